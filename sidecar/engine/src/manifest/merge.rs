@@ -1,0 +1,105 @@
+//! Lays one file over a manifest, or refuses the whole file.
+
+use super::schema::File;
+use super::{Manifest, Pattern, RegionName, Rule};
+use crate::text;
+use crate::user_file::Fault;
+
+const FORMAT: u32 = 1;
+
+pub(super) struct Layer<'a> {
+    pub name: &'a str,
+    pub source: &'a str,
+    /// Built-in regexes are checked by the tests, so that starting does not compile them all.
+    pub check_regexes: bool,
+}
+
+impl Layer<'_> {
+    pub fn apply(&self, file: File, base: &Manifest, own: bool) -> Result<Manifest, Fault> {
+        if let Some(format) = file.format.filter(|format| *format != FORMAT) {
+            return Err(Fault::new(format!("format {format} is not known; this Zentry reads format {FORMAT}")));
+        }
+        let mut manifest = base.clone();
+        if let Some(identity) = file.identity {
+            let at = identity.span().start;
+            if !own {
+                return Err(self.fault(at, "[identity] needs a specific agent; add agent = \"NAME\" at the top"));
+            }
+            self.check(at, identity.get_ref().titles.iter().chain(&identity.get_ref().marks))?;
+            manifest.identity.merge(identity.into_inner());
+        }
+        if let Some(topic) = file.topic {
+            self.check(topic.span().start, &topic.get_ref().title)?;
+            manifest.topic = topic.into_inner();
+        }
+        manifest.settle_ms = file.settle_ms.or(manifest.settle_ms);
+        manifest.home = file.home.or(manifest.home);
+        manifest.status_file = file.status_file.or(manifest.status_file);
+
+        manifest.regions.extend(file.region.iter().map(|(name, region)| (name.clone(), region.get_ref().clone())));
+        for (name, region) in &file.region {
+            let (at, region) = (region.span().start, region.get_ref());
+            self.check(at, [&region.from, &region.after, &region.before].into_iter().flatten())?;
+            if is_given(name) {
+                return Err(self.fault(at, format!("the region `{name}` is built in; choose another name")));
+            }
+            trace_region(&manifest, name).map_err(|cause| self.fault(at, cause))?;
+        }
+
+        manifest.rules.retain(|rule| !file.disable.iter().any(|id| id.eq_ignore_ascii_case(&rule.id)));
+        for (index, entry) in file.rule.into_iter().enumerate() {
+            let at = entry.span().start;
+            let fallback_id = format!("{}#{}", text::file_name(self.name), index + 1);
+            let rule = entry.into_inner().into_rule(fallback_id, own).map_err(|cause| self.fault(at, cause))?;
+            self.check_rule(at, &rule, &manifest)?;
+            manifest.rules.retain(|old| !old.id.eq_ignore_ascii_case(&rule.id));
+            let place = manifest.rules.partition_point(|old| old.priority > rule.priority);
+            manifest.rules.insert(place, rule);
+        }
+        Ok(manifest)
+    }
+
+    fn check_rule(&self, at: usize, rule: &Rule, manifest: &Manifest) -> Result<(), Fault> {
+        let tested = rule.tests.iter().flat_map(|test| test.missing.iter().chain([&test.region]));
+        for region in tested.chain(rule.detail.iter().map(|detail| &detail.region)) {
+            trace_region(manifest, &region.0).map_err(|cause| self.fault(at, cause))?;
+        }
+        let patterns = rule.tests.iter().flat_map(|test| test.regex.iter().chain(&test.not_regex));
+        self.check(at, patterns.chain(rule.detail.iter().map(|detail| &detail.regex)))
+    }
+
+    fn check<'p>(&self, table: usize, patterns: impl IntoIterator<Item = &'p Pattern>) -> Result<(), Fault> {
+        for pattern in patterns.into_iter().filter(|_| self.check_regexes) {
+            if let Err(cause) = pattern.compiled() {
+                let at = table + self.source[table..].find(pattern.source()).unwrap_or(0);
+                return Err(self.fault(at, format!("bad regex `{}`: {cause}", pattern.source())));
+            }
+        }
+        Ok(())
+    }
+
+    fn fault(&self, at: usize, cause: impl Into<String>) -> Fault {
+        Fault::at(self.source, at, cause)
+    }
+}
+
+fn is_given(region: &str) -> bool {
+    [RegionName::SCREEN, RegionName::TITLE].contains(&region)
+}
+
+/// Follows `within` to the screen or the title.
+fn trace_region(manifest: &Manifest, start: &str) -> Result<(), String> {
+    let mut name = start;
+    for _ in 0..=manifest.regions.len() {
+        if is_given(name) {
+            return Ok(());
+        }
+        let Some(region) = manifest.regions.get(name) else {
+            let own = manifest.regions.keys().map(String::as_str);
+            let known: Vec<&str> = [RegionName::SCREEN, RegionName::TITLE].into_iter().chain(own).collect();
+            return Err(format!("there is no region `{name}`; use {}, or add [region.{name}]", known.join(", ")));
+        };
+        name = &region.within.0;
+    }
+    Err(format!("the region `{start}` lies within itself; change a `within`"))
+}

@@ -1,0 +1,48 @@
+//! Manifests: everything that Zentry knows about one agent.
+
+mod catalog;
+mod merge;
+mod schema;
+mod values;
+
+use std::collections::BTreeMap;
+
+pub use catalog::{Catalog, Source};
+pub use schema::{Detail, Home, Identity, Region, Rule, StatusFile, Test, Topic};
+pub use values::{Pattern, Phrase, RegionName, Verdict};
+use zentry_wire::Millis;
+
+use crate::text;
+
+const USUAL_SETTLE: Millis = 1200;
+
+/// All the files for one agent, merged.
+#[derive(Debug, Clone, Default)]
+pub struct Manifest {
+    pub agent: String,
+    settle_ms: Option<Millis>,
+    pub identity: Identity,
+    topic: Topic,
+    pub home: Option<Home>,
+    pub status_file: Option<StatusFile>,
+    pub regions: BTreeMap<String, Region>,
+    /// The strongest first.
+    pub rules: Vec<Rule>,
+}
+
+impl Manifest {
+    pub fn settle(&self) -> Millis {
+        self.settle_ms.unwrap_or(USUAL_SETTLE)
+    }
+
+    /// Whether its rules can recognise the agent's interface at rest, and so tell when it has gone.
+    pub fn knows_its_interface(&self) -> bool {
+        self.rules.iter().any(|rule| rule.own && rule.verdict == Verdict::Idle)
+    }
+
+    pub fn topic(&self, title: &str) -> Option<String> {
+        let topic = text::one_line(&self.topic.title.iter().find_map(|pattern| pattern.extract(title))?, 120);
+        let placeholder = self.topic.ignore.iter().any(|ignored| ignored.eq_ignore_ascii_case(&topic));
+        (!topic.is_empty() && !placeholder).then_some(topic)
+    }
+}

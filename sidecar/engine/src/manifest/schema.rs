@@ -1,0 +1,197 @@
+//! A manifest file, as `docs/manifests.md` describes it.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use toml::Spanned;
+use zentry_wire::Millis;
+
+use super::values::{Name, Pattern, Phrase, RegionName, Verdict};
+use crate::user_file::list;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct File {
+    pub format: Option<u32>,
+    pub agent: Option<Name>,
+    pub settle_ms: Option<Millis>,
+    #[serde(deserialize_with = "list")]
+    pub disable: Vec<String>,
+    pub identity: Option<Spanned<Identity>>,
+    pub topic: Option<Spanned<Topic>>,
+    pub home: Option<Home>,
+    pub status_file: Option<StatusFile>,
+    pub region: BTreeMap<String, Spanned<Region>>,
+    pub rule: Vec<Spanned<RuleEntry>>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Identity {
+    #[serde(deserialize_with = "list")]
+    pub distinct: Vec<Name>,
+    #[serde(deserialize_with = "list")]
+    pub ambiguous: Vec<Name>,
+    #[serde(deserialize_with = "list")]
+    pub paths: Vec<Name>,
+    #[serde(deserialize_with = "list")]
+    pub skip_args: Vec<String>,
+    #[serde(deserialize_with = "list")]
+    pub titles: Vec<Pattern>,
+    #[serde(deserialize_with = "list")]
+    pub marks: Vec<Pattern>,
+    pub replace: bool,
+}
+
+impl Identity {
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.distinct.iter().chain(&self.ambiguous).map(|name| name.0.as_str())
+    }
+
+    pub(super) fn merge(&mut self, more: Self) {
+        if more.replace {
+            *self = Self::default();
+        }
+        self.distinct.extend(more.distinct);
+        self.ambiguous.extend(more.ambiguous);
+        self.paths.extend(more.paths);
+        self.skip_args.extend(more.skip_args);
+        self.titles.extend(more.titles);
+        self.marks.extend(more.marks);
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Topic {
+    #[serde(deserialize_with = "list")]
+    pub title: Vec<Pattern>,
+    #[serde(deserialize_with = "list")]
+    pub ignore: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Home {
+    pub env: Option<String>,
+    pub default: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct StatusFile {
+    pub path: String,
+    pub started: Option<String>,
+    pub state: String,
+    pub time: Option<String>,
+    pub detail: Option<String>,
+    pub states: BTreeMap<String, Verdict>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Region {
+    pub within: RegionName,
+    pub from: Option<Pattern>,
+    pub after: Option<Pattern>,
+    pub before: Option<Pattern>,
+    pub last: Option<usize>,
+    pub first: Option<usize>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Test {
+    pub region: RegionName,
+    #[serde(deserialize_with = "list")]
+    pub any: Vec<Phrase>,
+    #[serde(deserialize_with = "list")]
+    pub all: Vec<Phrase>,
+    #[serde(deserialize_with = "list")]
+    pub not: Vec<Phrase>,
+    #[serde(deserialize_with = "list")]
+    pub regex: Vec<Pattern>,
+    #[serde(deserialize_with = "list")]
+    pub not_regex: Vec<Pattern>,
+    pub spinner: bool,
+    #[serde(deserialize_with = "list")]
+    pub missing: Vec<RegionName>,
+}
+
+impl Test {
+    /// Whether passing it means that something was found, and not only that something was absent.
+    pub fn finds_something(&self) -> bool {
+        let own_region = ![RegionName::SCREEN, RegionName::TITLE].contains(&self.region.0.as_str());
+        own_region || self.spinner || !(self.any.is_empty() && self.all.is_empty() && self.regex.is_empty())
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        !self.finds_something() && self.not.is_empty() && self.not_regex.is_empty() && self.missing.is_empty()
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Detail {
+    #[serde(default)]
+    pub region: RegionName,
+    pub regex: Pattern,
+}
+
+/// A `[[rule]]` as written. It spells out the keys of [`Test`] because serde cannot
+/// flatten a struct and still refuse unknown keys.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct RuleEntry {
+    pub id: Option<String>,
+    pub state: Option<Verdict>,
+    pub priority: Option<i64>,
+    pub region: RegionName,
+    #[serde(deserialize_with = "list")]
+    pub any: Vec<Phrase>,
+    #[serde(deserialize_with = "list")]
+    pub all: Vec<Phrase>,
+    #[serde(deserialize_with = "list")]
+    pub not: Vec<Phrase>,
+    #[serde(deserialize_with = "list")]
+    pub regex: Vec<Pattern>,
+    #[serde(deserialize_with = "list")]
+    pub not_regex: Vec<Pattern>,
+    pub spinner: bool,
+    #[serde(deserialize_with = "list")]
+    pub missing: Vec<RegionName>,
+    #[serde(deserialize_with = "list")]
+    pub also: Vec<Test>,
+    #[serde(deserialize_with = "list")]
+    pub during: Vec<Verdict>,
+    #[serde(deserialize_with = "list")]
+    pub detail: Vec<Detail>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Rule {
+    pub id: String,
+    pub verdict: Verdict,
+    pub priority: i64,
+    /// The rule's own test, then its `also` tests.
+    pub tests: Vec<Test>,
+    pub during: Vec<Verdict>,
+    pub detail: Vec<Detail>,
+    /// Written for this agent, not for every agent.
+    pub own: bool,
+}
+
+impl RuleEntry {
+    pub fn into_rule(self, fallback_id: String, own: bool) -> Result<Rule, &'static str> {
+        let Self { id, state, priority, region, any, all, not, regex, not_regex, spinner, missing, also, during, detail } =
+            self;
+        let verdict = state.ok_or("this rule has no `state`; add state = \"working\", \"blocked\" or \"idle\"")?;
+        let mut tests = vec![Test { region, any, all, not, regex, not_regex, spinner, missing }];
+        tests.extend(also);
+        if verdict != Verdict::Hold && during.is_empty() && tests.iter().all(Test::is_empty) {
+            return Err("this rule would match every screen; add `any`, `all`, `regex` or `spinner`");
+        }
+        let priority = priority.unwrap_or(verdict.usual_priority());
+        Ok(Rule { id: id.unwrap_or(fallback_id), verdict, priority, tests, during, detail, own })
+    }
+}

@@ -1,0 +1,77 @@
+//! Outside text, made safe to show and easy to compare.
+
+/// Characters that would let text steer a terminal or reorder what is around it.
+fn is_unsafe(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
+}
+
+/// One line of at most `limit` characters, with single spaces and no control characters.
+pub fn one_line(text: &str, limit: usize) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || is_unsafe(c)).filter(|word| !word.is_empty());
+    let mut chars = words.flat_map(|word| " ".chars().chain(word.chars())).skip(1);
+    let mut line: String = chars.by_ref().take(limit).collect();
+    if chars.next().is_some() {
+        line.pop();
+        line.push('…');
+    }
+    line
+}
+
+/// A window title, as rules see it.
+pub fn title(text: &str) -> String {
+    one_line(text, 300)
+}
+
+/// A screen with no control characters, trailing spaces or trailing blank lines.
+pub fn screen(text: &str) -> String {
+    let mut clean = String::with_capacity(text.len());
+    for line in text.trim_end().lines() {
+        let safe = line.trim_end().chars().filter(|c| !is_unsafe(*c));
+        clean.extend(safe.map(|c| if c == '\u{a0}' { ' ' } else { c }));
+        clean.push('\n');
+    }
+    clean.pop();
+    clean
+}
+
+pub fn is_border(c: char) -> bool {
+    matches!(c, '│' | '┃' | '║')
+}
+
+/// Lower case with no white space or borders, so that wrapping does not change it.
+pub fn squash(text: &str) -> String {
+    text.chars().filter(|c| !c.is_whitespace() && !is_border(*c)).flat_map(char::to_lowercase).collect()
+}
+
+/// The option closest to a mistyped word, if any is close.
+pub fn nearest<'a>(word: &str, options: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = options.into_iter().map(|option| (strsim::jaro_winkler(word, option), option));
+    scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, option)| option)
+}
+
+pub fn file_name(path: &str) -> &str {
+    let path = path.trim_end_matches('/');
+    path.rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or("/")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_line_cannot_steer_the_terminal() {
+        assert_eq!(one_line(" a\x1b[31m\u{9b}b\n\u{202e}c\x07 ", 99), "a [31m b c");
+        assert_eq!(one_line("abcdef", 4), "abc…");
+        assert_eq!(one_line("abcd", 4), "abcd");
+    }
+
+    #[test]
+    fn a_screen_keeps_its_lines_and_indents() {
+        assert_eq!(screen("\n a\u{a0}b  \r\n\x1bc\n\n \n"), "\n a b\nc");
+    }
+
+    #[test]
+    fn wrapping_does_not_change_squashed_text() {
+        assert_eq!(squash("│ Esc to   │\n│ can\ncel │"), squash("esc to cancel"));
+    }
+}

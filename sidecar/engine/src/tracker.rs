@@ -1,0 +1,157 @@
+//! One agent's state over time: findings in, debounced states out.
+
+use std::sync::Arc;
+
+use zentry_wire::{Millis, State};
+
+use crate::manifest::{Manifest, Verdict};
+use crate::rules;
+use crate::witness::{Finding, Witnesses};
+
+/// Agents flash a spinner while they start. Work shorter than this, before the first prompt, is no turn.
+const START_UP_FLASH: Millis = 1500;
+/// How long a still screen that says nothing keeps an agent busy before its state is unknown.
+const LONGEST_HOLD: Millis = 60_000;
+
+#[derive(Debug)]
+pub struct Tracker {
+    pub manifest: Arc<Manifest>,
+    pub witnesses: Witnesses,
+    pub state: Option<State>,
+    pub since: Option<Millis>,
+    pub detail: Option<String>,
+    pub basis: Option<String>,
+    /// When the open turn began.
+    turn: Option<Millis>,
+    /// When a busy agent began to look at rest.
+    resting: Option<Millis>,
+    /// It has been seen waiting for a prompt.
+    was_ready: bool,
+    last_verdict: Option<Verdict>,
+}
+
+impl Tracker {
+    /// `started` is `None` for an agent that was found already running: nobody saw its state begin.
+    pub fn new(manifest: Arc<Manifest>, started: Option<Millis>) -> Self {
+        Self {
+            manifest,
+            witnesses: Witnesses::default(),
+            state: None,
+            since: started,
+            detail: None,
+            basis: None,
+            turn: None,
+            resting: None,
+            was_ready: false,
+            last_verdict: None,
+        }
+    }
+
+    /// Takes up a state that an earlier sidecar knew.
+    pub fn resume(&mut self, state: Option<State>, since: Option<Millis>, detail: Option<String>) {
+        self.turn = (state == Some(State::Working)).then(|| since.unwrap_or(0));
+        self.was_ready = true;
+        (self.state, self.since, self.detail) = (state, since, detail);
+    }
+
+    /// The screen or the title has changed.
+    pub fn look(&mut self, now: Millis, title: &str, screen: &str) {
+        let current = self.state.map(|state| match state {
+            State::Blocked => Verdict::Blocked,
+            State::Working => Verdict::Working,
+            _ => Verdict::Idle,
+        });
+        self.witnesses.see(now, rules::read(&self.manifest, title, screen, current));
+    }
+
+    pub fn is_mid_turn(&self) -> bool {
+        self.turn.is_some() && self.resting.is_none()
+    }
+
+    fn is_busy(&self) -> bool {
+        matches!(self.state, Some(State::Working | State::Blocked))
+    }
+
+    /// Brings the state up to `now`, and says whether it changed.
+    pub fn advance(&mut self, now: Millis) -> bool {
+        let before = self.state;
+        let Some(finding) = self.witnesses.weigh(now) else { return false };
+        let verdict = finding.verdict;
+        if !verdict.is_rest() {
+            self.resting = None;
+        }
+        match verdict {
+            Verdict::Hold if self.hold_expires().is_some_and(|at| at <= now) => self.enter(None, now, finding),
+            Verdict::Hold => return false,
+            Verdict::Blocked => self.enter(Some(State::Blocked), now, finding),
+            Verdict::Working => {
+                self.turn.get_or_insert(now);
+                self.enter(Some(State::Working), now, finding);
+            }
+            Verdict::Idle | Verdict::Failed | Verdict::Interrupted => self.rest(now, finding),
+        }
+        self.last_verdict = Some(verdict);
+        self.state != before
+    }
+
+    fn rest(&mut self, now: Millis, finding: Finding) {
+        let proven = finding.proven;
+        if self.is_busy() || self.turn.is_some() {
+            let resting = *self.resting.get_or_insert(now);
+            if now < resting + self.manifest.settle() {
+                return;
+            }
+            let turn = self.turn.take();
+            let was_turn = turn.is_some_and(|began| self.was_ready || resting.saturating_sub(began) >= START_UP_FLASH);
+            let state = match finding.verdict {
+                Verdict::Idle if was_turn => State::Done,
+                Verdict::Failed if turn.is_some() => State::Failed,
+                _ => State::Idle,
+            };
+            self.resting = None;
+            self.enter(Some(state), resting, finding);
+        } else if finding.verdict == Verdict::Failed && self.last_verdict.is_some_and(|last| last != Verdict::Failed) {
+            // A turn can start and fail between two looks.
+            self.enter(Some(State::Failed), now, finding);
+        } else if matches!(self.state, None | Some(State::Idle)) {
+            self.enter(Some(State::Idle), now, finding);
+        }
+        self.was_ready |= proven;
+    }
+
+    fn enter(&mut self, state: Option<State>, now: Millis, finding: Finding) {
+        if state != self.state {
+            let first_sight = self.state.is_none() && self.since.is_none();
+            self.since = if first_sight { finding.at } else { Some(now) };
+            self.state = state;
+        }
+        self.detail = finding.detail.filter(|_| state != Some(State::Idle));
+        self.basis = Some(finding.basis);
+    }
+
+    /// The agent's process is gone, or stopped, so its screen says nothing more.
+    pub fn halt(&mut self, now: Millis, state: State, why: &str) {
+        self.witnesses = Witnesses::default();
+        (self.turn, self.resting, self.last_verdict) = (None, None, None);
+        (self.state, self.since) = (Some(state), Some(now));
+        (self.detail, self.basis) = (Some(why.into()), Some("process table".into()));
+    }
+
+    /// Somebody has looked at the pane.
+    pub fn acknowledge(&mut self) {
+        if matches!(self.state, Some(State::Done | State::Failed)) {
+            (self.state, self.detail) = (Some(State::Idle), None);
+        }
+    }
+
+    fn hold_expires(&self) -> Option<Millis> {
+        let holding = self.is_busy() && self.witnesses.is_holding();
+        self.witnesses.screen_changed().filter(|_| holding).map(|changed| changed + LONGEST_HOLD)
+    }
+
+    /// When [`Self::advance`] could change something without a new fact.
+    pub fn deadline(&self) -> Option<Millis> {
+        let settled = self.resting.map(|resting| resting + self.manifest.settle());
+        [settled, self.hold_expires(), self.witnesses.deadline()].into_iter().flatten().min()
+    }
+}

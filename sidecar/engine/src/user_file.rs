@@ -1,0 +1,136 @@
+//! TOML as people save it, with faults that name their line.
+
+use std::fmt;
+
+use serde::de::DeserializeOwned;
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::text;
+
+/// The largest manifest or configuration file, in bytes.
+pub const MAX_SIZE: usize = 1 << 20;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Fault {
+    pub line: Option<usize>,
+    pub cause: String,
+}
+
+impl Fault {
+    pub fn new(cause: impl Into<String>) -> Self {
+        Self { line: None, cause: cause.into() }
+    }
+
+    pub fn at(source: &str, offset: usize, cause: impl Into<String>) -> Self {
+        let line = source.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
+        Self { line: Some(line), cause: cause.into() }
+    }
+
+    pub fn in_file(&self, file: impl fmt::Display) -> String {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        text::one_line(&format!("{file}{line}: {}", self.cause), 600)
+    }
+}
+
+/// Reads UTF-8 or UTF-16, with or without a byte order mark and with any line ends.
+pub fn decode(bytes: &[u8]) -> Result<String, Fault> {
+    if bytes.len() > MAX_SIZE {
+        return Err(Fault::new("the file is larger than 1 MiB; shorten it"));
+    }
+    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units: Vec<u16> = rest.as_chunks().0.iter().map(|pair| unit(*pair)).collect();
+        String::from_utf16(&units).map_err(|_| Fault::new("the file is damaged UTF-16; save it as UTF-8"))
+    };
+    let text = match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
+        _ => String::from_utf8(bytes.to_vec()).map_err(|error| {
+            let valid = String::from_utf8_lossy(&bytes[..error.utf8_error().valid_up_to()]);
+            Fault::at(&valid, valid.len(), "this is not UTF-8; save the file as UTF-8")
+        })?,
+    };
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// The spelling that a key is compared in.
+pub fn plain_key(key: &str) -> String {
+    key.trim().to_lowercase().replace('-', "_")
+}
+
+/// Parses `source` with every key in its plain spelling.
+pub fn parse(source: &str) -> Result<Spanned<DeTable<'_>>, Fault> {
+    let mut table = DeTable::parse(source).map_err(|error| fault(source, &error))?;
+    plain_keys(source, table.get_mut())?;
+    Ok(table)
+}
+
+pub fn deserialize<T: DeserializeOwned>(source: &str, table: Spanned<DeTable<'_>>) -> Result<T, Fault> {
+    T::deserialize(toml::de::Deserializer::from(table)).map_err(|error| fault(source, &error))
+}
+
+fn plain_keys(source: &str, table: &mut DeTable<'_>) -> Result<(), Fault> {
+    for (key, mut value) in std::mem::take(table) {
+        plain_keys_within(source, value.get_mut())?;
+        let (span, plain) = (key.span(), plain_key(key.get_ref()));
+        if table.insert(Spanned::new(span.clone(), plain.clone().into()), value).is_some() {
+            return Err(Fault::at(source, span.start, format!("`{plain}` is spelled in two ways; use one")));
+        }
+    }
+    Ok(())
+}
+
+fn plain_keys_within(source: &str, value: &mut DeValue<'_>) -> Result<(), Fault> {
+    match value {
+        DeValue::Table(table) => plain_keys(source, table),
+        DeValue::Array(items) => items.iter_mut().try_for_each(|item| plain_keys_within(source, item.get_mut())),
+        _ => Ok(()),
+    }
+}
+
+fn fault(source: &str, error: &toml::de::Error) -> Fault {
+    let cause = with_suggestion(error.message());
+    match error.span() {
+        Some(span) => Fault::at(source, span.start, cause),
+        None => Fault::new(cause),
+    }
+}
+
+/// Shortens serde's "unknown field `x`, expected one of `a`, `b`" when one option is close.
+fn with_suggestion(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let unknown = quoted.next().filter(|_| message.starts_with("unknown field"));
+    match unknown.and_then(|key| Some((key, text::nearest(key, quoted)?))) {
+        Some((key, near)) => format!("unknown key `{key}`; did you mean `{near}`?"),
+        None => message.to_owned(),
+    }
+}
+
+/// For `deserialize_with`: a list, or one value standing for a list of one.
+pub fn list<'de, D, T>(deserializer: D) -> Result<Vec<T>, D::Error>
+where
+    D: serde::Deserializer<'de>,
+    T: serde::Deserialize<'de>,
+{
+    use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer, StrDeserializer};
+    use serde::de::{self, Deserialize};
+
+    struct List<T>(std::marker::PhantomData<T>);
+    impl<'de, T: Deserialize<'de>> de::Visitor<'de> for List<T> {
+        type Value = Vec<T>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a list")
+        }
+        fn visit_str<E: de::Error>(self, text: &str) -> Result<Vec<T>, E> {
+            Ok(vec![T::deserialize(StrDeserializer::new(text))?])
+        }
+        fn visit_map<A: de::MapAccess<'de>>(self, map: A) -> Result<Vec<T>, A::Error> {
+            Ok(vec![T::deserialize(MapAccessDeserializer::new(map))?])
+        }
+        fn visit_seq<A: de::SeqAccess<'de>>(self, items: A) -> Result<Vec<T>, A::Error> {
+            Vec::deserialize(SeqAccessDeserializer::new(items))
+        }
+    }
+    deserializer.deserialize_any(List(std::marker::PhantomData))
+}

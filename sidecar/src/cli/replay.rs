@@ -1,0 +1,80 @@
+//! `zentry rules replay`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde_json::json;
+use zentry_engine::cast::{self, Cast};
+use zentry_engine::manifest::Catalog;
+use zentry_engine::replay::{Change, Replay, replay};
+use zentry_engine::user_file::Fault;
+use zentry_wire::{Code, Error, Millis, State, UNKNOWN};
+
+use super::output::Output;
+use crate::{files, manifests, paths};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// An asciicast v2 recording
+    file: PathBuf,
+    /// The agent whose rules read it
+    #[arg(long, value_name = "NAME")]
+    agent: String,
+    /// Use the manifests in this folder in place of the built-in ones and yours
+    #[arg(long, value_name = "DIR", env = "ZENTRY_MANIFESTS")]
+    manifests: Option<PathBuf>,
+    /// Print the screen at this time, and the rule that wins on it
+    #[arg(long, value_name = "SECONDS")]
+    screen_at: Option<f64>,
+}
+
+pub fn run(args: Args, output: Output) -> Result<()> {
+    let catalog = match &args.manifests {
+        Some(folder) => manifests::load_with(&manifests::files_in(folder), Catalog::only),
+        None => manifests::load(&manifests::files_in(&paths::manifests_dir())),
+    };
+    for fault in &catalog.faults {
+        eprintln!("zentry: skipped {fault}");
+    }
+    let manifest = catalog.get(&args.agent)?.clone();
+    let cast = files::read_limited(&args.file, cast::MAX_SIZE)
+        .map_err(|error| Fault::new(format!("cannot be read: {error}")))
+        .and_then(|bytes| Cast::parse(&bytes))
+        .map_err(|fault| Error::new(Code::BadRecording, fault.in_file(args.file.display())))?;
+    let until = args.screen_at.map(|seconds| (seconds * 1000.0) as Millis);
+    let replay = replay(&cast, manifest, until);
+    match until {
+        Some(_) => print_screen(&replay, output),
+        None => replay.changes.iter().try_for_each(|change| print_change(change, output)),
+    }
+}
+
+fn print_change(Change { at, state, rule, detail }: &Change, output: Output) -> Result<()> {
+    let time = *at as f64 / 1000.0;
+    output.print(&json!({"time": time, "state": state, "rule": rule, "detail": detail}), || {
+        let (state, rule) = (state.map_or(UNKNOWN, State::name), rule.as_deref().unwrap_or(UNKNOWN));
+        format!("{time:7.2}  {state:8} {rule}{}", detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default())
+    })
+}
+
+fn print_screen(Replay { screen, tracker, .. }: &Replay, output: Output) -> Result<()> {
+    let reading = tracker.witnesses.reading();
+    let rule = reading.and_then(|reading| reading.rule.as_deref());
+    let matched = reading.and_then(|reading| reading.matched.as_deref());
+    let topic = tracker.manifest.topic(&screen.title);
+    let value = json!({
+        "title": screen.title, "text": screen.text, "state": tracker.state, "rule": rule, "matched": matched,
+        "detail": tracker.detail, "topic": topic,
+    });
+    output.print(&value, || {
+        let facts = [
+            ("title", Some(screen.title.as_str())),
+            ("topic", topic.as_deref()),
+            ("state", tracker.state.map(State::name)),
+            ("rule", rule),
+            ("detail", tracker.detail.as_deref()),
+        ];
+        let facts = facts.map(|(label, value)| format!("{label:7}{}", value.unwrap_or(UNKNOWN)));
+        format!("{}\n\n{}", screen.text, facts.join("\n"))
+    })
+}

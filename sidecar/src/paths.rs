@@ -1,0 +1,89 @@
+//! Where Zentry's files are, following XDG on every system.
+
+use std::env;
+use std::fs::DirBuilder;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+/// A variable that holds an absolute path, as XDG requires.
+pub fn from_env(variable: &str) -> Option<PathBuf> {
+    env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())
+}
+
+pub fn home() -> PathBuf {
+    env::home_dir().unwrap_or_else(|| "/".into())
+}
+
+pub fn xdg(variable: &str, fallback: &str) -> PathBuf {
+    from_env(variable).unwrap_or_else(|| home().join(fallback))
+}
+
+pub fn uid() -> u32 {
+    rustix::process::getuid().as_raw()
+}
+
+pub fn config_dir() -> PathBuf {
+    xdg("XDG_CONFIG_HOME", ".config").join("zentry")
+}
+
+pub fn config_file() -> PathBuf {
+    config_dir().join("config.toml")
+}
+
+pub fn manifests_dir() -> PathBuf {
+    config_dir().join("manifests")
+}
+
+/// The plugin, the generated layout and a link to the binary.
+pub fn data_dir() -> PathBuf {
+    xdg("XDG_DATA_HOME", ".local/share").join("zentry")
+}
+
+pub fn state_dir() -> PathBuf {
+    xdg("XDG_STATE_HOME", ".local/state").join("zentry")
+}
+
+pub fn log_file() -> PathBuf {
+    state_dir().join("sidecar.log")
+}
+
+pub fn runtime_dir() -> PathBuf {
+    match from_env("XDG_RUNTIME_DIR") {
+        Some(runtime) => runtime.join("zentry"),
+        None => env::temp_dir().join(format!("zentry-{}", uid())),
+    }
+}
+
+pub fn socket() -> PathBuf {
+    runtime_dir().join("sidecar.sock")
+}
+
+/// Creates a folder that is this user's alone, or refuses one that is not.
+pub fn make_private(folder: &Path) -> Result<()> {
+    let shown = folder.display();
+    DirBuilder::new().recursive(true).mode(0o700).create(folder).with_context(|| format!("cannot create {shown}"))?;
+    // Checking the link too: in a shared folder, another user's link could be pointed elsewhere later.
+    let (link, target) = (folder.symlink_metadata()?, folder.metadata()?);
+    ensure!(
+        link.uid() == uid() && target.uid() == uid(),
+        "{shown} belongs to another user; remove it, or set XDG_RUNTIME_DIR and XDG_STATE_HOME to folders of your own"
+    );
+    if target.mode() & 0o077 != 0 {
+        std::fs::set_permissions(folder, PermissionsExt::from_mode(0o700))?;
+    }
+    Ok(())
+}
+
+/// A path for people, with `~` for the home folder.
+pub fn short(path: &Path) -> String {
+    match path.strip_prefix(home()) {
+        Ok(rest) if home() != Path::new("/") => Path::new("~").join(rest).display().to_string().trim_end_matches('/').into(),
+        _ => path.display().to_string(),
+    }
+}
+
+pub fn expand_home(path: &str, home: &Path) -> PathBuf {
+    Path::new(path).strip_prefix("~").map_or_else(|_| path.into(), |rest| home.join(rest))
+}

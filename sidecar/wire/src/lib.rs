@@ -1,0 +1,18 @@
+//! What Zentry's processes say to each other: the CLI to the sidecar, and the sidecar to the plugin.
+
+pub mod error;
+pub mod plugin;
+pub mod request;
+pub mod status;
+pub mod time;
+
+pub use error::{Code, Error};
+pub use request::{Action, Greeting, Reply, Request};
+pub use status::{Entry, Snapshot, State};
+pub use time::Millis;
+
+/// Raised when a message changes in a way that an older reader would misread.
+pub const PROTOCOL: u32 = 1;
+
+/// Stands wherever a value is not known.
+pub const UNKNOWN: &str = "—";

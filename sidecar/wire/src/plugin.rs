@@ -1,0 +1,228 @@
+//! Messages between the sidecar and the plugin's instances, carried by Zellij's pipes.
+//!
+//! Zellij charges for every byte, so rows are compact and only changed ones are sent.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Action, Millis, State};
+
+/// The name of the sidecar's messages, and the id of the pipe that carries reports back.
+pub const PIPE: &str = "zentry";
+/// The name of a key binding's message; its payload is a [`KeyAction`]'s name.
+pub const KEY_PIPE: &str = "zentry-key";
+/// The plugin configuration key whose value is a [`Role`]'s name.
+pub const ROLE: &str = "role";
+/// A shown instance hears from a live sidecar at least this often.
+pub const HEARTBEAT: Millis = 1000;
+
+/// Must always be requested as a whole: each grant replaces the one before.
+pub const PERMISSIONS: [&str; 6] = [
+    "ReadApplicationState",
+    "ChangeApplicationState",
+    "RunCommands",
+    "ReadCliPipes",
+    "Reconfigure",
+    "OpenTerminalsOrPlugins",
+];
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    #[default]
+    Sidebar,
+    /// A sidebar opened over a session that has none.
+    Floating,
+    Switcher,
+    /// Never seen: it holds the key bindings.
+    Keys,
+}
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sidebar => "sidebar",
+            Self::Floating => "floating",
+            Self::Switcher => "switcher",
+            Self::Keys => "keys",
+        }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        [Self::Sidebar, Self::Floating, Self::Switcher, Self::Keys]
+            .into_iter()
+            .find(|role| role.name().eq_ignore_ascii_case(name))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum KeyAction {
+    Switcher,
+    Next,
+}
+
+impl KeyAction {
+    pub const ALL: [Self; 2] = [Self::Switcher, Self::Next];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Switcher => "switcher",
+            Self::Next => "next",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Binding {
+    pub action: KeyAction,
+    /// As Zellij's configuration spells it.
+    pub key: String,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Row {
+    pub id: String,
+    /// The project's label.
+    pub group: String,
+    pub session: String,
+    pub tab: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub pane: Option<u32>,
+    /// The agent, or the plain command.
+    pub label: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub topic: Option<String>,
+    pub state: Option<State>,
+    pub since: Option<Millis>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub detail: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub attention: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub unseen: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub snoozed: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub exit_code: Option<i32>,
+}
+
+/// What an instance needs besides the rows.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Context {
+    pub session: String,
+    /// The row that this instance's client has in focus.
+    pub focused: Option<String>,
+    pub warnings: Vec<String>,
+    pub keys: Vec<Binding>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Update {
+    /// Forget the rows held so far.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reset: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub rows: Vec<Row>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub gone: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub context: Option<Context>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Preview {
+    pub id: String,
+    pub lines: Vec<String>,
+    /// Labels and values.
+    pub details: Vec<(String, String)>,
+}
+
+/// The settings that the switcher edits.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Settings {
+    pub sound_done: bool,
+    pub sound_blocked: bool,
+    pub volume_percent: u8,
+    pub desktop_notices: bool,
+    pub keys: Vec<Binding>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Setting {
+    SoundDone(bool),
+    SoundBlocked(bool),
+    VolumePercent(u8),
+    DesktopNotices(bool),
+    Key(Binding),
+}
+
+/// Where the switcher starts.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Intent {
+    #[default]
+    Inbox,
+    Select(String),
+    Rename(String),
+}
+
+/// From the sidecar to an instance.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Order {
+    /// To every instance, from a sidecar that has just linked: say what you are.
+    RollCall,
+    /// An empty one is the heartbeat.
+    Update(Update),
+    Preview(Preview),
+    Settings(Settings),
+    /// A line for the user, shown for a moment.
+    Say(String),
+    /// Move this instance's client. `session` is set when it is another one; `tab` counts from 0.
+    Jump { session: Option<String>, tab: u32, pane: Option<u32> },
+    /// Start an instance in that role.
+    Launch(Role),
+    Start(Intent),
+    Bind(Vec<Binding>),
+    Close,
+}
+
+/// From an instance to the sidecar.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub plugin: u32,
+    pub client: u32,
+    pub role: Role,
+    pub event: Event,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event {
+    /// Shown, and in need of every row.
+    Shown,
+    Hidden,
+    Closed,
+    Jump(String),
+    Act(String, Action),
+    Key(KeyAction),
+    OpenSwitcher(Intent),
+    /// Keep sending this row's screen and details, cut to this size.
+    Preview { id: Option<String>, lines: usize, columns: usize },
+    Set(Setting),
+    TestSound,
+    /// The outcome of [`Order::Bind`]: the keys that are bound, and those left to the user.
+    Bound { keys: Vec<String>, taken: Vec<String> },
+}

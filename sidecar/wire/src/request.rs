@@ -1,0 +1,125 @@
+//! The sidecar's socket: one JSON value a line, starting with the sidecar's [`Greeting`].
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Millis};
+
+/// The longest request line, in bytes.
+pub const MAX_REQUEST: usize = 1 << 20;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Greeting {
+    pub protocol: u32,
+    pub version: String,
+    /// When the binary was built or installed, which orders builds of one version.
+    pub built: Millis,
+    pub pid: u32,
+}
+
+/// The pane that a request comes from, as its environment and ancestry tell.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Origin {
+    /// The caller's ancestors; one of them is its Zellij server.
+    pub ancestors: Vec<u32>,
+    pub session: Option<String>,
+    pub pane: Option<u32>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "method", content = "params", rename_all = "snake_case", deny_unknown_fields)]
+pub enum Request {
+    /// Answers with a `Snapshot`, and with `watch` again at each change.
+    Status {
+        #[serde(default)]
+        target: Option<String>,
+        #[serde(default)]
+        all: bool,
+        #[serde(default)]
+        watch: bool,
+        #[serde(default)]
+        origin: Origin,
+    },
+    /// Answers with an `Explanation`.
+    Explain {
+        target: String,
+        #[serde(default)]
+        origin: Origin,
+    },
+    /// Answers with a `Screen`.
+    Screen {
+        target: String,
+        #[serde(default)]
+        origin: Origin,
+    },
+    /// Answers with the `Entry` jumped to. With no target, that is whatever has waited longest.
+    Focus {
+        #[serde(default)]
+        target: Option<String>,
+        #[serde(default)]
+        origin: Origin,
+    },
+    /// Answers with the changed `Entry`.
+    Act {
+        target: String,
+        action: Action,
+        #[serde(default)]
+        origin: Origin,
+    },
+    /// Opens a floating pane in a session, once a client is attached. Answers with an [`Opened`].
+    Open {
+        surface: Surface,
+        #[serde(default)]
+        origin: Origin,
+    },
+    /// Answers with a [`Health`].
+    Health,
+    Stop,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Surface {
+    Sidebar,
+    Switcher,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Opened {
+    Floating,
+    AlreadyDocked,
+}
+
+/// What a person can do to an entry, other than go there.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Action {
+    MarkUnread,
+    MarkRead,
+    Snooze { minutes: u32 },
+    Wake,
+    /// An empty name removes it.
+    Rename { name: String },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Health {
+    pub sessions: Vec<SessionHealth>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SessionHealth {
+    pub name: String,
+    pub pid: u32,
+    pub clients: usize,
+    /// Zentry's keys that are bound there.
+    pub keys: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reply<T> {
+    Result(T),
+    Error(Error),
+}

@@ -1,0 +1,147 @@
+//! What is known about the watched panes.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Millis;
+
+/// In order of need.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum State {
+    Blocked,
+    Failed,
+    Done,
+    /// A plain command that has ended.
+    Exited,
+    Working,
+    /// A plain command that is printing.
+    Running,
+    Idle,
+}
+
+impl State {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Blocked => "blocked",
+            Self::Failed => "failed",
+            Self::Done => "done",
+            Self::Exited => "exited",
+            Self::Working => "working",
+            Self::Running => "running",
+            Self::Idle => "idle",
+        }
+    }
+}
+
+/// An agent, or a plain command when `agent` is `None`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Entry {
+    /// Names this entry in requests, and survives the renaming of its session.
+    pub id: String,
+    pub target: String,
+    pub session: String,
+    /// Counted from 1, as in targets.
+    pub tab: u32,
+    pub tab_name: String,
+    /// `None` for a bell that only its tab is known for.
+    pub pane: Option<u32>,
+    pub agent: Option<String>,
+    pub name: Option<String>,
+    pub topic: Option<String>,
+    /// What a plain pane runs.
+    pub command: Option<String>,
+    pub state: Option<State>,
+    pub since: Option<Millis>,
+    /// The question that blocks it, or why it needs attention.
+    pub detail: Option<String>,
+    pub attention: bool,
+    /// It needs attention and nobody has looked at it since.
+    pub unseen: bool,
+    pub snoozed_until: Option<Millis>,
+    /// An attached client has it in focus.
+    pub watched: bool,
+    pub exit_code: Option<i32>,
+    pub pid: Option<u32>,
+    pub cwd: Option<String>,
+    /// The repository that `cwd` is in, or `cwd` itself.
+    pub project: Option<String>,
+    pub conversation: Option<String>,
+    #[serde(flatten)]
+    pub usage: Usage,
+}
+
+impl Entry {
+    /// Whether it is shown without asking for all panes.
+    pub fn is_listed(&self) -> bool {
+        self.agent.is_some() || self.attention || self.snoozed_until.is_some()
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usage {
+    pub model: Option<String>,
+    pub context_tokens: Option<u64>,
+    pub context_percent: Option<f64>,
+    pub tokens: Option<Tokens>,
+    pub subagents: Option<Vec<Subagent>>,
+}
+
+/// Disjoint counts.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tokens {
+    pub input: u64,
+    pub output: u64,
+    pub cache_read: u64,
+    pub cache_write: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Subagent {
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub description: Option<String>,
+    pub done: bool,
+    pub tokens: Option<Tokens>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Snapshot {
+    pub agents: Vec<Entry>,
+    /// Faults in the user's files, and keys that could not be bound.
+    pub warnings: Vec<String>,
+}
+
+/// The evidence behind an entry.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Explanation {
+    #[serde(flatten)]
+    pub entry: Entry,
+    pub identity: String,
+    /// The witness or rule that the state rests on.
+    pub basis: Option<String>,
+    /// The screen rule that wins, whether or not it decides.
+    pub rule: Option<String>,
+    /// The text of that rule's region.
+    pub matched: Option<String>,
+    pub title: String,
+    pub witnesses: Vec<Witness>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Witness {
+    pub source: String,
+    pub says: String,
+    pub since: Millis,
+    /// The screen has since shown otherwise for long enough.
+    pub outlived: bool,
+}
+
+/// A pane as Zellij shows it.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Screen {
+    pub title: String,
+    pub text: String,
+}
