@@ -79,7 +79,9 @@ pub fn make_private(folder: &Path) -> Result<()> {
 /// A path for people, with `~` for the home folder.
 pub fn short(path: &Path) -> String {
     match path.strip_prefix(home()) {
-        Ok(rest) if home() != Path::new("/") => Path::new("~").join(rest).display().to_string().trim_end_matches('/').into(),
+        Ok(rest) if home() != Path::new("/") => {
+            Path::new("~").join(rest).display().to_string().trim_end_matches('/').into()
+        }
         _ => path.display().to_string(),
     }
 }

@@ -21,9 +21,12 @@ pub struct Size {
 
 impl Size {
     fn checked(columns: u64, rows: u64) -> Result<Self, String> {
-        let side = |length: u64| u16::try_from(length).ok().filter(|length| (2..=MAX_SIDE).contains(length))?.try_into().ok();
+        let side =
+            |length: u64| u16::try_from(length).ok().filter(|length| (2..=MAX_SIDE).contains(length))?.try_into().ok();
         let size = side(columns).zip(side(rows)).map(|(columns, rows)| Self { columns, rows });
-        size.ok_or_else(|| format!("a terminal of {columns}x{rows} cannot be replayed; each side must be 2 to {MAX_SIDE}"))
+        size.ok_or_else(|| {
+            format!("a terminal of {columns}x{rows} cannot be replayed; each side must be 2 to {MAX_SIDE}")
+        })
     }
 }
 
@@ -51,7 +54,8 @@ impl Cast {
             .zip(text.trim_start_matches('\u{feff}').lines())
             .filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'));
         let fault = |line: usize| move |cause: String| Fault { line: Some(line), cause };
-        let (number, header) = lines.next().ok_or_else(|| Fault::new("the file is empty; give an asciicast v2 file"))?;
+        let (number, header) =
+            lines.next().ok_or_else(|| Fault::new("the file is empty; give an asciicast v2 file"))?;
         let size = parse_header(header).map_err(fault(number))?;
         let events = lines.map(|(number, line)| parse_event(line).map_err(fault(number))).collect::<Result<_, _>>()?;
         Ok(Self { size, events })

@@ -2,14 +2,25 @@
 //!
 //! This crate knows no file, socket, clock or Zellij: facts come in with their time, and effects go out.
 
+mod agent;
 pub mod cast;
+mod engine;
+pub mod fact;
+pub mod identity;
 pub mod manifest;
+mod marks;
+pub mod memory;
+mod pane;
 pub mod replay;
 pub mod rules;
+mod session;
+pub mod target;
 pub mod text;
 pub mod tracker;
 pub mod user_file;
 pub mod witness;
+
+pub use engine::Engine;
 
 /// How often a pane that is printing has its screen read.
 pub const LOOK_INTERVAL: zentry_wire::Millis = 150;

@@ -28,7 +28,8 @@ pub struct Replay {
 /// Plays `cast` to its end, or to `until`.
 pub fn replay(cast: &Cast, manifest: Arc<Manifest>, until: Option<Millis>) -> Replay {
     let mut terminal = vt100::Parser::new_with_callbacks(cast.size.rows, cast.size.columns, 0, Title::default());
-    let mut replay = Replay { changes: Vec::new(), screen: Screen::default(), tracker: Tracker::new(manifest, Some(0)) };
+    let mut replay =
+        Replay { changes: Vec::new(), screen: Screen::default(), tracker: Tracker::new(manifest, Some(0)) };
     let end = cast.events.iter().map(|(at, _)| at.next_multiple_of(LOOK_INTERVAL)).max().unwrap_or(0);
     let end = until.map_or(end, |until| until.min(end));
     let mut events = cast.events.iter().peekable();

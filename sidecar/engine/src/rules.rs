@@ -20,8 +20,9 @@ pub struct Reading {
 /// `screen` has been through [`text::screen`]. `current` is for rules with `during`.
 pub fn read(manifest: &Manifest, title: &str, screen: &str, current: Option<Verdict>) -> Reading {
     let mut view = View { manifest, title, screen, regions: HashMap::new(), squashed: HashMap::new() };
-    let applies =
-        |rule: &Rule| rule.during.is_empty() || rule.during.iter().any(|state| current.is_some_and(|now| now.agrees_with(*state)));
+    let applies = |rule: &Rule| {
+        rule.during.is_empty() || rule.during.iter().any(|state| current.is_some_and(|now| now.agrees_with(*state)))
+    };
     let winner = manifest.rules.iter().find(|rule| applies(rule) && rule.tests.iter().all(|test| view.passes(test)));
     let Some(rule) = winner else {
         let verdict = if screen.is_empty() { Verdict::Hold } else { Verdict::Idle };
@@ -65,7 +66,8 @@ impl<'a> View<'a> {
     fn passes(&mut self, test: &'a Test) -> bool {
         let name = test.region.0.as_str();
         let Some(text) = self.region(name) else { return false };
-        let mut has = |phrase: &Phrase| self.squashed.entry(name).or_insert_with(|| text::squash(text)).contains(&phrase.0);
+        let mut has =
+            |phrase: &Phrase| self.squashed.entry(name).or_insert_with(|| text::squash(text)).contains(&phrase.0);
         (test.any.is_empty() || test.any.iter().any(&mut has))
             && test.all.iter().all(&mut has)
             && !test.not.iter().any(&mut has)

@@ -22,6 +22,11 @@ pub fn title(text: &str) -> String {
     one_line(text, 300)
 }
 
+/// A path or a name, whose spaces are part of it.
+pub fn path(text: &str) -> String {
+    text.replace(is_unsafe, "\u{fffd}")
+}
+
 /// A screen with no control characters, trailing spaces or trailing blank lines.
 pub fn screen(text: &str) -> String {
     let mut clean = String::with_capacity(text.len());

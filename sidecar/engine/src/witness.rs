@@ -162,6 +162,8 @@ impl Witnesses {
         let heard = self.heard.iter().map(|(source, Heard { testimony, outlived })| {
             witness(source.name(), testimony.verdict, testimony.at, *outlived)
         });
-        heard.chain(self.sight.iter().map(|sight| witness("screen", sight.reading.verdict, sight.since, false))).collect()
+        heard
+            .chain(self.sight.iter().map(|sight| witness("screen", sight.reading.verdict, sight.since, false)))
+            .collect()
     }
 }

@@ -53,7 +53,10 @@ fn print_change(Change { at, state, rule, detail }: &Change, output: Output) -> 
     let time = *at as f64 / 1000.0;
     output.print(&json!({"time": time, "state": state, "rule": rule, "detail": detail}), || {
         let (state, rule) = (state.map_or(UNKNOWN, State::name), rule.as_deref().unwrap_or(UNKNOWN));
-        format!("{time:7.2}  {state:8} {rule}{}", detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default())
+        format!(
+            "{time:7.2}  {state:8} {rule}{}",
+            detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default()
+        )
     })
 }
 

@@ -191,7 +191,11 @@ pub enum Order {
     /// A line for the user, shown for a moment.
     Say(String),
     /// Move this instance's client. `session` is set when it is another one; `tab` counts from 0.
-    Jump { session: Option<String>, tab: u32, pane: Option<u32> },
+    Jump {
+        session: Option<String>,
+        tab: u32,
+        pane: Option<u32>,
+    },
     /// Start an instance in that role.
     Launch(Role),
     Start(Intent),
@@ -220,9 +224,16 @@ pub enum Event {
     Key(KeyAction),
     OpenSwitcher(Intent),
     /// Keep sending this row's screen and details, cut to this size.
-    Preview { id: Option<String>, lines: usize, columns: usize },
+    Preview {
+        id: Option<String>,
+        lines: usize,
+        columns: usize,
+    },
     Set(Setting),
     TestSound,
     /// The outcome of [`Order::Bind`]: the keys that are bound, and those left to the user.
-    Bound { keys: Vec<String>, taken: Vec<String> },
+    Bound {
+        keys: Vec<String>,
+        taken: Vec<String>,
+    },
 }

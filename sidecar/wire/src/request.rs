@@ -97,10 +97,14 @@ pub enum Opened {
 pub enum Action {
     MarkUnread,
     MarkRead,
-    Snooze { minutes: u32 },
+    Snooze {
+        minutes: u32,
+    },
     Wake,
     /// An empty name removes it.
-    Rename { name: String },
+    Rename {
+        name: String,
+    },
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

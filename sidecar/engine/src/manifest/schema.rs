@@ -183,8 +183,22 @@ pub struct Rule {
 
 impl RuleEntry {
     pub fn into_rule(self, fallback_id: String, own: bool) -> Result<Rule, &'static str> {
-        let Self { id, state, priority, region, any, all, not, regex, not_regex, spinner, missing, also, during, detail } =
-            self;
+        let Self {
+            id,
+            state,
+            priority,
+            region,
+            any,
+            all,
+            not,
+            regex,
+            not_regex,
+            spinner,
+            missing,
+            also,
+            during,
+            detail,
+        } = self;
         let verdict = state.ok_or("this rule has no `state`; add state = \"working\", \"blocked\" or \"idle\"")?;
         let mut tests = vec![Test { region, any, all, not, regex, not_regex, spinner, missing }];
         tests.extend(also);

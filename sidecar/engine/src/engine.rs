@@ -1,0 +1,165 @@
+//! Every session at once: facts in, effects and snapshots out.
+
+use std::collections::BTreeMap;
+
+use zentry_wire::request::Origin;
+use zentry_wire::status::Explanation;
+use zentry_wire::{Action, Code, Entry, Error, Millis};
+
+use crate::fact::{Effect, Fact, Interest, PaneKey};
+use crate::manifest::Catalog;
+use crate::memory::{Memory, PaneMemory};
+use crate::pane::Pane;
+use crate::session::Session;
+use crate::target::{self, Place, Spot};
+use crate::text;
+
+const LONGEST_NAME: usize = 64;
+
+#[derive(Debug)]
+pub struct Engine {
+    catalog: Catalog,
+    sessions: BTreeMap<u32, Session>,
+    remembered: BTreeMap<PaneKey, PaneMemory>,
+}
+
+impl Engine {
+    pub fn new(catalog: Catalog, memory: Memory) -> Self {
+        let remembered = memory.panes.into_iter().map(|memory| (memory.pane, memory)).collect();
+        Self { catalog, sessions: BTreeMap::new(), remembered }
+    }
+
+    /// Takes in facts that were observed together. With none, it only lets time pass.
+    pub fn step(&mut self, now: Millis, facts: impl IntoIterator<Item = Fact>) -> Vec<Effect> {
+        for fact in facts {
+            self.apply(now, fact);
+        }
+        let mut effects = Vec::new();
+        for (server, session) in &mut self.sessions {
+            session.advance(now, *server, &mut effects);
+        }
+        effects
+    }
+
+    fn apply(&mut self, now: Millis, fact: Fact) -> Option<()> {
+        let Self { catalog, sessions, remembered } = self;
+        match fact {
+            Fact::Survey { server, survey } => {
+                let recall = |pane| remembered.remove(&PaneKey { server, pane });
+                sessions.entry(server).or_default().survey(now, survey, catalog, recall);
+            }
+            Fact::SessionStalled { server } => sessions.get_mut(&server)?.stalled = true,
+            Fact::SessionEnded { server } => drop(sessions.remove(&server)),
+            Fact::Processes { pane, tree } => pane_mut(sessions, pane)?.set_tree(now, tree, catalog),
+            Fact::Output { pane } => pane_mut(sessions, pane)?.print(now),
+            Fact::Screen { pane, text } => {
+                pane_mut(sessions, pane).filter(|pane| pane.wants_screen())?.show(now, &text, catalog)
+            }
+            Fact::Testimony { pane, process, source, testimony } => {
+                let agent = pane_mut(sessions, pane)?.agent.as_mut();
+                agent
+                    .filter(|agent| agent.process == process && agent.owns_screen())?
+                    .tracker
+                    .witnesses
+                    .hear(source, testimony);
+            }
+            Fact::Manifests(new) => {
+                *catalog = new;
+                let panes = sessions.values_mut().flat_map(|session| session.panes.values_mut());
+                panes.for_each(|pane| pane.identify(now, catalog));
+            }
+        }
+        Some(())
+    }
+
+    /// When a step with no facts could next change something.
+    pub fn deadline(&self) -> Option<Millis> {
+        self.panes().filter_map(|(_, pane)| pane.deadline()).min()
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    /// Every pane, by session, tab and id.
+    pub fn entries(&self) -> Vec<Entry> {
+        let mut entries: Vec<Entry> =
+            self.sessions.iter().flat_map(|(server, session)| session.entries(*server)).collect();
+        entries.sort_by(|a, b| a.session.cmp(&b.session));
+        entries
+    }
+
+    pub fn interest(&self) -> Interest {
+        Interest {
+            screens: self.panes().filter(|(_, pane)| pane.wants_screen()).map(|(key, _)| key).collect(),
+            subjects: self.panes().filter_map(|(key, pane)| pane.subject(key)).collect(),
+        }
+    }
+
+    pub fn memory(&self) -> Memory {
+        Memory { panes: self.panes().filter_map(|(key, pane)| pane.memory(key)).collect(), ..Memory::default() }
+    }
+
+    pub fn resolve(&self, target: &str, origin: &Origin) -> Result<Entry, Error> {
+        target::resolve(&self.sessions, target, origin)
+    }
+
+    pub fn caller_session(&self, origin: &Origin) -> Option<u32> {
+        target::caller_session(&self.sessions, origin)
+    }
+
+    pub fn explain(&self, entry: Entry) -> Result<Explanation, Error> {
+        let key = Place::parse(&entry.id).and_then(Place::pane);
+        let pane = key.and_then(|key| self.sessions.get(&key.server)?.panes.get(&key.pane));
+        let not_a_pane = Error::new(Code::TargetNotFound, "that is a tab; name one of its panes");
+        Ok(pane.ok_or(not_a_pane)?.explain(entry))
+    }
+
+    /// Whatever has waited longest unseen. Once all have been seen, the dialogs still open take turns.
+    pub fn next_waiting(&self, current: Option<&str>) -> Option<Entry> {
+        let mut waiting: Vec<Entry> = self.entries().into_iter().filter(|entry| entry.attention).collect();
+        waiting.sort_by_key(|entry| entry.since);
+        let here = waiting.iter().position(|entry| Some(entry.id.as_str()) == current);
+        let unseen = (0..waiting.len()).find(|index| waiting[*index].unseen && Some(*index) != here);
+        let next = unseen.or(here.map(|here| (here + 1) % waiting.len())).unwrap_or(0);
+        waiting.into_iter().nth(next)
+    }
+
+    /// Takes effect in the next step.
+    pub fn act(&mut self, now: Millis, id: &str, action: Action) -> Result<(), Error> {
+        let action = match action {
+            Action::Rename { name } => Action::Rename { name: checked_name(&name)? },
+            other => other,
+        };
+        let gone = || Error::new(Code::TargetNotFound, "that pane has closed");
+        let place = Place::parse(id).ok_or_else(gone)?;
+        let session = self.sessions.get_mut(&place.server).ok_or_else(gone)?;
+        match (place.spot, action) {
+            (Spot::Pane(pane), action) => session.panes.get_mut(&pane).ok_or_else(gone)?.act(now, action),
+            (Spot::Tab(tab), Action::MarkRead) => session.dismiss_bell(tab),
+            (Spot::Tab(_), _) => return Err(Error::new(Code::BadRequest, "a tab's bell can only be marked read")),
+        }
+        Ok(())
+    }
+
+    fn panes(&self) -> impl Iterator<Item = (PaneKey, &Pane)> {
+        self.sessions.iter().flat_map(|(server, session)| session.keyed_panes(*server))
+    }
+}
+
+fn pane_mut(sessions: &mut BTreeMap<u32, Session>, key: PaneKey) -> Option<&mut Pane> {
+    sessions.get_mut(&key.server)?.panes.get_mut(&key.pane)
+}
+
+fn checked_name(name: &str) -> Result<String, Error> {
+    let name = text::one_line(name, LONGEST_NAME + 1);
+    if name.chars().count() > LONGEST_NAME {
+        return Err(Error::new(Code::BadRequest, format!("a name has at most {LONGEST_NAME} characters; shorten it")));
+    }
+    if target::is_reserved(&name) {
+        let message =
+            format!("`{name}` would read as a pane or a flag; use a name with no `:` that starts with a letter");
+        return Err(Error::new(Code::BadRequest, message));
+    }
+    Ok(name)
+}

@@ -1,0 +1,163 @@
+//! What the engine is told, and what it asks for in return.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use zentry_wire::{Entry, Millis};
+
+use crate::manifest::{Catalog, Manifest};
+use crate::witness::{Source, Testimony};
+
+/// A terminal pane. Sessions get renamed, so a session is its server's pid.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct PaneKey {
+    pub server: u32,
+    pub pane: u32,
+}
+
+/// Pids get reused, so a process is its pid and its start time, in the system's own unit.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ProcessId {
+    pub pid: u32,
+    pub start: u64,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Process {
+    pub id: ProcessId,
+    pub parent: u32,
+    pub group: u32,
+    pub stopped: bool,
+    pub started_at: Millis,
+    /// The kernel's short name for it.
+    pub name: String,
+    pub exe: Option<String>,
+    pub argv: Vec<String>,
+    pub cwd: Option<String>,
+    pub project: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct ProcessTree {
+    /// The pane's first process, then each generation in turn.
+    pub processes: Vec<Process>,
+    /// The process group that has the pane's terminal.
+    pub foreground: u32,
+}
+
+impl ProcessTree {
+    pub fn foreground_leader(&self) -> Option<&Process> {
+        self.processes.iter().find(|process| process.group == self.foreground)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Tab {
+    pub id: u32,
+    /// Counted from 0.
+    pub position: u32,
+    pub name: String,
+    /// A bell rang in it, and nobody has been there since.
+    pub bell: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct PaneListing {
+    pub id: u32,
+    pub tab: u32,
+    pub title: String,
+    /// The pane that a visit to its tab lands on.
+    pub selected: bool,
+    pub exited: bool,
+    pub exit_code: Option<i32>,
+    /// What Zellij was asked to run, where that has been looked up.
+    pub command: Option<String>,
+}
+
+/// A session's tabs and panes.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Survey {
+    pub name: String,
+    pub tabs: Vec<Tab>,
+    pub panes: Vec<PaneListing>,
+    /// The panes that attached clients have in focus.
+    pub watched: BTreeSet<u32>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Fact {
+    Survey {
+        server: u32,
+        survey: Survey,
+    },
+    /// The session has stopped answering, so nothing is known of its panes until the next survey.
+    SessionStalled {
+        server: u32,
+    },
+    SessionEnded {
+        server: u32,
+    },
+    /// `None` when the pane's processes cannot be seen.
+    Processes {
+        pane: PaneKey,
+        tree: Option<ProcessTree>,
+    },
+    /// Something wrote to the pane's terminal.
+    Output {
+        pane: PaneKey,
+    },
+    Screen {
+        pane: PaneKey,
+        text: String,
+    },
+    /// `process` is the [`Subject`]'s, so that late word of an agent cannot land on its successor.
+    Testimony {
+        pane: PaneKey,
+        process: ProcessId,
+        source: Source,
+        testimony: Option<Testimony>,
+    },
+    Manifests(Catalog),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Need {
+    Blocked,
+    Done,
+    Failed,
+    Exit,
+    Bell,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Effect {
+    /// Something that nobody is watching has begun to need attention.
+    Alert { need: Need, entry: Box<Entry> },
+}
+
+/// An agent whose own files are worth reading.
+#[derive(Debug, Clone)]
+pub struct Subject {
+    pub pane: PaneKey,
+    /// The outermost process, which identifies this run of the agent.
+    pub process: ProcessId,
+    /// The innermost one, which does the work when the other is a launcher.
+    pub worker: ProcessId,
+    pub manifest: Arc<Manifest>,
+}
+
+impl PartialEq for Subject {
+    fn eq(&self, other: &Self) -> bool {
+        (self.pane, self.process, self.worker) == (other.pane, other.process, other.worker)
+            && Arc::ptr_eq(&self.manifest, &other.manifest)
+    }
+}
+
+/// What the sources should be looking at.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Interest {
+    pub screens: BTreeSet<PaneKey>,
+    pub subjects: Vec<Subject>,
+}

@@ -1,0 +1,135 @@
+//! Agents coming to a pane and leaving it.
+
+use zentry_wire::Millis;
+
+use super::Pane;
+use crate::agent::{Agent, Presence};
+use crate::fact::{Process, ProcessTree};
+use crate::identity::{self, Found, Gateway, Occupant};
+use crate::manifest::Catalog;
+use crate::marks::Marks;
+use crate::text;
+
+#[derive(Debug, Default)]
+pub(super) struct Hidden {
+    gateway: Gateway,
+    process: Option<Process>,
+}
+
+impl Pane {
+    pub fn set_tree(&mut self, now: Millis, tree: Option<ProcessTree>, catalog: &Catalog) {
+        if let Some(leader) = tree.as_ref().and_then(ProcessTree::foreground_leader) {
+            let (program, args) =
+                leader.argv.split_first().map_or((&leader.name, &[][..]), |(first, rest)| (first, rest));
+            self.command = Some(text::one_line(&format!("{} {}", text::file_name(program), args.join(" ")), 200));
+        }
+        self.tree = tree;
+        self.identify(now, catalog);
+    }
+
+    /// Decides anew who is in the pane, after its processes or the manifests have changed.
+    pub fn identify(&mut self, now: Millis, catalog: &Catalog) {
+        let tree = self.tree.take();
+        self.hidden = None;
+        match tree.as_ref().map(|tree| identity::occupant(catalog, tree)) {
+            Some(Occupant::Agent(found)) => self.host(now, found),
+            Some(Occupant::Gateway(process, gateway)) => {
+                self.hide(now, Hidden { gateway, process: Some(process.clone()) }, catalog);
+            }
+            None if !self.listing.exited => self.hide(now, Hidden::default(), catalog),
+            Some(Occupant::Plain) | None => self.lose_agent(now, tree.as_ref()),
+        }
+        self.tree = tree;
+        if !self.wants_screen() {
+            self.screen = None;
+        }
+    }
+
+    pub fn wants_screen(&self) -> bool {
+        self.hidden.is_some() || self.agent.as_ref().is_some_and(Agent::owns_screen)
+    }
+
+    fn host(&mut self, now: Millis, Found { manifest, process, worker, suspended, evidence }: Found<'_>) {
+        let running = Presence::Running { worker: worker.id };
+        if !self.agent.as_ref().is_some_and(|agent| agent.is(manifest, process.id)) {
+            // What is on record is the screen of whatever ran here before.
+            self.screen = None;
+            self.admit(Agent::new(now, manifest, Some(process), running, evidence));
+        }
+        let Some(agent) = &mut self.agent else { return };
+        agent.set_presence(now, if suspended { Presence::Suspended { worker: worker.id } } else { running });
+        (agent.cwd, agent.project) = (worker.cwd.clone(), worker.project.clone());
+        if !std::sync::Arc::ptr_eq(&agent.tracker.manifest, manifest) {
+            agent.tracker.manifest = manifest.clone();
+            self.read_screen(now);
+        }
+    }
+
+    fn hide(&mut self, now: Millis, hidden: Hidden, catalog: &Catalog) {
+        let process = hidden.process.as_ref().map(|process| process.id).unwrap_or_default();
+        let stays = self.agent.as_mut().filter(|agent| agent.process == process && agent.worker().is_none());
+        match stays.and_then(|agent| Some((catalog.get(agent.name()).ok()?, agent))) {
+            Some((manifest, agent)) => agent.tracker.manifest = manifest.clone(),
+            None => self.lose_agent(now, None),
+        }
+        self.hidden = Some(hidden);
+        self.look(now, catalog);
+    }
+
+    /// The screen or the title has changed.
+    pub(super) fn look(&mut self, now: Millis, catalog: &Catalog) {
+        self.read_screen(now);
+        let (Some(hidden), Some(screen)) = (&self.hidden, &self.screen) else { return };
+        let sighting = identity::by_text(catalog, &hidden.gateway, &self.listing.title, screen);
+        if let Some(agent) = &mut self.agent {
+            let named = sighting.as_ref().is_some_and(|sighting| sighting.manifest.agent == agent.name());
+            agent.keep_in_sight(now, named);
+            // An agent that is still in sight, or whose death is unseen, is not displaced by a mention of another.
+            if agent.vanishes_at().is_none() && (agent.presence != Presence::Dead || hidden.process.is_none()) {
+                return;
+            }
+        }
+        if let Some(sighting) = sighting {
+            let presence = if sighting.launched { Presence::Launched } else { Presence::Sighted { lost: None } };
+            self.admit(Agent::new(now, sighting.manifest, hidden.process.as_ref(), presence, sighting.evidence));
+            self.read_screen(now);
+        }
+    }
+
+    fn read_screen(&mut self, now: Millis) {
+        if let (Some(agent), Some(screen)) = (self.agent.as_mut().filter(|agent| agent.owns_screen()), &self.screen) {
+            agent.tracker.look(now, &self.listing.title, screen);
+        }
+    }
+
+    fn admit(&mut self, mut agent: Agent) {
+        self.drop_agent();
+        self.notice = None;
+        if let Some((marks, known)) = self.remembered.take().and_then(|memory| Some((memory.marks, memory.agent?)))
+            && known.process == agent.process
+            && known.agent == agent.name()
+        {
+            agent.tracker.resume(known.state, known.since, known.detail);
+            self.marks = marks;
+        }
+        self.agent = Some(agent);
+    }
+
+    fn lose_agent(&mut self, now: Millis, tree: Option<&ProcessTree>) {
+        let Some(agent) = self.agent.as_mut().filter(|agent| agent.presence != Presence::Dead) else { return };
+        // Still alive, it has only gone to the background or lost its manifest.
+        let alive = tree.is_some_and(|tree| tree.processes.iter().any(|process| process.id == agent.process));
+        if agent.tracker.is_mid_turn() && !alive {
+            agent.set_presence(now, Presence::Dead);
+            self.pending = self.need();
+        } else {
+            self.drop_agent();
+        }
+    }
+
+    pub(super) fn drop_agent(&mut self) {
+        if self.agent.take().is_some() {
+            (self.marks, self.pending) = (Marks::default(), None);
+        }
+    }
+}

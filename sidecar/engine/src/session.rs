@@ -1,0 +1,142 @@
+//! One Zellij session: its panes, who watches them, and its tabs' bells.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use zentry_wire::{Entry, Millis};
+
+use crate::fact::{Effect, Need, PaneKey, Survey, Tab};
+use crate::manifest::Catalog;
+use crate::memory::PaneMemory;
+use crate::pane::{Notice, Pane};
+use crate::target::{Place, Spot};
+
+/// A tab's bell is noticed within this time of the output that rang it.
+const BELL_DELAY: Millis = 1500;
+
+/// A bell that cannot be put down to one pane.
+#[derive(Debug)]
+struct TabBell {
+    since: Option<Millis>,
+    announced: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Session {
+    pub name: String,
+    pub tabs: Vec<Tab>,
+    pub panes: BTreeMap<u32, Pane>,
+    pub stalled: bool,
+    watched: BTreeSet<u32>,
+    /// As `watched`, but kept while the focus is on a plugin such as the switcher.
+    last_watched: BTreeSet<u32>,
+    bells: BTreeMap<u32, TabBell>,
+}
+
+impl Session {
+    pub fn survey(
+        &mut self,
+        now: Millis,
+        survey: Survey,
+        catalog: &Catalog,
+        mut recall: impl FnMut(u32) -> Option<PaneMemory>,
+    ) {
+        let first = self.tabs.is_empty();
+        let mut old = std::mem::take(&mut self.panes);
+        for listing in survey.panes {
+            let id = listing.id;
+            let pane = match old.remove(&id) {
+                Some(mut pane) => {
+                    pane.relist(now, listing, catalog);
+                    pane
+                }
+                None => Pane::new(now, listing, !first, recall(id)),
+            };
+            self.panes.insert(id, pane);
+        }
+        if !survey.watched.is_empty() {
+            let arrivals =
+                self.panes.iter_mut().filter(|(id, _)| survey.watched.contains(id) && !self.last_watched.contains(id));
+            arrivals.for_each(|(_, pane)| pane.visit());
+            self.last_watched.clone_from(&survey.watched);
+        }
+        let ringing = |tabs: &[Tab]| tabs.iter().filter(|tab| tab.bell).map(|tab| tab.id).collect::<BTreeSet<u32>>();
+        let (before, after) = (ringing(&self.tabs), ringing(&survey.tabs));
+        self.bells.retain(|tab, _| after.contains(tab));
+        (self.name, self.tabs, self.watched, self.stalled) = (survey.name, survey.tabs, survey.watched, false);
+        // A bell from before the sidecar started cannot be placed, nor told from an agent's.
+        for tab in after.difference(&before).filter(|_| !first) {
+            self.ring(now, *tab);
+        }
+    }
+
+    /// Zellij names only the tab. The pane is certain when no other could have printed just then.
+    fn ring(&mut self, now: Millis, tab: u32) {
+        let could_have =
+            |pane: &&mut Pane| !pane.output_is_exact() || pane.last_output.is_some_and(|at| now <= at + BELL_DELAY);
+        let mut in_tab: Vec<&mut Pane> = self.panes.values_mut().filter(|pane| pane.listing.tab == tab).collect();
+        if in_tab.len() > 1 {
+            in_tab.retain(could_have);
+        }
+        match in_tab.as_mut_slice() {
+            // An agent's state says more than its bell.
+            panes if !panes.is_empty() && panes.iter().all(|pane| pane.agent.is_some()) => {}
+            [pane] if pane.listing.exited => {}
+            [pane] => pane.give_notice(Notice::Bell(Some(now))),
+            _ => drop(self.bells.insert(tab, TabBell { since: Some(now), announced: false })),
+        }
+    }
+
+    pub fn dismiss_bell(&mut self, tab: u32) {
+        self.bells.remove(&tab);
+    }
+
+    pub fn advance(&mut self, now: Millis, server: u32, effects: &mut Vec<Effect>) {
+        let mut needs: Vec<(Spot, Need)> = Vec::new();
+        for (id, pane) in &mut self.panes {
+            needs.extend(pane.advance(now, self.watched.contains(id)).map(|need| (Spot::Pane(*id), need)));
+        }
+        for (tab, bell) in &mut self.bells {
+            needs.extend((!std::mem::replace(&mut bell.announced, true)).then_some((Spot::Tab(*tab), Need::Bell)));
+        }
+        let alert = |(spot, need)| Some(Effect::Alert { need, entry: Box::new(self.entry(Place { server, spot })?) });
+        effects.extend(needs.into_iter().filter_map(alert));
+    }
+
+    pub fn entries(&self, server: u32) -> Vec<Entry> {
+        let spots = self.panes.keys().map(|id| Spot::Pane(*id)).chain(self.bells.keys().map(|tab| Spot::Tab(*tab)));
+        let mut entries: Vec<Entry> = spots.filter_map(|spot| self.entry(Place { server, spot })).collect();
+        entries.sort_by_key(|entry| (entry.tab, entry.pane));
+        entries
+    }
+
+    pub fn entry(&self, place: Place) -> Option<Entry> {
+        let located = |tab: u32| {
+            let tab = self.tabs.iter().find(|listed| listed.id == tab)?;
+            let (session, tab_name) = (self.name.clone(), tab.name.clone());
+            Some(Entry { id: place.to_string(), session, tab: tab.position + 1, tab_name, ..Entry::default() })
+        };
+        match place.spot {
+            Spot::Pane(id) => {
+                let pane = self.panes.get(&id)?;
+                let mut entry = located(pane.listing.tab)?;
+                (entry.target, entry.watched) = (format!("{}:%{id}", self.name), self.watched.contains(&id));
+                pane.describe(&mut entry);
+                if self.stalled {
+                    (entry.state, entry.since, entry.attention, entry.unseen) = (None, None, false, false);
+                    entry.detail = Some("Zellij is not answering".into());
+                }
+                Some(entry)
+            }
+            Spot::Tab(tab) => {
+                let entry = located(tab)?;
+                let (target, since) = (format!("{}:{}", self.name, entry.tab), self.bells.get(&tab)?.since);
+                let detail = Some("one of its panes rang the bell".into());
+                Some(Entry { target, since, detail, attention: true, unseen: true, ..entry })
+            }
+        }
+    }
+
+    pub fn keyed_panes(&self, server: u32) -> impl Iterator<Item = (PaneKey, &Pane)> {
+        self.panes.iter().map(move |(id, pane)| (PaneKey { server, pane: *id }, pane))
+    }
+}

@@ -1,0 +1,121 @@
+//! From what a person types to one pane.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use zentry_wire::request::Origin;
+use zentry_wire::{Code, Entry, Error};
+
+use crate::fact::PaneKey;
+use crate::session::Session;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Spot {
+    Pane(u32),
+    /// A tab's id.
+    Tab(u32),
+}
+
+/// Where an entry is. Written out, it is the entry's `id`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Place {
+    pub server: u32,
+    pub spot: Spot,
+}
+
+impl Place {
+    pub fn parse(id: &str) -> Option<Self> {
+        let (server, spot) = id.strip_prefix('@')?.split_once('.')?;
+        let spot = match spot.strip_prefix('t') {
+            Some(tab) => Spot::Tab(tab.parse().ok()?),
+            None => Spot::Pane(spot.parse().ok()?),
+        };
+        Some(Self { server: server.parse().ok()?, spot })
+    }
+
+    pub fn pane(self) -> Option<PaneKey> {
+        match self.spot {
+            Spot::Pane(pane) => Some(PaneKey { server: self.server, pane }),
+            Spot::Tab(_) => None,
+        }
+    }
+}
+
+impl From<PaneKey> for Place {
+    fn from(key: PaneKey) -> Self {
+        Self { server: key.server, spot: Spot::Pane(key.pane) }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.spot {
+            Spot::Pane(pane) => write!(f, "@{}.{pane}", self.server),
+            Spot::Tab(tab) => write!(f, "@{}.t{tab}", self.server),
+        }
+    }
+}
+
+type Sessions = BTreeMap<u32, Session>;
+
+/// Ancestry first: after a rename, a pane's environment still has the session's old name.
+pub(crate) fn caller_session(sessions: &Sessions, origin: &Origin) -> Option<u32> {
+    let named = || sessions.iter().find(|(_, session)| Some(&session.name) == origin.session.as_ref());
+    origin.ancestors.iter().copied().find(|pid| sessions.contains_key(pid)).or_else(|| named().map(|(pid, _)| *pid))
+}
+
+/// Whether a name would be read as a pane or a tab.
+pub(crate) fn is_reserved(name: &str) -> bool {
+    name.contains(':') || name.starts_with(['%', '@', '-']) || name.parse::<u32>().is_ok()
+}
+
+pub(crate) fn resolve(sessions: &Sessions, target: &str, origin: &Origin) -> Result<Entry, Error> {
+    let target = target.trim();
+    let all = || sessions.iter().flat_map(|(server, session)| session.entries(*server));
+    let pane_id =
+        |text: &str| text.strip_prefix('%').or(text.strip_prefix("terminal_")).unwrap_or(text).parse::<u32>().ok();
+    let mut found: Vec<Entry> = if let Some(place) = Place::parse(target) {
+        sessions.get(&place.server).and_then(|session| session.entry(place)).into_iter().collect()
+    } else if let Some(id) = pane_id(target) {
+        let own = caller_session(sessions, origin);
+        let searched = sessions.iter().filter(|(server, _)| own.is_none_or(|own| own == **server));
+        searched.filter_map(|(server, session)| session.entry(PaneKey { server: *server, pane: id }.into())).collect()
+    } else if let Some((name, within)) = target.rsplit_once(':') {
+        let Some((server, session)) = sessions.iter().find(|(_, session)| session.name == name) else {
+            let running: Vec<&str> = sessions.values().map(|session| session.name.as_str()).collect();
+            let running =
+                if running.is_empty() { "none is running".into() } else { format!("use {}", running.join(", ")) };
+            return Err(Error::new(Code::TargetNotFound, format!("there is no session `{name}`; {running}")));
+        };
+        let pane = if within.starts_with('%') { pane_id(within) } else { pane_in_tab(session, within) };
+        pane.and_then(|pane| session.entry(PaneKey { server: *server, pane }.into())).into_iter().collect()
+    } else {
+        let is_target =
+            |name: &Option<String>| name.as_ref().is_some_and(|name| name.to_lowercase() == target.to_lowercase());
+        let named: Vec<Entry> = all().filter(|entry| is_target(&entry.name)).collect();
+        if named.is_empty() { all().filter(|entry| is_target(&entry.agent)).collect() } else { named }
+    };
+    if found.len() > 1 {
+        let candidates: Vec<&str> = found.iter().map(|entry| entry.target.as_str()).collect();
+        let message = format!("`{target}` could be any of {}; name one of them", candidates.join(", "));
+        return Err(Error::new(Code::TargetAmbiguous, message));
+    }
+    let missing = || format!("no pane or agent is `{target}`; `zentry status --all` lists the targets");
+    found.pop().ok_or_else(|| Error::new(Code::TargetNotFound, missing()))
+}
+
+/// `2` is the selected pane of the second tab, and `2.0` its first pane.
+fn pane_in_tab(session: &Session, spec: &str) -> Option<u32> {
+    let (number, index) = match spec.split_once('.') {
+        Some((number, index)) => (number, Some(index.parse::<usize>().ok()?)),
+        None => (spec, None),
+    };
+    let position = number.parse::<u32>().ok()?.checked_sub(1)?;
+    let tab = session.tabs.iter().find(|tab| tab.position == position)?;
+    let mut panes = session.panes.values().map(|pane| &pane.listing).filter(|listing| listing.tab == tab.id);
+    let listing = match index {
+        Some(index) => panes.nth(index),
+        None => panes.min_by_key(|listing| !listing.selected),
+    };
+    listing.map(|listing| listing.id)
+}
