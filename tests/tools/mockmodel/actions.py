@@ -1,0 +1,90 @@
+"""Turn "run this" or "ask that" into a call of whichever tool the agent offers for it."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+from .conversation import Json, Reply, Request, ToolCall
+
+SHELLS = ("Bash", "bash", "run_shell_command", "run_terminal_command")
+TOOLS = {
+    "shell": SHELLS,
+    "background": SHELLS,
+    "edit": ("Write", "write", "write_file", "create", "search_replace"),
+    "ask": ("AskUserQuestion", "ask_user", "ask_user_question", "question", "request_user_input"),
+    "subagent": ("Agent", "task", "invoke_agent", "spawn_subagent"),
+}
+VERBS = tuple(TOOLS)
+CONTENT = "Written by the mock model.\n"
+CHOICES = ("Red", "Blue")
+
+
+def spellings(verb: str, text: str, project: Path, tool: str) -> Json:
+    """Every agent's name for each argument; `fit` keeps those that the tool declares."""
+    if verb == "shell":
+        return {"command": text}
+    if verb == "background":
+        flags = dict.fromkeys(("run_in_background", "is_background", "background"), True)
+        return {"command": text, "description": "Background job", "mode": "async", **flags}
+    if verb == "edit":
+        paths = dict.fromkeys(("file_path", "filePath", "path"), str(project / text))
+        return {**paths, **dict.fromkeys(("content", "file_text", "new_string"), CONTENT), "old_string": ""}
+    if verb == "ask":
+        options = [{"label": choice, "description": f"Use {choice.lower()}"} for choice in CHOICES]
+        question = {"id": "colour", "question": text, "header": "Colour", "type": "choice", "options": options}
+        form = {"properties": {"colour": {"type": "string", "title": "Colour", "enum": CHOICES}}}
+        questions = [{**question, "multiSelect": False}]
+        return {"questions": questions, "question": text, "choices": CHOICES, "message": text, "requestedSchema": form}
+    kinds = {"agent_type": "general-purpose", "agent_name": "generalist"}
+    if tool == "task":
+        kinds["subagent_type"] = "general"
+    return {"prompt": text, "description": "Scripted subagent", "name": "scripted", **kinds}
+
+
+def fit(values: Json, schema: Json) -> Json:
+    properties = schema.get("properties", {})
+    fitted: Json = {name: "Scripted call" for name in schema.get("required", []) if name == "description"}
+    for name in values.keys() & properties.keys():
+        items = properties[name].get("items", {})
+        fitted[name] = [fit(item, items) for item in values[name]] if "properties" in items else values[name]
+    return fitted
+
+
+def codex_call(verb: str, text: str, request: Request, project: Path) -> ToolCall | None:
+    """Newer models reach Codex's tools through JavaScript, in a tool named exec."""
+    arguments: Json | str
+    if verb == "shell":  # Asking to leave the sandbox is what makes Codex show its approval dialog.
+        escalate = {"sandbox_permissions": "require_escalated", "justification": "Run the scripted command?"}
+        name, arguments = "exec_command", {"cmd": text, "yield_time_ms": 30000, **escalate}
+    elif verb == "background":
+        name, arguments = "exec_command", {"cmd": text, "yield_time_ms": 250}
+    elif verb == "edit":
+        name, arguments = "apply_patch", f"*** Begin Patch\n*** Add File: {project / text}\n+{CONTENT}*** End Patch\n"
+    elif verb == "ask":  # This kind leaves the turn running.
+        name, arguments = "request_user_input_async", {"questions": [{"title": text, "options": CHOICES}]}
+    else:
+        return None
+    if name in request.tools:
+        return ToolCall(name, arguments)
+    return ToolCall("exec", f"text(await tools.{name}({json.dumps(arguments)}))")
+
+
+def aider_text(verb: str, text: str) -> str | None:
+    """Aider has no tools: it acts on the code blocks of an answer."""
+    if verb == "shell":
+        return f"Run this:\n\n```bash\n{text}\n```\n"
+    if verb == "edit":
+        return f"{text}\n```\n<<<<<<< SEARCH\n=======\n{CONTENT}>>>>>>> REPLACE\n```\n"
+    return None
+
+
+def perform(verb: str, text: str, request: Request, project: Path) -> Reply:
+    for tool in TOOLS[verb]:
+        if tool in request.tools:
+            return Reply(verb, text, ToolCall(tool, fit(spellings(verb, text, project, tool), request.tools[tool])))
+    if request.tools.keys() & {"exec", "exec_command"} and (call := codex_call(verb, text, request, project)):
+        return Reply(verb, text, call)
+    if not request.tools and (answer := aider_text(verb, text)):
+        return Reply(verb, answer)
+    return Reply("no-tool", f"No tool for {verb} was offered.")

@@ -1,0 +1,103 @@
+"""The newest user prompt scripts the reply:
+
+slow N          stream for N seconds, ending with "Slow reply finished."
+shell CMD       ask to run CMD (an approval dialog), then "Shell call finished."
+background CMD  start CMD as a background shell, then "Background call finished."
+edit FILE       ask to write FILE, then "Edit call finished."
+ask QUESTION    open a question dialog with the choices Red and Blue, then "Ask call finished."
+subagent PROMPT give PROMPT, itself scripted, to a subagent, then "Subagent call finished."
+tool NAME JSON  call any tool, then "Tool call finished."
+quote TEXT      answer with TEXT, in which \\n is a new line; "quote FILE" answers with a project file
+fail            HTTP 400, "Scripted failure"
+flaky N         HTTP 500 for N seconds, then "Recovered."
+limit           HTTP 429, for good
+overload        HTTP 529, for good
+recall          "Earlier prompts: one | two", or "Earlier prompts: none"
+think N PROMPT  reason for N seconds, then as PROMPT
+wait N PROMPT   send nothing for N seconds, then as PROMPT
+other text      "Echo: <the start of it>"
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from . import actions
+from .conversation import Json, Reply, Request, ToolCall
+
+NUMBER = r"\d{1,5}(?:\.\d+)?"
+TITLE = "Mock session"
+ASKS_FOR_TITLE = re.compile(r"title generator|generate a (?:\w+ ){0,3}title", re.I)
+# Kimi puts a prompt that failed in front of the next one; Aider appends its rules.
+NOT_THE_PROMPT = re.compile(rf"^(?:wait {NUMBER} )?(?:fail|limit|overload)\n+|\n\n# \*SEARCH/REPLACE.*", re.S)
+
+
+def brief(prompt: str) -> str:
+    return " ".join(prompt.split())[:60]
+
+
+def side_reply(request: Request) -> Reply | None:
+    """Answer the calls that agents make for themselves: titles, routing and the like."""
+    if request.schema is not None:
+        wanted = json.dumps(request.schema)
+        if '"title"' in wanted:
+            return Reply("title", json.dumps({"title": TITLE}))
+        return Reply("side", "{}")
+    if list(request.tools) == ["session_title"]:
+        return Reply("title", call=ToolCall("session_title", {"session_title": TITLE}))
+    if not request.tools and ASKS_FOR_TITLE.search(request.system + request.prompt):
+        return Reply("title", TITLE)
+    return None
+
+
+class Script:
+    def __init__(self, project: Path) -> None:
+        self.project = project
+        self.outages: dict[str, float] = {}  # When each flaky prompt first failed.
+
+    def reply(self, request: Request) -> Reply:
+        return side_reply(request) or self.answer(request, NOT_THE_PROMPT.sub("", request.prompt))
+
+    def answer(self, request: Request, prompt: str) -> Reply:
+        verb, _, rest = prompt.partition(" ")
+        if match := re.fullmatch(rf"(think|wait) ({NUMBER}) (.+)", prompt, re.S):
+            reply, seconds = self.answer(request, match[3]), float(match[2])
+            if request.tool_ran:
+                return reply
+            return replace(reply, thinking=seconds) if verb == "think" else replace(reply, silence=seconds)
+        if request.tool_ran:
+            verb = verb if verb in (*actions.VERBS, "tool") else "shell"
+            return Reply(f"{verb}-result", f"{verb.capitalize()} call finished.")
+        if verb in actions.VERBS and rest:
+            return actions.perform(verb, rest, request, self.project)
+        if match := re.fullmatch(r"tool (\S+) (\{.*\})", prompt, re.S):
+            arguments: Json = json.loads(match[2])
+            return Reply("tool", call=ToolCall(match[1], arguments))
+        if verb == "slow" and re.fullmatch(NUMBER, rest):
+            return Reply("slow", "Slow reply finished.", seconds=float(rest))
+        if verb == "flaky" and re.fullmatch(NUMBER, rest):
+            return self.flaky(prompt, float(rest))
+        if verb == "quote" and rest:
+            path = self.project / rest
+            return Reply("quote", path.read_text("utf-8") if os.path.isfile(path) else rest.replace("\\n", "\n"))
+        if prompt == "fail":
+            return Reply("fail", "Scripted failure", status=400)
+        if prompt == "limit":
+            return Reply("limit", "Scripted rate limit", status=429)
+        if prompt == "overload":
+            return Reply("overload", "Scripted overload", status=529)
+        if prompt == "recall":
+            return Reply("recall", "Earlier prompts: " + (" | ".join(map(brief, request.prompts[:-1])) or "none"))
+        return Reply("echo", f"Echo: {brief(prompt)}")
+
+    def flaky(self, prompt: str, seconds: float) -> Reply:
+        now = time.monotonic()
+        if now - self.outages.setdefault(prompt, now) < seconds:
+            return Reply("outage", "Scripted outage", status=500)
+        self.outages.pop(prompt, None)
+        return Reply("recovered", "Recovered.")

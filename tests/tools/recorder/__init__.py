@@ -1,0 +1,1 @@
+"""Drives real agents in a PTY and writes labelled asciicasts."""

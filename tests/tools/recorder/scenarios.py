@@ -1,0 +1,253 @@
+"""The steps that a recording can hold, and the recordings made of them."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from mockmodel.conversation import Json
+
+from .driver import Driver
+from .profiles import ENTER, ESC, PROFILES
+
+Step = Callable[[Driver], None]
+
+COMMAND = "rm -rf build && sleep 4"
+CLAUDE = ".claude/settings.json"
+DRAFT = "1. Yes (y/n) esc to interrupt"
+
+
+def turn(d: Driver) -> None:
+    d.submit("think 2 slow 3")
+    d.finish("slow")
+
+
+def draft(d: Driver) -> None:
+    """Typing mid-turn changes the footer of most agents."""
+    d.submit("think 3 slow 6")
+    d.type(DRAFT)
+    d.finish("slow")
+    d.keys(*"\x7f" * len(DRAFT), gap=0.03)
+
+
+def interrupt(d: Driver) -> None:
+    d.submit("slow 20")
+    time.sleep(3)
+    d.press(*d.profile.interrupt)
+    d.rest()
+
+
+def approve(d: Driver) -> None:
+    d.submit(f"wait 2 shell {COMMAND}")
+    d.block("shell")
+    d.resume(*d.profile.approve)
+    if d.agent == "aider":  # It does not call the model again.
+        time.sleep(3)
+        d.mark("unsure", 1)
+        d.rest()
+    else:
+        d.finish("shell-result")
+
+
+def deny(d: Driver) -> None:
+    d.submit("shell rm -rf cache")
+    d.block("shell")
+    d.press(*d.profile.deny)
+    if not d.profile.denial_ends_turn:
+        d.ended("shell-result")
+    d.rest()
+
+
+def edit(d: Driver) -> None:
+    if not d.profile.asks_for_edits:
+        return
+    d.submit(f"edit {d.profile.file}")
+    d.block("edit")
+    d.press(*d.profile.approve)
+    if d.agent == "aider":
+        time.sleep(3)
+    else:
+        d.ended("edit-result")
+    d.rest()
+
+
+def question(d: Driver) -> None:
+    if not d.profile.asks_questions:
+        return
+    d.submit("ask Which colour should the button be?")
+    d.block("ask", "usered|blue")
+    d.press(*d.profile.answer)
+    d.finish("ask-result")
+
+
+def dismiss(d: Driver) -> None:
+    if d.profile.asks_questions:
+        d.submit("ask Which size?")
+        d.block("ask", "usered|blue")
+        d.press(*d.profile.dismiss)
+        d.mark("unsure", 1)
+        d.rest()
+
+
+def interrupt_early(d: Driver) -> None:
+    """Before any output, some agents put the prompt back in the input box."""
+    d.submit("wait 20 hello")
+    time.sleep(2.5)
+    d.press(*d.profile.interrupt)
+    d.rest()
+
+
+def plan_question(d: Driver) -> None:
+    """Codex waits for an answer only in plan mode, and only with older models."""
+    d.keys("\x1b[Z")
+    d.submit("ask Which colour should the button be?")
+    d.block("ask", "blue")
+    d.press(ENTER)
+    d.finish("ask-result")
+    d.submit("quote <proposed_plan>\\nPaint it red.\\n</proposed_plan>")
+    d.block("quote", "yesimplement")
+    d.press(ESC)
+    d.rest()
+
+
+def open_question(d: Driver) -> None:
+    """Codex's newer questions wait beside a turn that goes on."""
+    d.submit("ask Which colour should the button be?")
+    d.block("ask-result", "question|blue")
+    d.mark("unsure", 3)
+
+
+def overload(d: Driver) -> None:
+    d.submit("overload")
+    d.give_up(quiet=8)
+
+
+def retry(d: Driver) -> None:
+    d.submit("flaky 5")
+    d.finish("recovered")
+
+
+def fail(d: Driver) -> None:
+    d.submit("wait 2 fail")
+    d.give_up(quiet=5)
+
+
+def decoy(d: Driver) -> None:
+    """Answers that end with the agent's own dialog, then with its own working screen."""
+    for name in ("dialog", "busy"):
+        d.submit(f"wait 2 quote {name}.md")
+        d.finish("quote")
+
+
+def limit(d: Driver) -> None:
+    d.submit("limit")
+    d.give_up(quiet=12)
+
+
+def resize(d: Driver) -> None:
+    d.submit("think 4 slow 5")
+    for size in ((34, 16), (120, 40), (50, 24)):
+        time.sleep(2)
+        d.terminal.resize(*size)
+    d.finish("slow")
+
+
+def subagent(d: Driver) -> None:
+    d.submit("subagent slow 6")
+    d.ended("slow")
+    d.mark("unsure", 2)
+    d.rest()
+
+
+def background(d: Driver) -> None:
+    """A shell that outlives its turn does not keep the agent working."""
+    d.submit("background sleep 600")
+    if d.agent == "claude":
+        d.block("background")
+        d.press(*d.profile.approve)
+    d.finish("background-result")
+
+
+def menu(d: Driver) -> None:
+    """A menu that the user opened asks for no attention."""
+    d.enter("/models" if d.agent == "opencode" else "/model")
+    d.mark("idle", 5)
+    d.keys(ESC, gap=1)
+
+
+def transcript(d: Driver) -> None:
+    key = {"claude": "\x0f", "codex": "\x14"}[d.agent]
+    d.submit("think 3 slow 6")
+    time.sleep(1.5)
+    d.keys(key, gap=5)
+    d.keys(key)
+    d.finish("slow")
+
+
+def aside(d: Driver) -> None:
+    d.submit("think 3 slow 8")
+    d.type("/btw what is this?")
+    d.keys(ENTER, gap=5)
+    d.keys(ESC)
+    d.finish("slow")
+
+
+def scroll_back(d: Driver) -> None:
+    d.submit("slow 10")
+    time.sleep(5)
+    d.keys("\x1b[5~")
+    d.finish("slow")
+
+
+def queue(d: Driver) -> None:
+    """A prompt sent mid-turn waits between the spinner and the input box."""
+    d.submit("think 6 hello")
+    d.type("slow 3")
+    d.keys(ENTER)
+    d.finish("slow")
+
+
+def slash(d: Driver) -> None:
+    """The list of commands covers the footer."""
+    d.submit("think 3 slow 4")
+    d.keys("/", gap=4)
+    d.keys("\x7f")
+    d.finish("slow")
+
+
+def plan(d: Driver) -> None:
+    d.submit("tool EnterPlanMode {}")
+    d.finish("tool-result")
+    d.submit("tool ExitPlanMode {}")
+    d.block("tool")
+    d.press(ESC)
+    d.rest()
+
+
+@dataclass(frozen=True)
+class Scenario:
+    size: tuple[int, int]
+    steps: tuple[Step, ...]
+    agents: tuple[str, ...] = tuple(PROFILES)
+    settings: dict[str, Json] = field(default_factory=dict)  # By path in the scratch home.
+    flags: tuple[str, ...] = ()
+
+
+SCENARIOS = {
+    "dialogs-40": Scenario((40, 24), (approve, deny, edit, question)),
+    "decoy-80": Scenario((80, 24), (decoy,)),
+    "turns-60": Scenario((60, 20), (draft, interrupt, retry, fail, turn)),
+    "narrow-30": Scenario((30, 20), (turn, approve, dismiss, interrupt, interrupt_early)),
+    "busy-100": Scenario((100, 30), (queue, slash, scroll_back, menu, resize), tuple(set(PROFILES) - {"aider"})),
+    "overlays-80": Scenario((80, 24), (transcript, aside, background, plan), ("claude",)),
+    "transcript-80": Scenario((80, 24), (transcript, background, limit), ("codex",)),
+    "plan-60": Scenario((60, 24), (plan_question,), ("codex",), flags=("-m", "mock-1")),
+    "question-60": Scenario((60, 24), (open_question,), ("codex",)),
+    "auto-mode-40": Scenario((40, 16), (turn, draft, interrupt), ("claude",), flags=("--permission-mode", "auto")),
+    "subagent-50": Scenario((50, 30), (subagent,), ("claude", "copilot", "opencode", "kimi")),
+    "limit-70": Scenario((70, 24), (limit, overload), ("claude",), {CLAUDE: {"env": {"CLAUDE_CODE_MAX_RETRIES": "4"}}}),
+    "normal-screen-70": Scenario(
+        (70, 24), (draft, approve, deny, transcript, decoy), ("claude",), {CLAUDE: {"tui": "default"}}
+    ),
+}
