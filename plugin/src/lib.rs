@@ -1,1 +1,17 @@
+//! The sidebar and the switcher as pure logic: inputs come in, and commands and frames go out.
+//!
+//! It knows no agent's name and decides no state. Only the binary (`main.rs` and `zellij/`) talks to Zellij.
 
+mod app;
+mod board;
+pub mod host;
+mod line;
+mod look;
+mod menu;
+mod presence;
+mod sidebar;
+mod switcher;
+mod text;
+pub mod theme;
+
+pub use app::App;

@@ -1,1 +1,16 @@
-fn main() {}
+//! The plugin as Zellij loads it. On any other target there is nothing to run.
+
+#[cfg(target_os = "wasi")]
+mod zellij;
+
+#[cfg(target_os = "wasi")]
+use zellij_tile::prelude::*;
+
+#[cfg(target_os = "wasi")]
+register_plugin!(zellij::Plugin);
+
+#[cfg(not(target_os = "wasi"))]
+fn main() {
+    eprintln!("This is a Zellij plugin: build it with scripts/build-plugin.");
+    std::process::exit(1);
+}

@@ -34,20 +34,29 @@ pub fn follow_links(path: &Path) -> PathBuf {
 
 /// Replaces a file in one step. A symbolic link stays a link, and the mode is kept.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, File::sync_data)
+}
+
+/// As [`write`], without waiting for the disk: for files that mean nothing after a reboot.
+pub fn write_volatile(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, |_| Ok(()))
+}
+
+fn replace(path: &Path, bytes: &[u8], sync: impl Fn(&File) -> io::Result<()>) -> Result<()> {
     let path = follow_links(path);
     let permissions = path.metadata().map_or(PermissionsExt::from_mode(0o644), |metadata| metadata.permissions());
     ensure!(!permissions.readonly(), "{} is read-only; make it writable, or edit it by hand", path.display());
     let folder = path.parent().unwrap_or(Path::new("."));
-    let replace = || -> io::Result<()> {
+    let swap_in = || -> io::Result<()> {
         fs::create_dir_all(folder)?;
         let mut draft = tempfile::Builder::new().prefix(".zentry-").tempfile_in(folder)?;
         draft.write_all(bytes)?;
         draft.as_file().set_permissions(permissions)?;
-        draft.as_file().sync_data()?;
+        sync(draft.as_file())?;
         draft.persist(&path)?;
         Ok(())
     };
-    replace().with_context(|| format!("cannot write {}", path.display()))
+    swap_in().with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Says whether the file had to be written.

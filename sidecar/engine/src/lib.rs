@@ -11,6 +11,7 @@ pub mod manifest;
 mod marks;
 pub mod memory;
 mod pane;
+pub mod player;
 pub mod replay;
 pub mod rules;
 mod session;

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use zentry_wire::status::Screen;
 use zentry_wire::{Millis, State};
 
-use crate::cast::{Cast, Event};
+use crate::cast::Cast;
+use crate::player::Player;
 use crate::manifest::Manifest;
 use crate::tracker::Tracker;
-use crate::{LOOK_INTERVAL, text};
+use crate::LOOK_INTERVAL;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Change {
@@ -27,7 +28,7 @@ pub struct Replay {
 
 /// Plays `cast` to its end, or to `until`.
 pub fn replay(cast: &Cast, manifest: Arc<Manifest>, until: Option<Millis>) -> Replay {
-    let mut terminal = vt100::Parser::new_with_callbacks(cast.size.rows, cast.size.columns, 0, Title::default());
+    let mut player = Player::new(cast.size);
     let mut replay =
         Replay { changes: Vec::new(), screen: Screen::default(), tracker: Tracker::new(manifest, Some(0)) };
     let end = cast.events.iter().map(|(at, _)| at.next_multiple_of(LOOK_INTERVAL)).max().unwrap_or(0);
@@ -39,14 +40,10 @@ pub fn replay(cast: &Cast, manifest: Arc<Manifest>, until: Option<Millis>) -> Re
         }
         let mut touched = false;
         while let Some((_, event)) = events.next_if(|(at, _)| *at <= now) {
-            match event {
-                Event::Output(data) => terminal.process(data.as_bytes()),
-                Event::Resize(size) => terminal.screen_mut().set_size(size.rows, size.columns),
-                Event::Other => continue,
-            }
+            player.feed(event);
             touched = true;
         }
-        if let Some(screen) = touched.then(|| dump(&terminal)).filter(|screen| *screen != replay.screen) {
+        if let Some(screen) = touched.then(|| player.dump()).filter(|screen| *screen != replay.screen) {
             replay.tracker.look(now, &screen.title, &screen.text);
             replay.screen = screen;
         }
@@ -60,35 +57,6 @@ impl Replay {
         if self.tracker.advance(now) {
             let Tracker { state, basis, detail, .. } = &self.tracker;
             self.changes.push(Change { at: now, state: *state, rule: basis.clone(), detail: detail.clone() });
-        }
-    }
-}
-
-/// As Zellij dumps a pane: each row trimmed, and wrapped rows joined.
-fn dump(terminal: &vt100::Parser<Title>) -> Screen {
-    let screen = terminal.screen();
-    let mut rows = String::new();
-    for (index, row) in (0..).zip(screen.rows(0, screen.size().1.get())) {
-        rows.push_str(row.trim_end_matches(' '));
-        if !screen.row_wrapped(index) {
-            rows.push('\n');
-        }
-    }
-    Screen { title: terminal.callbacks().0.clone(), text: text::screen(&rows) }
-}
-
-#[derive(Default)]
-struct Title(String);
-
-impl vt100::Callbacks for Title {
-    fn set_window_title(&mut self, _: &mut vt100::Screen, title: &[u8]) {
-        self.0 = text::title(&String::from_utf8_lossy(title));
-    }
-
-    /// A title that holds `;` arrives in pieces.
-    fn unhandled_osc(&mut self, screen: &mut vt100::Screen, params: &[&[u8]]) {
-        if let [b"0" | b"2", pieces @ ..] = params {
-            self.set_window_title(screen, &pieces.join(&b';'));
         }
     }
 }

@@ -134,3 +134,17 @@ where
     }
     deserializer.deserialize_any(List(std::marker::PhantomData))
 }
+
+/// The dotted name and the offset of every key that holds no further keys.
+pub fn leaf_keys(table: &DeTable<'_>) -> Vec<(String, usize)> {
+    let mut leaves = Vec::new();
+    for (key, value) in table {
+        match value.get_ref() {
+            DeValue::Table(inner) if !inner.is_empty() => {
+                leaves.extend(leaf_keys(inner).into_iter().map(|(name, at)| (format!("{}.{name}", key.get_ref()), at)));
+            }
+            _ => leaves.push((key.get_ref().to_string(), key.span().start)),
+        }
+    }
+    leaves
+}

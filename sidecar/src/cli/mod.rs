@@ -1,27 +1,154 @@
+//! The command line: a file for each verb.
+
+mod agent;
+mod check;
+mod demo;
+mod doctor;
+mod explain;
+mod focus;
 mod output;
+mod record;
 mod replay;
-use clap::Parser;
-#[derive(Parser)]
+mod setup;
+mod sidecar;
+mod sound;
+mod start;
+mod status;
+mod switcher;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use output::Output;
+use serde_json::json;
+use zentry_wire::{Code, Error};
+
+/// The agent sidebar for Zellij. With no command, starts or attaches a session that has it.
+#[derive(Debug, Parser)]
+#[command(name = "zentry", version, after_help = TARGETS)]
 struct Cli {
+    /// The session to start or attach [default: zentry]
+    #[arg(short, long, value_name = "NAME")]
+    session: Option<String>,
+    /// Print JSON: one value, or one a line for a stream
     #[arg(long, global = true)]
     json: bool,
     #[command(subcommand)]
-    verb: Verb,
+    verb: Option<Verb>,
 }
-#[derive(clap::Subcommand)]
+
+const TARGETS: &str = "A TARGET is a pane id (%7 or 7), SESSION:%7, SESSION:TAB, SESSION:TAB.INDEX, or an agent's name.";
+
+#[derive(Debug, Subcommand)]
 enum Verb {
+    /// List the agents and their states
+    Status(status::Args),
+    /// Show the evidence for a pane's agent and state
+    Explain(explain::Args),
+    /// Go to a pane, or to whatever has waited longest
+    Focus(focus::Args),
+    /// Open the switcher in this Zellij session
+    Switcher,
+    /// Act on an agent
+    #[command(subcommand)]
+    Agent(agent::Verb),
+    /// Make plain `zellij` show the sidebar
+    Setup(setup::Args),
+    /// Check the installation, and say how to mend it
+    Doctor,
+    /// Try Zentry on recorded agents, in a throwaway session
+    Demo(demo::Args),
+    /// Try the chimes
+    #[command(subcommand)]
+    Sound(sound::Verb),
+    /// Check manifests, and record and replay panes
     #[command(subcommand)]
     Rules(Rules),
+    /// Control the process that watches the panes
+    #[command(subcommand)]
+    Sidecar(sidecar::Verb),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
-#[derive(clap::Subcommand)]
+
+#[derive(Debug, Subcommand)]
 enum Rules {
+    /// Find faults in your manifests
+    Check(check::Args),
+    /// Print the states that the rules read from a recording
     Replay(replay::Args),
+    /// Capture a live pane as a recording
+    Record(record::Args),
 }
-pub fn run() -> std::process::ExitCode {
-    let Cli { json, verb: Verb::Rules(Rules::Replay(args)) } = Cli::parse();
-    if let Err(e) = replay::run(args, output::Output { json }) {
-        eprintln!("{e:#}");
-        return 1.into();
+
+/// The verb has printed its result, and that result is bad news.
+#[derive(Debug)]
+struct Reported;
+
+impl std::fmt::Display for Reported {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("problems were found")
     }
-    0.into()
+}
+
+impl std::error::Error for Reported {}
+
+pub fn run() -> ExitCode {
+    let output = Output { json: std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json") };
+    let outcome = match Cli::try_parse() {
+        Ok(cli) => dispatch(cli),
+        Err(usage) if output.json && usage.use_stderr() => {
+            let message = usage.to_string();
+            Err(Error::new(Code::Usage, zentry_engine::text::one_line(message.trim_start_matches("error: "), 600)).into())
+        }
+        Err(usage) => usage.exit(),
+    };
+    outcome.map_or_else(|error| fail(&error, output), |()| ExitCode::SUCCESS)
+}
+
+fn dispatch(Cli { session, json, verb }: Cli) -> Result<()> {
+    let output = Output { json };
+    let Some(verb) = verb else { return start::run(session, output) };
+    if session.is_some() {
+        return Err(Error::new(Code::Usage, "-s only starts or attaches a session; name one in a target, as SESSION:%7").into());
+    }
+    match verb {
+        Verb::Status(args) => status::run(args, output),
+        Verb::Explain(args) => explain::run(args, output),
+        Verb::Focus(args) => focus::run(args, output),
+        Verb::Switcher => switcher::run(output),
+        Verb::Agent(verb) => agent::run(verb, output),
+        Verb::Setup(args) => setup::run(args, output),
+        Verb::Doctor => doctor::run(output),
+        Verb::Demo(args) => demo::run(args),
+        Verb::Sound(verb) => sound::run(verb, output),
+        Verb::Rules(Rules::Check(args)) => check::run(args, output),
+        Verb::Rules(Rules::Replay(args)) => replay::run(args, output),
+        Verb::Rules(Rules::Record(args)) => record::run(args, output),
+        Verb::Sidecar(verb) => sidecar::run(verb, output),
+        Verb::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "zentry", &mut script);
+            let script = String::from_utf8(script)?;
+            output.print(&json!({"script": script}), || script.trim_end())
+        }
+    }
+}
+
+fn fail(error: &anyhow::Error, output: Output) -> ExitCode {
+    // As in `zentry status | head`.
+    if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
+    let code = error.downcast_ref::<Error>().map_or(Code::Failed, |error| error.code);
+    if !error.is::<Reported>() {
+        let message = zentry_engine::text::path(&format!("{error:#}"));
+        let _ = match output.json {
+            true => writeln!(io::stdout(), "{}", json!({"error": Error { code, message }})),
+            false => writeln!(io::stderr(), "zentry: {message}"),
+        };
+    }
+    ExitCode::from(if code == Code::Usage { 2 } else { 1 })
 }

@@ -15,6 +15,9 @@ pub const ROLE: &str = "role";
 /// A shown instance hears from a live sidecar at least this often.
 pub const HEARTBEAT: Millis = 1000;
 
+/// What `zentry sidecar start --unless-stopped` fails with after `zentry sidecar stop`.
+pub const STOPPED_ON_PURPOSE: &str = "the sidecar was stopped on purpose";
+
 /// Must always be requested as a whole: each grant replaces the one before.
 pub const PERMISSIONS: [&str; 6] = [
     "ReadApplicationState",
@@ -174,7 +177,7 @@ pub enum Setting {
 pub enum Intent {
     #[default]
     Inbox,
-    Select(String),
+    Help,
     Rename(String),
 }
 
@@ -196,8 +199,8 @@ pub enum Order {
         tab: u32,
         pane: Option<u32>,
     },
-    /// Start an instance in that role.
-    Launch(Role),
+    /// Start an instance of the plugin at `url`.
+    Launch { role: Role, url: String },
     Start(Intent),
     Bind(Vec<Binding>),
     Close,

@@ -89,6 +89,7 @@ pub enum Surface {
 pub enum Opened {
     Floating,
     AlreadyDocked,
+    NoClient,
 }
 
 /// What a person can do to an entry, other than go there.

@@ -1,0 +1,176 @@
+//! One instance of the plugin.
+
+use zentry_wire::Millis;
+use zentry_wire::plugin::{Event, Order, Role};
+
+use crate::board::Board;
+use crate::host::{Command, Input, Key};
+use crate::line::{self, Line};
+use crate::look::{self, SPINNER_STEP};
+use crate::presence::Presence;
+use crate::sidebar::Sidebar;
+use crate::switcher::Switcher;
+use crate::theme::{Theme, Tone};
+
+const SLOW_TICK: Millis = 500;
+const SAYING: Millis = 6000;
+const DENIED: &str = "Zentry was denied its permissions, so it can show nothing. Run `zentry setup` or `zentry`, then start a new session.";
+
+/// What a surface draws from.
+pub struct Scene<'a> {
+    pub board: &'a Board,
+    pub now: Millis,
+    pub rows: usize,
+    pub columns: usize,
+    /// A line from the sidecar for the user.
+    pub saying: Option<&'a str>,
+}
+
+#[derive(Debug)]
+enum Surface {
+    Sidebar(Sidebar),
+    Switcher(Box<Switcher>),
+}
+
+#[derive(Debug)]
+pub struct App {
+    role: Role,
+    surface: Surface,
+    board: Board,
+    presence: Presence,
+    theme: Theme,
+    /// Why it cannot work at all.
+    refusal: Option<String>,
+    granted: bool,
+    shown: bool,
+    timer_set: bool,
+    saying: Option<(String, Millis)>,
+    commands: Vec<Command>,
+}
+
+impl App {
+    pub fn new(role: Role) -> Self {
+        let surface = match role {
+            Role::Switcher => Surface::Switcher(Box::default()),
+            _ => Surface::Sidebar(Sidebar::new(role == Role::Floating)),
+        };
+        Self {
+            role,
+            surface,
+            board: Board::default(),
+            presence: Presence::default(),
+            theme: Theme::default(),
+            refusal: None,
+            granted: false,
+            shown: false,
+            timer_set: false,
+            saying: None,
+            commands: Vec::new(),
+        }
+    }
+
+    pub fn refuse(&mut self, why: String) {
+        self.refusal = Some(why);
+    }
+
+    pub fn is_drawn(&self) -> bool {
+        self.role != Role::Keys && (self.shown || self.refusal.is_some())
+    }
+
+    /// What the inputs and frames so far ask of Zellij.
+    pub fn take_commands(&mut self) -> Vec<Command> {
+        std::mem::take(&mut self.commands)
+    }
+
+    pub fn handle(&mut self, now: Millis, input: Input) {
+        match input {
+            Input::Permission(false) => self.refuse(DENIED.into()),
+            Input::Permission(true) => {
+                (self.granted, self.refusal) = (true, None);
+                // A sidebar may be in a background tab; the others were opened just now.
+                self.set_shown(now, self.role != Role::Sidebar);
+            }
+            Input::Theme(theme) => self.theme = theme,
+            Input::Timer => {
+                self.timer_set = false;
+                if self.granted && self.is_drawn() && self.presence.should_start(now) {
+                    self.commands.extend([Command::StartSidecar { even_if_stopped: false }, Command::Report(Event::Shown)]);
+                }
+            }
+            _ if !self.granted => {}
+            Input::Shown(shown) => self.set_shown(now, shown),
+            Input::Order(order) => self.obey(now, order),
+            Input::StartFailed(why) => self.presence.fail(why),
+            Input::Key(Key::Esc) if self.presence.notice(now).is_some() => self.commands.push(Command::Close),
+            Input::Click { .. } if self.presence.notice(now).is_some() => {
+                self.commands.push(Command::StartSidecar { even_if_stopped: true });
+            }
+            input => self.commands.extend(match &mut self.surface {
+                Surface::Sidebar(sidebar) => sidebar.handle(input),
+                Surface::Switcher(switcher) => switcher.handle(input, &self.board),
+            }),
+        }
+        if self.granted && self.is_drawn() && !std::mem::replace(&mut self.timer_set, true) {
+            let spinning = self.board.rows().any(look::spins);
+            self.commands.push(Command::Wake(if spinning { SPINNER_STEP - now % SPINNER_STEP } else { SLOW_TICK }));
+        }
+    }
+
+    fn set_shown(&mut self, now: Millis, shown: bool) {
+        if std::mem::replace(&mut self.shown, shown) != shown {
+            self.presence.show(now);
+            self.announce();
+        }
+    }
+
+    fn announce(&mut self) {
+        self.commands.push(Command::Report(if self.shown { Event::Shown } else { Event::Hidden }));
+        if let Surface::Switcher(switcher) = &mut self.surface {
+            switcher.forget_preview_request();
+        }
+    }
+
+    fn obey(&mut self, now: Millis, order: Order) {
+        match (order, &mut self.surface) {
+            (Order::RollCall, _) => self.announce(),
+            (Order::Update(update), _) => {
+                self.presence.hear(now);
+                self.board.apply(update);
+            }
+            (Order::Say(words), _) => self.saying = Some((words, now + SAYING)),
+            (Order::Jump { session, tab, pane }, _) => {
+                self.commands.push(Command::Jump { session, tab, pane });
+                self.commands.extend((self.role == Role::Switcher).then_some(Command::Close));
+            }
+            (Order::Launch { role, url }, _) => self.commands.push(Command::Launch { role, url }),
+            (Order::Bind(keys), _) => self.commands.push(Command::Bind(keys)),
+            (Order::Close, _) => self.commands.push(Command::Close),
+            (Order::Preview(preview), Surface::Switcher(switcher)) => switcher.preview = preview,
+            (Order::Settings(settings), Surface::Switcher(switcher)) => switcher.settings.values = settings,
+            (Order::Start(intent), Surface::Switcher(switcher)) => switcher.start(intent),
+            (Order::Preview(_) | Order::Settings(_) | Order::Start(_), Surface::Sidebar(_)) => {}
+        }
+    }
+
+    /// The whole pane, as escape sequences. Clicks are judged against the frame drawn last.
+    pub fn frame(&mut self, now: Millis, rows: usize, columns: usize) -> String {
+        let waiting = !self.presence.has_answered() && self.board.context.session.is_empty();
+        let notice = self.refusal.clone().or_else(|| self.presence.notice(now).filter(|_| self.shown));
+        if notice.is_some() || waiting {
+            let mut lines: Vec<Line<()>> = vec![Line::new(columns).add(" AGENTS", Tone::Strong), Line::new(columns)];
+            lines.extend(line::paragraph(&notice.unwrap_or_default(), Tone::Plain, columns, 1, rows));
+            lines.truncate(rows);
+            return line::paint(&lines, &self.theme);
+        }
+        let saying = self.saying.as_ref().filter(|(_, until)| now < *until).map(|(words, _)| words.as_str());
+        let scene = Scene { board: &self.board, now, rows, columns, saying };
+        match &mut self.surface {
+            Surface::Sidebar(sidebar) => line::paint(sidebar.draw(&scene), &self.theme),
+            Surface::Switcher(switcher) => {
+                let frame = line::paint(switcher.draw(&scene), &self.theme);
+                self.commands.extend(switcher.preview_request().map(Command::Report));
+                frame
+            }
+        }
+    }
+}

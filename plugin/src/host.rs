@@ -1,0 +1,55 @@
+//! What comes from Zellij, and what is asked of it.
+
+use zentry_wire::Millis;
+use zentry_wire::plugin::{Binding, Event, Order, Role};
+
+use crate::theme::Theme;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Key {
+    Char(char),
+    Ctrl(char),
+    /// Any other key with a modifier, as Zellij's configuration spells it.
+    Chord(String),
+    Enter,
+    Esc,
+    Tab,
+    Backspace,
+    Up,
+    Down,
+    Left,
+    Right,
+    PageUp,
+    PageDown,
+    Home,
+    End,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Input {
+    /// Whether the user let the plugin run.
+    Permission(bool),
+    Shown(bool),
+    Order(Order),
+    Timer,
+    Theme(Theme),
+    Key(Key),
+    Paste(String),
+    Click { line: usize, column: usize, right: bool },
+    /// Lines down.
+    Wheel(isize),
+    /// What starting the sidecar printed as it failed.
+    StartFailed(String),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Command {
+    Report(Event),
+    /// Send [`Input::Timer`] after this long.
+    Wake(Millis),
+    StartSidecar { even_if_stopped: bool },
+    Jump { session: Option<String>, tab: u32, pane: Option<u32> },
+    Launch { role: Role, url: String },
+    Bind(Vec<Binding>),
+    Close,
+}

@@ -1,0 +1,59 @@
+//! Whether the sidecar is there. A shown instance that hears nothing starts it.
+
+use zentry_wire::Millis;
+use zentry_wire::plugin::{HEARTBEAT, STOPPED_ON_PURPOSE};
+
+/// A live sidecar answers a newly shown instance well within this.
+const FIRST_ANSWER: Millis = 450;
+const SILENCE: Millis = HEARTBEAT * 2;
+const RETRY: Millis = 3000;
+
+#[derive(Debug, Default)]
+pub struct Presence {
+    shown: Millis,
+    heard: Option<Millis>,
+    started: Option<Millis>,
+    failure: Option<String>,
+}
+
+impl Presence {
+    pub fn show(&mut self, now: Millis) {
+        (self.shown, self.heard) = (now, None);
+    }
+
+    pub fn hear(&mut self, now: Millis) {
+        (self.heard, self.failure) = (Some(now), None);
+    }
+
+    pub fn fail(&mut self, why: String) {
+        self.failure = Some(why);
+    }
+
+    pub fn has_answered(&self) -> bool {
+        self.heard.is_some()
+    }
+
+    /// Says yes at most once in a while.
+    pub fn should_start(&mut self, now: Millis) -> bool {
+        let overdue = now >= self.heard.map_or(self.shown + FIRST_ANSWER, |heard| heard + SILENCE);
+        let start = overdue && !self.is_stopped() && self.started.is_none_or(|started| now.abs_diff(started) >= RETRY);
+        if start {
+            self.started = Some(now);
+        }
+        start
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.failure.as_ref().is_some_and(|why| why.contains(STOPPED_ON_PURPOSE))
+    }
+
+    /// What to show in place of rows that can no longer be trusted.
+    pub fn notice(&self, now: Millis) -> Option<String> {
+        match &self.failure {
+            _ if self.is_stopped() => Some("The sidecar is stopped, so no state is known. Click here to start it.".into()),
+            Some(why) => Some(format!("The sidecar is away and did not start: {why}. Run `zentry doctor`.")),
+            None if now >= self.heard.unwrap_or(self.shown) + SILENCE => Some("The sidecar is away, so no state is known. Starting it…".into()),
+            None => None,
+        }
+    }
+}

@@ -1,0 +1,127 @@
+//! The sidebar: every agent, grouped by project. It never has the keyboard unless it floats.
+
+mod list;
+
+use zentry_wire::plugin::{Event, Intent, KeyAction};
+
+use crate::app::Scene;
+use crate::host::{Command, Input, Key};
+use crate::line::{Line, paragraph};
+use crate::look;
+use crate::theme::Tone;
+use list::Item;
+
+const EMPTY: &str = "No agents yet. Start one in any pane, in any tab, and it appears here.";
+const HOW_TO_DOCK: &str = "To dock it here: Ctrl p, then e. In every tab of new sessions: zentry setup. Esc closes it.";
+/// Narrower than this there is room for glyphs only.
+const WORDS_FROM: usize = 10;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Target {
+    Report(Event),
+    Menu(String),
+    Scroll(isize),
+}
+
+#[derive(Debug)]
+pub struct Sidebar {
+    floating: bool,
+    scroll: usize,
+    /// The row whose menu is open.
+    menu: Option<String>,
+    /// The menu has just opened, and should be scrolled into view.
+    reveal: bool,
+    drawn: Vec<Line<Target>>,
+}
+
+impl Sidebar {
+    pub fn new(floating: bool) -> Self {
+        Self { floating, scroll: 0, menu: None, reveal: false, drawn: Vec::new() }
+    }
+
+    pub fn handle(&mut self, input: Input) -> Option<Command> {
+        let target = match input {
+            Input::Click { line, column, .. } => self.drawn.get(line).and_then(|line| line.target(column)).cloned(),
+            Input::Wheel(lines) => Some(Target::Scroll(lines)),
+            Input::Key(Key::Up) => Some(Target::Scroll(-1)),
+            Input::Key(Key::Down) => Some(Target::Scroll(1)),
+            Input::Key(Key::Esc | Key::Char('q')) if self.floating => return Some(Command::Close),
+            _ => return None,
+        };
+        let was_open = self.menu.take();
+        match target? {
+            Target::Report(event) => return Some(Command::Report(event)),
+            Target::Menu(id) => (self.menu, self.reveal) = (Some(id).filter(|id| Some(id) != was_open.as_ref()), true),
+            Target::Scroll(lines) => (self.scroll, self.menu) = (self.scroll.saturating_add_signed(lines), was_open),
+        }
+        None
+    }
+
+    pub fn draw(&mut self, scene: &Scene<'_>) -> &[Line<Target>] {
+        let Scene { board, rows, columns, .. } = *scene;
+        let header = Line::new(columns).leads_to(Target::Report(Event::OpenSwitcher(Intent::Inbox)));
+        let header = header.add(if columns >= WORDS_FROM + 4 { " AGENTS " } else { "" }, Tone::Strong);
+        let mut lines = vec![look::with_counts(header, board.rows())];
+        let mut footer = self.footer(scene);
+        footer.truncate(rows / 2);
+        let room = rows.saturating_sub(1 + footer.len());
+        let items = list::items(scene, self.menu.as_deref(), room);
+        if items.is_empty() && columns >= WORDS_FROM {
+            lines.push(Line::new(columns));
+            lines.extend(paragraph(EMPTY, Tone::Faint, columns, 1, room.saturating_sub(1)));
+        } else if items.len() <= room || room < 3 {
+            self.scroll = self.scroll.min(items.len().saturating_sub(room));
+            lines.extend(items.iter().skip(self.scroll).take(room).map(|item| item.draw(scene)));
+        } else {
+            lines.extend(self.window(scene, &items, room - 2));
+        }
+        lines.resize_with(rows - footer.len(), || Line::new(columns));
+        lines.extend(footer);
+        self.drawn = lines;
+        &self.drawn
+    }
+
+    /// Part of the list, between two lines that count what is out of view.
+    fn window(&mut self, scene: &Scene<'_>, items: &[Item<'_>], room: usize) -> Vec<Line<Target>> {
+        let menu_end = items.iter().rposition(|item| matches!(item, Item::Choice(..)));
+        if let Some(end) = menu_end.filter(|_| std::mem::take(&mut self.reveal)) {
+            self.scroll = self.scroll.max((end + 1).saturating_sub(room));
+        }
+        self.scroll = self.scroll.min(items.len() - room);
+        let (above, rest) = items.split_at(self.scroll);
+        let (shown, below) = rest.split_at(room);
+        let more = |arrow: &str, hidden: &[Item<'_>], lines: isize| match hidden.iter().filter_map(Item::row).count() {
+            0 => Line::new(scene.columns),
+            count => {
+                let words = if scene.columns >= WORDS_FROM + 4 { format!(" {arrow} {count} more ") } else { format!(" {arrow}") };
+                let line = Line::new(scene.columns).leads_to(Target::Scroll(lines)).add(&words, Tone::Faint);
+                look::with_counts(line, hidden.iter().filter_map(Item::row).filter(|row| row.attention))
+            }
+        };
+        let (first, last) = (more("↑", above, -(room as isize)), more("↓", below, room as isize));
+        [first].into_iter().chain(shown.iter().map(|item| item.draw(scene))).chain([last]).collect()
+    }
+
+    fn footer(&self, &Scene { board, columns, rows, saying, .. }: &Scene<'_>) -> Vec<Line<Target>> {
+        let mut lines = Vec::new();
+        if columns < WORDS_FROM {
+            return lines;
+        }
+        lines.extend(paragraph(saying.unwrap_or_default(), Tone::Accent, columns, 1, 3));
+        if let Some(warning) = board.context.warnings.first() {
+            let others = board.context.warnings.len() - 1;
+            let count = if others > 0 { format!("(1 of {}) ", others + 1) } else { String::new() };
+            let warning = paragraph(&format!("{count}{warning}"), Tone::Blocked, columns, 1, 6).into_iter();
+            lines.extend(warning.map(|line| line.all_leads_to(Target::Report(Event::OpenSwitcher(Intent::Help)))));
+        }
+        if self.floating {
+            lines.extend(paragraph(HOW_TO_DOCK, Tone::Faint, columns, 1, 5));
+        }
+        let hints = [(KeyAction::Switcher, "inbox"), (KeyAction::Next, "next")];
+        let hints: Vec<String> = hints.iter().filter_map(|(action, what)| Some(format!("{} {what}", board.key(*action)?))).collect();
+        if rows >= 12 && columns >= 24 && !hints.is_empty() {
+            lines.push(Line::new(columns).add(&format!(" {}", hints.join(" · ")), Tone::Faint));
+        }
+        lines
+    }
+}

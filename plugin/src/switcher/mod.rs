@@ -1,0 +1,243 @@
+//! The switcher: an inbox for the keyboard, with settings and help beside it.
+
+mod help;
+mod inbox;
+mod search;
+mod settings;
+
+use zentry_wire::Action;
+use zentry_wire::plugin::{Binding, Event, Intent, KeyAction, Preview, Setting};
+
+use crate::app::Scene;
+use crate::board::Board;
+use crate::host::{Command, Input, Key};
+use crate::line::{Line, paragraph};
+use crate::theme::Tone;
+use crate::look;
+use inbox::Inbox;
+use settings::SettingsPage;
+
+const LONGEST_TEXT: usize = 200;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Page {
+    #[default]
+    Inbox,
+    Settings,
+    Help,
+}
+
+const PAGES: [(Page, &str); 3] = [(Page::Inbox, "Inbox"), (Page::Settings, "Settings"), (Page::Help, "Help")];
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Target {
+    Page(Page),
+    Row(String),
+    Menu(String),
+    Report(Event),
+    Setting(usize),
+}
+
+/// What typed text is for.
+#[derive(Debug, Clone, PartialEq)]
+enum Asking {
+    Name(String),
+    Key(KeyAction),
+}
+
+#[derive(Debug, Default)]
+pub struct Switcher {
+    page: Page,
+    inbox: Inbox,
+    pub settings: SettingsPage,
+    help_scroll: usize,
+    prompt: Option<(Asking, String)>,
+    pub preview: Preview,
+    /// The preview that the sidecar was last asked for.
+    requested: Option<Event>,
+    drawn: Vec<Line<Target>>,
+}
+
+impl Switcher {
+    pub fn start(&mut self, intent: Intent) {
+        match intent {
+            Intent::Inbox => self.page = Page::Inbox,
+            Intent::Help => self.page = Page::Help,
+            Intent::Rename(id) => {
+                self.inbox.selected = Some(id.clone());
+                self.prompt = Some((Asking::Name(id), String::new()));
+            }
+        }
+    }
+
+    pub fn handle(&mut self, input: Input, board: &Board) -> Option<Command> {
+        let event = match input {
+            Input::Key(key) => return self.press(key, board),
+            Input::Paste(text) => {
+                for letter in text.chars().filter(|c| !c.is_control()).take(LONGEST_TEXT) {
+                    self.type_in(&Key::Char(letter));
+                }
+                None
+            }
+            Input::Wheel(lines) => return self.press(if lines < 0 { Key::Up } else { Key::Down }, board),
+            Input::Click { line, column, right } => {
+                (self.prompt, self.inbox.menu) = (None, None);
+                match self.drawn.get(line)?.target(column)?.clone() {
+                    Target::Row(id) if !right => Some(Event::Jump(id)),
+                    Target::Row(id) | Target::Menu(id) => {
+                        (self.inbox.selected, self.inbox.menu) = (Some(id), Some(0));
+                        None
+                    }
+                    Target::Page(page) => {
+                        self.page = page;
+                        None
+                    }
+                    Target::Report(event) => Some(event),
+                    Target::Setting(index) => self.settings.choose(index, &mut self.prompt),
+                }
+            }
+            _ => None,
+        };
+        self.report(event?)
+    }
+
+    /// What a sidebar would open the switcher for happens right here.
+    fn report(&mut self, event: Event) -> Option<Command> {
+        let Event::OpenSwitcher(intent) = event else { return Some(Command::Report(event)) };
+        self.start(intent);
+        None
+    }
+
+    /// Edits the prompt, or else the query. Says whether the key was one that edits.
+    fn type_in(&mut self, key: &Key) -> bool {
+        let text = match &mut self.prompt {
+            Some((_, text)) => text,
+            None if self.page == Page::Inbox && self.inbox.menu.is_none() => &mut self.inbox.query,
+            None => return false,
+        };
+        match key {
+            Key::Char(c) => text.extend((text.len() < LONGEST_TEXT).then_some(c)),
+            Key::Backspace => drop(text.pop()),
+            Key::Ctrl('u') => text.clear(),
+            Key::Ctrl('w') => text.truncate(text.trim_end().rfind(' ').map_or(0, |space| space + 1)),
+            _ => return false,
+        }
+        if self.prompt.is_none() {
+            self.inbox.selected = None;
+        }
+        true
+    }
+
+    fn press(&mut self, key: Key, board: &Board) -> Option<Command> {
+        let asks_help = key == Key::Char('?') && self.prompt.is_none() && self.inbox.query.is_empty();
+        if !asks_help && self.type_in(&key) {
+            return None;
+        }
+        if self.prompt.is_some() {
+            return self.answer(key).map(Command::Report);
+        }
+        let turn = |step: usize| PAGES[(self.page as usize + step) % PAGES.len()].0;
+        let event = match (key, self.page) {
+            (Key::Esc, Page::Inbox) if self.inbox.menu.take().is_some() => None,
+            (Key::Esc, Page::Inbox) | (Key::Ctrl('c'), _) => return Some(Command::Close),
+            (key @ (Key::Esc | Key::Left | Key::Right | Key::Char('?')), _) => {
+                self.page = match key {
+                    Key::Left => turn(PAGES.len() - 1),
+                    Key::Right => turn(1),
+                    Key::Esc => Page::Inbox,
+                    _ => Page::Help,
+                };
+                None
+            }
+            (key, Page::Inbox) => self.inbox.press(&key, board),
+            (key, Page::Settings) => self.settings.press(&key, &mut self.prompt),
+            (key, Page::Help) => {
+                self.help_scroll = moved(self.help_scroll, &key, usize::MAX);
+                None
+            }
+        };
+        self.report(event?)
+    }
+
+    fn answer(&mut self, key: Key) -> Option<Event> {
+        let bind = |action, key| Some(Event::Set(Setting::Key(Binding { action, key })));
+        match (self.prompt.take()?, key) {
+            (_, Key::Esc) => None,
+            ((Asking::Name(id), name), Key::Enter) => Some(Event::Act(id, Action::Rename { name })),
+            ((Asking::Key(action), typed), Key::Enter) => if typed.is_empty() { None } else { bind(action, typed) },
+            ((Asking::Key(action), _), Key::Chord(pressed)) => bind(action, pressed),
+            (prompt, _) => {
+                self.prompt = Some(prompt);
+                None
+            }
+        }
+    }
+
+    pub fn forget_preview_request(&mut self) {
+        self.requested = None;
+    }
+
+    /// What to ask the sidecar for, if the last frame wants another preview.
+    pub fn preview_request(&mut self) -> Option<Event> {
+        let (lines, columns) = self.inbox.preview_size;
+        let id = self.inbox.selected.clone().filter(|_| self.page == Page::Inbox && lines > 0);
+        let wanted = Some(Event::Preview { id, lines, columns });
+        (std::mem::replace(&mut self.requested, wanted) != self.requested).then(|| self.requested.clone())?
+    }
+
+    pub fn draw(&mut self, scene: &Scene<'_>) -> &[Line<Target>] {
+        let tab = |line: Line<Target>, (page, name): &(Page, &str)| {
+            line.leads_to(Target::Page(*page)).add(&format!(" {name} "), if *page == self.page { Tone::Accent } else { Tone::Faint })
+        };
+        let header = PAGES.iter().fold(Line::new(scene.columns), tab).leads_to(None);
+        let mut lines = vec![look::with_counts(header, scene.board.rows())];
+        let footer = self.footer(scene);
+        let room = scene.rows.saturating_sub(1 + footer.len());
+        lines.extend(match self.page {
+            Page::Inbox => self.inbox.draw(scene, room, &self.preview),
+            Page::Settings => self.settings.draw(scene, room),
+            Page::Help => help::draw(scene, room, &mut self.help_scroll),
+        });
+        lines.resize_with(1 + room, || Line::new(scene.columns));
+        lines.extend(footer);
+        lines.truncate(scene.rows);
+        self.drawn = lines;
+        &self.drawn
+    }
+
+    fn footer(&self, scene: &Scene<'_>) -> Vec<Line<Target>> {
+        let line = Line::new(scene.columns);
+        if let Some((asking, typed)) = &self.prompt {
+            let (question, hint) = match asking {
+                Asking::Name(_) => (" Name: ", "  Enter saves, or with no name removes it"),
+                Asking::Key(_) => (" Key: ", "  press it, or type it (\"Alt x\", \"none\") and Enter"),
+            };
+            return vec![line.add(question, Tone::Accent).add(typed, Tone::Plain).add("▏", Tone::Accent).add(hint, Tone::Faint)];
+        }
+        if let Some(words) = scene.saying {
+            return paragraph(words, Tone::Accent, scene.columns, 1, 3);
+        }
+        let hint = match self.page {
+            Page::Inbox if self.inbox.menu.is_some() => " Enter choose · Esc back",
+            Page::Inbox => " Enter go · Tab actions · → settings · ? help · Esc close",
+            Page::Settings => " Enter change · + - volume · ← → pages · Esc back",
+            Page::Help => " ↑ ↓ scroll · ← → pages · Esc back",
+        };
+        vec![line.add(hint, Tone::Faint)]
+    }
+}
+
+/// Where a movement key leads in a list of `count` things.
+fn moved(at: usize, key: &Key, count: usize) -> usize {
+    const PAGE: usize = 10;
+    let to = match key {
+        Key::Up | Key::Ctrl('k') => at.saturating_sub(1),
+        Key::Down | Key::Ctrl('j') => at.saturating_add(1),
+        Key::PageUp => at.saturating_sub(PAGE),
+        Key::PageDown => at.saturating_add(PAGE),
+        Key::Home => 0,
+        Key::End => count,
+        _ => at,
+    };
+    to.min(count.saturating_sub(1))
+}

@@ -1,0 +1,101 @@
+//! The settings page. The sidecar saves each change to `config.toml`.
+
+use zentry_wire::plugin::{Event, KeyAction, Setting, Settings};
+
+use super::{Asking, Target, moved};
+use crate::app::Scene;
+use crate::host::Key;
+use crate::line::Line;
+use crate::theme::Tone;
+
+const VOLUME_STEP: u8 = 10;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Item {
+    Done,
+    Blocked,
+    Volume,
+    Test,
+    Notices,
+    Key(KeyAction),
+}
+
+const ITEMS: [(Item, &str); 7] = [
+    (Item::Done, "Chime when done"),
+    (Item::Blocked, "Chime when blocked"),
+    (Item::Volume, "Volume"),
+    (Item::Test, "Test sound"),
+    (Item::Notices, "Desktop notices"),
+    (Item::Key(KeyAction::Switcher), "Key: switcher"),
+    (Item::Key(KeyAction::Next), "Key: next waiting"),
+];
+
+#[derive(Debug, Default)]
+pub struct SettingsPage {
+    pub values: Settings,
+    at: usize,
+}
+
+impl SettingsPage {
+    pub(super) fn press(&mut self, key: &Key, prompt: &mut Option<(Asking, String)>) -> Option<Event> {
+        match key {
+            Key::Enter | Key::Char(' ') => return self.choose(self.at, prompt),
+            Key::Char('+' | '=') => return Some(self.set_volume(self.values.volume_percent.saturating_add(VOLUME_STEP))),
+            Key::Char('-') => return Some(self.set_volume(self.values.volume_percent.saturating_sub(VOLUME_STEP))),
+            key => self.at = moved(self.at, key, ITEMS.len()),
+        }
+        None
+    }
+
+    /// The value changes here at once, so that a quick second press builds on it.
+    pub(super) fn choose(&mut self, index: usize, prompt: &mut Option<(Asking, String)>) -> Option<Event> {
+        self.at = index;
+        let flip = |value: &mut bool| {
+            *value = !*value;
+            *value
+        };
+        let values = &mut self.values;
+        Some(match ITEMS.get(index)?.0 {
+            Item::Done => Event::Set(Setting::SoundDone(flip(&mut values.sound_done))),
+            Item::Blocked => Event::Set(Setting::SoundBlocked(flip(&mut values.sound_blocked))),
+            Item::Notices => Event::Set(Setting::DesktopNotices(flip(&mut values.desktop_notices))),
+            Item::Volume => self.set_volume(self.values.volume_percent % 100 + VOLUME_STEP),
+            Item::Test => Event::TestSound,
+            Item::Key(action) => {
+                *prompt = Some((Asking::Key(action), String::new()));
+                return None;
+            }
+        })
+    }
+
+    fn set_volume(&mut self, percent: u8) -> Event {
+        self.values.volume_percent = percent.min(100);
+        Event::Set(Setting::VolumePercent(self.values.volume_percent))
+    }
+
+    pub fn draw(&self, scene: &Scene<'_>, room: usize) -> Vec<Line<Target>> {
+        let item = |(index, (item, label)): (usize, &(Item, &str))| {
+            let (value, tone) = self.value(*item, scene);
+            let line = Line::new(scene.columns).selected(index == self.at).leads_to(Target::Setting(index));
+            line.add(if index == self.at { "▎" } else { " " }, Tone::Accent).cell(label, Tone::Plain, 22).add(&value, tone)
+        };
+        let lines = [Line::new(scene.columns)].into_iter().chain(ITEMS.iter().enumerate().map(item));
+        lines.skip((self.at + 2).saturating_sub(room)).collect()
+    }
+
+    fn value(&self, item: Item, scene: &Scene<'_>) -> (String, Tone) {
+        let switch = |on: bool| if on { ("● on".into(), Tone::Done) } else { ("○ off".into(), Tone::Faint) };
+        match item {
+            Item::Done => switch(self.values.sound_done),
+            Item::Blocked => switch(self.values.sound_blocked),
+            Item::Notices => switch(self.values.desktop_notices),
+            Item::Volume => (format!("{}%", self.values.volume_percent), Tone::Plain),
+            Item::Test => (String::new(), Tone::Plain),
+            Item::Key(action) => match self.values.keys.iter().find(|binding| binding.action == action) {
+                Some(binding) if scene.board.key(action).is_some() => (binding.key.clone(), Tone::Plain),
+                Some(binding) => (format!("{} (not bound: Zellij uses it)", binding.key), Tone::Blocked),
+                None => ("none".into(), Tone::Faint),
+            },
+        }
+    }
+}

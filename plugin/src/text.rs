@@ -1,0 +1,56 @@
+//! Text measured in terminal columns.
+
+use unicode_width::UnicodeWidthChar;
+
+/// Zellij lays out one character at a time, so an emoji's selector or joiner, which would widen or merge
+/// glyphs in the outer terminal, is left out.
+fn columns(c: char) -> Option<usize> {
+    match c {
+        ' '..='~' => Some(1),
+        '\u{fe0e}' | '\u{fe0f}' | '\u{200d}' => None,
+        _ => c.width(),
+    }
+}
+
+pub fn width(text: &str) -> usize {
+    text.chars().filter_map(columns).sum()
+}
+
+/// At most `room` columns, ending in `…` if anything was cut. Also returns the width.
+pub fn fit(text: &str, room: usize) -> (String, usize) {
+    let full = width(text);
+    let budget = if full <= room { room } else { room.saturating_sub(1) };
+    let (mut kept, mut used) = (String::with_capacity(text.len().min(room * 4)), 0);
+    for (c, step) in text.chars().filter_map(|c| Some((c, columns(c)?))) {
+        if used + step > budget {
+            break;
+        }
+        kept.push(c);
+        used += step;
+    }
+    if full > room && room > 0 {
+        kept.push('…');
+        used += 1;
+    }
+    (kept, used)
+}
+
+/// Breaks at spaces where it can. The last of at most `most` lines takes whatever is left.
+pub fn wrap(text: &str, room: usize, most: usize) -> Vec<&str> {
+    let (mut lines, mut rest) = (Vec::new(), text.trim());
+    while !rest.is_empty() && lines.len() < most && room > 0 {
+        let mut used = 0;
+        let overflow = rest.char_indices().find(|(at, c)| {
+            used += columns(*c).unwrap_or(0);
+            used > room && *at > 0
+        });
+        let end = match overflow.filter(|_| lines.len() + 1 < most) {
+            Some((at, ' ')) => at,
+            Some((at, _)) => rest[..at].rfind(' ').unwrap_or(at),
+            None => rest.len(),
+        };
+        lines.push(&rest[..end]);
+        rest = rest[end..].trim_start();
+    }
+    lines
+}

@@ -1,0 +1,186 @@
+//! Joins the pure [`App`] to Zellij.
+
+mod events;
+mod keys;
+mod turn;
+
+use std::collections::BTreeMap;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use zellij_tile::prelude::*;
+use zentry_plugin::App;
+use zentry_plugin::host::{Command, Input};
+use zentry_wire::Millis;
+use zentry_wire::plugin::{self as wire, KEY_PIPE, KeyAction, PERMISSIONS, PIPE, ROLE, Role};
+
+/// Finds the binary through the link that it keeps, since Zellij's PATH may not have it. No outside text goes in here.
+const START_SIDECAR: &str = r#"z="${XDG_DATA_HOME:-$HOME/.local/share}/zentry/zentry"; [ -x "$z" ] || z=zentry; exec "$z" sidecar start "$@""#;
+
+pub struct Plugin {
+    app: App,
+    role: Role,
+    ids: Option<PluginIds>,
+    keys: keys::Keys,
+    /// Waiting for its turn to ask for permissions.
+    queued: bool,
+    /// Rows and columns.
+    size: (usize, usize),
+    frame: String,
+}
+
+impl Default for Plugin {
+    fn default() -> Self {
+        let role = Role::default();
+        Self { app: App::new(role), role, ids: None, keys: keys::Keys::default(), queued: false, size: (0, 0), frame: String::new() }
+    }
+}
+
+fn now() -> Millis {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as Millis)
+}
+
+impl ZellijPlugin for Plugin {
+    fn load(&mut self, configuration: BTreeMap<String, String>) {
+        self.role = configuration.get(ROLE).and_then(|name| Role::named(name)).unwrap_or_default();
+        self.app = App::new(self.role);
+        let version = get_zellij_version();
+        if version.split('.').map_while(|part| part.parse().ok()).collect::<Vec<u32>>() < vec![0, 45] {
+            return self.app.refuse(format!("Zentry needs Zellij 0.45 or later, and this is {version}. See zellij.dev."));
+        }
+        self.ids = Some(get_plugin_ids());
+        subscribe(&[EventType::PermissionRequestResult, EventType::Timer]);
+        self.ask_permission();
+    }
+
+    fn update(&mut self, event: Event) -> bool {
+        match event {
+            Event::Timer(_) if self.queued => self.ask_permission(),
+            Event::PermissionRequestResult(status) => {
+                turn::release();
+                if status == PermissionStatus::Granted {
+                    self.settle_in();
+                }
+                return self.handle(Input::Permission(status == PermissionStatus::Granted));
+            }
+            Event::InitialKeybinds(keybinds) if self.role == Role::Keys => {
+                self.keys.learn(&keybinds);
+                self.bind();
+            }
+            Event::BeforeClose => self.report(wire::Event::Closed),
+            event => return events::input(event).is_some_and(|input| self.handle(input)),
+        }
+        false
+    }
+
+    fn pipe(&mut self, message: PipeMessage) -> bool {
+        let payload = message.payload.unwrap_or_default();
+        if message.name == KEY_PIPE {
+            let pressed = KeyAction::ALL.into_iter().find(|action| action.name() == payload);
+            pressed.into_iter().for_each(|action| self.report(wire::Event::Key(action)));
+        }
+        message.name == PIPE && serde_json::from_str(&payload).is_ok_and(|order| self.handle(Input::Order(order)))
+    }
+
+    fn render(&mut self, rows: usize, columns: usize) {
+        if std::mem::replace(&mut self.size, (rows, columns)) != self.size || self.frame.is_empty() {
+            self.frame = self.app.frame(now(), rows, columns);
+            self.run_commands();
+        }
+        // Wrapping off: a character that Zellij measures otherwise must not push the lines from their click targets.
+        print!("\x1b[?7l{}", self.frame);
+    }
+}
+
+impl Plugin {
+    fn ask_permission(&mut self) {
+        self.queued = !turn::take();
+        if self.queued {
+            return set_timeout(0.05);
+        }
+        request_permission(&PERMISSIONS.iter().filter_map(|name| name.parse().ok()).collect::<Vec<_>>());
+    }
+
+    /// Only now: a pane that cannot be selected cannot be granted anything.
+    fn settle_in(&mut self) {
+        use EventType::*;
+        // With `InitialKeybinds`, a mode update no longer carries every key binding.
+        subscribe(&[InitialKeybinds, BeforeClose]);
+        if self.role == Role::Keys {
+            return hide_self();
+        }
+        subscribe(&[ModeUpdate, TabUpdate, Visible, Mouse, Key, PastedText, RunCommandResult]);
+        match &self.ids {
+            _ if self.role == Role::Sidebar => set_selectable(false),
+            Some(ids) => {
+                rename_plugin_pane(ids.plugin_id, "Zentry");
+                change_floating_panes_coordinates(place(self.role).map(|place| (PaneId::Plugin(ids.plugin_id), place)).into_iter().collect());
+            }
+            None => {}
+        }
+    }
+
+    /// Says whether the pane needs drawing again.
+    fn handle(&mut self, input: Input) -> bool {
+        let now = now();
+        self.app.handle(now, input);
+        let frame = self.app.is_drawn().then(|| self.app.frame(now, self.size.0, self.size.1));
+        self.run_commands();
+        frame.is_some_and(|frame| std::mem::replace(&mut self.frame, frame) != self.frame)
+    }
+
+    fn run_commands(&mut self) {
+        for command in self.app.take_commands() {
+            match command {
+                Command::Report(event) => self.report(event),
+                Command::Wake(after) => set_timeout(after as f64 / 1000.0),
+                Command::StartSidecar { even_if_stopped } => {
+                    let argv = ["sh", "-c", START_SIDECAR, "zentry", "--unless-stopped"];
+                    run_command(&argv[..argv.len() - usize::from(even_if_stopped)], BTreeMap::new());
+                }
+                Command::Jump { session: Some(name), tab, pane } => {
+                    switch_session_with_focus(&name, Some(tab as usize), pane.map(|id| (id, false)));
+                }
+                Command::Jump { pane: Some(id), .. } => focus_terminal_pane(id, true, false),
+                Command::Jump { tab, .. } => switch_tab_to(tab + 1),
+                Command::Launch { role, url } => launch(role, &url),
+                Command::Bind(bindings) => {
+                    self.keys.want(bindings);
+                    self.bind();
+                }
+                Command::Close if self.role == Role::Sidebar => {}
+                Command::Close => {
+                    self.report(wire::Event::Closed);
+                    // Events still come for a moment, and must not announce it again.
+                    self.ids = None;
+                    close_self();
+                }
+            }
+        }
+    }
+
+    fn bind(&mut self) {
+        if let Some(outcome) = self.ids.as_ref().and_then(|ids| self.keys.bind(ids.plugin_id)) {
+            self.report(outcome);
+        }
+    }
+
+    fn report(&self, event: wire::Event) {
+        let Some(ids) = &self.ids else { return };
+        let report = wire::Report { plugin: ids.plugin_id, client: ids.client_id.into(), role: self.role, event };
+        cli_pipe_output(PIPE, &serde_json::to_string(&report).unwrap_or_default());
+    }
+}
+
+fn launch(role: Role, url: &str) {
+    let configuration = BTreeMap::from([(ROLE.to_owned(), role.name().to_owned())]);
+    match role {
+        Role::Keys => load_new_plugin(url, configuration, true, false),
+        _ => drop(open_plugin_pane_floating(url, configuration, place(role), BTreeMap::new())),
+    }
+}
+
+fn place(role: Role) -> Option<FloatingPaneCoordinates> {
+    let sides = if role == Role::Switcher { ["10%", "10%", "80%", "80%"] } else { ["0", "10%", "32", "80%"] };
+    let [x, y, width, height] = sides.map(|side| Some(side.to_owned()));
+    FloatingPaneCoordinates::new(x, y, width, height, None, None)
+}

@@ -1,0 +1,116 @@
+//! `zentry demo`: recordings of real agents, played in real panes and read by the real detector.
+//!
+//! The demo has folders, a Zellij server and a sidecar of its own, all removed at the end.
+
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+use std::{env, fs};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use zentry_engine::cast::{Cast, Event};
+use zentry_engine::player::Player;
+
+use crate::zellij::config as zellij_config;
+use crate::zellij::program::Zellij;
+use crate::{files, paths};
+
+const SESSION: &str = "zentry-demo";
+const LAYOUT: &str = include_str!("../../../layouts/demo/layout.kdl");
+const WELCOME: &str = include_str!("../../../layouts/demo/welcome.txt");
+const RECORDINGS: &[(&str, &str)] = include!("../../../layouts/demo/recordings.in");
+/// How long a recording's last screen stays before it starts again.
+const REST: Duration = Duration::from_secs(20);
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Be one of the demo's panes
+    #[arg(long, hide = true)]
+    play: Option<String>,
+    #[arg(long, hide = true, default_value_t = 0)]
+    after: u64,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    match args.play {
+        Some(name) => play(&name, Duration::from_secs(args.after)),
+        None => open(),
+    }
+}
+
+fn open() -> Result<()> {
+    let zellij = Zellij::find()?;
+    ensure!(!super::start::is_inside_zellij(), "the demo is a session of its own; run it outside Zellij");
+    ensure!(io::stdin().is_terminal(), "the demo needs a terminal; run it in one");
+    // Short, since it will hold sockets.
+    let folder = tempfile::Builder::new().prefix("zentry-demo-").tempdir_in("/tmp")?;
+    let home = folder.path();
+    furnish(home)?;
+    let zentry = |args: &[&str]| {
+        let mut command = Command::new(env::current_exe()?);
+        confine(&mut command, home).args(args).output()
+    };
+    let setup = zentry(&["setup"])?;
+    ensure!(setup.status.success(), "cannot prepare the demo: {}", String::from_utf8_lossy(&setup.stderr));
+    zentry(&["sidecar", "start"])?;
+    let shown = confine(&mut zellij.command(), home).args(["--session", SESSION]).status();
+    // It is still there if the user detached.
+    confine(&mut zellij.command(), home).args(["kill-session", SESSION]).output()?;
+    zentry(&["sidecar", "stop"])?;
+    ensure!(shown.context("cannot run Zellij")?.success(), "Zellij could not show the demo; run `zentry doctor`");
+    Ok(())
+}
+
+fn confine<'a>(command: &'a mut Command, home: &Path) -> &'a mut Command {
+    let inherited = env::vars_os().map(|(name, _)| name);
+    for name in inherited.filter(|name| name.to_str().is_some_and(|name| name.starts_with("ZELLIJ") || name.starts_with("XDG_"))) {
+        command.env_remove(name);
+    }
+    let path = [home.join("bin")].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>());
+    command.env("PATH", env::join_paths(path).unwrap_or_default());
+    command.env("HOME", home).env("XDG_RUNTIME_DIR", home).env("TMPDIR", home).current_dir(home)
+}
+
+fn furnish(home: &Path) -> Result<()> {
+    let theme = zellij_config::ZellijConfig::load().ok().and_then(|config| config.options("theme").next().map(str::to_owned));
+    let theme = theme.filter(|_| !zellij_config::dir().join("themes").exists()).map(|name| format!("theme {}\n", kdl::KdlValue::from(name)));
+    let config = format!("show_startup_tips false\nshow_release_notes false\nsession_serialization false\n{}", theme.unwrap_or_default());
+    files::write(&home.join(".config/zellij/config.kdl"), config.as_bytes())?;
+    files::write(&home.join(".config/zellij/layouts/default.kdl"), LAYOUT.as_bytes())?;
+    if let Some(settings) = files::read_if_present(&paths::config_file())? {
+        files::write(&home.join(".config/zentry/config.toml"), &settings)?;
+    }
+    for folder in ["bin", "demo-shop", "demo-api"] {
+        fs::create_dir(home.join(folder))?;
+    }
+    // The players run under the agents' names, which is how the sidecar knows any agent.
+    let programs = RECORDINGS.iter().filter_map(|(name, _)| name.split('/').next()).chain(["zentry"]);
+    let links: std::collections::BTreeSet<PathBuf> = programs.map(|program| home.join("bin").join(program)).collect();
+    links.into_iter().try_for_each(|link| Ok(std::os::unix::fs::symlink(env::current_exe()?, link)?))
+}
+
+fn play(name: &str, after: Duration) -> Result<()> {
+    let Some((_, recording)) = RECORDINGS.iter().find(|(known, _)| *known == name) else {
+        print!("{WELCOME}");
+        io::stdout().flush()?;
+        return Ok(io::stdin().bytes().for_each(drop));
+    };
+    let cast = Cast::parse(recording.as_bytes()).map_err(|fault| anyhow!(fault.in_file(name)))?;
+    let mut modes = rustix::termios::tcgetattr(io::stdin())?;
+    modes.make_raw();
+    rustix::termios::tcsetattr(io::stdin(), rustix::termios::OptionalActions::Now, &modes)?;
+    std::thread::spawn(|| io::copy(&mut io::stdin(), &mut io::sink()));
+    std::thread::sleep(after);
+    loop {
+        let (start, mut player) = (Instant::now(), Player::new(cast.size));
+        for (at, event) in cast.events.iter().filter(|(_, event)| *event != Event::Other) {
+            std::thread::sleep(Duration::from_millis(*at).saturating_sub(start.elapsed()));
+            player.feed(event);
+            let size = rustix::termios::tcgetwinsize(io::stdout())?;
+            io::stdout().write_all(&player.paint(size.ws_row, size.ws_col))?;
+            io::stdout().flush()?;
+        }
+        std::thread::sleep(REST);
+    }
+}

@@ -1,0 +1,172 @@
+//! `zentry doctor`
+
+use std::env;
+
+use anyhow::{Result, bail};
+use serde::Serialize;
+use serde_json::json;
+use zentry_wire::request::Health;
+use zentry_wire::Request;
+
+use super::Reported;
+use super::output::{Output, table};
+use crate::client::Sidecar;
+use crate::config::Config;
+use crate::effects::sound::PLAYERS;
+use crate::install::{assets, layout, permissions, setup};
+use crate::zellij::config::ZellijConfig;
+use crate::zellij::program::Zellij;
+use crate::zellij::sessions;
+use crate::{manifests, os, paths};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Level {
+    Ok,
+    Warning,
+    Problem,
+}
+
+#[derive(Debug, Serialize)]
+struct Check {
+    name: &'static str,
+    level: Level,
+    finding: String,
+    remedy: Option<String>,
+}
+
+#[derive(Debug, Default)]
+struct Checks(Vec<Check>);
+
+impl Checks {
+    fn ok(&mut self, name: &'static str, finding: impl Into<String>) {
+        self.0.push(Check { name, level: Level::Ok, finding: finding.into(), remedy: None });
+    }
+
+    fn flag(&mut self, level: Level, name: &'static str, finding: impl Into<String>, remedy: impl Into<String>) {
+        self.0.push(Check { name, level, finding: finding.into(), remedy: Some(remedy.into()) });
+    }
+}
+
+pub fn run(output: Output) -> Result<()> {
+    let mut checks = Checks::default();
+    let config = settings(&mut checks);
+    zellij(&mut checks, &config);
+    plugin(&mut checks);
+    let health = sidecar(&mut checks);
+    keys(&mut checks, &config, &health);
+    alerts(&mut checks, &config);
+    user_manifests(&mut checks);
+    output.print(&json!({"checks": checks.0, "settings": config.effective()}), || {
+        let rows = checks.0.iter().flat_map(|Check { name, level, finding, remedy }| {
+            let remedy = remedy.iter().map(|remedy| [String::new(), String::new(), format!("→ {remedy}")]);
+            [[format!("{level:?}").to_lowercase(), (*name).into(), finding.clone()]].into_iter().chain(remedy)
+        });
+        table(&rows.collect::<Vec<_>>())
+    })?;
+    if checks.0.iter().any(|check| check.level == Level::Problem) {
+        bail!(Reported);
+    }
+    Ok(())
+}
+
+fn settings(checks: &mut Checks) -> Config {
+    let loaded = Config::load();
+    match &loaded {
+        Ok(config) if config.warnings.is_empty() => checks.ok("settings", paths::short(&paths::config_file())),
+        Ok(config) => config.warnings.iter().for_each(|warning| checks.flag(Level::Warning, "settings", warning, "Mend or remove that line.")),
+        Err(error) => checks.flag(Level::Problem, "settings", &error.message, "Mend that line. Until then the last good settings apply."),
+    }
+    loaded.unwrap_or_default()
+}
+
+fn zellij(checks: &mut Checks, config: &Config) {
+    let zellij = match Zellij::find() {
+        Ok(zellij) => zellij,
+        Err(error) => {
+            let (cause, remedy) = error.message.rsplit_once(". Zentry needs").unwrap_or((&error.message, " Zellij"));
+            return checks.flag(Level::Problem, "zellij", cause, format!("Zentry needs{remedy}"));
+        }
+    };
+    checks.ok("zellij", format!("version {}", zellij.version));
+    match layout::generate(&zellij, config.sidebar) {
+        Err(error) => checks.flag(Level::Problem, "layout", format!("{error:#}"), "Mend it, or remove `default_layout` from Zellij's config."),
+        Ok(_) if ZellijConfig::load().is_ok_and(|config| setup::is_done(&config)) => checks.ok("layout", "plain `zellij` has the sidebar"),
+        Ok(_) => checks.ok("layout", "sessions that `zentry` starts have the sidebar; `zentry setup` adds it to plain `zellij`"),
+    }
+}
+
+fn plugin(checks: &mut Checks) {
+    const REMEDY: &str = "Run `zentry` or `zentry setup`.";
+    match assets::is_current() {
+        true => checks.ok("plugin", paths::short(&assets::plugin_path())),
+        false => checks.flag(Level::Warning, "plugin", "this version's plugin is not installed yet", REMEDY),
+    }
+    match permissions::are_granted() {
+        true => checks.ok("permissions", "granted"),
+        false => checks.flag(Level::Warning, "permissions", "not granted, so each tab's sidebar would ask", REMEDY),
+    }
+}
+
+fn sidecar(checks: &mut Checks) -> Health {
+    let ask = |mut sidecar: Sidecar| Ok::<_, anyhow::Error>((sidecar.ask::<Health>(&Request::Health)?, sidecar.greeting.pid));
+    let log = format!("Read {}, then run `zentry sidecar stop` and `zentry sidecar start`.", paths::short(&paths::log_file()));
+    match Sidecar::running().and_then(|sidecar| sidecar.map(ask).transpose()) {
+        Ok(Some((health, pid))) => {
+            checks.ok("sidecar", format!("process {pid} watches {} session(s)", health.sessions.len()));
+            let ancestors = os::ancestors();
+            if super::start::is_inside_zellij() && !health.sessions.iter().any(|session| ancestors.contains(&session.pid)) {
+                let remedy = "It may have another ZELLIJ_SOCKET_DIR. Run `zentry sidecar stop` and `zentry sidecar start` from here.";
+                checks.flag(Level::Problem, "sidecar", "it does not see this session", remedy);
+            }
+            return health;
+        }
+        Ok(None) if sessions::sockets().is_empty() => checks.ok("sidecar", "not running, with no session to watch"),
+        Ok(None) => checks.flag(Level::Warning, "sidecar", "not running, so no alert can fire", "Run `zentry sidecar start`."),
+        Err(error) => checks.flag(Level::Problem, "sidecar", format!("{error:#}"), log),
+    }
+    Health::default()
+}
+
+fn keys(checks: &mut Checks, config: &Config, health: &Health) {
+    let (free, clashes) = config.keys.against(&ZellijConfig::load().unwrap_or_default());
+    for clash in clashes {
+        let (finding, remedy) = clash.split_once("; ").unwrap_or((&clash, ""));
+        checks.flag(Level::Warning, "keys", finding, remedy);
+    }
+    let listed: Vec<String> = free.iter().map(|binding| format!("{} ({})", binding.key, binding.action.name())).collect();
+    checks.ok("keys", if listed.is_empty() { "none".into() } else { listed.join(", ") });
+    let unbound = health.sessions.iter().filter(|session| session.clients > 0 && session.keys.len() < free.len());
+    for session in unbound {
+        let finding = format!("not all are bound in the session {}", session.name);
+        checks.flag(Level::Warning, "keys", finding, "Run `zentry switcher` there once. A key that its layout binds stays the layout's.");
+    }
+}
+
+fn is_installed(program: &str) -> bool {
+    let program = paths::expand_home(program, &paths::home());
+    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(&program).is_file())
+}
+
+fn alerts(checks: &mut Checks, Config { sound, alerts, .. }: &Config) {
+    let mut players = sound.command.first().map(String::as_str).into_iter().chain(PLAYERS);
+    match players.find(|player| is_installed(player)) {
+        _ if !sound.done && !sound.blocked => checks.ok("sound", "off; turn it on in the switcher's settings"),
+        Some(player) => checks.ok("sound", format!("{player} is the first player; `zentry sound test` tries it")),
+        None => checks.flag(Level::Warning, "sound", "no player, so chimes ring the terminal bell", format!("Install one of {}.", PLAYERS.join(", "))),
+    }
+    let notifier = alerts.desktop.then(|| os::notice_command("", ""));
+    let named = [Some(&sound.command), Some(&alerts.on_attention), notifier.as_ref()].into_iter().flatten().filter_map(|argv| argv.first());
+    for program in named.filter(|program| !is_installed(program)) {
+        checks.flag(Level::Problem, "alerts", format!("`{program}` is not installed"), "Install it, or change the setting that needs it.");
+    }
+}
+
+fn user_manifests(checks: &mut Checks) {
+    let files = manifests::files_in(&paths::manifests_dir());
+    let catalog = manifests::load(&files);
+    for fault in &catalog.faults {
+        checks.flag(Level::Problem, "manifests", fault, "Mend that line. Until then the file is skipped.");
+    }
+    checks.ok("manifests", format!("{} agents, with {} file(s) of yours", catalog.manifests().count(), files.len() - catalog.faults.len()));
+}

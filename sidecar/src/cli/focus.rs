@@ -1,0 +1,21 @@
+//! `zentry focus`
+
+use anyhow::Result;
+use zentry_wire::{Entry, Request};
+
+use super::output::Output;
+use crate::client::{self, Sidecar};
+
+#[derive(Debug, clap::Args)]
+#[group(required = true, multiple = false)]
+pub struct Args {
+    target: Option<String>,
+    /// Go to whatever has waited longest
+    #[arg(long)]
+    next: bool,
+}
+
+pub fn run(args: Args, output: Output) -> Result<()> {
+    let entry: Entry = Sidecar::connect()?.ask(&Request::Focus { target: args.target, origin: client::origin() })?;
+    output.print(&entry, || &entry.target)
+}

@@ -1,0 +1,102 @@
+//! `zentry [-s NAME]`
+
+use std::env;
+use std::io::{self, IsTerminal};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::json;
+use zentry_wire::request::{Health, Opened, Origin, Surface};
+use zentry_wire::{Code, Error, Request};
+
+use super::output::Output;
+use crate::client::{self, Sidecar};
+use crate::config::Config;
+use crate::install::{assets, layout, permissions};
+use crate::zellij::program::Zellij;
+use crate::zellij::sessions;
+use crate::{files, paths};
+
+const DEFAULT_SESSION: &str = "zentry";
+const HOW_TO_DOCK: &str = "The sidebar is floating over this session. To dock it, press Ctrl p and then e in it. \
+                           `zentry setup` gives it to every tab of new sessions.";
+
+/// Puts in place what the plugin needs. Says whether permissions had to be granted.
+pub fn prepare() -> Result<bool> {
+    assets::install()?;
+    let granted = permissions::grant()?;
+    if granted {
+        eprintln!(
+            "zentry: granted its sidebar the Zellij permissions that it needs (read the session, move the focus, \
+             bind keys, open its own panes, start its sidecar) in {}",
+            paths::short(&permissions::file())
+        );
+    }
+    Ok(granted)
+}
+
+/// By ancestry, since a terminal opened from a pane inherits Zellij's variables without being in it.
+pub fn is_inside_zellij() -> bool {
+    env::var_os("ZELLIJ").is_some() && crate::sources::processes::runs_in_zellij_pane()
+}
+
+pub fn run(name: Option<String>, output: Output) -> Result<()> {
+    name.as_deref().map(check_name).transpose()?;
+    let zellij = Zellij::find()?;
+    let inside = is_inside_zellij();
+    ensure!(inside || io::stdin().is_terminal(), "a session needs a terminal; run this in one, or see `zentry --help`");
+    let granted = prepare()?;
+    let mut sidecar = Sidecar::connect()?;
+    let running = sidecar.ask::<Health>(&Request::Health)?.sessions;
+    let origin = client::origin();
+    let own = running.iter().find(|session| origin.ancestors.contains(&session.pid)).map(|session| &session.name);
+    if inside && (name.is_none() || name.as_ref() == own) {
+        let opened: Opened = sidecar.ask(&Request::Open { surface: Surface::Sidebar, origin })?;
+        let said = if opened == Opened::AlreadyDocked { "This tab has the sidebar already." } else { HOW_TO_DOCK };
+        return output.print(&json!({"sidebar": opened}), || said);
+    }
+
+    let name = name.unwrap_or_else(|| DEFAULT_SESSION.into());
+    let is_running = running.iter().any(|session| session.name == name);
+    if is_running {
+        let origin = Origin { session: Some(name.clone()), ..Origin::default() };
+        sidecar.ask::<Opened>(&Request::Open { surface: Surface::Sidebar, origin })?;
+    }
+    let layout = if is_running || sessions::is_saved(&name) { None } else { Some(write_layout(&zellij)?) };
+    let layout = layout.as_ref().map(|path| path.to_string_lossy());
+    if inside {
+        let with_layout = layout.iter().flat_map(|layout| ["--layout", layout]);
+        zellij.output(&["action", "switch-session", &name].into_iter().chain(with_layout).collect::<Vec<_>>())?;
+        return output.print(&json!({"session": name}), || format!("Switched to {name}."));
+    }
+    if granted {
+        // Zellij is about to cover the notice.
+        std::thread::sleep(Duration::from_millis(1500));
+    }
+    let mut command = zellij.command();
+    match &layout {
+        Some(layout) => command.args(["--session", &name, "--new-session-with-layout", layout]),
+        None => command.args(["attach", &name]),
+    };
+    for inherited in ["ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME"] {
+        command.env_remove(inherited);
+    }
+    Err(command.exec()).context("cannot run Zellij")
+}
+
+fn write_layout(zellij: &Zellij) -> Result<PathBuf> {
+    // The sidebar shows what is wrong with a broken file.
+    let sidebar = Config::load().unwrap_or_default().sidebar;
+    let path = paths::data_dir().join("layout.kdl");
+    files::write_if_changed(&path, layout::generate(zellij, sidebar)?.as_bytes())?;
+    Ok(path)
+}
+
+fn check_name(name: &str) -> Result<()> {
+    if name.trim().is_empty() || name.starts_with(['-', '.']) || name.contains(|c: char| c == '/' || c.is_control()) {
+        bail!(Error::new(Code::Usage, format!("{name:?} cannot name a session; start with a letter or digit, and use no `/`")));
+    }
+    Ok(())
+}

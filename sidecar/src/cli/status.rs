@@ -1,0 +1,76 @@
+//! `zentry status`
+
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use anyhow::Result;
+use zentry_engine::text;
+use zentry_wire::time::age;
+use zentry_wire::{Entry, Request, Snapshot, State, UNKNOWN};
+
+use super::output::{Output, table};
+use crate::client::{self, Sidecar};
+use crate::{clock, paths};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Only this pane
+    target: Option<String>,
+    /// Every pane, not only agents and what needs attention
+    #[arg(long)]
+    all: bool,
+    /// Print again at each change
+    #[arg(long)]
+    watch: bool,
+}
+
+pub fn run(Args { target, all, watch }: Args, output: Output) -> Result<()> {
+    let request = Request::Status { target, all, watch, origin: client::origin() };
+    let before = match watch {
+        true if io::stdout().is_terminal() => "\x1b[H\x1b[2J",
+        true => "\n",
+        false => "",
+    };
+    let print = |snapshot: &Snapshot| output.print(snapshot, || format!("{before}{}", render(snapshot)));
+    loop {
+        let mut sidecar = Sidecar::connect()?;
+        print(&sidecar.ask(&request)?)?;
+        if !watch {
+            return Ok(());
+        }
+        while let Some(snapshot) = sidecar.next_reply()? {
+            print(&snapshot)?;
+        }
+        anyhow::ensure!(!client::stopped_marker().exists(), "the sidecar was stopped; run this again to start it");
+    }
+}
+
+fn render(snapshot: &Snapshot) -> String {
+    let now = clock::now();
+    let header = ["TARGET", "AGENT", "STATE", "FOR", "FOLDER", "ABOUT"].map(String::from);
+    let rows: Vec<[String; 6]> = [header].into_iter().chain(snapshot.agents.iter().map(|entry| row(entry, now))).collect();
+    let mut text = match rows.len() {
+        1 => "No agent is running. Start one, such as `claude` or `codex`, in any Zellij pane.".into(),
+        _ => table(&rows),
+    };
+    text.extend(snapshot.warnings.iter().map(|warning| format!("\nwarning: {warning}")));
+    text
+}
+
+fn row(entry: &Entry, now: u64) -> [String; 6] {
+    let agent = entry.agent.as_deref().unwrap_or(UNKNOWN);
+    let mark = match entry {
+        Entry { snoozed_until: Some(_), .. } => " (snoozed)",
+        Entry { attention: true, state: None | Some(State::Idle | State::Working | State::Running | State::Exited), .. } => " (unread)",
+        _ => "",
+    };
+    let about: Vec<&str> = [&entry.command, &entry.topic, &entry.detail].into_iter().flatten().map(String::as_str).collect();
+    [
+        entry.target.clone(),
+        entry.name.as_ref().map_or_else(|| agent.into(), |name| format!("{agent} ({name})")),
+        format!("{}{mark}", entry.state.map_or(UNKNOWN, State::name)),
+        age(entry.since, now),
+        entry.cwd.as_deref().map_or_else(|| UNKNOWN.into(), |cwd| paths::short(Path::new(cwd))),
+        if about.is_empty() { UNKNOWN.into() } else { text::one_line(&about.join(": "), 80) },
+    ]
+}

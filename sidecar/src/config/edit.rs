@@ -1,0 +1,59 @@
+//! Changes one setting in `config.toml`, keeping the rest of the file as it is.
+
+use anyhow::{Context, Result};
+use toml_edit::{DocumentMut, TableLike, Value};
+use zentry_engine::user_file;
+use zentry_wire::plugin::Setting;
+
+use super::{Config, FORMAT};
+use crate::{files, paths};
+
+pub fn set(setting: &Setting) -> Result<()> {
+    let path = paths::config_file();
+    let old = super::read(&path)?.unwrap_or_else(|| format!("format = {FORMAT}\n").into_bytes());
+    Config::parse(&old, &path)?;
+    let new = edited(&old, setting)?;
+    Config::parse(new.as_bytes(), &path)?;
+    files::write(&path, new.as_bytes())
+}
+
+fn edited(old: &[u8], setting: &Setting) -> Result<String> {
+    let (section, key, mut value): (&str, &str, Value) = match setting {
+        Setting::SoundDone(on) => ("sound", "done", (*on).into()),
+        Setting::SoundBlocked(on) => ("sound", "blocked", (*on).into()),
+        Setting::VolumePercent(percent) => ("sound", "volume", (f64::from(*percent) / 100.0).into()),
+        Setting::DesktopNotices(on) => ("alerts", "desktop", (*on).into()),
+        Setting::Key(binding) => ("keys", binding.action.name(), binding.key.as_str().into()),
+    };
+    let mut document: DocumentMut = user_file::decode(old).map_err(|fault| anyhow::anyhow!(fault.cause))?.parse()?;
+    let section = spelling_in(document.as_table(), section);
+    let table = document.entry(&section).or_insert_with(toml_edit::table).as_table_like_mut().context("not a table")?;
+    let key = spelling_in(table, key);
+    match table.get_mut(&key).and_then(|item| item.as_value_mut()) {
+        Some(present) => {
+            *value.decor_mut() = present.decor().clone();
+            *present = value;
+        }
+        None => drop(table.insert(&key, value.into())),
+    }
+    let mark = if old.starts_with("\u{feff}".as_bytes()) { "\u{feff}" } else { "" };
+    let line_end = if old.windows(2).any(|pair| pair == b"\r\n") { "\r\n" } else { "\n" };
+    Ok(format!("{mark}{document}").replace('\n', line_end))
+}
+
+fn spelling_in(table: &dyn TableLike, key: &str) -> String {
+    table.iter().map(|(spelled, _)| spelled).find(|spelled| user_file::plain_key(spelled) == key).unwrap_or(key).to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_value_changes() {
+        let old = "\u{feff}# mine\r\n[Sound]\r\n# loud\r\nDONE  = false # why\r\n\r\n[keys]\r\nnext = 'Alt x'\r\n";
+        assert_eq!(edited(old.as_bytes(), &Setting::SoundDone(true)).unwrap(), old.replace("false", "true"));
+        let added = edited(old.as_bytes(), &Setting::VolumePercent(30)).unwrap();
+        assert_eq!(added, old.replace("why\r\n", "why\r\nvolume = 0.3\r\n"));
+    }
+}

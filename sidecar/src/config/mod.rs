@@ -1,0 +1,195 @@
+//! `config.toml`, as `docs/configuration.md` describes it.
+
+mod edit;
+mod key;
+mod values;
+
+use std::path::Path;
+
+pub use edit::set;
+pub use key::Key;
+use serde::{Deserialize, Serialize};
+pub use values::Side;
+use zentry_engine::text;
+use zentry_engine::user_file::{self, Fault};
+use zentry_wire::plugin::{Binding, KeyAction, Settings};
+use zentry_wire::{Code, Error};
+
+use crate::zellij::config::ZellijConfig;
+use crate::{files, paths};
+
+const FORMAT: u32 = 1;
+
+/// Every key that the structs below read, for telling of those that they do not.
+const KNOWN: [&str; 12] = [
+    "format",
+    "sidebar.width",
+    "sidebar.side",
+    "keys.switcher",
+    "keys.next",
+    "sound.done",
+    "sound.blocked",
+    "sound.volume",
+    "sound.mute",
+    "sound.command",
+    "alerts.desktop",
+    "alerts.on_attention",
+];
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Config {
+    format: Option<u32>,
+    pub sidebar: Sidebar,
+    pub keys: Keys,
+    pub sound: Sound,
+    pub alerts: Alerts,
+    /// Keys that were not understood.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Sidebar {
+    #[serde(deserialize_with = "values::width")]
+    pub width: u16,
+    pub side: Side,
+}
+
+impl Default for Sidebar {
+    fn default() -> Self {
+        Self { width: 28, side: Side::Left }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Keys {
+    #[serde(deserialize_with = "values::key")]
+    switcher: Option<Key>,
+    #[serde(deserialize_with = "values::key")]
+    next: Option<Key>,
+}
+
+impl Default for Keys {
+    fn default() -> Self {
+        Self { switcher: "Alt a".parse().ok(), next: "Alt w".parse().ok() }
+    }
+}
+
+impl Keys {
+    pub fn list(&self) -> impl Iterator<Item = (KeyAction, &Key)> {
+        let keys = [(KeyAction::Switcher, &self.switcher), (KeyAction::Next, &self.next)];
+        keys.into_iter().filter_map(|(action, key)| Some((action, key.as_ref()?)))
+    }
+
+    /// The keys that are free to bind, and a warning for each that is not.
+    pub fn against(&self, zellij: &ZellijConfig) -> (Vec<Binding>, Vec<String>) {
+        let (taken, free): (Vec<_>, Vec<_>) = self.list().partition(|(_, key)| zellij.binds(key));
+        let free = free.into_iter().map(|(action, key)| Binding { action, key: key.to_string() });
+        (free.collect(), taken.into_iter().map(|(_, key)| key_clash(key)).collect())
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Sound {
+    pub done: bool,
+    pub blocked: bool,
+    #[serde(deserialize_with = "values::volume")]
+    pub volume: f32,
+    #[serde(deserialize_with = "user_file::list")]
+    pub mute: Vec<String>,
+    #[serde(deserialize_with = "values::command")]
+    pub command: Vec<String>,
+}
+
+impl Default for Sound {
+    fn default() -> Self {
+        Self { done: false, blocked: false, volume: 0.5, mute: Vec::new(), command: Vec::new() }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Alerts {
+    pub desktop: bool,
+    #[serde(deserialize_with = "values::command")]
+    pub on_attention: Vec<String>,
+}
+
+impl Config {
+    /// The defaults, if there is no file.
+    pub fn load() -> Result<Self, Error> {
+        let path = paths::config_file();
+        Self::parse(&read(&path)?.unwrap_or_default(), &path)
+    }
+
+    fn parse(bytes: &[u8], path: &Path) -> Result<Self, Error> {
+        let parse = || {
+            let source = user_file::decode(bytes)?;
+            let table = user_file::parse(&source)?;
+            let unknown = user_file::leaf_keys(table.get_ref()).into_iter().filter(|(key, _)| !is_known(key));
+            let warnings = unknown.map(|(key, at)| Fault::at(&source, at, unknown_key(&key)).in_file(paths::short(path))).collect();
+            Self { warnings, ..user_file::deserialize(&source, table)? }.checked()
+        };
+        parse().map_err(|fault: Fault| Error::new(Code::BadConfig, fault.in_file(paths::short(path))))
+    }
+
+    fn checked(self) -> Result<Self, Fault> {
+        if let Some(format) = self.format.filter(|format| *format != FORMAT) {
+            return Err(Fault::new(format!("format {format} is not known; this Zentry reads format {FORMAT}")));
+        }
+        match &self.keys {
+            Keys { switcher: Some(key), next } if next.as_ref() == Some(key) => {
+                Err(Fault::new(format!("`{key}` is both keys.switcher and keys.next; change one")))
+            }
+            _ => Ok(self),
+        }
+    }
+
+    /// Every setting as it is in force, by its key.
+    pub fn effective(&self) -> serde_json::Value {
+        let Self { sidebar, keys, sound, alerts, .. } = self;
+        let key = |key: &Option<Key>| key.as_ref().map(Key::to_string);
+        serde_json::json!({
+            "sidebar": {"width": sidebar.width, "side": format!("{:?}", sidebar.side).to_lowercase()},
+            "keys": {"switcher": key(&keys.switcher), "next": key(&keys.next)},
+            "sound": sound,
+            "alerts": alerts,
+        })
+    }
+
+    pub fn settings(&self) -> Settings {
+        Settings {
+            sound_done: self.sound.done,
+            sound_blocked: self.sound.blocked,
+            volume_percent: (self.sound.volume * 100.0).round() as u8,
+            desktop_notices: self.alerts.desktop,
+            keys: self.keys.list().map(|(action, key)| Binding { action, key: key.to_string() }).collect(),
+        }
+    }
+}
+
+pub fn key_clash(key: impl std::fmt::Display) -> String {
+    format!("{key} keeps its Zellij binding; give Zentry another under [keys] in config.toml")
+}
+
+fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
+    files::read_if_present(path).map_err(|error| Error::new(Code::BadConfig, format!("{error:#}")))
+}
+
+/// An empty table counts as its section.
+fn is_known(key: &str) -> bool {
+    KNOWN.iter().any(|known| known.strip_prefix(key).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
+}
+
+fn unknown_key(key: &str) -> String {
+    let leaf = |key: &str| key.rsplit('.').next().map(str::to_owned);
+    let misplaced = KNOWN.into_iter().find(|known| leaf(known) == leaf(key));
+    match misplaced.or_else(|| text::nearest(key, KNOWN)) {
+        Some(near) => format!("unknown key `{key}` is ignored; did you mean `{near}`?"),
+        None => format!("unknown key `{key}` is ignored; the keys are {}", KNOWN.join(", ")),
+    }
+}

@@ -1,0 +1,66 @@
+//! The values of settings, checked as they are read so that a fault has its line.
+
+use serde::{Deserialize, Deserializer, de};
+use zentry_engine::user_file;
+
+use super::Key;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Side {
+    #[default]
+    Left,
+    Right,
+}
+
+impl TryFrom<String> for Side {
+    type Error = String;
+
+    fn try_from(word: String) -> Result<Self, String> {
+        match word.trim().to_lowercase().as_str() {
+            "left" => Ok(Self::Left),
+            "right" => Ok(Self::Right),
+            _ => Err(format!("`{word}` is not a side; use \"left\" or \"right\"")),
+        }
+    }
+}
+
+pub fn width<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u16, D::Error> {
+    match i64::deserialize(deserializer)? {
+        width @ 4..=120 => Ok(width as u16),
+        width => Err(de::Error::custom(format!("a width of {width} will not do; use 4 to 120 columns"))),
+    }
+}
+
+pub fn volume<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Error> {
+    match f32::deserialize(deserializer)? {
+        volume @ 0.0..=1.0 => Ok(volume),
+        volume => Err(de::Error::custom(format!("a volume of {volume} is out of range; use 0.0 to 1.0"))),
+    }
+}
+
+/// `"none"` or `""` leaves the action without a key.
+pub fn key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Key>, D::Error> {
+    let spelled = String::deserialize(deserializer)?;
+    if ["", "none"].contains(&spelled.trim().to_lowercase().as_str()) {
+        return Ok(None);
+    }
+    let key: Key = spelled.parse().map_err(de::Error::custom)?;
+    if key.is_typing() {
+        return Err(de::Error::custom(format!("`{key}` is needed for typing; add Alt, Ctrl or Super")));
+    }
+    Ok(Some(key))
+}
+
+/// A program and its arguments. No shell reads it, so one string cannot hold both.
+pub fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    let words: Vec<String> = user_file::list(deserializer)?;
+    match words.as_slice() {
+        [only] if only.trim().is_empty() => Ok(Vec::new()),
+        [only] if only.contains(' ') && !crate::paths::expand_home(only, &crate::paths::home()).is_file() => {
+            let split: Vec<&str> = only.split_whitespace().collect();
+            Err(de::Error::custom(format!("a command is a list of words; write {split:?}")))
+        }
+        _ => Ok(words),
+    }
+}

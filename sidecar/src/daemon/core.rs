@@ -1,0 +1,136 @@
+//! The one task that owns the engine. Every other task sends it work, so nothing is locked.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::{mpsc, oneshot, watch};
+use zentry_engine::Engine;
+use zentry_engine::fact::{Effect, Fact, Interest};
+use zentry_engine::manifest::Catalog;
+use zentry_engine::memory::Memory;
+use zentry_wire::request::SessionHealth;
+
+use super::memory;
+use super::session::Link;
+use super::user_files::Preferences;
+use super::view::View;
+use crate::clock;
+use crate::effects::Alerts;
+
+type Job = Box<dyn FnOnce(&mut Core) + Send>;
+
+pub struct Session {
+    pub link: Link,
+    pub health: SessionHealth,
+    pub warnings: Vec<String>,
+}
+
+pub struct Core {
+    pub engine: Engine,
+    pub preferences: Preferences,
+    pub sessions: BTreeMap<u32, Session>,
+    /// Open connections to the sidecar's socket.
+    pub callers: usize,
+    pub stopping: bool,
+    alerts: Alerts,
+    saved: Memory,
+    jobs: mpsc::UnboundedReceiver<Job>,
+    view: watch::Sender<Arc<View>>,
+    interest: watch::Sender<Interest>,
+}
+
+#[derive(Clone)]
+pub struct Handle {
+    jobs: mpsc::UnboundedSender<Job>,
+    /// A slow reader gets the newest view, never a backlog.
+    pub view: watch::Receiver<Arc<View>>,
+    pub interest: watch::Receiver<Interest>,
+    /// How many sessions have been found and not yet read. It starts at 1, for the search itself.
+    pub unread_sessions: watch::Sender<usize>,
+}
+
+impl Handle {
+    pub fn post(&self, job: impl FnOnce(&mut Core) + Send + 'static) {
+        // This fails only while the sidecar is ending.
+        self.jobs.send(Box::new(job)).ok();
+    }
+
+    pub async fn call<T: Send + 'static>(&self, job: impl FnOnce(&mut Core) -> T + Send + 'static) -> T {
+        let (sender, result) = oneshot::channel();
+        self.post(|core| drop(sender.send(job(core))));
+        match result.await {
+            Ok(result) => result,
+            Err(_) => std::future::pending().await,
+        }
+    }
+
+    pub fn tell(&self, facts: Vec<Fact>) {
+        self.post(|core| core.step(facts));
+    }
+
+    /// Waits, briefly, until every running session has been read once.
+    pub async fn caught_up(&self) {
+        let mut unread = self.unread_sessions.subscribe();
+        tokio::time::timeout(Duration::from_secs(3), unread.wait_for(|count| *count == 0)).await.ok();
+    }
+}
+
+impl Core {
+    pub fn new(memory: Memory) -> (Self, Handle) {
+        let (sender, jobs) = mpsc::unbounded_channel();
+        let (view, interest) = (watch::Sender::default(), watch::Sender::default());
+        let handle = Handle { jobs: sender, view: view.subscribe(), interest: interest.subscribe(), unread_sessions: watch::Sender::new(1) };
+        let core = Self {
+            engine: Engine::new(Catalog::default(), memory),
+            preferences: Preferences::default(),
+            sessions: BTreeMap::new(),
+            callers: 0,
+            stopping: false,
+            alerts: Alerts::new(),
+            saved: Memory::default(),
+            jobs,
+            view,
+            interest,
+        };
+        (core, handle)
+    }
+
+    pub async fn run(&mut self) {
+        while !self.stopping {
+            let wait = self.engine.deadline().map(|deadline| Duration::from_millis(deadline.saturating_sub(clock::now())));
+            tokio::select! {
+                Some(job) = self.jobs.recv() => job(self),
+                // Capped, since this timer stands still while the machine sleeps.
+                () = tokio::time::sleep(wait.unwrap_or_default().min(Duration::from_secs(5))), if wait.is_some() => self.step(Vec::new()),
+            }
+        }
+    }
+
+    pub fn is_needed(&mut self) -> bool {
+        self.callers > 0 || !self.sessions.is_empty()
+    }
+
+    /// Also to be called after anything else that the view shows has changed.
+    pub fn step(&mut self, facts: Vec<Fact>) {
+        let now = clock::now();
+        let effects = self.engine.step(now, facts);
+        publish(&self.interest, self.engine.interest());
+        publish(&self.view, Arc::new(View::of(self)));
+        // Saved before an alert goes out, so that a successor cannot repeat it.
+        let memory = self.engine.memory();
+        if memory != self.saved {
+            memory::save(&memory);
+            self.saved = memory;
+        }
+        for Effect::Alert { need, entry } in effects {
+            self.alerts.raise(now, &self.preferences.config, need, &entry);
+        }
+    }
+}
+
+fn publish<T: PartialEq>(channel: &watch::Sender<T>, value: T) {
+    if *channel.borrow() != value {
+        channel.send_replace(value);
+    }
+}

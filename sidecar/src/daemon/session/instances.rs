@@ -1,0 +1,123 @@
+//! The plugin's instances in a session, and what each has been sent. Only shown ones are sent anything.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use tokio::task::JoinSet;
+use zentry_engine::fact::PaneKey;
+use zentry_engine::target::Place;
+use zentry_wire::plugin::{Context, HEARTBEAT, Intent, Order, Role, Row, Update};
+
+use super::Session;
+use crate::daemon::view::View;
+use crate::zellij::listing::PaneId;
+
+/// There is one instance for each plugin pane and client, and it outlives its client.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Address {
+    pub plugin: u32,
+    pub client: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Instance {
+    pub role: Role,
+    pub shown: bool,
+    sent: Option<Sent>,
+    /// The task that feeds its preview, which ends with it.
+    pub preview: JoinSet<()>,
+}
+
+#[derive(Debug)]
+struct Sent {
+    view: Arc<View>,
+    context: Context,
+    at: Instant,
+}
+
+#[derive(Debug, Default)]
+pub struct Instances {
+    pub all: BTreeMap<Address, Instance>,
+    /// For each client, where the switcher that is opening for it should start.
+    pub intents: HashMap<u32, Intent>,
+}
+
+impl Instances {
+    /// It will be sent everything anew.
+    pub fn register(&mut self, address: Address, role: Role, shown: bool) {
+        let instance = self.all.entry(address).or_default();
+        (instance.role, instance.shown, instance.sent) = (role, shown, None);
+    }
+
+    pub fn with_role(&self, role: Role) -> impl Iterator<Item = Address> {
+        self.all.iter().filter(move |(_, instance)| instance.role == role).map(|(address, _)| *address)
+    }
+
+    /// One that can act for this client.
+    pub fn of_client(&self, client: u32) -> Option<Address> {
+        let lasting = self.all.iter().filter(|(address, instance)| address.client == client && instance.role != Role::Switcher);
+        lasting.max_by_key(|(_, instance)| (instance.role == Role::Keys, instance.shown)).map(|(address, _)| *address)
+    }
+}
+
+impl Session {
+    pub(super) async fn order(&mut self, to: Address, order: &Order) -> Result<()> {
+        self.connection.order(to.plugin, to.client, order).await
+    }
+
+    pub(super) fn focused_entry(&self, client: u32) -> Option<String> {
+        let pane = self.observer.focus_of(client).and_then(PaneId::terminal)?;
+        Some(Place::from(PaneKey { server: self.connection.server, pane }).to_string())
+    }
+
+    pub(super) async fn present(&mut self, view: &Arc<View>) -> Result<()> {
+        let is_live = |address: &Address, instance: &Instance| {
+            instance.shown && instance.role != Role::Keys && (instance.sent.is_none() || self.observer.focus_of(address.client).is_some())
+        };
+        let live: Vec<Address> = self.instances.all.iter().filter(|(at, instance)| is_live(at, instance)).map(|(at, _)| *at).collect();
+        for address in live {
+            let keys = view.keys.iter().filter(|binding| !self.keys.taken.contains(&binding.key)).cloned().collect();
+            let context = Context { session: self.name(), focused: self.focused_entry(address.client), warnings: view.warnings.clone(), keys };
+            let orders = self.instances.all.get_mut(&address).map(|instance| instance.catch_up(view, context));
+            for order in orders.into_iter().flatten() {
+                self.order(address, &order).await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Instance {
+    fn catch_up(&mut self, view: &Arc<View>, context: Context) -> Vec<Order> {
+        let sent = self.sent.take();
+        let mut update = match &sent {
+            Some(sent) if Arc::ptr_eq(&sent.view, view) => Update::default(),
+            Some(sent) => difference(&sent.view.rows, &view.rows),
+            None => Update { reset: true, rows: view.rows.clone(), ..Update::default() },
+        };
+        update.context = sent.as_ref().is_none_or(|sent| sent.context != context).then(|| context.clone());
+        let mut orders = Vec::new();
+        if self.role == Role::Switcher && sent.as_ref().is_none_or(|sent| sent.view.settings != view.settings) {
+            orders.push(Order::Settings(view.settings.clone()));
+        }
+        let recent = sent.map(|sent| sent.at).filter(|at| at.elapsed() < Duration::from_millis(HEARTBEAT));
+        let at = recent.filter(|_| update == Update::default()).unwrap_or_else(|| {
+            orders.push(Order::Update(update));
+            Instant::now()
+        });
+        self.sent = Some(Sent { view: view.clone(), context, at });
+        orders
+    }
+}
+
+fn difference(old: &[Row], new: &[Row]) -> Update {
+    let before: HashMap<&str, &Row> = old.iter().map(|row| (row.id.as_str(), row)).collect();
+    let kept: HashSet<&str> = new.iter().map(|row| row.id.as_str()).collect();
+    Update {
+        rows: new.iter().filter(|row| before.get(row.id.as_str()) != Some(row)).cloned().collect(),
+        gone: old.iter().filter(|row| !kept.contains(row.id.as_str())).map(|row| row.id.clone()).collect(),
+        ..Update::default()
+    }
+}

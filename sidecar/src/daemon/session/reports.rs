@@ -1,0 +1,116 @@
+//! What a person does in the plugin.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use tokio::task::JoinSet;
+use zentry_wire::plugin::{Event, Intent, KeyAction, Order, Report, Role};
+use zentry_wire::request::Origin;
+use zentry_wire::{Entry, Error};
+
+use super::commands::{self, Command, Link};
+use super::instances::Address;
+use super::Session;
+use crate::config;
+use crate::daemon::core::{Core, Handle};
+use crate::daemon::{requests, view};
+use crate::effects::chime::Chime;
+use crate::effects::sound;
+use crate::zellij::listing::PaneId;
+
+const PREVIEW_INTERVAL: Duration = Duration::from_millis(250);
+
+impl Session {
+    pub(super) async fn take_report(&mut self, Report { plugin, client, role, event }: Report) -> Result<()> {
+        let from = Address { plugin, client };
+        log::debug!("{role:?} {plugin} of client {client}: {event:?}");
+        match event {
+            Event::Shown => {
+                self.instances.register(from, role, true);
+                self.keys.want();
+                self.observer.look_again();
+                if let Some(intent) = (role == Role::Switcher).then(|| self.instances.intents.remove(&client)).flatten() {
+                    self.order(from, &Order::Start(intent)).await?;
+                }
+            }
+            Event::Hidden => self.instances.register(from, role, false),
+            Event::Closed => self.instances.all.retain(|address, _| address.plugin != plugin),
+            Event::Jump(id) => self.jump(from, move |core| core.engine.resolve(&id, &Origin::default())).await?,
+            Event::Key(action) => self.press(from, action).await?,
+            Event::OpenSwitcher(intent) => self.open_switcher(client, intent).await?,
+            Event::Act(id, action) => {
+                if let Err(error) = self.handle.call(move |core| core.act(&id, &Origin::default(), action)).await {
+                    self.order(from, &Order::Say(error.message)).await?;
+                }
+            }
+            Event::Preview { id, lines, columns } => {
+                let Some(instance) = self.instances.all.get_mut(&from) else { return Ok(()) };
+                instance.preview = JoinSet::new();
+                if let Some(id) = id {
+                    instance.preview.spawn(feed_preview(self.handle.clone(), self.link.clone(), from, id, (lines, columns)));
+                }
+            }
+            Event::Set(setting) => {
+                if let Err(error) = config::set(&setting) {
+                    self.order(from, &Order::Say(format!("{error:#}"))).await?;
+                    let settings = self.handle.view.borrow().settings.clone();
+                    self.order(from, &Order::Settings(settings)).await?;
+                }
+            }
+            Event::TestSound => {
+                let (settings, link) = (self.handle.call(|core| core.preferences.config.sound.clone()).await, self.link.clone());
+                tokio::spawn(async move {
+                    let outcome = sound::play(Chime::Done, &settings).await;
+                    link.tell(Command::Order(from, Order::Say(format!("Chime {outcome}"))));
+                });
+            }
+            Event::Bound { keys, taken } => (self.keys.bound, self.keys.taken) = (keys, taken),
+        }
+        Ok(())
+    }
+
+    async fn press(&mut self, from: Address, action: KeyAction) -> Result<()> {
+        // Both depend on where the client is at this very moment.
+        self.observer.look_again();
+        self.observe().await?;
+        let focus = self.observer.focus_of(from.client);
+        let is_focused = |address: &Address| address.client == from.client && focus == Some(PaneId::Plugin(address.plugin));
+        let switcher = self.instances.with_role(Role::Switcher).find(is_focused);
+        match (action, switcher) {
+            (KeyAction::Switcher, Some(switcher)) => self.order(switcher, &Order::Close).await,
+            (KeyAction::Switcher, None) => self.open_switcher(from.client, Intent::Inbox).await,
+            (KeyAction::Next, _) => {
+                let here = self.focused_entry(from.client);
+                self.jump(switcher.unwrap_or(from), move |core| core.next_waiting(here.as_deref())).await
+            }
+        }
+    }
+
+    async fn jump(&mut self, from: Address, choose: impl FnOnce(&Core) -> Result<Entry, Error> + Send + 'static) -> Result<()> {
+        let server = self.connection.server;
+        let chosen = self.handle.call(move |core| choose(core).inspect(|entry| core.expect_visit(entry, Some(server)))).await;
+        self.observer.look_again();
+        match chosen {
+            Ok(entry) => self.order(from, &commands::jump(&entry, server)).await,
+            Err(error) => {
+                // The instance that holds the keys has no pane to say it in.
+                let shown = self.instances.all.iter().filter(|(address, instance)| address.client == from.client && instance.shown);
+                for address in shown.map(|(address, _)| *address).collect::<Vec<_>>() {
+                    self.order(address, &Order::Say(error.message.clone())).await?;
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+async fn feed_preview(handle: Handle, link: Link, to: Address, id: String, (lines, columns): (usize, usize)) {
+    let mut sent = None;
+    while let Ok((entry, screen)) = requests::screen(&handle, id.clone(), Origin::default()).await {
+        let preview = view::preview(&entry, &screen.text, lines, columns);
+        if sent.as_ref() != Some(&preview) {
+            link.tell(Command::Order(to, Order::Preview(sent.insert(preview).clone())));
+        }
+        tokio::time::sleep(PREVIEW_INTERVAL).await;
+    }
+}

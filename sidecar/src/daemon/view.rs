@@ -1,0 +1,109 @@
+//! What the sidecar shows, in the forms that its readers take.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use unicode_width::UnicodeWidthChar;
+use zentry_engine::text;
+use zentry_wire::plugin::{Binding, Preview, Row, Settings};
+use zentry_wire::{Entry, UNKNOWN};
+
+use super::core::Core;
+use crate::paths;
+
+#[derive(Debug, Default, PartialEq)]
+pub struct View {
+    /// Every pane.
+    pub entries: Vec<Entry>,
+    /// The listed ones.
+    pub rows: Vec<Row>,
+    pub warnings: Vec<String>,
+    /// The keys to bind: those that the user's Zellij configuration leaves free.
+    pub keys: Vec<Binding>,
+    pub settings: Settings,
+}
+
+impl View {
+    pub fn of(core: &Core) -> Self {
+        let entries = core.engine.entries();
+        let listed = || entries.iter().filter(|entry| entry.is_listed());
+        let projects: BTreeSet<&str> = listed().filter_map(|entry| entry.project.as_deref()).collect();
+        let rows = listed().map(|entry| row(entry, &projects)).collect();
+        let skipped = core.engine.catalog().faults.iter().map(|fault| format!("skipped {fault}"));
+        let of_sessions: BTreeSet<&String> = core.sessions.values().flat_map(|session| &session.warnings).collect();
+        let warnings = core.preferences.warnings.iter().chain(of_sessions).cloned().chain(skipped).collect();
+        Self { entries, rows, warnings, keys: core.preferences.free_keys.clone(), settings: core.preferences.config.settings() }
+    }
+}
+
+fn row(entry: &Entry, projects: &BTreeSet<&str>) -> Row {
+    let label = entry.agent.as_ref().or(entry.command.as_ref()).cloned();
+    Row {
+        id: entry.id.clone(),
+        group: entry.project.as_deref().map(|project| project_label(project, projects)).unwrap_or_default(),
+        session: entry.session.clone(),
+        tab: entry.tab,
+        pane: entry.pane,
+        label: label.unwrap_or_else(|| entry.tab_name.clone()),
+        name: entry.name.clone(),
+        topic: entry.topic.clone(),
+        state: entry.state,
+        since: entry.since,
+        detail: entry.detail.clone(),
+        attention: entry.attention,
+        unseen: entry.unseen,
+        snoozed: entry.snoozed_until.is_some(),
+        exit_code: entry.exit_code,
+    }
+}
+
+/// The folder's name, with as many parents as it takes to tell it from the other projects.
+fn project_label(project: &str, projects: &BTreeSet<&str>) -> String {
+    let short = paths::short(Path::new(project));
+    let mut tails = short.rmatch_indices('/').map(|(at, _)| &short[at + 1..]).filter(|tail| !tail.is_empty());
+    let unique = tails.find(|tail| projects.iter().all(|other| *other == project || !Path::new(other).ends_with(tail)));
+    unique.unwrap_or(&short).to_owned()
+}
+
+/// Labels and values, for the switcher and for `explain`.
+pub fn details(entry: &Entry) -> Vec<(String, String)> {
+    let folder = entry.cwd.as_deref().map(|cwd| paths::short(Path::new(cwd)));
+    let facts = [
+        ("target", Some(entry.target.clone())),
+        ("tab", Some(format!("{} {}", entry.tab, entry.tab_name))),
+        ("folder", folder),
+        ("process", entry.pid.map(|pid| pid.to_string())),
+        ("conversation", entry.conversation.clone()),
+        ("model", entry.usage.model.clone()),
+    ];
+    facts.into_iter().map(|(label, value)| (label.into(), value.unwrap_or_else(|| UNKNOWN.into()))).collect()
+}
+
+/// The end of a screen, without runs of blank lines, cut to the switcher's size.
+pub fn preview(entry: &Entry, screen: &str, lines: usize, columns: usize) -> Preview {
+    let screen = text::screen(screen);
+    let mut kept: Vec<&str> = screen.lines().collect();
+    kept.dedup_by(|line, previous| line.is_empty() && previous.is_empty());
+    let cut = |line: &&str| {
+        let mut width = 0;
+        let fits = |c: &char| {
+            width += c.width().unwrap_or(0);
+            width <= columns
+        };
+        line.chars().take_while(fits).collect::<String>().trim_end().to_owned()
+    };
+    let lines = kept[kept.len().saturating_sub(lines)..].iter().map(cut).collect();
+    Preview { id: entry.id.clone(), lines, details: details(entry) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn projects_of_one_name_are_told_apart() {
+        let projects = BTreeSet::from(["/", "/srv/a/api", "/srv/b/api", "/srv/shop"]);
+        let labels: Vec<String> = projects.iter().map(|project| project_label(project, &projects)).collect();
+        assert_eq!(labels, ["/", "a/api", "b/api", "shop"]);
+    }
+}

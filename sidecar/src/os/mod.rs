@@ -1,0 +1,33 @@
+//! Everything that differs between operating systems. sysinfo covers the rest of the process table.
+
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(target_os = "macos", path = "macos.rs")]
+mod system;
+
+pub use system::*;
+
+/// The parts of a process that sysinfo does not tell.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Stat {
+    pub parent: u32,
+    pub group: u32,
+    /// The process group that has this process's terminal, if it has one.
+    pub foreground: Option<u32>,
+    pub stopped: bool,
+    pub start: u64,
+}
+
+/// This process's ancestors, the nearest first.
+pub fn ancestors() -> Vec<u32> {
+    let parent = |pid: &u32| Some(stat(*pid)?.parent).filter(|parent| *parent > 1);
+    std::iter::successors(Some(std::os::unix::process::parent_id()), parent).take(64).collect()
+}
+
+/// For systems that cannot list one process's children.
+fn children_from_table(pid: u32) -> Vec<u32> {
+    let Ok(mut table) = sysinfo::System::new() else { return Vec::new() };
+    let kind = sysinfo::ProcessRefreshKind::nothing().without_tasks();
+    table.refresh_processes_specifics(sysinfo::ProcessesToUpdate::All, true, kind);
+    let is_child = |process: &&sysinfo::Process| process.parent().is_some_and(|parent| parent.as_u32() == pid);
+    table.processes().values().filter(is_child).map(|process| process.pid().as_u32()).collect()
+}

@@ -1,0 +1,8 @@
+//! What the sidecar observes besides Zellij. Sources make facts, and do not know each other.
+
+pub mod changes;
+pub mod panes;
+pub mod processes;
+pub mod status_file;
+mod terminal;
+pub mod traces;

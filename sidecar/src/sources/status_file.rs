@@ -1,0 +1,50 @@
+//! The file in which an agent keeps its own process's state.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use zentry_engine::fact::ProcessId;
+use zentry_engine::manifest::StatusFile;
+use zentry_engine::witness::Testimony;
+use zentry_engine::{text, user_file};
+
+use super::changes::{self, Stamp};
+use crate::{clock, files, os};
+
+#[derive(Debug)]
+pub struct StatusWatch {
+    pub path: PathBuf,
+    spec: StatusFile,
+    process: ProcessId,
+    stamp: Option<Stamp>,
+}
+
+impl StatusWatch {
+    pub fn new(spec: &StatusFile, home: &Path, process: ProcessId) -> Self {
+        let path = home.join(spec.path.replace("{pid}", &process.pid.to_string()));
+        Self { path, spec: spec.clone(), process, stamp: None }
+    }
+
+    /// What the file says, if that may have changed.
+    pub fn poll(&mut self) -> Option<Option<Testimony>> {
+        let stamp = changes::stamp(&self.path);
+        if stamp == std::mem::replace(&mut self.stamp, stamp) {
+            return None;
+        }
+        let Ok(bytes) = files::read_limited(&self.path, user_file::MAX_SIZE) else { return Some(None) };
+        // A file that is half written will change again.
+        Some(self.testimony(&serde_json::from_slice(&bytes).ok()?))
+    }
+
+    fn testimony(&self, file: &Value) -> Option<Testimony> {
+        let field = |name: &Option<String>| file.get(name.as_ref()?);
+        let noted = field(&self.spec.started).map(|start| start.as_str().map_or_else(|| start.to_string(), str::to_owned));
+        if noted.and_then(|noted| os::is_same_start(&noted, self.process.start)) == Some(false) {
+            return None;
+        }
+        let verdict = *self.spec.states.get(&user_file::plain_key(file.get(&self.spec.state)?.as_str()?))?;
+        let at = field(&self.spec.time).and_then(Value::as_u64).unwrap_or(u64::MAX).min(clock::now());
+        let detail = field(&self.spec.detail).and_then(Value::as_str).map(|detail| text::one_line(detail, 300));
+        Some(Testimony { verdict, at, detail })
+    }
+}

@@ -1,0 +1,172 @@
+//! One long-lived connection to a session's socket.
+//!
+//! Replies carry no request id, so one question is in flight at a time.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use prost::Message;
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::net::UnixStream;
+use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
+use tokio::sync::mpsc;
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
+use zentry_wire::plugin::{Order, PIPE, Report, ROLE, Role};
+
+use super::listing::{self, Client, PaneDetail, PaneRow, TabRow};
+use super::proto::{self, Action, ServerMessage};
+
+const PATIENCE: Duration = Duration::from_secs(4);
+const MAX_FRAME: u32 = 64 << 20;
+
+/// Whose client an action is for.
+#[derive(Debug, Clone, Copy)]
+pub enum Actor {
+    Nobody,
+    Client(u32),
+    LastActive,
+}
+
+pub struct Connection {
+    pub server: u32,
+    writer: OwnedWriteHalf,
+    replies: mpsc::Receiver<Vec<String>>,
+    reader: JoinHandle<()>,
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.reader.abort();
+    }
+}
+
+impl Connection {
+    /// Also returns what the plugin's instances report.
+    pub async fn open(path: &Path) -> Result<(Self, mpsc::Receiver<Report>)> {
+        let stream = UnixStream::connect(path).await?;
+        let server = stream.peer_cred()?.pid().context("the socket does not name its server")?.try_into()?;
+        let (reader, writer) = stream.into_split();
+        let ((reply_sender, replies), (report_sender, reports)) = (mpsc::channel(64), mpsc::channel(1024));
+        let reader = tokio::spawn(async move {
+            if let Err(error) = drain(reader, reply_sender, report_sender).await {
+                log::debug!("session {server}: {error:#}");
+            }
+        });
+        Ok((Self { server, writer, replies, reader }, reports))
+    }
+
+    /// Waits for the session to be up, then opens the pipe that reports come back on.
+    pub async fn greet(&mut self) -> Result<()> {
+        // A server that is still starting drops what it is sent, and can crash if a client leaves.
+        loop {
+            self.send(Actor::Nobody, Action::ListTabs(proto::ListTabs::default())).await?;
+            if let Ok(reply) = timeout(Duration::from_millis(500), self.replies.recv()).await {
+                reply.context("the session closed its socket")?;
+                break;
+            }
+        }
+        // Only a connection that has sent a pipe lets the session end when its last user quits.
+        let (name, payload) = (Some(PIPE.into()), Some(serde_json::to_string(&Order::RollCall)?));
+        self.act(Actor::Nobody, Action::CliPipe(proto::CliPipe { pipe_id: PIPE.into(), name, payload })).await
+    }
+
+    async fn send(&mut self, actor: Actor, action: Action) -> Result<()> {
+        let client = if let Actor::Client(client) = actor { Some(client) } else { None };
+        let (action, as_last_active) = (Some(proto::AnyAction { kind: Some(action) }), matches!(actor, Actor::LastActive));
+        let message = proto::ToServer { request: Some(proto::ActionRequest { action, client, as_last_active }) };
+        let mut frame = u32::try_from(message.encoded_len())?.to_le_bytes().to_vec();
+        message.encode(&mut frame)?;
+        Ok(timeout(PATIENCE, self.writer.write_all(&frame)).await.context("Zellij is not reading")??)
+    }
+
+    async fn reply(&mut self) -> Result<Vec<String>> {
+        let reply = timeout(PATIENCE, self.replies.recv()).await.context("Zellij is not answering")?;
+        reply.context("the session closed its socket")
+    }
+
+    async fn ask(&mut self, question: Action) -> Result<Vec<String>> {
+        self.send(Actor::Nobody, question).await?;
+        self.reply().await
+    }
+
+    /// Some actions answer and some do not, so this reads up to the answer of a question sent after it.
+    pub async fn act(&mut self, actor: Actor, action: Action) -> Result<()> {
+        self.send(actor, action).await?;
+        self.send(Actor::Nobody, Action::ListPanes(proto::ListPanes::default())).await?;
+        while !self.reply().await?.first().is_some_and(|header| header.starts_with("PANE_ID")) {}
+        Ok(())
+    }
+
+    pub async fn order(&mut self, plugin: u32, client: u32, order: &Order) -> Result<()> {
+        let (name, payload) = (Some(PIPE.into()), Some(serde_json::to_string(order)?));
+        let pipe = proto::KeybindPipe { name, payload, plugin_id: Some(plugin), ..Default::default() };
+        self.send(Actor::Client(client), Action::KeybindPipe(pipe)).await
+    }
+
+    /// Starts the plugin in a floating pane that does not take the focus, unless it runs in that role already.
+    pub async fn ensure_plugin(&mut self, client: u32, url: String, role: Role) -> Result<()> {
+        let (url, configuration) = (Some(url), [(ROLE.into(), role.name().into())].into());
+        let pipe = proto::KeybindPipe { name: Some(PIPE.into()), url, configuration, ..Default::default() };
+        self.act(Actor::Client(client), Action::KeybindPipe(pipe)).await
+    }
+
+    pub async fn float_plugin(&mut self, client: u32, wasm: &Path, role: Role) -> Result<()> {
+        let location = Some(proto::PluginLocation { kind: proto::PluginLocation::FILE, path: wasm.display().to_string() });
+        let configuration = Some(proto::PluginConfiguration { values: [(ROLE.into(), role.name().into())].into() });
+        let plugin = Some(proto::PluginOrAlias { plugin: Some(proto::Plugin { location, configuration }) });
+        let launch = proto::LaunchOrFocusPlugin { plugin, floating: true, move_to_focused_tab: true };
+        self.act(Actor::Client(client), Action::LaunchOrFocusPlugin(launch)).await
+    }
+
+    /// Empty for a pane that is not there.
+    pub async fn screen(&mut self, pane: u32) -> Result<String> {
+        let dump = proto::DumpScreen { pane: Some(proto::Terminal { id: Some(pane) }), to_stdout: true };
+        Ok(self.ask(Action::DumpScreen(dump)).await?.concat())
+    }
+
+    pub async fn panes(&mut self) -> Result<Vec<PaneRow>> {
+        let table = proto::ListPanes { show_tab: true, show_state: true, ..Default::default() };
+        listing::panes(&self.ask(Action::ListPanes(table)).await?)
+    }
+
+    /// Slow: Zellij looks up every pane's processes for it.
+    pub async fn pane_details(&mut self) -> Result<Vec<PaneDetail>> {
+        let json = proto::ListPanes { all: true, json: true, ..Default::default() };
+        Ok(serde_json::from_str(&self.ask(Action::ListPanes(json)).await?.concat())?)
+    }
+
+    pub async fn tabs(&mut self) -> Result<Vec<TabRow>> {
+        Ok(serde_json::from_str(&self.ask(Action::ListTabs(proto::ListTabs { json: true })).await?.concat())?)
+    }
+
+    /// Slow, like [`Self::pane_details`].
+    pub async fn clients(&mut self) -> Result<Vec<Client>> {
+        listing::clients(&self.ask(Action::ListClients(())).await?.concat())
+    }
+}
+
+/// Never stops reading: Zellij drops a client that falls behind.
+async fn drain(reader: OwnedReadHalf, replies: mpsc::Sender<Vec<String>>, reports: mpsc::Sender<Report>) -> Result<()> {
+    let mut reader = BufReader::with_capacity(1 << 15, reader);
+    loop {
+        let length = reader.read_u32_le().await?;
+        ensure!(length <= MAX_FRAME, "Zellij sent a frame of {length} bytes");
+        let mut frame = vec![0; length as usize];
+        reader.read_exact(&mut frame).await?;
+        match proto::FromServer::decode(frame.as_slice())?.kind {
+            Some(ServerMessage::Log(reply)) => {
+                if replies.try_send(reply.lines).is_err() {
+                    bail!("Zellij sent answers that nobody asked for");
+                }
+            }
+            Some(ServerMessage::LogError(error)) => log::info!("Zellij says: {}", error.lines.join(" ")),
+            Some(ServerMessage::PipeOutput(output)) if output.pipe_id == PIPE => {
+                let sent = serde_json::from_str(&output.text).map_err(anyhow::Error::from).and_then(|report| Ok(reports.try_send(report)?));
+                sent.unwrap_or_else(|error| log::warn!("dropped a report from the plugin: {error}"));
+            }
+            _ => {}
+        }
+    }
+}

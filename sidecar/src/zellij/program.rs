@@ -1,0 +1,47 @@
+//! The `zellij` program. It is run only for what a person asks for, never to watch.
+
+use std::env;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use zentry_engine::text;
+use zentry_wire::{Code, Error};
+
+const OLDEST: (u32, u32) = (0, 45);
+const REMEDY: &str = "Zentry needs Zellij 0.45 or later: get it from https://zellij.dev/documentation/installation \
+                      or with `cargo install --locked zellij`, and put it on PATH (or name it in ZENTRY_ZELLIJ)";
+
+#[derive(Debug, Clone)]
+pub struct Zellij {
+    program: PathBuf,
+    pub version: String,
+}
+
+impl Zellij {
+    pub fn find() -> Result<Self, Error> {
+        let program = PathBuf::from(env::var_os("ZENTRY_ZELLIJ").unwrap_or_else(|| "zellij".into()));
+        let refuse = |cause: String| Error::new(Code::ZellijUnavailable, format!("{cause}. {REMEDY}"));
+        let output = (Command::new(&program).arg("--version").stdin(Stdio::null()).output())
+            .map_err(|error| refuse(format!("cannot run `{}`: {error}", program.display())))?;
+        let said = text::one_line(&String::from_utf8_lossy(&output.stdout), 80);
+        let version = said.strip_prefix("zellij ").unwrap_or_default().to_owned();
+        let mut numbers = version.split('.').map_while(|number| number.parse::<u32>().ok());
+        match numbers.next().zip(numbers.next()) {
+            Some(found) if found >= OLDEST => Ok(Self { program, version }),
+            Some(_) => Err(refuse(format!("Zellij {version} is too old"))),
+            None => Err(refuse(format!("`{} --version` names no version of Zellij", program.display()))),
+        }
+    }
+
+    pub fn command(&self) -> Command {
+        Command::new(&self.program)
+    }
+
+    pub fn output(&self, args: &[&str]) -> Result<String> {
+        let output = self.command().args(args).stdin(Stdio::null()).output().context("cannot run Zellij")?;
+        let complaint = text::one_line(&String::from_utf8_lossy(&output.stderr), 400);
+        ensure!(output.status.success(), "`zellij {}` failed: {complaint}", args.join(" "));
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    }
+}

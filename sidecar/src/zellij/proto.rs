@@ -1,0 +1,204 @@
+//! The few messages of Zellij's client socket that Zentry uses, with their field numbers in contract version 1.
+
+use std::collections::HashMap;
+
+use prost::{Message, Oneof};
+
+#[derive(Clone, PartialEq, Message)]
+pub struct ToServer {
+    #[prost(message, optional, tag = "9")]
+    pub request: Option<ActionRequest>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct ActionRequest {
+    #[prost(message, optional, tag = "1")]
+    pub action: Option<AnyAction>,
+    #[prost(uint32, optional, tag = "3")]
+    pub client: Option<u32>,
+    /// Act for the client that last pressed a key.
+    #[prost(bool, tag = "4")]
+    pub as_last_active: bool,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct AnyAction {
+    #[prost(oneof = "Action", tags = "15, 47, 55, 84, 85, 86, 92, 98, 104, 135")]
+    pub kind: Option<Action>,
+}
+
+#[derive(Clone, PartialEq, Oneof)]
+pub enum Action {
+    #[prost(message, tag = "15")]
+    DumpScreen(DumpScreen),
+    #[prost(message, tag = "47")]
+    GoToTab(GoToTab),
+    #[prost(message, tag = "55")]
+    LaunchOrFocusPlugin(LaunchOrFocusPlugin),
+    #[prost(message, tag = "84")]
+    CliPipe(CliPipe),
+    #[prost(message, tag = "85")]
+    KeybindPipe(KeybindPipe),
+    #[prost(message, tag = "86")]
+    ListClients(()),
+    #[prost(message, tag = "92")]
+    SwitchSession(SwitchSession),
+    #[prost(message, tag = "98")]
+    ListPanes(ListPanes),
+    #[prost(message, tag = "104")]
+    ListTabs(ListTabs),
+    #[prost(message, tag = "135")]
+    FocusPane(FocusPane),
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Terminal {
+    #[prost(uint32, optional, tag = "1")]
+    pub id: Option<u32>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct DumpScreen {
+    #[prost(message, optional, tag = "3")]
+    pub pane: Option<Terminal>,
+    #[prost(bool, tag = "4")]
+    pub to_stdout: bool,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct GoToTab {
+    /// Counted from 1.
+    #[prost(uint32, tag = "1")]
+    pub number: u32,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct FocusPane {
+    #[prost(message, optional, tag = "1")]
+    pub pane: Option<Terminal>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct SwitchSession {
+    #[prost(string, tag = "1")]
+    pub name: String,
+    #[prost(uint32, optional, tag = "2")]
+    pub tab_position: Option<u32>,
+    #[prost(message, optional, tag = "3")]
+    pub pane: Option<Terminal>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct ListPanes {
+    #[prost(bool, tag = "1")]
+    pub show_tab: bool,
+    #[prost(bool, tag = "3")]
+    pub show_state: bool,
+    #[prost(bool, tag = "5")]
+    pub all: bool,
+    #[prost(bool, tag = "6")]
+    pub json: bool,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct ListTabs {
+    #[prost(bool, tag = "6")]
+    pub json: bool,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct CliPipe {
+    #[prost(string, tag = "1")]
+    pub pipe_id: String,
+    #[prost(string, optional, tag = "2")]
+    pub name: Option<String>,
+    #[prost(string, optional, tag = "3")]
+    pub payload: Option<String>,
+}
+
+/// With `plugin_id` it reaches one instance. With `url` it starts the plugin if none has that configuration.
+#[derive(Clone, PartialEq, Message)]
+pub struct KeybindPipe {
+    #[prost(string, optional, tag = "1")]
+    pub name: Option<String>,
+    #[prost(string, optional, tag = "2")]
+    pub payload: Option<String>,
+    #[prost(string, optional, tag = "4")]
+    pub url: Option<String>,
+    #[prost(uint32, optional, tag = "5")]
+    pub plugin_id: Option<u32>,
+    #[prost(map = "string, string", tag = "6")]
+    pub configuration: HashMap<String, String>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct LaunchOrFocusPlugin {
+    #[prost(message, optional, tag = "1")]
+    pub plugin: Option<PluginOrAlias>,
+    #[prost(bool, tag = "2")]
+    pub floating: bool,
+    #[prost(bool, tag = "3")]
+    pub move_to_focused_tab: bool,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct PluginOrAlias {
+    #[prost(message, optional, tag = "1")]
+    pub plugin: Option<Plugin>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Plugin {
+    #[prost(message, optional, tag = "2")]
+    pub location: Option<PluginLocation>,
+    #[prost(message, optional, tag = "3")]
+    pub configuration: Option<PluginConfiguration>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct PluginLocation {
+    #[prost(int32, tag = "1")]
+    pub kind: i32,
+    #[prost(string, tag = "2")]
+    pub path: String,
+}
+
+impl PluginLocation {
+    pub const FILE: i32 = 1;
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct PluginConfiguration {
+    #[prost(map = "string, string", tag = "1")]
+    pub values: HashMap<String, String>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct FromServer {
+    #[prost(oneof = "ServerMessage", tags = "5, 6, 9")]
+    pub kind: Option<ServerMessage>,
+}
+
+#[derive(Clone, PartialEq, Oneof)]
+pub enum ServerMessage {
+    #[prost(message, tag = "5")]
+    Log(Lines),
+    #[prost(message, tag = "6")]
+    LogError(Lines),
+    #[prost(message, tag = "9")]
+    PipeOutput(PipeOutput),
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Lines {
+    #[prost(string, repeated, tag = "1")]
+    pub lines: Vec<String>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct PipeOutput {
+    #[prost(string, tag = "1")]
+    pub pipe_id: String,
+    #[prost(string, tag = "2")]
+    pub text: String,
+}

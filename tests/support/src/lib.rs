@@ -1,0 +1,53 @@
+//! Runs Zentry in real Zellij, for the tests and benchmarks. Everything lives in a scratch home.
+
+mod client;
+mod sandbox;
+mod stand_in;
+
+use std::fmt::Debug;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub use client::Client;
+pub use sandbox::Sandbox;
+pub use stand_in::StandIn;
+
+/// Generous: it only decides how long a failing test takes.
+const DEADLINE: Duration = Duration::from_secs(60);
+
+#[macro_export]
+macro_rules! sandbox {
+    () => {
+        $crate::Sandbox::new(env!("CARGO_BIN_EXE_zentry"))
+    };
+}
+
+pub fn checkout() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
+}
+
+/// Looks until `accept` takes what it sees, and returns that.
+#[track_caller]
+pub fn until<T: Debug>(what: &str, mut look: impl FnMut() -> T, accept: impl Fn(&T) -> bool) -> T {
+    let deadline = Instant::now() + DEADLINE;
+    loop {
+        let seen = look();
+        if accept(&seen) {
+            return seen;
+        }
+        assert!(Instant::now() < deadline, "never saw {what}; last saw:\n{}", format!("{seen:#?}").replace("\\n", "\n"));
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+pub fn signal(pid: u64, signal: rustix::process::Signal) {
+    rustix::process::kill_process(rustix::process::Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+}
+
+pub use rustix::process::Signal;
+
+/// False for a process that has ended, even if nobody has waited for it.
+pub fn is_running(pid: u64) -> bool {
+    let state = std::process::Command::new("ps").args(["-o", "stat=", "-p", &pid.to_string()]).output().unwrap().stdout;
+    !matches!(state.trim_ascii().first(), None | Some(b'Z'))
+}

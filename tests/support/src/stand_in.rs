@@ -1,0 +1,56 @@
+//! A program that looks like Claude Code and changes state when told, for tests that need many agents or exact timing.
+
+use std::fs::{File, OpenOptions};
+use std::io::Write;
+use std::os::unix::fs::symlink;
+
+use crate::{Sandbox, checkout};
+
+pub struct StandIn {
+    topic: String,
+    orders: File,
+}
+
+impl Sandbox {
+    /// Its window title names `topic`, and its screen reads `inside TOPIC`.
+    pub fn stand_in(&self, topic: &str) -> StandIn {
+        symlink(checkout().join("tests/support/stand-in"), self.path("bin/claude")).ok();
+        let fifo = self.path(&format!("{topic}.fifo"));
+        assert!(self.command("mkfifo").arg(&fifo).status().unwrap().success());
+        StandIn { topic: topic.into(), orders: OpenOptions::new().read(true).write(true).open(fifo).unwrap() }
+    }
+}
+
+impl StandIn {
+    /// A layout's pane that runs it.
+    pub fn pane(&self) -> String {
+        format!("pane command=\"claude\" {{ args \"{}\"; }}", self.topic)
+    }
+
+    /// `idle`, `working`, `blocked COMMAND`, `interrupted`, `failed` or `exit`.
+    pub fn tell(&self, order: &str) {
+        (&self.orders).write_all(format!("{order}\n").as_bytes()).unwrap();
+    }
+
+    /// Its entry, once it has this state.
+    #[track_caller]
+    pub fn expect(&self, sandbox: &Sandbox, state: &str) -> serde_json::Value {
+        let look = || sandbox.agents().into_iter().find(|agent| agent["topic"] == self.topic);
+        crate::until(&format!("{} {state}", self.topic), look, |entry| entry.as_ref().is_some_and(|entry| entry["state"] == state)).unwrap()
+    }
+
+    /// Tells it, and waits until Zentry has seen that.
+    #[track_caller]
+    pub fn be(&self, sandbox: &Sandbox, order: &str) -> serde_json::Value {
+        self.tell(order);
+        self.expect(sandbox, order.split(' ').next().unwrap())
+    }
+
+    /// Takes it through a turn that nobody watches.
+    #[track_caller]
+    pub fn finish_turn(&self, sandbox: &Sandbox) -> serde_json::Value {
+        self.be(sandbox, "working");
+        self.tell("idle");
+        self.expect(sandbox, "done")
+    }
+}
