@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import textwrap
 from pathlib import Path
 
 from .conversation import Json, Reply, Request, ToolCall
@@ -16,8 +17,11 @@ TOOLS = {
     "subagent": ("Agent", "task", "invoke_agent", "spawn_subagent"),
 }
 VERBS = tuple(TOOLS)
-CONTENT = "Written by the mock model.\n"
 CHOICES = ("Red", "Blue")
+
+
+def content(file: str) -> str:
+    return "Written by the mock model.\n" * (60 if Path(file).stem == "long" else 1)
 
 
 def spellings(verb: str, text: str, project: Path, tool: str) -> Json:
@@ -29,7 +33,7 @@ def spellings(verb: str, text: str, project: Path, tool: str) -> Json:
         return {"command": text, "description": "Background job", "mode": "async", **flags}
     if verb == "edit":
         paths = dict.fromkeys(("file_path", "filePath", "path"), str(project / text))
-        return {**paths, **dict.fromkeys(("content", "file_text", "new_string"), CONTENT), "old_string": ""}
+        return {**paths, **dict.fromkeys(("content", "file_text", "new_string"), content(text)), "old_string": ""}
     if verb == "ask":
         options = [{"label": choice, "description": f"Use {choice.lower()}"} for choice in CHOICES]
         question = {"id": "colour", "question": text, "header": "Colour", "type": "choice", "options": options}
@@ -60,7 +64,8 @@ def codex_call(verb: str, text: str, request: Request, project: Path) -> ToolCal
     elif verb == "background":
         name, arguments = "exec_command", {"cmd": text, "yield_time_ms": 250}
     elif verb == "edit":
-        name, arguments = "apply_patch", f"*** Begin Patch\n*** Add File: {project / text}\n+{CONTENT}*** End Patch\n"
+        added = textwrap.indent(content(text), "+")
+        name, arguments = "apply_patch", f"*** Begin Patch\n*** Add File: {project / text}\n{added}*** End Patch\n"
     elif verb == "ask":  # This kind leaves the turn running.
         name, arguments = "request_user_input_async", {"questions": [{"title": text, "options": CHOICES}]}
     else:
@@ -75,7 +80,7 @@ def aider_text(verb: str, text: str) -> str | None:
     if verb == "shell":
         return f"Run this:\n\n```bash\n{text}\n```\n"
     if verb == "edit":
-        return f"{text}\n```\n<<<<<<< SEARCH\n=======\n{CONTENT}>>>>>>> REPLACE\n```\n"
+        return f"{text}\n```\n<<<<<<< SEARCH\n=======\n{content(text)}>>>>>>> REPLACE\n```\n"
     return None
 
 

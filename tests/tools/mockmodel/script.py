@@ -3,7 +3,7 @@
 slow N          stream for N seconds, ending with "Slow reply finished."
 shell CMD       ask to run CMD (an approval dialog), then "Shell call finished."
 background CMD  start CMD as a background shell, then "Background call finished."
-edit FILE       ask to write FILE, then "Edit call finished."
+edit FILE       ask to write FILE (60 lines if it is long.*), then "Edit call finished."
 ask QUESTION    open a question dialog with the choices Red and Blue, then "Ask call finished."
 subagent PROMPT give PROMPT, itself scripted, to a subagent, then "Subagent call finished."
 tool NAME JSON  call any tool, then "Tool call finished."
@@ -15,6 +15,7 @@ overload        HTTP 529, for good
 recall          "Earlier prompts: one | two", or "Earlier prompts: none"
 think N PROMPT  reason for N seconds, then as PROMPT
 wait N PROMPT   send nothing for N seconds, then as PROMPT
+linger N PROMPT as PROMPT, but stream for N seconds after its tool call
 other text      "Echo: <the start of it>"
 """
 
@@ -34,7 +35,7 @@ NUMBER = r"\d{1,5}(?:\.\d+)?"
 TITLE = "Mock session"
 ASKS_FOR_TITLE = re.compile(r"title generator|generate a (?:\w+ ){0,3}title", re.I)
 # Kimi puts a prompt that failed in front of the next one; Aider appends its rules.
-NOT_THE_PROMPT = re.compile(rf"^(?:wait {NUMBER} )?(?:fail|limit|overload)\n+|\n\n# \*SEARCH/REPLACE.*", re.S)
+NOT_THE_PROMPT = re.compile(rf"^(?:wait {NUMBER} )?(?:fail|limit|overload)\n+(?=\w)|\n\n# \*SEARCH/REPLACE.*", re.S)
 
 
 def brief(prompt: str) -> str:
@@ -65,10 +66,10 @@ class Script:
 
     def answer(self, request: Request, prompt: str) -> Reply:
         verb, _, rest = prompt.partition(" ")
-        if match := re.fullmatch(rf"(think|wait) ({NUMBER}) (.+)", prompt, re.S):
+        if match := re.fullmatch(rf"(think|wait|linger) ({NUMBER}) (.+)", prompt, re.S):
             reply, seconds = self.answer(request, match[3]), float(match[2])
-            if request.tool_ran:
-                return reply
+            if request.tool_ran or verb == "linger":
+                return replace(reply, seconds=seconds) if request.tool_ran and verb == "linger" else reply
             return replace(reply, thinking=seconds) if verb == "think" else replace(reply, silence=seconds)
         if request.tool_ran:
             verb = verb if verb in (*actions.VERBS, "tool") else "shell"

@@ -10,8 +10,8 @@ Event = tuple[float, str, str]
 
 FRAME = 0.012  # Output that follows more closely than this belongs to one repaint.
 COLOUR = re.compile(r"\x1b\[[0-9;:]*m")
-SPINNER = re.compile("[\u2800-\u28ff]")
-REPAINT = "\x1b[2K\x1b[1A"
+SPINNER = re.compile("[\u2800-\u28ff🌑-🌘]")
+ERASE_LINE = "\x1b[2K"
 
 
 def frames(events: list[Event]) -> list[Event]:
@@ -27,14 +27,14 @@ def frames(events: list[Event]) -> list[Event]:
 
 
 def shrink(events: list[Event]) -> list[Event]:
-    """Drop what no rule can read: colours, and whole-screen repaints that only turn a spinner."""
+    """Drop what no rule can read: colours, and repaints that only turn a spinner."""
     kept: list[Event] = []
     previous = ""
     for time, kind, data in frames(events):
         if kind == "o":
             data = COLOUR.sub("", data)
             shape = SPINNER.sub("*", data)
-            if not data or (shape == previous and REPAINT in data):
+            if not data or (shape == previous and ERASE_LINE in data and SPINNER.search(data)):
                 continue
             previous = shape
         kept.append((round(time, 3), kind, data))

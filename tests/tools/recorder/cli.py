@@ -59,8 +59,8 @@ def record(agent: str, name: str, out: Path, installed: Path) -> int:
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job would pass on "ignored".
     make_project(agent)
     server = Server(HOME / "mock-model.jsonl", PROJECT)
-    scratch = agents.Scratch(HOME, PROJECT, server.url)
-    env = agents.configure(scratch) | ZELLIJ
+    scratch = agents.Scratch(HOME, PROJECT if scenario.trusted else HOME / "elsewhere", server.url)
+    env = agents.configure(scratch) | ZELLIJ | {"PWD": str(PROJECT)}
     for file, settings in scenario.settings.items():
         scratch.merge_json(file, settings)
     server.start()
@@ -69,7 +69,8 @@ def record(agent: str, name: str, out: Path, installed: Path) -> int:
     driver = Driver(agent, profile, terminal, server)
     path = out / agent / f"{name}.cast"
     try:
-        driver.start()
+        if scenario.trusted:
+            driver.start()
         for step in scenario.steps:
             step(driver)
     except Stuck as error:

@@ -78,7 +78,7 @@ class Driver:
 
     def submit(self, prompt: str) -> None:
         self.enter(prompt)
-        self.until("model call", lambda: any(call["prompt"].startswith(prompt) for call in self.calls()))
+        self.until("model call", lambda: any(prompt in call["prompt"] for call in self.calls()))
         self.mark("working")
 
     def rest(self) -> None:

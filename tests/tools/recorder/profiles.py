@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-ENTER, ESC, CTRL_C, DOWN = "\r", "\x1b", "\x03", "\x1b[B"
+ENTER, ESC, CTRL_C = "\r", "\x1b", "\x03"
+UP, DOWN, RIGHT, TAB = "\x1b[A", "\x1b[B", "\x1b[C", "\t"
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Profile:
     interrupt: tuple[str, ...] = (ESC,)
     answer: tuple[str, ...] = (ENTER,)
     dismiss: tuple[str, ...] = (ESC,)
+    last_choice: tuple[str, ...] = (UP,)
     file: str = "notes.txt"  # One whose edit needs approval.
     asks_for_edits: bool = True
     asks_questions: bool = True
@@ -25,12 +27,21 @@ class Profile:
 
 PI_GATE = "pi/node_modules/@earendil-works/pi-coding-agent/examples/extensions/permission-gate.ts"
 PROFILES = {
-    "claude": Profile(("claude",), "modeon|claudecode", "yes"),
+    "claude": Profile(("claude",), "modeon|claudecode", "yes", last_choice=(DOWN, TAB, "no")),
     "codex": Profile(("codex",), "gpt|mock1", "yes", file="../notes.txt", asks_questions=False),
-    "copilot": Profile(("copilot",), "commands|interactive", "yes", interrupt=(ESC, ESC)),
-    "opencode": Profile(("opencode",), "askanything", "allow", interrupt=(ESC, ESC)),
+    "copilot": Profile(
+        ("copilot",), "commands|interactive", "yes", last_choice=(DOWN, DOWN, "no"), interrupt=(ESC, ESC)
+    ),
+    "opencode": Profile(("opencode",), "askanything", "permission", last_choice=(RIGHT, ENTER), interrupt=(ESC, ESC)),
     "kimi": Profile(
-        ("kimi",), "context", "approve", deny=("3",), answer=(ENTER, ENTER), file="../notes.txt", denial_ends_turn=False
+        ("kimi",),
+        "context",
+        "approve",
+        deny=("3",),
+        answer=(ENTER, ENTER),
+        last_choice=("4", "no"),
+        file="../notes.txt",
+        denial_ends_turn=False,
     ),
     "pi": Profile(
         ("pi", "-e", "{agents}/" + PI_GATE),
@@ -47,8 +58,17 @@ PROFILES = {
         "yesno",
         approve=("y", ENTER),
         deny=("n", ENTER),
+        last_choice=("no",),
         interrupt=(CTRL_C,),
         asks_questions=False,
     ),
-    "grok": Profile(("grok",), "mock|grok", "yes", approve=("2",), deny=(CTRL_C,), dismiss=(CTRL_C,)),
+    "grok": Profile(
+        ("grok",),
+        "mock|grok",
+        "yes|select",
+        approve=("2",),
+        deny=(CTRL_C,),
+        dismiss=(CTRL_C,),
+        last_choice=(DOWN, "no"),
+    ),
 }

@@ -76,7 +76,7 @@ def question(d: Driver) -> None:
     if not d.profile.asks_questions:
         return
     d.submit("ask Which colour should the button be?")
-    d.block("ask", "usered|blue")
+    d.block("ask", "usered|blue|unselect")
     d.press(*d.profile.answer)
     d.finish("ask-result")
 
@@ -84,7 +84,7 @@ def question(d: Driver) -> None:
 def dismiss(d: Driver) -> None:
     if d.profile.asks_questions:
         d.submit("ask Which size?")
-        d.block("ask", "usered|blue")
+        d.block("ask", "usered|blue|unselect")
         d.press(*d.profile.dismiss)
         d.mark("unsure", 1)
         d.rest()
@@ -96,6 +96,34 @@ def interrupt_early(d: Driver) -> None:
     time.sleep(2.5)
     d.press(*d.profile.interrupt)
     d.rest()
+
+
+def interrupt_tool(d: Driver) -> None:
+    d.submit("shell rm -rf dist && sleep 30")
+    d.block("shell")
+    d.resume(*d.profile.approve)
+    time.sleep(3)
+    d.press(*d.profile.interrupt)
+    d.mark("unsure", 1)
+    d.rest()
+
+
+def long_edit(d: Driver) -> None:
+    """A dialog that is taller than the pane."""
+    if d.profile.asks_for_edits:
+        d.submit("edit " + d.profile.file.replace("notes", "long"))
+        d.block("edit")
+        d.press(*d.profile.deny)
+        d.mark("unsure", 1)
+        d.rest()
+
+
+def amend(d: Driver) -> None:
+    """Moving to the last choice changes a dialog's hints, or opens a text field."""
+    d.submit("shell rm -rf logs")
+    d.block("shell")
+    d.keys(*d.profile.last_choice, gap=0.5)
+    time.sleep(2)
 
 
 def plan_question(d: Driver) -> None:
@@ -113,9 +141,26 @@ def plan_question(d: Driver) -> None:
 
 def open_question(d: Driver) -> None:
     """Codex's newer questions wait beside a turn that goes on."""
-    d.submit("ask Which colour should the button be?")
-    d.block("ask-result", "question|blue")
-    d.mark("unsure", 3)
+    d.submit("linger 6 ask Which colour should the button be?")
+    d.block("ask", "question")
+    d.finish("ask-result")
+
+
+def throttle(d: Driver) -> None:
+    """The user stops an agent that keeps retrying."""
+    d.submit("limit")
+    time.sleep(4)
+    before = len(d.calls())
+    d.until("retry", lambda: len(d.calls()) > before)
+    d.press(*d.profile.interrupt)
+    d.mark("unsure", 1)
+    d.rest()
+
+
+def trust(d: Driver) -> None:
+    d.drawn("trust", timeout=90)
+    time.sleep(2)
+    d.mark("blocked", 3)
 
 
 def overload(d: Driver) -> None:
@@ -171,6 +216,8 @@ def background(d: Driver) -> None:
 
 def menu(d: Driver) -> None:
     """A menu that the user opened asks for no attention."""
+    if d.agent == "grok":  # It has completions in place of a menu.
+        return
     d.enter("/models" if d.agent == "opencode" else "/model")
     d.mark("idle", 5)
     d.keys(ESC, gap=1)
@@ -232,6 +279,7 @@ class Scenario:
     agents: tuple[str, ...] = tuple(PROFILES)
     settings: dict[str, Json] = field(default_factory=dict)  # By path in the scratch home.
     flags: tuple[str, ...] = ()
+    trusted: bool = True
 
 
 SCENARIOS = {
@@ -239,12 +287,20 @@ SCENARIOS = {
     "decoy-80": Scenario((80, 24), (decoy,)),
     "turns-60": Scenario((60, 20), (draft, interrupt, retry, fail, turn)),
     "narrow-30": Scenario((30, 20), (turn, approve, dismiss, interrupt, interrupt_early)),
-    "busy-100": Scenario((100, 30), (queue, slash, scroll_back, menu, resize), tuple(set(PROFILES) - {"aider"})),
+    "wide-150": Scenario((150, 45), (approve, question, decoy), ("opencode", "grok", "copilot")),
+    "short-48": Scenario((48, 12), (approve, edit, question, decoy)),
+    "stops-72": Scenario((72, 22), (interrupt_tool, long_edit, amend)),
+    "busy-100": Scenario(
+        (100, 30), (queue, slash, scroll_back, menu, resize), tuple(set(PROFILES) - {"aider", "gemini"})
+    ),
     "overlays-80": Scenario((80, 24), (transcript, aside, background, plan), ("claude",)),
     "transcript-80": Scenario((80, 24), (transcript, background, limit), ("codex",)),
     "plan-60": Scenario((60, 24), (plan_question,), ("codex",), flags=("-m", "mock-1")),
     "question-60": Scenario((60, 24), (open_question,), ("codex",)),
     "auto-mode-40": Scenario((40, 16), (turn, draft, interrupt), ("claude",), flags=("--permission-mode", "auto")),
+    "throttle-44": Scenario((44, 22), (throttle,), ("copilot", "opencode", "kimi", "pi", "gemini", "aider")),
+    "limit-44": Scenario((44, 22), (limit,), ("grok",)),
+    "trust-34": Scenario((34, 20), (trust,), ("claude", "codex", "copilot", "kimi", "gemini"), trusted=False),
     "subagent-50": Scenario((50, 30), (subagent,), ("claude", "copilot", "opencode", "kimi")),
     "limit-70": Scenario((70, 24), (limit, overload), ("claude",), {CLAUDE: {"env": {"CLAUDE_CODE_MAX_RETRIES": "4"}}}),
     "normal-screen-70": Scenario(
