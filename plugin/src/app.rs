@@ -94,7 +94,8 @@ impl App {
             Input::Timer => {
                 self.timer_set = false;
                 if self.granted && self.is_drawn() && self.presence.should_start(now) {
-                    self.commands.extend([Command::StartSidecar { even_if_stopped: false }, Command::Report(Event::Shown)]);
+                    self.commands
+                        .extend([Command::StartSidecar { even_if_stopped: false }, Command::Report(Event::Shown)]);
                 }
             }
             _ if !self.granted => {}

@@ -35,7 +35,11 @@ pub enum Input {
     Theme(Theme),
     Key(Key),
     Paste(String),
-    Click { line: usize, column: usize, right: bool },
+    Click {
+        line: usize,
+        column: usize,
+        right: bool,
+    },
     /// Lines down.
     Wheel(isize),
     /// What starting the sidecar printed as it failed.
@@ -47,9 +51,18 @@ pub enum Command {
     Report(Event),
     /// Send [`Input::Timer`] after this long.
     Wake(Millis),
-    StartSidecar { even_if_stopped: bool },
-    Jump { session: Option<String>, tab: u32, pane: Option<u32> },
-    Launch { role: Role, url: String },
+    StartSidecar {
+        even_if_stopped: bool,
+    },
+    Jump {
+        session: Option<String>,
+        tab: u32,
+        pane: Option<u32>,
+    },
+    Launch {
+        role: Role,
+        url: String,
+    },
     Bind(Vec<Binding>),
     Close,
 }

@@ -50,9 +50,13 @@ impl Presence {
     /// What to show in place of rows that can no longer be trusted.
     pub fn notice(&self, now: Millis) -> Option<String> {
         match &self.failure {
-            _ if self.is_stopped() => Some("The sidecar is stopped, so no state is known. Click here to start it.".into()),
+            _ if self.is_stopped() => {
+                Some("The sidecar is stopped, so no state is known. Click here to start it.".into())
+            }
             Some(why) => Some(format!("The sidecar is away and did not start: {why}. Run `zentry doctor`.")),
-            None if now >= self.heard.unwrap_or(self.shown) + SILENCE => Some("The sidecar is away, so no state is known. Starting it…".into()),
+            None if now >= self.heard.unwrap_or(self.shown) + SILENCE => {
+                Some("The sidecar is away, so no state is known. Starting it…".into())
+            }
             None => None,
         }
     }

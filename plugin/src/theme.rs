@@ -22,7 +22,8 @@ pub struct Theme {
 /// Until Zellij has told its theme.
 impl Default for Theme {
     fn default() -> Self {
-        let [blocked, failed, done, working, accent, selected_text, selected_background] = [3, 1, 2, 6, 5, 15, 8].map(Colour::Indexed);
+        let [blocked, failed, done, working, accent, selected_text, selected_background] =
+            [3, 1, 2, 6, 5, 15, 8].map(Colour::Indexed);
         Self { blocked, failed, done, working, accent, selected_text, selected_background }
     }
 }
@@ -54,7 +55,10 @@ impl Theme {
         };
         out.push_str("\x1b[0");
         out.push_str(weight);
-        let layers = [(38, colour.or(selected.then_some(self.selected_text))), (48, selected.then_some(self.selected_background))];
+        let layers = [
+            (38, colour.or(selected.then_some(self.selected_text))),
+            (48, selected.then_some(self.selected_background)),
+        ];
         for (layer, colour) in layers {
             // Writing to a string cannot fail.
             let _ = match colour {

@@ -57,7 +57,8 @@ impl Sidecar {
     pub fn running() -> Result<Option<Self>> {
         let path = paths::socket();
         if path.as_os_str().len() > LONGEST_SOCKET_PATH {
-            let message = format!("the socket path {} is too long; set XDG_RUNTIME_DIR to a shorter folder", path.display());
+            let message =
+                format!("the socket path {} is too long; set XDG_RUNTIME_DIR to a shorter folder", path.display());
             bail!(Error::new(Code::SidecarUnavailable, message));
         }
         paths::make_private(&paths::runtime_dir())?;
@@ -65,7 +66,9 @@ impl Sidecar {
         stream.set_read_timeout(Some(PATIENCE))?;
         let mut stream = BufReader::new(stream);
         let greeting = read_line(&mut stream)?.map(|line| serde_json::from_str(&line)).transpose();
-        Ok(greeting.context("something other than Zentry answers on its socket")?.map(|greeting| Self { greeting, stream }))
+        Ok(greeting
+            .context("something other than Zentry answers on its socket")?
+            .map(|greeting| Self { greeting, stream }))
     }
 
     pub fn connect() -> Result<Self> {
@@ -76,7 +79,10 @@ impl Sidecar {
                 Some(older) if age_rank(&older.greeting) < age_rank(own_greeting()) => older.stop()?,
                 Some(sidecar) if sidecar.greeting.protocol == PROTOCOL => return Ok(sidecar),
                 Some(newer) => {
-                    let message = format!("the sidecar is Zentry {}, which this older binary cannot talk to; use that one", newer.greeting.version);
+                    let message = format!(
+                        "the sidecar is Zentry {}, which this older binary cannot talk to; use that one",
+                        newer.greeting.version
+                    );
                     bail!(Error::new(Code::SidecarUnavailable, message));
                 }
                 // One that was started while its predecessor held the lock has gone again.
@@ -133,7 +139,9 @@ impl Sidecar {
 fn read_line(stream: &mut impl BufRead) -> Result<Option<String>> {
     let mut line = String::new();
     match stream.read_line(&mut line) {
-        Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => bail!(unavailable("the sidecar is not answering")),
+        Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::TimedOut) => {
+            bail!(unavailable("the sidecar is not answering"))
+        }
         Ok(_) if line.ends_with('\n') => Ok(Some(line)),
         _ => Ok(None),
     }

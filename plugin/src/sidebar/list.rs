@@ -19,7 +19,10 @@ pub enum Item<'a> {
     Gap,
     /// Above this row and the others of its project.
     Heading(&'a Row),
-    Row { row: &'a Row, with_topic: bool },
+    Row {
+        row: &'a Row,
+        with_topic: bool,
+    },
     Note(&'a Row, &'a str, Tone),
     Choice(&'static str, Event),
 }
@@ -28,7 +31,9 @@ pub enum Item<'a> {
 pub fn items<'a>(scene: &Scene<'a>, open_menu: Option<&str>, room: usize) -> Vec<Item<'a>> {
     let board = scene.board;
     let mut rows: Vec<&Row> = board.rows().collect();
-    rows.sort_by_key(|row| (board.is_elsewhere(row), &row.session, row.group.is_empty(), &row.group, row.tab, row.pane));
+    rows.sort_by_key(|row| {
+        (board.is_elsewhere(row), &row.session, row.group.is_empty(), &row.group, row.tab, row.pane)
+    });
     let roomy = rows.len() <= room && lay_out(&rows, scene.columns, None, true).len() <= room;
     lay_out(&rows, scene.columns, open_menu, roomy)
 }
@@ -74,9 +79,11 @@ impl<'a> Item<'a> {
             }
             Self::Row { row, with_topic } => draw_row(scene, row, *with_topic),
             Self::Note(row, words, tone) => start(scene, row).cell("", Tone::Plain, INDENT - 1).add(words, *tone),
-            Self::Choice(label, event) => {
-                line.selected(true).leads_to(Target::Report(event.clone())).cell("", Tone::Plain, INDENT).add(label, Tone::Plain)
-            }
+            Self::Choice(label, event) => line
+                .selected(true)
+                .leads_to(Target::Report(event.clone()))
+                .cell("", Tone::Plain, INDENT)
+                .add(label, Tone::Plain),
         }
     }
 }

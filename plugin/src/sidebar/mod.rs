@@ -93,7 +93,11 @@ impl Sidebar {
         let more = |arrow: &str, hidden: &[Item<'_>], lines: isize| match hidden.iter().filter_map(Item::row).count() {
             0 => Line::new(scene.columns),
             count => {
-                let words = if scene.columns >= WORDS_FROM + 4 { format!(" {arrow} {count} more ") } else { format!(" {arrow}") };
+                let words = if scene.columns >= WORDS_FROM + 4 {
+                    format!(" {arrow} {count} more ")
+                } else {
+                    format!(" {arrow}")
+                };
                 let line = Line::new(scene.columns).leads_to(Target::Scroll(lines)).add(&words, Tone::Faint);
                 look::with_counts(line, hidden.iter().filter_map(Item::row).filter(|row| row.attention))
             }
@@ -118,7 +122,8 @@ impl Sidebar {
             lines.extend(paragraph(HOW_TO_DOCK, Tone::Faint, columns, 1, 5));
         }
         let hints = [(KeyAction::Switcher, "inbox"), (KeyAction::Next, "next")];
-        let hints: Vec<String> = hints.iter().filter_map(|(action, what)| Some(format!("{} {what}", board.key(*action)?))).collect();
+        let hints: Vec<String> =
+            hints.iter().filter_map(|(action, what)| Some(format!("{} {what}", board.key(*action)?))).collect();
         if rows >= 12 && columns >= 24 && !hints.is_empty() {
             lines.push(Line::new(columns).add(&format!(" {}", hints.join(" · ")), Tone::Faint));
         }

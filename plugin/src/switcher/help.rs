@@ -32,11 +32,28 @@ const GLYPHS: [(look::Glyph, &str); 9] = [
 ];
 
 pub fn draw(&Scene { board, columns, .. }: &Scene<'_>, room: usize, scroll: &mut usize) -> Vec<Line<Target>> {
-    let entry = |term: &str, tone: Tone, meaning: &str| Line::new(columns).add("   ", Tone::Plain).cell(term, tone, 12).add(meaning, Tone::Plain);
-    let global = [(KeyAction::Switcher, "open or close this switcher"), (KeyAction::Next, "go to whatever has waited longest")];
+    let entry = |term: &str, tone: Tone, meaning: &str| {
+        Line::new(columns).add("   ", Tone::Plain).cell(term, tone, 12).add(meaning, Tone::Plain)
+    };
+    let global =
+        [(KeyAction::Switcher, "open or close this switcher"), (KeyAction::Next, "go to whatever has waited longest")];
     let sections: [(&str, Vec<Line<Target>>); 4] = [
-        ("Warnings", board.context.warnings.iter().flat_map(|warning| paragraph(warning, Tone::Blocked, columns, 3, 20)).collect()),
-        ("Anywhere", global.iter().filter_map(|(action, meaning)| Some(entry(board.key(*action)?, Tone::Strong, meaning))).collect()),
+        (
+            "Warnings",
+            board
+                .context
+                .warnings
+                .iter()
+                .flat_map(|warning| paragraph(warning, Tone::Blocked, columns, 3, 20))
+                .collect(),
+        ),
+        (
+            "Anywhere",
+            global
+                .iter()
+                .filter_map(|(action, meaning)| Some(entry(board.key(*action)?, Tone::Strong, meaning)))
+                .collect(),
+        ),
         ("In the inbox", KEYS.iter().map(|(key, meaning)| entry(key, Tone::Strong, meaning)).collect()),
         ("States", GLYPHS.iter().map(|((glyph, tone), meaning)| entry(glyph, *tone, meaning)).collect()),
     ];

@@ -62,7 +62,11 @@ impl Inbox {
         let (at, total) = (self.position(&rows), scene.board.rows().count());
         let mut lines = vec![self.query_line(scene.columns, rows.len(), total)];
         let Some(selected) = rows.get(at) else {
-            let why = if total == 0 { "No agents yet. Start one in any pane, and it appears here." } else { "Nothing matches." };
+            let why = if total == 0 {
+                "No agents yet. Start one in any pane, and it appears here."
+            } else {
+                "Nothing matches."
+            };
             lines.extend(paragraph(why, Tone::Faint, scene.columns, 3, 3));
             return lines;
         };
@@ -82,8 +86,12 @@ impl Inbox {
             let is_selected = row.id == selected.id;
             lines.push(draw_row(scene, row, &widths, is_selected).selected(is_selected && self.menu.is_none()));
             for (index, (label, event)) in choices.iter().enumerate().filter(|_| is_selected) {
-                let line = Line::new(scene.columns).selected(Some(index) == self.menu).leads_to(Target::Report(event.clone()));
-                lines.push(line.add(if Some(index) == self.menu { "   › " } else { "     " }, Tone::Accent).add(label, Tone::Plain));
+                let line =
+                    Line::new(scene.columns).selected(Some(index) == self.menu).leads_to(Target::Report(event.clone()));
+                lines.push(
+                    line.add(if Some(index) == self.menu { "   › " } else { "     " }, Tone::Accent)
+                        .add(label, Tone::Plain),
+                );
             }
         }
         lines.resize_with(1 + height, || Line::new(scene.columns));
@@ -96,8 +104,13 @@ impl Inbox {
 
     fn query_line(&self, columns: usize, found: usize, total: usize) -> Line<Target> {
         let count = if self.query.is_empty() { String::new() } else { format!("{found} of {total} ") };
-        let line = Line::new(columns).add(" › ", Tone::Accent).add_leaving(&self.query, Tone::Plain, count.len() + 1).add("▏", Tone::Accent);
-        line.add(if self.query.is_empty() { "type to search" } else { "" }, Tone::Faint).skip_leaving(count.len()).add(&count, Tone::Faint)
+        let line = Line::new(columns)
+            .add(" › ", Tone::Accent)
+            .add_leaving(&self.query, Tone::Plain, count.len() + 1)
+            .add("▏", Tone::Accent);
+        line.add(if self.query.is_empty() { "type to search" } else { "" }, Tone::Faint)
+            .skip_leaving(count.len())
+            .add(&count, Tone::Faint)
     }
 }
 
@@ -109,7 +122,8 @@ struct Widths {
 
 impl Widths {
     fn of(rows: &[&Row], scene: &Scene<'_>) -> Self {
-        let widest = |width: &dyn Fn(&Row) -> usize| rows.iter().map(|row| width(row)).max().unwrap_or(0).min(scene.columns / 4);
+        let widest =
+            |width: &dyn Fn(&Row) -> usize| rows.iter().map(|row| width(row)).max().unwrap_or(0).min(scene.columns / 4);
         Self {
             title: widest(&|row| text::width(look::title(row).0)),
             place: if scene.columns >= 40 { widest(&|row| text::width(&place(scene.board, row))) } else { 0 },
@@ -128,8 +142,11 @@ fn draw_row(scene: &Scene<'_>, row: &Row, widths: &Widths, is_selected: bool) ->
     let state = if row.snoozed { "snoozed" } else { row.state.map_or(UNKNOWN, State::name) };
     let (age, button) = (format!(" {:>3}", age(row.since, scene.now)), " ⋮ ");
     let reserved = widths.state + text::width(&age) + text::width(button);
-    let mut line = Line::new(scene.columns).leads_to(Target::Row(row.id.clone())).add(if is_selected { "▎" } else { " " }, Tone::Accent);
-    line = line.add(glyph, glyph_tone).add(" ", Tone::Plain).cell(title, title_tone, widths.title).add("  ", Tone::Plain);
+    let mut line = Line::new(scene.columns)
+        .leads_to(Target::Row(row.id.clone()))
+        .add(if is_selected { "▎" } else { " " }, Tone::Accent);
+    line =
+        line.add(glyph, glyph_tone).add(" ", Tone::Plain).cell(title, title_tone, widths.title).add("  ", Tone::Plain);
     if widths.place > 0 {
         line = line.cell(&place(scene.board, row), Tone::Faint, widths.place).add("  ", Tone::Plain);
     }
@@ -137,7 +154,11 @@ fn draw_row(scene: &Scene<'_>, row: &Row, widths: &Widths, is_selected: bool) ->
         line = line.add_leaving(detail, look::detail_tone(row), reserved);
     }
     if let Some(topic) = row.topic.as_ref().filter(|_| line.left() > reserved + 6) {
-        line = line.add(if row.detail.is_some() { " · " } else { "" }, Tone::Faint).add_leaving(topic, Tone::Plain, reserved);
+        line = line.add(if row.detail.is_some() { " · " } else { "" }, Tone::Faint).add_leaving(
+            topic,
+            Tone::Plain,
+            reserved,
+        );
     }
     line = line.skip_leaving(reserved).cell(&format!("  {state}"), glyph_tone, widths.state).add(&age, Tone::Faint);
     line.leads_to(Target::Menu(row.id.clone())).add(button, Tone::Faint)

@@ -12,8 +12,8 @@ use crate::app::Scene;
 use crate::board::Board;
 use crate::host::{Command, Input, Key};
 use crate::line::{Line, paragraph};
-use crate::theme::Tone;
 use crate::look;
+use crate::theme::Tone;
 use inbox::Inbox;
 use settings::SettingsPage;
 
@@ -164,7 +164,13 @@ impl Switcher {
         match (self.prompt.take()?, key) {
             (_, Key::Esc) => None,
             ((Asking::Name(id), name), Key::Enter) => Some(Event::Act(id, Action::Rename { name })),
-            ((Asking::Key(action), typed), Key::Enter) => if typed.is_empty() { None } else { bind(action, typed) },
+            ((Asking::Key(action), typed), Key::Enter) => {
+                if typed.is_empty() {
+                    None
+                } else {
+                    bind(action, typed)
+                }
+            }
             ((Asking::Key(action), _), Key::Chord(pressed)) => bind(action, pressed),
             (prompt, _) => {
                 self.prompt = Some(prompt);
@@ -187,7 +193,8 @@ impl Switcher {
 
     pub fn draw(&mut self, scene: &Scene<'_>) -> &[Line<Target>] {
         let tab = |line: Line<Target>, (page, name): &(Page, &str)| {
-            line.leads_to(Target::Page(*page)).add(&format!(" {name} "), if *page == self.page { Tone::Accent } else { Tone::Faint })
+            line.leads_to(Target::Page(*page))
+                .add(&format!(" {name} "), if *page == self.page { Tone::Accent } else { Tone::Faint })
         };
         let header = PAGES.iter().fold(Line::new(scene.columns), tab).leads_to(None);
         let mut lines = vec![look::with_counts(header, scene.board.rows())];
@@ -212,7 +219,9 @@ impl Switcher {
                 Asking::Name(_) => (" Name: ", "  Enter saves, or with no name removes it"),
                 Asking::Key(_) => (" Key: ", "  press it, or type it (\"Alt x\", \"none\") and Enter"),
             };
-            return vec![line.add(question, Tone::Accent).add(typed, Tone::Plain).add("▏", Tone::Accent).add(hint, Tone::Faint)];
+            return vec![
+                line.add(question, Tone::Accent).add(typed, Tone::Plain).add("▏", Tone::Accent).add(hint, Tone::Faint),
+            ];
         }
         if let Some(words) = scene.saying {
             return paragraph(words, Tone::Accent, scene.columns, 1, 3);

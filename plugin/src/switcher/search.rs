@@ -30,13 +30,18 @@ pub fn ranked<'a>(board: &'a Board, query: &str) -> Vec<&'a Row> {
 
 fn fields(row: &Row) -> impl Iterator<Item = &str> {
     let optional = [&row.name, &row.topic, &row.detail].into_iter().flatten();
-    [&row.label, &row.group, &row.session].into_iter().chain(optional).map(String::as_str).chain(row.state.map(State::name))
+    [&row.label, &row.group, &row.session]
+        .into_iter()
+        .chain(optional)
+        .map(String::as_str)
+        .chain(row.state.map(State::name))
 }
 
 /// 0 if `word` is in `field` as it stands, 1 if its letters are, in order. `word` is in lower case.
 fn looseness(field: &str, word: &str) -> Option<u32> {
     // Most fields fail this, which needs no allocation: that counts in an interpreter.
-    let mut letters = field.chars().map(|c| if c.is_ascii() { c.to_ascii_lowercase() } else { c.to_lowercase().next().unwrap_or(c) });
+    let mut letters =
+        field.chars().map(|c| if c.is_ascii() { c.to_ascii_lowercase() } else { c.to_lowercase().next().unwrap_or(c) });
     let scattered = word.chars().all(|wanted| letters.any(|letter| letter == wanted));
     scattered.then(|| u32::from(word.len() > 1 && !field.to_lowercase().contains(word)))
 }

@@ -40,7 +40,9 @@ impl SettingsPage {
     pub(super) fn press(&mut self, key: &Key, prompt: &mut Option<(Asking, String)>) -> Option<Event> {
         match key {
             Key::Enter | Key::Char(' ') => return self.choose(self.at, prompt),
-            Key::Char('+' | '=') => return Some(self.set_volume(self.values.volume_percent.saturating_add(VOLUME_STEP))),
+            Key::Char('+' | '=') => {
+                return Some(self.set_volume(self.values.volume_percent.saturating_add(VOLUME_STEP)));
+            }
             Key::Char('-') => return Some(self.set_volume(self.values.volume_percent.saturating_sub(VOLUME_STEP))),
             key => self.at = moved(self.at, key, ITEMS.len()),
         }
@@ -77,7 +79,9 @@ impl SettingsPage {
         let item = |(index, (item, label)): (usize, &(Item, &str))| {
             let (value, tone) = self.value(*item, scene);
             let line = Line::new(scene.columns).selected(index == self.at).leads_to(Target::Setting(index));
-            line.add(if index == self.at { "▎" } else { " " }, Tone::Accent).cell(label, Tone::Plain, 22).add(&value, tone)
+            line.add(if index == self.at { "▎" } else { " " }, Tone::Accent)
+                .cell(label, Tone::Plain, 22)
+                .add(&value, tone)
         };
         let lines = [Line::new(scene.columns)].into_iter().chain(ITEMS.iter().enumerate().map(item));
         lines.skip((self.at + 2).saturating_sub(room)).collect()

@@ -18,15 +18,16 @@ pub fn input(event: Event) -> Option<Input> {
         Event::Mouse(Mouse::RightClick(line, column)) => click(line, column, true)?,
         Event::Mouse(Mouse::ScrollUp(lines)) => Input::Wheel(-(lines as isize)),
         Event::Mouse(Mouse::ScrollDown(lines)) => Input::Wheel(lines as isize),
-        Event::RunCommandResult(status, _, complaint, _) if status != Some(0) => {
-            Input::StartFailed(String::from_utf8_lossy(&complaint).trim().trim_start_matches("zentry: ").replace(char::is_control, " "))
-        }
+        Event::RunCommandResult(status, _, complaint, _) if status != Some(0) => Input::StartFailed(
+            String::from_utf8_lossy(&complaint).trim().trim_start_matches("zentry: ").replace(char::is_control, " "),
+        ),
         _ => return None,
     })
 }
 
 fn key(pressed: &KeyWithModifier) -> Option<Key> {
-    let held: Vec<KeyModifier> = pressed.key_modifiers.iter().copied().filter(|held| *held != KeyModifier::Shift).collect();
+    let held: Vec<KeyModifier> =
+        pressed.key_modifiers.iter().copied().filter(|held| *held != KeyModifier::Shift).collect();
     Some(match (held.as_slice(), pressed.bare_key) {
         ([], BareKey::Char(c)) if pressed.has_modifiers(&[KeyModifier::Shift]) => Key::Char(c.to_ascii_uppercase()),
         ([], BareKey::Char(c)) => Key::Char(c),

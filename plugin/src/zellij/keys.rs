@@ -23,7 +23,9 @@ impl Keys {
     /// Zellij does not say which plugin a key messages, so the sidecar looks for those in the user's file.
     pub fn learn(&mut self, keybinds: &KeybindsVec) {
         let is_theirs = |actions: &[Action]| actions.iter().any(|action| !matches!(action, Action::KeybindPipe { .. }));
-        let bindings = keybinds.iter().flat_map(|(mode, keys)| keys.iter().map(|(key, actions)| (*mode, key.clone(), is_theirs(actions))));
+        let bindings = keybinds
+            .iter()
+            .flat_map(|(mode, keys)| keys.iter().map(|(key, actions)| (*mode, key.clone(), is_theirs(actions))));
         self.known = Some(bindings.collect());
     }
 
@@ -31,12 +33,17 @@ impl Keys {
     pub fn bind(&mut self, plugin: u32) -> Option<Event> {
         let (wanted, known) = (self.wanted.as_ref()?, self.known.as_ref()?);
         let parsed = wanted.iter().filter_map(|binding| Some((binding, binding.key.parse::<KeyWithModifier>().ok()?)));
-        let (taken, free): (Vec<_>, Vec<_>) = parsed.partition(|(_, key)| known.iter().any(|(_, other, theirs)| other == key && *theirs));
+        let (taken, free): (Vec<_>, Vec<_>) =
+            parsed.partition(|(_, key)| known.iter().any(|(_, other, theirs)| other == key && *theirs));
         let keys: Vec<KeyWithModifier> = free.iter().map(|(_, key)| key.clone()).collect();
         let dropped = keys.iter().any(|key| !known.iter().any(|(_, other, _)| other == key));
 
         let is_stale = |key: &KeyWithModifier| self.ours.contains(key) && !keys.contains(key);
-        let stale: Vec<_> = known.iter().filter(|(_, key, theirs)| !theirs && is_stale(key)).map(|(mode, key, _)| (*mode, key.clone())).collect();
+        let stale: Vec<_> = known
+            .iter()
+            .filter(|(_, key, theirs)| !theirs && is_stale(key))
+            .map(|(mode, key, _)| (*mode, key.clone()))
+            .collect();
         if !stale.is_empty() {
             rebind_keys(stale, Vec::new(), false);
         }
@@ -45,12 +52,16 @@ impl Keys {
             reconfigure(format!("keybinds {{\nshared {{\n{binds}}}\n}}\n"), false);
         }
         self.ours = keys;
-        let names = |list: &[(&Binding, KeyWithModifier)]| list.iter().map(|(binding, _)| binding.key.clone()).collect();
+        let names =
+            |list: &[(&Binding, KeyWithModifier)]| list.iter().map(|(binding, _)| binding.key.clone()).collect();
         Some(Event::Bound { keys: names(&free), taken: names(&taken) })
     }
 }
 
 fn bind_node(Binding { action, key }: &Binding, plugin: u32) -> String {
     let key = key.replace('\\', "\\\\").replace('"', "\\\"");
-    format!("bind \"{key}\" {{ MessagePluginId {plugin} {{ name \"{KEY_PIPE}\"; payload \"{}\"; }}; }}\n", action.name())
+    format!(
+        "bind \"{key}\" {{ MessagePluginId {plugin} {{ name \"{KEY_PIPE}\"; payload \"{}\"; }}; }}\n",
+        action.name()
+    )
 }

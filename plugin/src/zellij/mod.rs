@@ -14,7 +14,8 @@ use zentry_wire::Millis;
 use zentry_wire::plugin::{self as wire, KEY_PIPE, KeyAction, PERMISSIONS, PIPE, ROLE, Role};
 
 /// Finds the binary through the link that it keeps, since Zellij's PATH may not have it. No outside text goes in here.
-const START_SIDECAR: &str = r#"z="${XDG_DATA_HOME:-$HOME/.local/share}/zentry/zentry"; [ -x "$z" ] || z=zentry; exec "$z" sidecar start "$@""#;
+const START_SIDECAR: &str =
+    r#"z="${XDG_DATA_HOME:-$HOME/.local/share}/zentry/zentry"; [ -x "$z" ] || z=zentry; exec "$z" sidecar start "$@""#;
 
 pub struct Plugin {
     app: App,
@@ -31,7 +32,15 @@ pub struct Plugin {
 impl Default for Plugin {
     fn default() -> Self {
         let role = Role::default();
-        Self { app: App::new(role), role, ids: None, keys: keys::Keys::default(), queued: false, size: (0, 0), frame: String::new() }
+        Self {
+            app: App::new(role),
+            role,
+            ids: None,
+            keys: keys::Keys::default(),
+            queued: false,
+            size: (0, 0),
+            frame: String::new(),
+        }
     }
 }
 
@@ -45,7 +54,9 @@ impl ZellijPlugin for Plugin {
         self.app = App::new(self.role);
         let version = get_zellij_version();
         if version.split('.').map_while(|part| part.parse().ok()).collect::<Vec<u32>>() < vec![0, 45] {
-            return self.app.refuse(format!("Zentry needs Zellij 0.45 or later, and this is {version}. See zellij.dev."));
+            return self
+                .app
+                .refuse(format!("Zentry needs Zellij 0.45 or later, and this is {version}. See zellij.dev."));
         }
         self.ids = Some(get_plugin_ids());
         subscribe(&[EventType::PermissionRequestResult, EventType::Timer]);
@@ -113,7 +124,9 @@ impl Plugin {
             _ if self.role == Role::Sidebar => set_selectable(false),
             Some(ids) => {
                 rename_plugin_pane(ids.plugin_id, "Zentry");
-                change_floating_panes_coordinates(place(self.role).map(|place| (PaneId::Plugin(ids.plugin_id), place)).into_iter().collect());
+                change_floating_panes_coordinates(
+                    place(self.role).map(|place| (PaneId::Plugin(ids.plugin_id), place)).into_iter().collect(),
+                );
             }
             None => {}
         }

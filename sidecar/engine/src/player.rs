@@ -37,17 +37,25 @@ impl Player {
     pub fn paint(&self, rows: u16, columns: u16) -> Vec<u8> {
         let screen = self.0.screen();
         let width = screen.size().1.get();
-        let drawn = |row: u16| (0..width.min(columns)).filter_map(|column| screen.cell(row, column)).collect::<Vec<_>>();
+        let drawn =
+            |row: u16| (0..width.min(columns)).filter_map(|column| screen.cell(row, column)).collect::<Vec<_>>();
         let mut shown: Vec<Vec<&vt100::Cell>> = (0..screen.size().0.get()).map(drawn).collect();
         while shown.len() > usize::from(rows) {
-            shown.remove(shown.iter().rposition(|row| row.iter().all(|cell| cell.contents().trim().is_empty())).unwrap_or(0));
+            shown.remove(
+                shown.iter().rposition(|row| row.iter().all(|cell| cell.contents().trim().is_empty())).unwrap_or(0),
+            );
         }
         let mut paint = format!("\x1b]2;{}\x07\x1b[?25l\x1b[?7l", self.0.callbacks().0);
         for (number, row) in (1..).zip(shown) {
             paint += &format!("\x1b[{number}H\x1b[m\x1b[K");
             let mut last = String::new();
             for cell in row.into_iter().filter(|cell| !cell.is_wide_continuation()) {
-                let style = format!("\x1b[0{}{}{}m", if cell.bold() { ";1" } else { "" }, colour(38, cell.fgcolor()), colour(48, cell.bgcolor()));
+                let style = format!(
+                    "\x1b[0{}{}{}m",
+                    if cell.bold() { ";1" } else { "" },
+                    colour(38, cell.fgcolor()),
+                    colour(48, cell.bgcolor())
+                );
                 if style != last {
                     paint += &style;
                     last = style;

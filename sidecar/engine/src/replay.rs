@@ -5,11 +5,11 @@ use std::sync::Arc;
 use zentry_wire::status::Screen;
 use zentry_wire::{Millis, State};
 
-use crate::cast::Cast;
-use crate::player::Player;
-use crate::manifest::Manifest;
-use crate::tracker::Tracker;
 use crate::LOOK_INTERVAL;
+use crate::cast::Cast;
+use crate::manifest::Manifest;
+use crate::player::Player;
+use crate::tracker::Tracker;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Change {

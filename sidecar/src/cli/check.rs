@@ -26,14 +26,27 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         let rules = manifest.rules.iter().map(|rule| json!({"id": rule.id, "state": rule.verdict.name(), "priority": rule.priority}));
         json!({"agent": manifest.agent, "names": manifest.identity.names().collect::<Vec<_>>(), "rules": rules.collect::<Vec<_>>()})
     });
-    output.print(&json!({"agents": summaries.collect::<Vec<_>>(), "files": files.len(), "faults": catalog.faults}), || {
-        let rows = catalog.manifests().map(|manifest| {
-            [manifest.agent.clone(), manifest.rules.len().to_string(), manifest.identity.names().collect::<Vec<_>>().join(", ")]
-        });
-        let rows: Vec<[String; 3]> = [["AGENT", "RULES", "NAMES"].map(String::from)].into_iter().chain(rows).collect();
-        let faults: String = catalog.faults.iter().map(|fault| format!("\nskipped {fault}")).collect();
-        format!("{}\n\n{} of your {} files are sound.{faults}", table(&rows), files.len() - catalog.faults.len(), files.len())
-    })?;
+    output.print(
+        &json!({"agents": summaries.collect::<Vec<_>>(), "files": files.len(), "faults": catalog.faults}),
+        || {
+            let rows = catalog.manifests().map(|manifest| {
+                [
+                    manifest.agent.clone(),
+                    manifest.rules.len().to_string(),
+                    manifest.identity.names().collect::<Vec<_>>().join(", "),
+                ]
+            });
+            let rows: Vec<[String; 3]> =
+                [["AGENT", "RULES", "NAMES"].map(String::from)].into_iter().chain(rows).collect();
+            let faults: String = catalog.faults.iter().map(|fault| format!("\nskipped {fault}")).collect();
+            format!(
+                "{}\n\n{} of your {} files are sound.{faults}",
+                table(&rows),
+                files.len() - catalog.faults.len(),
+                files.len()
+            )
+        },
+    )?;
     if !catalog.faults.is_empty() {
         bail!(Reported);
     }

@@ -64,18 +64,28 @@ fn open() -> Result<()> {
 
 fn confine<'a>(command: &'a mut Command, home: &Path) -> &'a mut Command {
     let inherited = env::vars_os().map(|(name, _)| name);
-    for name in inherited.filter(|name| name.to_str().is_some_and(|name| name.starts_with("ZELLIJ") || name.starts_with("XDG_"))) {
+    for name in inherited
+        .filter(|name| name.to_str().is_some_and(|name| name.starts_with("ZELLIJ") || name.starts_with("XDG_")))
+    {
         command.env_remove(name);
     }
-    let path = [home.join("bin")].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>());
+    let path = [home.join("bin")]
+        .into_iter()
+        .chain(env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>());
     command.env("PATH", env::join_paths(path).unwrap_or_default());
     command.env("HOME", home).env("XDG_RUNTIME_DIR", home).env("TMPDIR", home).current_dir(home)
 }
 
 fn furnish(home: &Path) -> Result<()> {
-    let theme = zellij_config::ZellijConfig::load().ok().and_then(|config| config.options("theme").next().map(str::to_owned));
-    let theme = theme.filter(|_| !zellij_config::dir().join("themes").exists()).map(|name| format!("theme {}\n", kdl::KdlValue::from(name)));
-    let config = format!("show_startup_tips false\nshow_release_notes false\nsession_serialization false\n{}", theme.unwrap_or_default());
+    let theme =
+        zellij_config::ZellijConfig::load().ok().and_then(|config| config.options("theme").next().map(str::to_owned));
+    let theme = theme
+        .filter(|_| !zellij_config::dir().join("themes").exists())
+        .map(|name| format!("theme {}\n", kdl::KdlValue::from(name)));
+    let config = format!(
+        "show_startup_tips false\nshow_release_notes false\nsession_serialization false\n{}",
+        theme.unwrap_or_default()
+    );
     files::write(&home.join(".config/zellij/config.kdl"), config.as_bytes())?;
     files::write(&home.join(".config/zellij/layouts/default.kdl"), LAYOUT.as_bytes())?;
     if let Some(settings) = files::read_if_present(&paths::config_file())? {

@@ -5,8 +5,8 @@ use std::env;
 use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::json;
-use zentry_wire::request::Health;
 use zentry_wire::Request;
+use zentry_wire::request::Health;
 
 use super::Reported;
 use super::output::{Output, table};
@@ -74,8 +74,16 @@ fn settings(checks: &mut Checks) -> Config {
     let loaded = Config::load();
     match &loaded {
         Ok(config) if config.warnings.is_empty() => checks.ok("settings", paths::short(&paths::config_file())),
-        Ok(config) => config.warnings.iter().for_each(|warning| checks.flag(Level::Warning, "settings", warning, "Mend or remove that line.")),
-        Err(error) => checks.flag(Level::Problem, "settings", &error.message, "Mend that line. Until then the last good settings apply."),
+        Ok(config) => config
+            .warnings
+            .iter()
+            .for_each(|warning| checks.flag(Level::Warning, "settings", warning, "Mend or remove that line.")),
+        Err(error) => checks.flag(
+            Level::Problem,
+            "settings",
+            &error.message,
+            "Mend that line. Until then the last good settings apply.",
+        ),
     }
     loaded.unwrap_or_default()
 }
@@ -90,9 +98,17 @@ fn zellij(checks: &mut Checks, config: &Config) {
     };
     checks.ok("zellij", format!("version {}", zellij.version));
     match layout::generate(&zellij, config.sidebar) {
-        Err(error) => checks.flag(Level::Problem, "layout", format!("{error:#}"), "Mend it, or remove `default_layout` from Zellij's config."),
-        Ok(_) if ZellijConfig::load().is_ok_and(|config| setup::is_done(&config)) => checks.ok("layout", "plain `zellij` has the sidebar"),
-        Ok(_) => checks.ok("layout", "sessions that `zentry` starts have the sidebar; `zentry setup` adds it to plain `zellij`"),
+        Err(error) => checks.flag(
+            Level::Problem,
+            "layout",
+            format!("{error:#}"),
+            "Mend it, or remove `default_layout` from Zellij's config.",
+        ),
+        Ok(_) if ZellijConfig::load().is_ok_and(|config| setup::is_done(&config)) => {
+            checks.ok("layout", "plain `zellij` has the sidebar")
+        }
+        Ok(_) => checks
+            .ok("layout", "sessions that `zentry` starts have the sidebar; `zentry setup` adds it to plain `zellij`"),
     }
 }
 
@@ -109,20 +125,28 @@ fn plugin(checks: &mut Checks) {
 }
 
 fn sidecar(checks: &mut Checks) -> Health {
-    let ask = |mut sidecar: Sidecar| Ok::<_, anyhow::Error>((sidecar.ask::<Health>(&Request::Health)?, sidecar.greeting.pid));
-    let log = format!("Read {}, then run `zentry sidecar stop` and `zentry sidecar start`.", paths::short(&paths::log_file()));
+    let ask =
+        |mut sidecar: Sidecar| Ok::<_, anyhow::Error>((sidecar.ask::<Health>(&Request::Health)?, sidecar.greeting.pid));
+    let log = format!(
+        "Read {}, then run `zentry sidecar stop` and `zentry sidecar start`.",
+        paths::short(&paths::log_file())
+    );
     match Sidecar::running().and_then(|sidecar| sidecar.map(ask).transpose()) {
         Ok(Some((health, pid))) => {
             checks.ok("sidecar", format!("process {pid} watches {} session(s)", health.sessions.len()));
             let ancestors = os::ancestors();
-            if super::start::is_inside_zellij() && !health.sessions.iter().any(|session| ancestors.contains(&session.pid)) {
+            if super::start::is_inside_zellij()
+                && !health.sessions.iter().any(|session| ancestors.contains(&session.pid))
+            {
                 let remedy = "It may have another ZELLIJ_SOCKET_DIR. Run `zentry sidecar stop` and `zentry sidecar start` from here.";
                 checks.flag(Level::Problem, "sidecar", "it does not see this session", remedy);
             }
             return health;
         }
         Ok(None) if sessions::sockets().is_empty() => checks.ok("sidecar", "not running, with no session to watch"),
-        Ok(None) => checks.flag(Level::Warning, "sidecar", "not running, so no alert can fire", "Run `zentry sidecar start`."),
+        Ok(None) => {
+            checks.flag(Level::Warning, "sidecar", "not running, so no alert can fire", "Run `zentry sidecar start`.")
+        }
         Err(error) => checks.flag(Level::Problem, "sidecar", format!("{error:#}"), log),
     }
     Health::default()
@@ -134,12 +158,18 @@ fn keys(checks: &mut Checks, config: &Config, health: &Health) {
         let (finding, remedy) = clash.split_once("; ").unwrap_or((&clash, ""));
         checks.flag(Level::Warning, "keys", finding, remedy);
     }
-    let listed: Vec<String> = free.iter().map(|binding| format!("{} ({})", binding.key, binding.action.name())).collect();
+    let listed: Vec<String> =
+        free.iter().map(|binding| format!("{} ({})", binding.key, binding.action.name())).collect();
     checks.ok("keys", if listed.is_empty() { "none".into() } else { listed.join(", ") });
     let unbound = health.sessions.iter().filter(|session| session.clients > 0 && session.keys.len() < free.len());
     for session in unbound {
         let finding = format!("not all are bound in the session {}", session.name);
-        checks.flag(Level::Warning, "keys", finding, "Run `zentry switcher` there once. A key that its layout binds stays the layout's.");
+        checks.flag(
+            Level::Warning,
+            "keys",
+            finding,
+            "Run `zentry switcher` there once. A key that its layout binds stays the layout's.",
+        );
     }
 }
 
@@ -153,12 +183,25 @@ fn alerts(checks: &mut Checks, Config { sound, alerts, .. }: &Config) {
     match players.find(|player| is_installed(player)) {
         _ if !sound.done && !sound.blocked => checks.ok("sound", "off; turn it on in the switcher's settings"),
         Some(player) => checks.ok("sound", format!("{player} is the first player; `zentry sound test` tries it")),
-        None => checks.flag(Level::Warning, "sound", "no player, so chimes ring the terminal bell", format!("Install one of {}.", PLAYERS.join(", "))),
+        None => checks.flag(
+            Level::Warning,
+            "sound",
+            "no player, so chimes ring the terminal bell",
+            format!("Install one of {}.", PLAYERS.join(", ")),
+        ),
     }
     let notifier = alerts.desktop.then(|| os::notice_command("", ""));
-    let named = [Some(&sound.command), Some(&alerts.on_attention), notifier.as_ref()].into_iter().flatten().filter_map(|argv| argv.first());
+    let named = [Some(&sound.command), Some(&alerts.on_attention), notifier.as_ref()]
+        .into_iter()
+        .flatten()
+        .filter_map(|argv| argv.first());
     for program in named.filter(|program| !is_installed(program)) {
-        checks.flag(Level::Problem, "alerts", format!("`{program}` is not installed"), "Install it, or change the setting that needs it.");
+        checks.flag(
+            Level::Problem,
+            "alerts",
+            format!("`{program}` is not installed"),
+            "Install it, or change the setting that needs it.",
+        );
     }
 }
 
@@ -168,5 +211,8 @@ fn user_manifests(checks: &mut Checks) {
     for fault in &catalog.faults {
         checks.flag(Level::Problem, "manifests", fault, "Mend that line. Until then the file is skipped.");
     }
-    checks.ok("manifests", format!("{} agents, with {} file(s) of yours", catalog.manifests().count(), files.len() - catalog.faults.len()));
+    checks.ok(
+        "manifests",
+        format!("{} agents, with {} file(s) of yours", catalog.manifests().count(), files.len() - catalog.faults.len()),
+    );
 }

@@ -39,7 +39,8 @@ struct Cli {
     verb: Option<Verb>,
 }
 
-const TARGETS: &str = "A TARGET is a pane id (%7 or 7), SESSION:%7, SESSION:TAB, SESSION:TAB.INDEX, or an agent's name.";
+const TARGETS: &str =
+    "A TARGET is a pane id (%7 or 7), SESSION:%7, SESSION:TAB, SESSION:TAB.INDEX, or an agent's name.";
 
 #[derive(Debug, Subcommand)]
 enum Verb {
@@ -101,7 +102,8 @@ pub fn run() -> ExitCode {
         Ok(cli) => dispatch(cli),
         Err(usage) if output.json && usage.use_stderr() => {
             let message = usage.to_string();
-            Err(Error::new(Code::Usage, zentry_engine::text::one_line(message.trim_start_matches("error: "), 600)).into())
+            Err(Error::new(Code::Usage, zentry_engine::text::one_line(message.trim_start_matches("error: "), 600))
+                .into())
         }
         Err(usage) => usage.exit(),
     };
@@ -112,7 +114,11 @@ fn dispatch(Cli { session, json, verb }: Cli) -> Result<()> {
     let output = Output { json };
     let Some(verb) = verb else { return start::run(session, output) };
     if session.is_some() {
-        return Err(Error::new(Code::Usage, "-s only starts or attaches a session; name one in a target, as SESSION:%7").into());
+        return Err(Error::new(
+            Code::Usage,
+            "-s only starts or attaches a session; name one in a target, as SESSION:%7",
+        )
+        .into());
     }
     match verb {
         Verb::Status(args) => status::run(args, output),

@@ -32,7 +32,8 @@ pub fn run(Args { dry_run, undo }: Args, output: Output) -> Result<()> {
             backups.extend(change.apply()?);
         }
     }
-    let listed: Vec<_> = changes.iter().map(|change| json!({"path": change.path.to_string_lossy(), "diff": diff(change)})).collect();
+    let listed: Vec<_> =
+        changes.iter().map(|change| json!({"path": change.path.to_string_lossy(), "diff": diff(change)})).collect();
     let backup = backups.first().map(|path| path.to_string_lossy());
     output.print(&json!({"changes": listed, "applied": !dry_run, "backup": backup}), || {
         let outcome = match (changes.is_empty(), dry_run, undo) {
@@ -40,9 +41,12 @@ pub fn run(Args { dry_run, undo }: Args, output: Output) -> Result<()> {
             (true, _, false) => "Already set up.",
             (false, true, _) => "Nothing was changed.",
             (false, false, true) => "Plain `zellij` starts without the sidebar again.",
-            (false, false, false) => "New `zellij` sessions now have the sidebar. `zentry setup --undo` takes this back.",
+            (false, false, false) => {
+                "New `zellij` sessions now have the sidebar. `zentry setup --undo` takes this back."
+            }
         };
-        let backups: String = backups.iter().map(|path| format!("The old file is kept as {}.\n", paths::short(path))).collect();
+        let backups: String =
+            backups.iter().map(|path| format!("The old file is kept as {}.\n", paths::short(path))).collect();
         format!("{}{backups}{outcome}", changes.iter().map(summary).collect::<String>())
     })
 }
@@ -57,7 +61,9 @@ fn diff(Change { path, old, new }: &Change) -> String {
 fn summary(change: &Change) -> String {
     let is_layout = [&change.old, &change.new].into_iter().flatten().any(|text| text.starts_with(HEADER));
     match &change.new {
-        Some(_) if is_layout => format!("write {}: your default layout, with the sidebar\n", paths::short(&change.path)),
+        Some(_) if is_layout => {
+            format!("write {}: your default layout, with the sidebar\n", paths::short(&change.path))
+        }
         None if is_layout => format!("remove {}\n", paths::short(&change.path)),
         _ => diff(change),
     }

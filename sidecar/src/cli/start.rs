@@ -96,7 +96,10 @@ fn write_layout(zellij: &Zellij) -> Result<PathBuf> {
 
 fn check_name(name: &str) -> Result<()> {
     if name.trim().is_empty() || name.starts_with(['-', '.']) || name.contains(|c: char| c == '/' || c.is_control()) {
-        bail!(Error::new(Code::Usage, format!("{name:?} cannot name a session; start with a letter or digit, and use no `/`")));
+        bail!(Error::new(
+            Code::Usage,
+            format!("{name:?} cannot name a session; start with a letter or digit, and use no `/`")
+        ));
     }
     Ok(())
 }

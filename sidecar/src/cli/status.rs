@@ -48,7 +48,8 @@ pub fn run(Args { target, all, watch }: Args, output: Output) -> Result<()> {
 fn render(snapshot: &Snapshot) -> String {
     let now = clock::now();
     let header = ["TARGET", "AGENT", "STATE", "FOR", "FOLDER", "ABOUT"].map(String::from);
-    let rows: Vec<[String; 6]> = [header].into_iter().chain(snapshot.agents.iter().map(|entry| row(entry, now))).collect();
+    let rows: Vec<[String; 6]> =
+        [header].into_iter().chain(snapshot.agents.iter().map(|entry| row(entry, now))).collect();
     let mut text = match rows.len() {
         1 => "No agent is running. Start one, such as `claude` or `codex`, in any Zellij pane.".into(),
         _ => table(&rows),
@@ -61,10 +62,15 @@ fn row(entry: &Entry, now: u64) -> [String; 6] {
     let agent = entry.agent.as_deref().unwrap_or(UNKNOWN);
     let mark = match entry {
         Entry { snoozed_until: Some(_), .. } => " (snoozed)",
-        Entry { attention: true, state: None | Some(State::Idle | State::Working | State::Running | State::Exited), .. } => " (unread)",
+        Entry {
+            attention: true,
+            state: None | Some(State::Idle | State::Working | State::Running | State::Exited),
+            ..
+        } => " (unread)",
         _ => "",
     };
-    let about: Vec<&str> = [&entry.command, &entry.topic, &entry.detail].into_iter().flatten().map(String::as_str).collect();
+    let about: Vec<&str> =
+        [&entry.command, &entry.topic, &entry.detail].into_iter().flatten().map(String::as_str).collect();
     [
         entry.target.clone(),
         entry.name.as_ref().map_or_else(|| agent.into(), |name| format!("{agent} ({name})")),

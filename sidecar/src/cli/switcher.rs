@@ -11,7 +11,9 @@ use crate::client::{self, Sidecar};
 
 pub fn run(output: Output) -> Result<()> {
     let origin = client::origin();
-    let no_client = || Error::new(Code::NoClient, "the switcher opens over a Zellij session; run this in one that you are attached to");
+    let no_client = || {
+        Error::new(Code::NoClient, "the switcher opens over a Zellij session; run this in one that you are attached to")
+    };
     if origin.session.is_none() {
         bail!(no_client());
     }

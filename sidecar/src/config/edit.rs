@@ -42,7 +42,12 @@ fn edited(old: &[u8], setting: &Setting) -> Result<String> {
 }
 
 fn spelling_in(table: &dyn TableLike, key: &str) -> String {
-    table.iter().map(|(spelled, _)| spelled).find(|spelled| user_file::plain_key(spelled) == key).unwrap_or(key).to_owned()
+    table
+        .iter()
+        .map(|(spelled, _)| spelled)
+        .find(|spelled| user_file::plain_key(spelled) == key)
+        .unwrap_or(key)
+        .to_owned()
 }
 
 #[cfg(test)]

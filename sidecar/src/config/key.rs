@@ -4,8 +4,23 @@ use std::fmt;
 use std::str::FromStr;
 
 const MODIFIERS: [&str; 4] = ["Ctrl", "Alt", "Shift", "Super"];
-const NAMED: [&str; 15] =
-    ["Enter", "Tab", "Space", "Esc", "Backspace", "Delete", "Insert", "Home", "End", "PageUp", "PageDown", "Left", "Right", "Up", "Down"];
+const NAMED: [&str; 15] = [
+    "Enter",
+    "Tab",
+    "Space",
+    "Esc",
+    "Backspace",
+    "Delete",
+    "Insert",
+    "Home",
+    "End",
+    "PageUp",
+    "PageDown",
+    "Left",
+    "Right",
+    "Up",
+    "Down",
+];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Key {
@@ -41,7 +56,8 @@ impl FromStr for Key {
             [single] if !single.is_control() => Some(single.to_lowercase().collect()),
             _ => named.into_iter().find(|name| name.eq_ignore_ascii_case(rest)),
         };
-        bare.map(|bare| Self { modifiers, bare }).ok_or_else(|| format!("`{spelled}` is not a key; write it like \"Alt a\""))
+        bare.map(|bare| Self { modifiers, bare })
+            .ok_or_else(|| format!("`{spelled}` is not a key; write it like \"Alt a\""))
     }
 }
 

@@ -131,7 +131,9 @@ impl Config {
             let source = user_file::decode(bytes)?;
             let table = user_file::parse(&source)?;
             let unknown = user_file::leaf_keys(table.get_ref()).into_iter().filter(|(key, _)| !is_known(key));
-            let warnings = unknown.map(|(key, at)| Fault::at(&source, at, unknown_key(&key)).in_file(paths::short(path))).collect();
+            let warnings = unknown
+                .map(|(key, at)| Fault::at(&source, at, unknown_key(&key)).in_file(paths::short(path)))
+                .collect();
             Self { warnings, ..user_file::deserialize(&source, table)? }.checked()
         };
         parse().map_err(|fault: Fault| Error::new(Code::BadConfig, fault.in_file(paths::short(path))))

@@ -80,7 +80,12 @@ impl Core {
     pub fn new(memory: Memory) -> (Self, Handle) {
         let (sender, jobs) = mpsc::unbounded_channel();
         let (view, interest) = (watch::Sender::default(), watch::Sender::default());
-        let handle = Handle { jobs: sender, view: view.subscribe(), interest: interest.subscribe(), unread_sessions: watch::Sender::new(1) };
+        let handle = Handle {
+            jobs: sender,
+            view: view.subscribe(),
+            interest: interest.subscribe(),
+            unread_sessions: watch::Sender::new(1),
+        };
         let core = Self {
             engine: Engine::new(Catalog::default(), memory),
             preferences: Preferences::default(),
@@ -98,7 +103,8 @@ impl Core {
 
     pub async fn run(&mut self) {
         while !self.stopping {
-            let wait = self.engine.deadline().map(|deadline| Duration::from_millis(deadline.saturating_sub(clock::now())));
+            let wait =
+                self.engine.deadline().map(|deadline| Duration::from_millis(deadline.saturating_sub(clock::now())));
             tokio::select! {
                 Some(job) = self.jobs.recv() => job(self),
                 // Capped, since this timer stands still while the machine sleeps.

@@ -27,14 +27,21 @@ impl log::Log for LogFile {
         let (now, message) = (clock::now(), text::one_line(&record.args().to_string(), 2000));
         let line = format!("{}.{:03} {:5} {message}\n", now / 1000, now % 1000, record.level());
         // A full disk must not stop the watching.
-        OpenOptions::new().create(true).append(true).open(&self.0).and_then(|mut file| file.write_all(line.as_bytes())).ok();
+        OpenOptions::new()
+            .create(true)
+            .append(true)
+            .open(&self.0)
+            .and_then(|mut file| file.write_all(line.as_bytes()))
+            .ok();
     }
 
     fn flush(&self) {}
 }
 
 pub fn start() {
-    if paths::make_private(&paths::state_dir()).is_ok() && log::set_boxed_logger(Box::new(LogFile(paths::log_file()))).is_ok() {
+    if paths::make_private(&paths::state_dir()).is_ok()
+        && log::set_boxed_logger(Box::new(LogFile(paths::log_file()))).is_ok()
+    {
         let level = std::env::var("ZENTRY_LOG").ok().and_then(|level| level.parse().ok());
         log::set_max_level(level.unwrap_or(log::LevelFilter::Info));
     }
@@ -59,7 +66,8 @@ mod tests {
         for _ in 0..1000 {
             log.log(&log::Record::builder().target("zentry").args(format_args!("{long}")).build());
         }
-        let sizes: Vec<u64> = folder.path().read_dir().unwrap().map(|file| file.unwrap().metadata().unwrap().len()).collect();
+        let sizes: Vec<u64> =
+            folder.path().read_dir().unwrap().map(|file| file.unwrap().metadata().unwrap().len()).collect();
         assert_eq!(sizes.len(), 2);
         assert!(sizes.iter().all(|size| *size < MAX_SIZE + 2100), "{sizes:?}");
     }

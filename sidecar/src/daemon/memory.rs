@@ -26,6 +26,8 @@ pub fn load() -> Memory {
 }
 
 pub fn save(memory: &Memory) {
-    let saved = serde_json::to_vec(memory).map_err(anyhow::Error::from).and_then(|bytes| files::write_volatile(&path(), &bytes));
+    let saved = serde_json::to_vec(memory)
+        .map_err(anyhow::Error::from)
+        .and_then(|bytes| files::write_volatile(&path(), &bytes));
     saved.unwrap_or_else(|error| log::warn!("{error:#}"));
 }

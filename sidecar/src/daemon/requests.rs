@@ -24,20 +24,25 @@ fn json<T: Serialize>(result: Result<T, Error>) -> Result<Value, Error> {
 pub async fn answer(handle: &Handle, request: Request) -> Result<Value, Error> {
     handle.caught_up().await;
     match request {
-        Request::Status { target, all, origin, .. } => json(Snapshots::new(handle, target, all, origin).await.next().await),
+        Request::Status { target, all, origin, .. } => {
+            json(Snapshots::new(handle, target, all, origin).await.next().await)
+        }
         Request::Explain { target, origin } => {
             json(handle.call(move |core| core.engine.explain(core.engine.resolve(&target, &origin)?)).await)
         }
         Request::Screen { target, origin } => json(screen(handle, target, origin).await.map(|(_, screen)| screen)),
         Request::Focus { target, origin } => json(focus(handle, target, origin).await),
-        Request::Act { target, action, origin } => json(handle.call(move |core| core.act(&target, &origin, action)).await),
+        Request::Act { target, action, origin } => {
+            json(handle.call(move |core| core.act(&target, &origin, action)).await)
+        }
         Request::Open { surface, origin } => {
             let from_pane = origin.pane;
             let link = handle.call(move |core| core.link(core.engine.caller_session(&origin))).await?;
             json(link.ask(|reply| Command::Open { surface, from_pane, reply }).await)
         }
         Request::Health => {
-            let sessions = handle.call(|core| core.sessions.values().map(|session| session.health.clone()).collect()).await;
+            let sessions =
+                handle.call(|core| core.sessions.values().map(|session| session.health.clone()).collect()).await;
             json(Ok(Health { sessions }))
         }
         Request::Stop => Ok(Value::Null),
@@ -55,7 +60,8 @@ pub struct Snapshots {
 impl Snapshots {
     pub async fn new(handle: &Handle, target: Option<String>, all: bool, origin: Origin) -> Self {
         handle.caught_up().await;
-        let resolve = move |core: &mut Core| target.map(|target| Ok(core.engine.resolve(&target, &origin)?.id)).transpose();
+        let resolve =
+            move |core: &mut Core| target.map(|target| Ok(core.engine.resolve(&target, &origin)?.id)).transpose();
         Self { only: handle.call(resolve).await, view: handle.view.clone(), all, last: None }
     }
 
@@ -64,7 +70,10 @@ impl Snapshots {
         loop {
             let view = self.view.borrow_and_update().clone();
             let wanted = |entry: &&Entry| only.as_ref().map_or(self.all || entry.is_listed(), |id| entry.id == *id);
-            let snapshot = Snapshot { agents: view.entries.iter().filter(wanted).cloned().collect(), warnings: view.warnings.clone() };
+            let snapshot = Snapshot {
+                agents: view.entries.iter().filter(wanted).cloned().collect(),
+                warnings: view.warnings.clone(),
+            };
             if only.is_some() && snapshot.agents.is_empty() {
                 return Err(Error::new(Code::TargetNotFound, "that pane has closed"));
             }
@@ -96,7 +105,8 @@ async fn focus(handle: &Handle, target: Option<String>, origin: Origin) -> Resul
             Some(target) => core.engine.resolve(&target, &origin)?,
             None => core.next_waiting(here.as_deref())?,
         };
-        let attached: Vec<u32> = core.sessions.iter().filter(|(_, session)| session.health.clients > 0).map(|(pid, _)| *pid).collect();
+        let attached: Vec<u32> =
+            core.sessions.iter().filter(|(_, session)| session.health.clients > 0).map(|(pid, _)| *pid).collect();
         let only = attached.first().copied().filter(|_| attached.len() == 1);
         let from = [own, server_of(&entry), only].into_iter().flatten().find(|server| attached.contains(server));
         let remedy = format!("no client to move to {}; attach with `zentry -s {}`", entry.target, entry.session);
@@ -116,7 +126,8 @@ pub fn server_of(entry: &Entry) -> Option<u32> {
 impl Core {
     fn link(&self, server: Option<u32>) -> Result<Link, Error> {
         let session = server.and_then(|server| self.sessions.get(&server));
-        let missing = || Error::new(Code::TargetNotFound, "the sidecar does not see that Zellij session; run `zentry doctor`");
+        let missing =
+            || Error::new(Code::TargetNotFound, "the sidecar does not see that Zellij session; run `zentry doctor`");
         session.map(|session| session.link.clone()).ok_or_else(missing)
     }
 

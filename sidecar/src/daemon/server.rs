@@ -26,7 +26,8 @@ pub fn bind() -> Result<Listener> {
 
 pub async fn accept(listener: &Listener, handle: &Handle) {
     loop {
-        let Ok(stream) = listener.accept().await.inspect_err(|error| log::warn!("cannot accept a caller: {error}")) else {
+        let Ok(stream) = listener.accept().await.inspect_err(|error| log::warn!("cannot accept a caller: {error}"))
+        else {
             tokio::time::sleep(Duration::from_millis(100)).await;
             continue;
         };
@@ -87,7 +88,8 @@ async fn converse(stream: &Stream, handle: &Handle) -> Result<()> {
             Ok(request) => reply(stream, requests::answer(handle, request).await).await?,
             Err(error) => {
                 let message = format!("{error}; a request is one line like {{\"method\":\"status\",\"params\":{{}}}}");
-                reply::<()>(stream, Err(Error::new(Code::BadRequest, zentry_engine::text::one_line(&message, 600)))).await?;
+                reply::<()>(stream, Err(Error::new(Code::BadRequest, zentry_engine::text::one_line(&message, 600))))
+                    .await?;
             }
         }
     }

@@ -47,7 +47,9 @@ impl UserFiles {
                 core.preferences = preferences;
                 core.step(Vec::new());
             });
-            tokio::task::spawn_blocking(move || install::setup::refresh(sidebar).unwrap_or_else(|error| log::warn!("{error:#}")));
+            tokio::task::spawn_blocking(move || {
+                install::setup::refresh(sidebar).unwrap_or_else(|error| log::warn!("{error:#}"))
+            });
         }
     }
 

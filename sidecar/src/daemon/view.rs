@@ -32,7 +32,13 @@ impl View {
         let skipped = core.engine.catalog().faults.iter().map(|fault| format!("skipped {fault}"));
         let of_sessions: BTreeSet<&String> = core.sessions.values().flat_map(|session| &session.warnings).collect();
         let warnings = core.preferences.warnings.iter().chain(of_sessions).cloned().chain(skipped).collect();
-        Self { entries, rows, warnings, keys: core.preferences.free_keys.clone(), settings: core.preferences.config.settings() }
+        Self {
+            entries,
+            rows,
+            warnings,
+            keys: core.preferences.free_keys.clone(),
+            settings: core.preferences.config.settings(),
+        }
     }
 }
 

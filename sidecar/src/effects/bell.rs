@@ -35,6 +35,11 @@ pub fn listeners() -> Vec<Listener> {
 impl Listener {
     pub fn ring(&self) -> bool {
         let flags = (OFlags::NOCTTY | OFlags::NONBLOCK).bits() as i32;
-        OpenOptions::new().write(true).custom_flags(flags).open(&self.terminal).and_then(|mut tty| tty.write_all(b"\x07")).is_ok()
+        OpenOptions::new()
+            .write(true)
+            .custom_flags(flags)
+            .open(&self.terminal)
+            .and_then(|mut tty| tty.write_all(b"\x07"))
+            .is_ok()
     }
 }

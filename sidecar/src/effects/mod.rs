@@ -72,7 +72,8 @@ impl Alerts {
 
 fn chime_for(config: &Config, need: Need, entry: &Entry) -> Option<Chime> {
     let names = [&entry.agent, &entry.name].into_iter().flatten();
-    let muted = names.into_iter().any(|name| config.sound.mute.iter().any(|muted| muted.trim().eq_ignore_ascii_case(name)));
+    let muted =
+        names.into_iter().any(|name| config.sound.mute.iter().any(|muted| muted.trim().eq_ignore_ascii_case(name)));
     let chime = match need {
         Need::Blocked => config.sound.blocked.then_some(Chime::Blocked),
         Need::Done | Need::Failed | Need::Exit => config.sound.done.then_some(Chime::Done),

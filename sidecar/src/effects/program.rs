@@ -14,7 +14,13 @@ use crate::paths;
 pub async fn run(argv: &[String], input: &[u8], limit: Duration) -> Result<()> {
     let (program, args) = argv.split_first().context("no program is named")?;
     let mut command = Command::new(paths::expand_home(program, &paths::home()));
-    command.args(args).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).process_group(0).kill_on_drop(true);
+    command
+        .args(args)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .process_group(0)
+        .kill_on_drop(true);
     let mut child = match command.spawn() {
         Err(error) if error.kind() == ErrorKind::NotFound => bail!("not installed"),
         spawned => spawned?,

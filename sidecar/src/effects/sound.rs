@@ -59,10 +59,20 @@ pub async fn play(chime: Chime, settings: &Sound) -> Outcome {
     outcome
 }
 
-async fn play_file(chime: Chime, settings: &Sound, file: &NamedTempFile, all_remote: bool, outcome: &mut Outcome) -> bool {
+async fn play_file(
+    chime: Chime,
+    settings: &Sound,
+    file: &NamedTempFile,
+    all_remote: bool,
+    outcome: &mut Outcome,
+) -> bool {
     let path = file.path().to_string_lossy();
     if let Some(name) = settings.command.first() {
-        let mut argv: Vec<String> = settings.command.iter().map(|word| word.replace("{file}", &path).replace("{chime}", chime.name())).collect();
+        let mut argv: Vec<String> = settings
+            .command
+            .iter()
+            .map(|word| word.replace("{file}", &path).replace("{chime}", chime.name()))
+            .collect();
         if argv == settings.command {
             argv.push(path.to_string());
         }

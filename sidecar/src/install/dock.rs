@@ -43,7 +43,9 @@ struct Docker {
 
 /// A layout that has the sidebar somewhere is left as its author made it.
 pub fn add_sidebar(layout: &mut KdlNode, url: &str, settings: Sidebar) {
-    let is_sidebar = |node: &KdlNode| property(node, "location").and_then(KdlValue::as_string).is_some_and(|url| url.ends_with(PLUGIN_FILE));
+    let is_sidebar = |node: &KdlNode| {
+        property(node, "location").and_then(KdlValue::as_string).is_some_and(|url| url.ends_with(PLUGIN_FILE))
+    };
     if holds(layout, &is_sidebar) {
         return;
     }
@@ -79,7 +81,11 @@ impl Docker {
         } else {
             // Zellij cannot make a tab from a template whose `children` is nested, as ours will be.
             if !has(&|node| name(node) == TEMPLATES[1]) {
-                let mut template = children(layout).iter().find(|node| name(node) == TEMPLATES[0]).cloned().unwrap_or_else(|| pane(Vec::new()));
+                let mut template = children(layout)
+                    .iter()
+                    .find(|node| name(node) == TEMPLATES[0])
+                    .cloned()
+                    .unwrap_or_else(|| pane(Vec::new()));
                 template.set_name(TEMPLATES[1]);
                 fill_children(&mut template);
                 nodes_mut(layout).push(template);
@@ -112,12 +118,14 @@ impl Docker {
 
     fn dock(&self, tab: &mut KdlNode) {
         let direction = property(tab, "split_direction").cloned();
-        let in_rows = direction.as_ref().and_then(KdlValue::as_string).is_none_or(|word| !word.eq_ignore_ascii_case("vertical"));
+        let in_rows =
+            direction.as_ref().and_then(KdlValue::as_string).is_none_or(|word| !word.eq_ignore_ascii_case("vertical"));
         let is_bar = |node: &&KdlNode| {
             let thin = property(node, "size").and_then(KdlValue::as_i64).is_some_and(|rows| rows <= 3);
             in_rows && thin && children(node).iter().any(|child| name(child) == "plugin")
         };
-        let (mut middle, others): (Vec<KdlNode>, Vec<KdlNode>) = std::mem::take(nodes_mut(tab)).into_iter().partition(|node| self.is_pane(node));
+        let (mut middle, others): (Vec<KdlNode>, Vec<KdlNode>) =
+            std::mem::take(nodes_mut(tab)).into_iter().partition(|node| self.is_pane(node));
         let top: Vec<KdlNode> = middle.drain(..middle.iter().take_while(is_bar).count()).collect();
         let bottom = middle.split_off(middle.len() - middle.iter().rev().take_while(is_bar).count());
 
@@ -125,7 +133,9 @@ impl Docker {
             [only] if name(only) == "pane" && property(only, "size").is_none() => middle.remove(0),
             _ => pane(middle),
         };
-        if let Some(direction) = direction.filter(|_| children(&rest).len() > 1 && property(&rest, "split_direction").is_none()) {
+        if let Some(direction) =
+            direction.filter(|_| children(&rest).len() > 1 && property(&rest, "split_direction").is_none())
+        {
             rest.insert("split_direction", direction);
         }
         let mut split = pane(match self.side {
@@ -146,7 +156,9 @@ fn fill_children(node: &mut KdlNode) {
 
 /// A swap layout's limits count every pane, plugins too.
 fn count_sidebar(tab: &mut KdlNode) {
-    let is_limit = |entry: &&mut KdlEntry| entry.name().is_some_and(|key| ["max_panes", "min_panes", "exact_panes"].contains(&key.value()));
+    let is_limit = |entry: &&mut KdlEntry| {
+        entry.name().is_some_and(|key| ["max_panes", "min_panes", "exact_panes"].contains(&key.value()))
+    };
     for entry in tab.entries_mut().iter_mut().filter(is_limit) {
         if let Some(count) = entry.value().as_i64() {
             entry.set_value(count.saturating_add(1));

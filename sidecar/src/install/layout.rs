@@ -18,9 +18,13 @@ pub const HEADER: &str = "// Made by Zentry from your default layout, and made a
 pub fn generate(zellij: &Zellij, sidebar: Sidebar) -> Result<String> {
     let config = ZellijConfig::load()?;
     let base = config.options("default_layout").find(|name| *name != NAME).unwrap_or("default");
-    ensure!(!base.contains("://"), "your default layout is the URL {base}; save it as a file, so that Zentry can add the sidebar");
+    ensure!(
+        !base.contains("://"),
+        "your default layout is the URL {base}; save it as a file, so that Zentry can add the sidebar"
+    );
     let (mut document, swaps) = read(zellij, base, &config)?;
-    let layout = document.get_mut("layout").with_context(|| format!("your default layout, {base}, has no `layout` node"))?;
+    let layout =
+        document.get_mut("layout").with_context(|| format!("your default layout, {base}, has no `layout` node"))?;
     layout.ensure_children().nodes_mut().extend(swaps.into_iter().flatten());
     dock::add_sidebar(layout, &format!("file:{}", paths::short(&assets::plugin_path())), sidebar);
     document.clear_fmt_recursive();
@@ -33,7 +37,8 @@ fn read(zellij: &Zellij, name: &str, config: &ZellijConfig) -> Result<(KdlDocume
     let given = paths::expand_home(name, &paths::home());
     let is_path = given.extension().is_some() || given.components().count() > 1;
     let in_dir = config.layout_dir().join(&given);
-    let candidates = [is_path.then(|| given.clone()), is_path.then(|| in_dir.clone()), Some(in_dir.with_extension("kdl"))];
+    let candidates =
+        [is_path.then(|| given.clone()), is_path.then(|| in_dir.clone()), Some(in_dir.with_extension("kdl"))];
     if let Some(path) = candidates.into_iter().flatten().find(|path| path.is_file()) {
         return Ok((read_kdl(&path)?.unwrap_or_default(), read_kdl(&path.with_extension("swap.kdl"))?));
     }

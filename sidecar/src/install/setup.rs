@@ -70,7 +70,11 @@ pub fn is_done(config: &ZellijConfig) -> bool {
 fn layout_change(zellij: &Zellij, config: &ZellijConfig, sidebar: Sidebar) -> Result<Option<Change>> {
     let path = layout_path(config);
     Change::of(path.clone(), |old| {
-        ensure!(old.is_none_or(|old| old.starts_with(HEADER)), "{} is your own layout; rename it first", path.display());
+        ensure!(
+            old.is_none_or(|old| old.starts_with(HEADER)),
+            "{} is your own layout; rename it first",
+            path.display()
+        );
         layout::generate(zellij, sidebar).map(Some)
     })
 }
@@ -88,7 +92,12 @@ pub fn plan(zellij: &Zellij, sidebar: Sidebar) -> Result<Vec<Change>> {
     })?;
     if let Some(Change { path, .. }) = &edit {
         let read_only = path.metadata().is_ok_and(|file| file.permissions().readonly());
-        ensure!(!read_only, "{} is read-only; add this line at its top yourself, then run this again: {}", path.display(), setting());
+        ensure!(
+            !read_only,
+            "{} is read-only; add this line at its top yourself, then run this again: {}",
+            path.display(),
+            setting()
+        );
     }
     Ok([layout_change(zellij, &config, sidebar)?, edit].into_iter().flatten().collect())
 }
@@ -96,7 +105,9 @@ pub fn plan(zellij: &Zellij, sidebar: Sidebar) -> Result<Vec<Change>> {
 pub fn plan_undo() -> Result<Vec<Change>> {
     let edit = Change::of(config::file(), |old| {
         let Some(old) = old else { return Ok(None) };
-        let Some(at) = old.match_indices(&setting()).map(|(at, _)| at).find(|at| starts_line(old, *at)) else { return Ok(Some(old.into())) };
+        let Some(at) = old.match_indices(&setting()).map(|(at, _)| at).find(|at| starts_line(old, *at)) else {
+            return Ok(Some(old.into()));
+        };
         let line = old[at..].split_inclusive('\n').next().unwrap_or_default();
         let new = format!("{}{}", &old[..at], &old[at + line.len()..]);
         Ok(Some(new).filter(|new| !(new.is_empty() && line.contains(CREATED) && !config::file().is_symlink())))

@@ -16,7 +16,8 @@ fn stat_fields<T>(pid: u32, read: impl FnOnce(&[&str]) -> Option<T>) -> Option<T
     let mut buffer = [0; 1024];
     let length = File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut buffer).ok()?;
     let name_end = buffer[..length].iter().rposition(|byte| *byte == b')')?;
-    let fields: Vec<&str> = str::from_utf8(&buffer[name_end + 1..length]).ok()?.split_ascii_whitespace().take(20).collect();
+    let fields: Vec<&str> =
+        str::from_utf8(&buffer[name_end + 1..length]).ok()?.split_ascii_whitespace().take(20).collect();
     (fields.len() == 20 && fields[0] != "Z").then(|| read(&fields))?
 }
 

@@ -33,7 +33,10 @@ impl Changes {
             watcher.unwatch(&old).ok();
         }
         for folder in folders {
-            if !self.watched.contains(&folder) && folder.is_dir() && watcher.watch(&folder, RecursiveMode::NonRecursive).is_ok() {
+            if !self.watched.contains(&folder)
+                && folder.is_dir()
+                && watcher.watch(&folder, RecursiveMode::NonRecursive).is_ok()
+            {
                 self.watched.insert(folder);
             }
         }

@@ -106,7 +106,8 @@ impl PaneWatch {
             let pane = processes::environment(pid).get("ZELLIJ_PANE_ID").and_then(|id| id.parse().ok());
             if let Some(pane) = pane.filter(|pane| self.unrooted.remove(pane).is_some()) {
                 let (process, terminal) = (ProcessId { pid, start: stat.start }, Terminal::of(pid));
-                self.roots.insert(pane, Root { process, terminal, tree: None, scanned: now, started: now, printed: None });
+                self.roots
+                    .insert(pane, Root { process, terminal, tree: None, scanned: now, started: now, printed: None });
             }
         }
         let overdue = self.unrooted.iter_mut().filter(|(_, (since, told))| !told && now >= *since + UNROOTED);
@@ -124,7 +125,8 @@ impl Root {
     /// Whether to read the whole tree again. `None` if the process has ended.
     fn is_due(&self, now: Instant) -> Option<bool> {
         let Some(tree) = &self.tree else { return processes::is_alive(self.process).then_some(true) };
-        let printed_since = |time: Instant| self.terminal.is_none() || self.printed.is_some_and(|printed| printed + FRESH > time);
+        let printed_since =
+            |time: Instant| self.terminal.is_none() || self.printed.is_some_and(|printed| printed + FRESH > time);
         let interval = match printed_since(self.scanned) {
             _ if now < self.started + STARTING => RESCAN_STARTING,
             true => RESCAN_PRINTING,

@@ -45,7 +45,10 @@ fn lossy(text: impl AsRef<OsStr>) -> String {
 pub fn environment(pid: u32) -> HashMap<String, String> {
     let table = Table::of(&[pid], ProcessRefreshKind::nothing().with_environ(UpdateKind::Always));
     let entries = table.get(pid).map_or(&[][..], sysinfo::Process::environ);
-    entries.iter().filter_map(|entry| lossy(entry).split_once('=').map(|(name, value)| (name.into(), value.into()))).collect()
+    entries
+        .iter()
+        .filter_map(|entry| lossy(entry).split_once('=').map(|(name, value)| (name.into(), value.into())))
+        .collect()
 }
 
 pub fn is_alive(process: ProcessId) -> bool {
@@ -57,7 +60,8 @@ pub fn tree(root: u32) -> Option<ProcessTree> {
     let foreground = found[0].1.foreground?;
     let mut next = 0;
     while let Some((parent, _)) = found.get(next).copied().filter(|_| found.len() < MOST_PROCESSES) {
-        let mut children: Vec<(u32, Stat)> = os::children(parent).into_iter().filter_map(|pid| Some((pid, os::stat(pid)?))).collect();
+        let mut children: Vec<(u32, Stat)> =
+            os::children(parent).into_iter().filter_map(|pid| Some((pid, os::stat(pid)?))).collect();
         children.sort_by_key(|(pid, stat)| (stat.group != foreground, stat.start, *pid));
         found.extend(children.into_iter().take(MOST_PROCESSES / 2));
         next += 1;
@@ -105,6 +109,8 @@ pub fn zellij_clients() -> Vec<u32> {
 pub fn runs_in_zellij_pane() -> bool {
     let ancestors = os::ancestors();
     let table = Table::of(&ancestors, ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always));
-    let is_server = |process: &sysinfo::Process| lossy(process.name()).contains("zellij") && process.cmd().iter().any(|arg| arg == "--server");
+    let is_server = |process: &sysinfo::Process| {
+        lossy(process.name()).contains("zellij") && process.cmd().iter().any(|arg| arg == "--server")
+    };
     table.all().any(is_server)
 }

@@ -38,7 +38,8 @@ impl StatusWatch {
 
     fn testimony(&self, file: &Value) -> Option<Testimony> {
         let field = |name: &Option<String>| file.get(name.as_ref()?);
-        let noted = field(&self.spec.started).map(|start| start.as_str().map_or_else(|| start.to_string(), str::to_owned));
+        let noted =
+            field(&self.spec.started).map(|start| start.as_str().map_or_else(|| start.to_string(), str::to_owned));
         if noted.and_then(|noted| os::is_same_start(&noted, self.process.start)) == Some(false) {
             return None;
         }

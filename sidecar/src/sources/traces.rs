@@ -21,7 +21,12 @@ struct Trace {
 impl Trace {
     fn new(subject: Subject) -> Self {
         let home = subject.manifest.home.as_ref().map(|home| home_of(home, subject.worker.pid));
-        let status = subject.manifest.status_file.as_ref().zip(home).map(|(spec, home)| StatusWatch::new(spec, &home, subject.worker));
+        let status = subject
+            .manifest
+            .status_file
+            .as_ref()
+            .zip(home)
+            .map(|(spec, home)| StatusWatch::new(spec, &home, subject.worker));
         Self { subject, status }
     }
 
@@ -50,7 +55,8 @@ pub async fn run(mut interest: watch::Receiver<Interest>, tell: impl Fn(Vec<Fact
                 traces.push(Trace::new(subject));
             }
         }
-        changes.watch(traces.iter().filter_map(|trace| Some(trace.status.as_ref()?.path.parent()?.to_owned())).collect());
+        changes
+            .watch(traces.iter().filter_map(|trace| Some(trace.status.as_ref()?.path.parent()?.to_owned())).collect());
         let facts: Vec<Fact> = traces.iter_mut().filter_map(Trace::poll).collect();
         if !facts.is_empty() {
             tell(facts);

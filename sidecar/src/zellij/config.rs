@@ -55,11 +55,17 @@ impl ZellijConfig {
 
     /// Zellij takes the first.
     pub fn options(&self, name: &str) -> impl Iterator<Item = &str> {
-        self.0.nodes().iter().filter(move |node| node.name().value() == name).filter_map(|node| string_args(node).next())
+        self.0
+            .nodes()
+            .iter()
+            .filter(move |node| node.name().value() == name)
+            .filter_map(|node| string_args(node).next())
     }
 
     pub fn layout_dir(&self) -> PathBuf {
-        self.options("layout_dir").next().map_or_else(|| dir().join("layouts"), |dir| paths::expand_home(dir, &paths::home()))
+        self.options("layout_dir")
+            .next()
+            .map_or_else(|| dir().join("layouts"), |dir| paths::expand_home(dir, &paths::home()))
     }
 
     /// Whether the key does something in any of Zellij's modes.
@@ -67,14 +73,16 @@ impl ZellijConfig {
         let keybinds = self.0.get("keybinds");
         let top = keybinds.map_or(&[][..], children);
         let names = |node: &KdlNode, verb: &str| {
-            node.name().value() == verb && string_args(node).any(|spelled| spelled.parse().is_ok_and(|other: Key| other == *key))
+            node.name().value() == verb
+                && string_args(node).any(|spelled| spelled.parse().is_ok_and(|other: Key| other == *key))
         };
         if top.iter().any(|node| names(node, "unbind")) {
             return false;
         }
         let in_modes = |verb: &str| top.iter().flat_map(children).any(|node| names(node, verb));
         let cleared = keybinds.and_then(|node| node.get("clear-defaults")?.value().as_bool()) == Some(true);
-        let by_default = DEFAULT_KEYS.split(',').any(|rest| format!("Alt {rest}").parse().is_ok_and(|other: Key| other == *key));
+        let by_default =
+            DEFAULT_KEYS.split(',').any(|rest| format!("Alt {rest}").parse().is_ok_and(|other: Key| other == *key));
         in_modes("bind") || by_default && !cleared && !in_modes("unbind")
     }
 }

@@ -13,7 +13,7 @@ use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::sync::mpsc;
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
-use zentry_wire::plugin::{Order, PIPE, Report, ROLE, Role};
+use zentry_wire::plugin::{Order, PIPE, ROLE, Report, Role};
 
 use super::listing::{self, Client, PaneDetail, PaneRow, TabRow};
 use super::proto::{self, Action, ServerMessage};
@@ -74,7 +74,8 @@ impl Connection {
 
     async fn send(&mut self, actor: Actor, action: Action) -> Result<()> {
         let client = if let Actor::Client(client) = actor { Some(client) } else { None };
-        let (action, as_last_active) = (Some(proto::AnyAction { kind: Some(action) }), matches!(actor, Actor::LastActive));
+        let (action, as_last_active) =
+            (Some(proto::AnyAction { kind: Some(action) }), matches!(actor, Actor::LastActive));
         let message = proto::ToServer { request: Some(proto::ActionRequest { action, client, as_last_active }) };
         let mut frame = u32::try_from(message.encoded_len())?.to_le_bytes().to_vec();
         message.encode(&mut frame)?;
@@ -113,7 +114,8 @@ impl Connection {
     }
 
     pub async fn float_plugin(&mut self, client: u32, wasm: &Path, role: Role) -> Result<()> {
-        let location = Some(proto::PluginLocation { kind: proto::PluginLocation::FILE, path: wasm.display().to_string() });
+        let location =
+            Some(proto::PluginLocation { kind: proto::PluginLocation::FILE, path: wasm.display().to_string() });
         let configuration = Some(proto::PluginConfiguration { values: [(ROLE.into(), role.name().into())].into() });
         let plugin = Some(proto::PluginOrAlias { plugin: Some(proto::Plugin { location, configuration }) });
         let launch = proto::LaunchOrFocusPlugin { plugin, floating: true, move_to_focused_tab: true };
@@ -163,7 +165,9 @@ async fn drain(reader: OwnedReadHalf, replies: mpsc::Sender<Vec<String>>, report
             }
             Some(ServerMessage::LogError(error)) => log::info!("Zellij says: {}", error.lines.join(" ")),
             Some(ServerMessage::PipeOutput(output)) if output.pipe_id == PIPE => {
-                let sent = serde_json::from_str(&output.text).map_err(anyhow::Error::from).and_then(|report| Ok(reports.try_send(report)?));
+                let sent = serde_json::from_str(&output.text)
+                    .map_err(anyhow::Error::from)
+                    .and_then(|report| Ok(reports.try_send(report)?));
                 sent.unwrap_or_else(|error| log::warn!("dropped a report from the plugin: {error}"));
             }
             _ => {}

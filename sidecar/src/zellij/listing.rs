@@ -68,7 +68,10 @@ pub struct Client {
 pub fn panes(lines: &[String]) -> Result<Vec<PaneRow>> {
     const HEADER: &str = "TAB_ID  TAB_POS  TAB_NAME  PANE_ID  TYPE  TITLE  FOCUSED  FLOATING  EXITED";
     ensure!(lines.first().is_some_and(|header| header == HEADER), "Zellij's list of panes has an unknown form");
-    lines[1..].iter().map(|line| pane_row(line).with_context(|| format!("cannot read Zellij's pane row {line:?}"))).collect()
+    lines[1..]
+        .iter()
+        .map(|line| pane_row(line).with_context(|| format!("cannot read Zellij's pane row {line:?}")))
+        .collect()
 }
 
 /// Cells are parted by two spaces, which tab names and titles may hold as well.
@@ -82,7 +85,14 @@ fn pane_row(line: &str) -> Option<PaneRow> {
     let (at, id) = middle.windows(2).enumerate().skip(1).find_map(|(at, pair)| Some((at, id_and_type(pair)?)))?;
     let flag = |cell: &str| cell.trim_start().parse::<bool>().ok();
     let title = middle[at + 2..].join("  ");
-    Some(PaneRow { tab: tab.parse().ok()?, id, title, focused: flag(focused)?, floating: flag(floating)?, exited: flag(exited)? })
+    Some(PaneRow {
+        tab: tab.parse().ok()?,
+        id,
+        title,
+        focused: flag(focused)?,
+        floating: flag(floating)?,
+        exited: flag(exited)?,
+    })
 }
 
 pub fn clients(table: &str) -> Result<Vec<Client>> {
@@ -102,7 +112,8 @@ mod tests {
     fn names_and_titles_cannot_shift_the_columns() {
         for tab_name in ["", "a", "a ", "a  b", "true  false"] {
             for title in ["", "x ", "◇  Ready (shop)   ", "terminal_9  terminal  y", "true  true  true"] {
-                let row = pane_row(&format!("3  0  {tab_name}  terminal_7  terminal  {title}  true  false  false")).unwrap();
+                let row =
+                    pane_row(&format!("3  0  {tab_name}  terminal_7  terminal  {title}  true  false  false")).unwrap();
                 assert_eq!((row.tab, row.id, row.title.trim()), (3, PaneId::Terminal(7), title.trim()));
                 assert_eq!((row.focused, row.floating, row.exited), (true, false, false));
             }

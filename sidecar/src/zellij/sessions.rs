@@ -27,8 +27,10 @@ pub fn socket_dir() -> PathBuf {
 /// A killed server leaves its socket behind, so some of these may not answer.
 pub fn sockets() -> Vec<Socket> {
     let socket = |entry: std::fs::DirEntry| {
-        let metadata = entry.metadata().ok().filter(|file| file.file_type().is_socket() && file.uid() == paths::uid())?;
-        let (name, created) = (entry.file_name().to_string_lossy().into_owned(), clock::millis(metadata.modified().ok()?));
+        let metadata =
+            entry.metadata().ok().filter(|file| file.file_type().is_socket() && file.uid() == paths::uid())?;
+        let (name, created) =
+            (entry.file_name().to_string_lossy().into_owned(), clock::millis(metadata.modified().ok()?));
         Some(Socket { name, path: entry.path(), inode: metadata.ino(), created })
     };
     socket_dir().read_dir().into_iter().flatten().flatten().filter_map(socket).collect()

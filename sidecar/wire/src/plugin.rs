@@ -200,7 +200,10 @@ pub enum Order {
         pane: Option<u32>,
     },
     /// Start an instance of the plugin at `url`.
-    Launch { role: Role, url: String },
+    Launch {
+        role: Role,
+        url: String,
+    },
     Start(Intent),
     Bind(Vec<Binding>),
     Close,

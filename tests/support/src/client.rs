@@ -16,14 +16,19 @@ pub struct Client<'a> {
 impl Sandbox {
     fn tmux(&self, args: &[&str]) -> Output {
         let mut tmux = self.command("tmux");
-        tmux.args(["-u", "-f", "/dev/null", "-S"]).arg(self.path("tmux.sock")).args(args).output().expect("tmux is missing; run scripts/test")
+        tmux.args(["-u", "-f", "/dev/null", "-S"])
+            .arg(self.path("tmux.sock"))
+            .args(args)
+            .output()
+            .expect("tmux is missing; run scripts/test")
     }
 
     /// Runs a command in a new terminal.
     pub fn terminal<S: AsRef<str>>(&self, command: &[S]) -> Client<'_> {
         static NEXT: AtomicU32 = AtomicU32::new(0);
         let name = format!("c{}", NEXT.fetch_add(1, Ordering::Relaxed));
-        let start = ["new-session", "-d", "-s", &name, "-x", "140", "-y", "44", "env", "-u", "TMUX", "TERM=xterm-256color"];
+        let start =
+            ["new-session", "-d", "-s", &name, "-x", "140", "-y", "44", "env", "-u", "TMUX", "TERM=xterm-256color"];
         let output = self.tmux(&start.into_iter().chain(command.iter().map(AsRef::as_ref)).collect::<Vec<_>>());
         assert!(output.status.success(), "{output:?}");
         Client { sandbox: self, name }
@@ -84,7 +89,9 @@ impl Client<'_> {
     #[track_caller]
     pub fn expect_sidebar(&self, text: &str) -> String {
         let look = || self.screen().replace(['◓', '◑', '◒'], "◐");
-        let has_it = |screen: &String| screen.lines().any(|line| line.chars().take(SIDEBAR_COLUMNS).collect::<String>().contains(text));
+        let has_it = |screen: &String| {
+            screen.lines().any(|line| line.chars().take(SIDEBAR_COLUMNS).collect::<String>().contains(text))
+        };
         until(&format!("{text:?} in the sidebar"), look, has_it)
     }
 
@@ -132,7 +139,13 @@ impl Client<'_> {
     /// The column and line of this text, once it shows. The tab bar does not count.
     #[track_caller]
     pub fn find(&self, text: &str) -> (usize, usize) {
-        let place = |screen: &str| screen.lines().enumerate().skip(1).find_map(|(at, line)| Some((line[..line.find(text)?].chars().count(), at)));
+        let place = |screen: &str| {
+            screen
+                .lines()
+                .enumerate()
+                .skip(1)
+                .find_map(|(at, line)| Some((line[..line.find(text)?].chars().count(), at)))
+        };
         place(&until(&format!("{text:?} on screen"), || self.screen(), |screen| place(screen).is_some())).unwrap()
     }
 

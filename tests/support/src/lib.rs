@@ -35,7 +35,11 @@ pub fn until<T: Debug>(what: &str, mut look: impl FnMut() -> T, accept: impl Fn(
         if accept(&seen) {
             return seen;
         }
-        assert!(Instant::now() < deadline, "never saw {what}; last saw:\n{}", format!("{seen:#?}").replace("\\n", "\n"));
+        assert!(
+            Instant::now() < deadline,
+            "never saw {what}; last saw:\n{}",
+            format!("{seen:#?}").replace("\\n", "\n")
+        );
         std::thread::sleep(Duration::from_millis(50));
     }
 }

@@ -22,7 +22,8 @@ impl Sandbox {
     pub fn new(binary: &str) -> Self {
         // Short, since it holds sockets.
         let home = tempfile::Builder::new().prefix("zt").tempdir_in(Path::new("/tmp").canonicalize().unwrap()).unwrap();
-        let folders = [home.path().join("bin")].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap())).collect();
+        let folders =
+            [home.path().join("bin")].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap())).collect();
         let sandbox = Self { home, folders };
         for folder in ["bin", "run", "tmp", "shop"] {
             fs::create_dir(sandbox.path(folder)).unwrap();
@@ -63,10 +64,19 @@ impl Sandbox {
         let text = |path: PathBuf| path.to_str().unwrap().to_owned();
         let (home, tools) = (text(self.home.path().into()), checkout().join("tests/tools"));
         // Only root can take the network away as well.
-        let can_seal = Command::new("unshare").args(["--net", "ip", "link"]).output().is_ok_and(|output| output.status.success());
-        let mut words = if can_seal { vec![text(tools.join("sealed")), home.clone(), "env".into()] } else { vec!["env".into()] };
+        let can_seal =
+            Command::new("unshare").args(["--net", "ip", "link"]).output().is_ok_and(|output| output.status.success());
+        let mut words =
+            if can_seal { vec![text(tools.join("sealed")), home.clone(), "env".into()] } else { vec!["env".into()] };
         words.extend(self.environment().into_iter().map(|(name, value)| format!("{name}={}", text(value))));
-        words.extend([text(tools.join("mock-model")), "--home".into(), home, "--project".into(), text(self.path("shop")), "--".into()]);
+        words.extend([
+            text(tools.join("mock-model")),
+            "--home".into(),
+            home,
+            "--project".into(),
+            text(self.path("shop")),
+            "--".into(),
+        ]);
         words
     }
 
@@ -111,19 +121,23 @@ impl Sandbox {
     pub fn expect(&self, target: &str, field: &str, value: impl Into<Value>) -> Value {
         let value = value.into();
         let look = || self.json(&["status", target]);
-        until(&format!("{target} with {field} {value}"), look, |status| status["agents"][0].get(field) == Some(&value))["agents"][0].clone()
+        until(&format!("{target} with {field} {value}"), look, |status| status["agents"][0].get(field) == Some(&value))
+            ["agents"][0]
+            .clone()
     }
 
     #[track_caller]
     pub fn expect_agents(&self, count: usize) -> Vec<Value> {
-        let settled = |agents: &Vec<Value>| agents.len() == count && agents.iter().all(|agent| !agent["state"].is_null());
+        let settled =
+            |agents: &Vec<Value>| agents.len() == count && agents.iter().all(|agent| !agent["state"].is_null());
         until(&format!("{count} agents"), || self.agents(), settled)
     }
 
     /// Waits until the session has these keys of Zentry's bound.
     #[track_caller]
     pub fn expect_keys(&self, session: &str, keys: &[&str]) {
-        let has_them = |listed: &Value| listed["name"] == session && listed["keys"] == Value::from(keys) && listed["clients"] != 0;
+        let has_them =
+            |listed: &Value| listed["name"] == session && listed["keys"] == Value::from(keys) && listed["clients"] != 0;
         let sessions = || self.json(&["sidecar", "status"])["sessions"].as_array().cloned().unwrap_or_default();
         until("the keys bound", sessions, |sessions| sessions.iter().any(has_them));
     }
@@ -139,9 +153,15 @@ impl Sandbox {
     /// Makes the user's default layout one tab for each of these bodies, with Zellij's usual bars.
     pub fn tabs<S: AsRef<str>>(&self, bodies: &[S]) {
         let bar = |name: &str| format!("pane size=1 borderless=true {{ plugin location=\"{name}\"; }}");
-        let tab = |(number, body): (u32, &S)| format!("tab name=\"t{number}\" focus={} {{\n{}\n}}\n", number == 1, body.as_ref());
+        let tab = |(number, body): (u32, &S)| {
+            format!("tab name=\"t{number}\" focus={} {{\n{}\n}}\n", number == 1, body.as_ref())
+        };
         let tabs: String = (1..).zip(bodies).map(tab).collect();
-        let layout = format!("layout {{\ndefault_tab_template {{\n{}\nchildren\n{}\n}}\n{tabs}}}\n", bar("tab-bar"), bar("status-bar"));
+        let layout = format!(
+            "layout {{\ndefault_tab_template {{\n{}\nchildren\n{}\n}}\n{tabs}}}\n",
+            bar("tab-bar"),
+            bar("status-bar")
+        );
         self.write(".config/zellij/layouts/default.kdl", layout);
     }
 }

@@ -36,7 +36,10 @@ impl StandIn {
     #[track_caller]
     pub fn expect(&self, sandbox: &Sandbox, state: &str) -> serde_json::Value {
         let look = || sandbox.agents().into_iter().find(|agent| agent["topic"] == self.topic);
-        crate::until(&format!("{} {state}", self.topic), look, |entry| entry.as_ref().is_some_and(|entry| entry["state"] == state)).unwrap()
+        crate::until(&format!("{} {state}", self.topic), look, |entry| {
+            entry.as_ref().is_some_and(|entry| entry["state"] == state)
+        })
+        .unwrap()
     }
 
     /// Tells it, and waits until Zentry has seen that.

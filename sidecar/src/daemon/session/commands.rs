@@ -21,10 +21,21 @@ const ATTACHING: Duration = Duration::from_secs(15);
 
 #[derive(Debug)]
 pub enum Command {
-    Screen { pane: u32, reply: oneshot::Sender<String> },
+    Screen {
+        pane: u32,
+        reply: oneshot::Sender<String>,
+    },
     /// Moves the client that is at `from_pane`.
-    Move { to: Box<Entry>, from_pane: Option<u32>, reply: oneshot::Sender<()> },
-    Open { surface: Surface, from_pane: Option<u32>, reply: oneshot::Sender<Opened> },
+    Move {
+        to: Box<Entry>,
+        from_pane: Option<u32>,
+        reply: oneshot::Sender<()>,
+    },
+    Open {
+        surface: Surface,
+        from_pane: Option<u32>,
+        reply: oneshot::Sender<Opened>,
+    },
     Order(Address, Order),
     WantKeys,
 }
@@ -76,7 +87,11 @@ impl Session {
     /// `None` when several could be meant.
     fn client_at(&self, pane: Option<u32>) -> Option<u32> {
         let clients = &self.observer.clients;
-        let there: Vec<u32> = clients.iter().filter(|client| clients.len() == 1 || Some(client.focus) == pane.map(PaneId::Terminal)).map(|client| client.id).collect();
+        let there: Vec<u32> = clients
+            .iter()
+            .filter(|client| clients.len() == 1 || Some(client.focus) == pane.map(PaneId::Terminal))
+            .map(|client| client.id)
+            .collect();
         there.first().copied().filter(|_| there.len() == 1)
     }
 
@@ -89,7 +104,11 @@ impl Session {
         }
         let pane = to.pane.map(|id| proto::Terminal { id: Some(id) });
         let action = match pane {
-            _ if elsewhere => Action::SwitchSession(proto::SwitchSession { name: to.session.clone(), tab_position: Some(to.tab - 1), pane }),
+            _ if elsewhere => Action::SwitchSession(proto::SwitchSession {
+                name: to.session.clone(),
+                tab_position: Some(to.tab - 1),
+                pane,
+            }),
             Some(_) => Action::FocusPane(proto::FocusPane { pane }),
             None => Action::GoToTab(proto::GoToTab { number: to.tab }),
         };
@@ -103,7 +122,9 @@ impl Session {
         let client = self.client_at(from_pane).or(self.observer.clients.first().map(|client| client.id));
         match (surface, client) {
             (Surface::Sidebar, _) if self.has_docked_sidebar(from_pane).await? => return Ok(Opened::AlreadyDocked),
-            (Surface::Sidebar, Some(client)) => self.connection.float_plugin(client, &assets::plugin_path(), Role::Floating).await?,
+            (Surface::Sidebar, Some(client)) => {
+                self.connection.float_plugin(client, &assets::plugin_path(), Role::Floating).await?
+            }
             (Surface::Sidebar, None) => self.float_until = Some(Instant::now() + ATTACHING),
             (Surface::Switcher, Some(client)) => self.open_switcher(client, Intent::Inbox).await?,
             (Surface::Switcher, None) => return Ok(Opened::NoClient),
@@ -114,8 +135,11 @@ impl Session {
     /// In the tab of `pane`, or with none in any tab.
     async fn has_docked_sidebar(&mut self, pane: Option<u32>) -> Result<bool> {
         let details = self.connection.pane_details().await?;
-        let tab = details.iter().find(|detail| !detail.is_plugin && Some(detail.id) == pane).map(|detail| detail.tab_id);
-        let mut docked = details.iter().filter(|detail| !detail.is_floating && !detail.is_suppressed && tab.is_none_or(|tab| tab == detail.tab_id));
+        let tab =
+            details.iter().find(|detail| !detail.is_plugin && Some(detail.id) == pane).map(|detail| detail.tab_id);
+        let mut docked = details.iter().filter(|detail| {
+            !detail.is_floating && !detail.is_suppressed && tab.is_none_or(|tab| tab == detail.tab_id)
+        });
         Ok(docked.any(|detail| detail.plugin_url.as_deref().is_some_and(|url| url.ends_with(assets::PLUGIN_FILE))))
     }
 
@@ -129,16 +153,23 @@ impl Session {
 
     pub(super) async fn open_switcher(&mut self, client: u32, intent: Intent) -> Result<()> {
         // One left open in another tab, or under hidden floating panes, is of no use there.
-        let left_open: Vec<Address> = self.instances.with_role(Role::Switcher).filter(|address| address.client == client).collect();
+        let left_open: Vec<Address> =
+            self.instances.with_role(Role::Switcher).filter(|address| address.client == client).collect();
         for address in left_open {
-            let in_use = self.observer.clients.iter().any(|other| other.id != client && other.focus == PaneId::Plugin(address.plugin));
+            let in_use = self
+                .observer
+                .clients
+                .iter()
+                .any(|other| other.id != client && other.focus == PaneId::Plugin(address.plugin));
             if !in_use {
                 self.order(address, &Order::Close).await?;
             }
         }
         self.instances.intents.insert(client, intent);
         match self.instances.of_client(client) {
-            Some(launcher) => self.order(launcher, &Order::Launch { role: Role::Switcher, url: assets::plugin_url() }).await,
+            Some(launcher) => {
+                self.order(launcher, &Order::Launch { role: Role::Switcher, url: assets::plugin_url() }).await
+            }
             None => self.connection.float_plugin(client, &assets::plugin_path(), Role::Switcher).await,
         }
     }

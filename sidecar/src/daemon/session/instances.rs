@@ -57,7 +57,8 @@ impl Instances {
 
     /// One that can act for this client.
     pub fn of_client(&self, client: u32) -> Option<Address> {
-        let lasting = self.all.iter().filter(|(address, instance)| address.client == client && instance.role != Role::Switcher);
+        let lasting =
+            self.all.iter().filter(|(address, instance)| address.client == client && instance.role != Role::Switcher);
         lasting.max_by_key(|(_, instance)| (instance.role == Role::Keys, instance.shown)).map(|(address, _)| *address)
     }
 }
@@ -74,12 +75,20 @@ impl Session {
 
     pub(super) async fn present(&mut self, view: &Arc<View>) -> Result<()> {
         let is_live = |address: &Address, instance: &Instance| {
-            instance.shown && instance.role != Role::Keys && (instance.sent.is_none() || self.observer.focus_of(address.client).is_some())
+            instance.shown
+                && instance.role != Role::Keys
+                && (instance.sent.is_none() || self.observer.focus_of(address.client).is_some())
         };
-        let live: Vec<Address> = self.instances.all.iter().filter(|(at, instance)| is_live(at, instance)).map(|(at, _)| *at).collect();
+        let live: Vec<Address> =
+            self.instances.all.iter().filter(|(at, instance)| is_live(at, instance)).map(|(at, _)| *at).collect();
         for address in live {
             let keys = view.keys.iter().filter(|binding| !self.keys.taken.contains(&binding.key)).cloned().collect();
-            let context = Context { session: self.name(), focused: self.focused_entry(address.client), warnings: view.warnings.clone(), keys };
+            let context = Context {
+                session: self.name(),
+                focused: self.focused_entry(address.client),
+                warnings: view.warnings.clone(),
+                keys,
+            };
             let orders = self.instances.all.get_mut(&address).map(|instance| instance.catch_up(view, context));
             for order in orders.into_iter().flatten() {
                 self.order(address, &order).await?;

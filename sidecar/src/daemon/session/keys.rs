@@ -63,7 +63,9 @@ impl Session {
         let any = self.instances.all.iter().find(|(address, instance)| address.client == client && instance.shown);
         match any.map(|(address, _)| *address) {
             // Only a plugin can start another with no pane at all.
-            Some(launcher) => self.order(launcher, &Order::Launch { role: Role::Keys, url: assets::plugin_url() }).await,
+            Some(launcher) => {
+                self.order(launcher, &Order::Launch { role: Role::Keys, url: assets::plugin_url() }).await
+            }
             None => self.connection.ensure_plugin(client, assets::plugin_url(), Role::Keys).await,
         }
     }

@@ -51,7 +51,8 @@ pub async fn run(socket: watch::Receiver<Socket>, handle: Handle, unread: Unread
     let server = connection.server;
     let (link, mut commands) = Link::new();
     let (observer, instances, keys) = (Observer::new(server), Instances::default(), Keys::default());
-    let mut session = Session { connection, socket, handle, link, observer, instances, keys, float_until: None, told: None };
+    let mut session =
+        Session { connection, socket, handle, link, observer, instances, keys, float_until: None, told: None };
     log::info!("linked to session {server} at {}", path.display());
     let mut unread = Some(unread);
     loop {

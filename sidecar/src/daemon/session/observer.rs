@@ -63,7 +63,12 @@ impl Observer {
         self.clients.iter().find(|listed| listed.id == client).map(|listed| listed.focus)
     }
 
-    pub async fn look(&mut self, zellij: &mut Connection, name: String, wanted: &BTreeSet<PaneKey>) -> Result<Vec<Fact>> {
+    pub async fn look(
+        &mut self,
+        zellij: &mut Connection,
+        name: String,
+        wanted: &BTreeSet<PaneKey>,
+    ) -> Result<Vec<Fact>> {
         let (now, server) = (Instant::now(), self.server);
         let wanted: Vec<u32> = wanted.iter().filter(|key| key.server == server).map(|key| key.pane).collect();
         let mut facts = Vec::new();
@@ -83,7 +88,9 @@ impl Observer {
         self.watch.poll_processes(now, &running, &mut facts);
 
         // A new process may be a new agent, which starts with no screen.
-        let rescanned = |pane: &u32| facts.iter().any(|fact| matches!(fact, Fact::Processes { pane: key, .. } if key.pane == *pane));
+        let rescanned = |pane: &u32| {
+            facts.iter().any(|fact| matches!(fact, Fact::Processes { pane: key, .. } if key.pane == *pane))
+        };
         self.screens.retain(|pane, _| wanted.contains(pane) && !rescanned(pane));
         for pane in wanted {
             let known = self.screens.get(&pane);
@@ -104,7 +111,8 @@ impl Observer {
             self.tabs = zellij.tabs().await?;
             self.listed = Some(now);
         }
-        let exited: BTreeSet<u32> = self.panes.iter().filter(|row| row.exited).filter_map(|row| row.id.terminal()).collect();
+        let exited: BTreeSet<u32> =
+            self.panes.iter().filter(|row| row.exited).filter_map(|row| row.id.terminal()).collect();
         self.exits.retain(|pane, _| exited.contains(pane));
         if self.exits.len() < exited.len() {
             let details = zellij.pane_details().await?.into_iter().filter(|detail| detail.exited && !detail.is_plugin);
@@ -129,7 +137,12 @@ impl Observer {
     }
 
     fn survey(&self, name: String) -> Survey {
-        let tab = |row: &TabRow| Tab { id: row.tab_id, position: row.position, name: text::title(&row.name), bell: row.has_bell_notification };
+        let tab = |row: &TabRow| Tab {
+            id: row.tab_id,
+            position: row.position,
+            name: text::title(&row.name),
+            bell: row.has_bell_notification,
+        };
         let pane = |row: &PaneRow| {
             let id = row.id.terminal()?;
             let exit = self.exits.get(&id);

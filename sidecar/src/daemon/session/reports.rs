@@ -8,9 +8,9 @@ use zentry_wire::plugin::{Event, Intent, KeyAction, Order, Report, Role};
 use zentry_wire::request::Origin;
 use zentry_wire::{Entry, Error};
 
+use super::Session;
 use super::commands::{self, Command, Link};
 use super::instances::Address;
-use super::Session;
 use crate::config;
 use crate::daemon::core::{Core, Handle};
 use crate::daemon::{requests, view};
@@ -29,7 +29,8 @@ impl Session {
                 self.instances.register(from, role, true);
                 self.keys.want();
                 self.observer.look_again();
-                if let Some(intent) = (role == Role::Switcher).then(|| self.instances.intents.remove(&client)).flatten() {
+                if let Some(intent) = (role == Role::Switcher).then(|| self.instances.intents.remove(&client)).flatten()
+                {
                     self.order(from, &Order::Start(intent)).await?;
                 }
             }
@@ -47,7 +48,13 @@ impl Session {
                 let Some(instance) = self.instances.all.get_mut(&from) else { return Ok(()) };
                 instance.preview = JoinSet::new();
                 if let Some(id) = id {
-                    instance.preview.spawn(feed_preview(self.handle.clone(), self.link.clone(), from, id, (lines, columns)));
+                    instance.preview.spawn(feed_preview(
+                        self.handle.clone(),
+                        self.link.clone(),
+                        from,
+                        id,
+                        (lines, columns),
+                    ));
                 }
             }
             Event::Set(setting) => {
@@ -58,7 +65,8 @@ impl Session {
                 }
             }
             Event::TestSound => {
-                let (settings, link) = (self.handle.call(|core| core.preferences.config.sound.clone()).await, self.link.clone());
+                let (settings, link) =
+                    (self.handle.call(|core| core.preferences.config.sound.clone()).await, self.link.clone());
                 tokio::spawn(async move {
                     let outcome = sound::play(Chime::Done, &settings).await;
                     link.tell(Command::Order(from, Order::Say(format!("Chime {outcome}"))));
@@ -74,7 +82,8 @@ impl Session {
         self.observer.look_again();
         self.observe().await?;
         let focus = self.observer.focus_of(from.client);
-        let is_focused = |address: &Address| address.client == from.client && focus == Some(PaneId::Plugin(address.plugin));
+        let is_focused =
+            |address: &Address| address.client == from.client && focus == Some(PaneId::Plugin(address.plugin));
         let switcher = self.instances.with_role(Role::Switcher).find(is_focused);
         match (action, switcher) {
             (KeyAction::Switcher, Some(switcher)) => self.order(switcher, &Order::Close).await,
@@ -86,15 +95,24 @@ impl Session {
         }
     }
 
-    async fn jump(&mut self, from: Address, choose: impl FnOnce(&Core) -> Result<Entry, Error> + Send + 'static) -> Result<()> {
+    async fn jump(
+        &mut self,
+        from: Address,
+        choose: impl FnOnce(&Core) -> Result<Entry, Error> + Send + 'static,
+    ) -> Result<()> {
         let server = self.connection.server;
-        let chosen = self.handle.call(move |core| choose(core).inspect(|entry| core.expect_visit(entry, Some(server)))).await;
+        let chosen =
+            self.handle.call(move |core| choose(core).inspect(|entry| core.expect_visit(entry, Some(server)))).await;
         self.observer.look_again();
         match chosen {
             Ok(entry) => self.order(from, &commands::jump(&entry, server)).await,
             Err(error) => {
                 // The instance that holds the keys has no pane to say it in.
-                let shown = self.instances.all.iter().filter(|(address, instance)| address.client == from.client && instance.shown);
+                let shown = self
+                    .instances
+                    .all
+                    .iter()
+                    .filter(|(address, instance)| address.client == from.client && instance.shown);
                 for address in shown.map(|(address, _)| *address).collect::<Vec<_>>() {
                     self.order(address, &Order::Say(error.message.clone())).await?;
                 }

@@ -1,0 +1,11 @@
+//! The product in real Zellij, with real attached clients.
+
+mod alerts;
+mod keys;
+mod panes;
+mod plain_commands;
+mod real_agents;
+mod sidebar;
+mod sidecar;
+mod starting;
+mod switcher;

@@ -1,0 +1,145 @@
+//! `zentry`, `zentry setup`, the layouts and the demo.
+
+use zentry_test_support::{checkout, sandbox, until};
+
+#[test]
+fn every_tab_has_the_sidebar_and_swap_layouts_keep_it() {
+    let sandbox = sandbox!();
+    let config = sandbox.read(".config/zellij/config.kdl");
+    let client = sandbox.terminal(&["sh", "-c", "zentry 2> ~/said"]);
+    client.expect_sidebar("No agents yet");
+    assert!(sandbox.read("said").contains("permissions"));
+    client.in_mode("C-t", "n");
+    client.expect("Tab #2");
+    client.expect_sidebar("No agents yet");
+
+    for panes in 3..=5 {
+        client.press(&["M-n"]);
+        until("the pane", || sandbox.json(&["status", "--all"]), |status| status["agents"][panes - 1].is_object());
+    }
+    for layout in ["HORIZONTAL", "STACKED", "HALF-STACKED"] {
+        client.press(&["M-]"]);
+        client.expect(layout);
+        client.expect_sidebar("No agents yet");
+    }
+    sandbox.terminal(&["sh", "-c", "zentry 2> ~/said"]).expect_sidebar("No agents yet");
+    assert_eq!(sandbox.read("said"), "", "the grant is told once");
+    assert_eq!(sandbox.read(".config/zellij/config.kdl"), config);
+}
+
+#[test]
+fn the_users_own_layout_keeps_its_bars_and_panes() {
+    let sandbox = sandbox!();
+    let config = sandbox.read(".config/zellij/config.kdl");
+    sandbox.write(".config/zellij/config.kdl", config + "default_layout \"mine\"\n");
+    let layout = r#"layout { // mine
+        pane_template name="note" command="sh"
+        tab name="first" split_direction="vertical" {
+            note { args "-c" "echo left pane; read -r _"; }
+            note { args "-c" "echo right pane; read -r _"; }
+        }
+        tab name="second" { pane; pane size=1 borderless=true { plugin location="compact-bar"; }; }
+    }"#;
+    sandbox.write(".config/zellij/layouts/mine.kdl", layout.replace('\n', "\r\n"));
+    sandbox.write(".config/zentry/config.toml", "[sidebar]\nside = 'Right'\nwidth = 34\n");
+    let client = sandbox.terminal(&["zentry"]);
+    let (left, right, sidebar) = (client.find("left pane"), client.find("right pane"), client.find("No agents yet"));
+    assert!(left.1 == right.1 && left.0 < right.0, "{left:?} {right:?}");
+    assert_eq!(sidebar.0, 140 - 34 + 1);
+    client.press(&["M-l", "M-l"]);
+    client.expect("second");
+    client.expect("No agents yet");
+}
+
+#[test]
+fn inside_zellij_it_floats_and_moves_no_pane() {
+    let sandbox = sandbox!();
+    let agent = sandbox.stand_in("alpha");
+    sandbox.tabs(&[format!("pane split_direction=\"vertical\" {{\npane focus=true\n{}\n}}", agent.pane())]);
+    let client = sandbox.terminal(&["zellij", "--session", "plain"]);
+    client.expect("ready$");
+    let before = client.find("inside alpha");
+    client.enter("zentry");
+    client.expect("○ claude");
+    client.expect("To dock it");
+    assert_eq!(client.find("inside alpha"), before);
+    assert_eq!(sandbox.json(&["sidecar", "status"])["sessions"].as_array().unwrap().len(), 1);
+
+    client.in_mode("C-p", "e");
+    client.expect_gone("PIN [ ]");
+    client.expect("○ claude");
+}
+
+#[test]
+fn attaching_to_a_session_with_no_sidebar_floats_one() {
+    let sandbox = sandbox!();
+    let plain = sandbox.terminal(&["zellij", "--session", "plain"]);
+    plain.expect("ready$");
+    plain.in_mode("C-o", "d");
+    until("the client detach", || plain.is_open(), |open| !open);
+    let client = sandbox.terminal(&["zentry", "-s", "plain"]);
+    client.expect("To dock it");
+    client.press(&["Escape"]);
+    client.expect_gone("To dock it");
+}
+
+#[test]
+fn inside_zellij_another_session_is_switched_to_and_not_nested() {
+    let sandbox = sandbox!();
+    let client = sandbox.attach("work");
+    client.expect("ready$");
+    client.enter("zentry");
+    client.expect("has the sidebar already");
+    client.enter("zentry -s other");
+    assert_eq!(client.expect("Zellij (other)").matches("Zellij (").count(), 1);
+    client.expect_sidebar("No agents yet");
+}
+
+#[test]
+fn after_setup_plain_zellij_has_the_sidebar_and_starts_the_sidecar() {
+    let sandbox = sandbox!();
+    assert!(sandbox.zentry(&["setup"]).status.success());
+    assert_eq!(sandbox.sidecar_pid(), None);
+    sandbox.terminal(&["zellij"]).expect_sidebar("No agents yet");
+}
+
+#[test]
+fn the_shipped_layouts_work_in_new_tabs_too() {
+    for name in ["left", "right", "compact"] {
+        let sandbox = sandbox!();
+        let agent = sandbox.stand_in("alpha");
+        assert!(sandbox.zentry(&["setup"]).status.success());
+        let layout = checkout().join(format!("layouts/{name}.kdl"));
+        let client = sandbox.terminal(&["zellij", "--new-session-with-layout", layout.to_str().unwrap()]);
+        client.expect("ready$");
+        client.enter("claude alpha");
+        agent.be(&sandbox, "blocked make");
+        client.press(&["C-t", "n"]);
+        client.expect_gone("inside alpha");
+        let (column, _) = client.find(" ◆ ");
+        assert_eq!(column > 70, name == "right");
+    }
+}
+
+#[test]
+fn a_denied_permission_gets_a_message() {
+    let sandbox = sandbox!();
+    assert!(sandbox.zentry(&["setup"]).status.success());
+    std::fs::remove_dir_all(sandbox.path(".cache/zellij")).unwrap();
+    let client = sandbox.terminal(&["zellij"]);
+    client.click("(y/n)");
+    client.press(&["n"]);
+    client.expect_sidebar("Zentry was denied");
+}
+
+#[test]
+fn the_demo_plays_recordings_and_leaves_nothing() {
+    let sandbox = sandbox!();
+    let client = sandbox.terminal(&["zentry", "demo"]);
+    client.expect("This is a DEMO");
+    client.expect_sidebar("◐ claude");
+    client.expect_sidebar("◆ ");
+    client.press(&["C-q"]);
+    until("the demo end", || client.is_open(), |open| !open);
+    assert!([".local", ".cache", ".config/zentry"].iter().all(|folder| !sandbox.path(folder).exists()));
+}
