@@ -1,0 +1,122 @@
+//! A conversation's model calls, each counted once.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::num::NonZeroU64;
+
+use zentry_wire::Millis;
+use zentry_wire::status::Tokens;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Call {
+    /// The same wherever this call is recorded again, in any file. `None` in formats that record a call once.
+    pub key: Option<NonZeroU64>,
+    pub at: Option<Millis>,
+    pub tokens: Tokens,
+    /// US dollars, or 0 where the agent recorded none.
+    pub cost: f64,
+    /// It names another conversation, which made it if that one's transcript holds it too.
+    pub maybe_inherited: bool,
+    pub by_subagent: bool,
+}
+
+impl Call {
+    pub(super) fn key_of(id: &str) -> Option<NonZeroU64> {
+        let mut hasher = DefaultHasher::new();
+        id.hash(&mut hasher);
+        NonZeroU64::new(hasher.finish()).filter(|_| !id.is_empty())
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Calls {
+    list: Vec<Call>,
+    places: HashMap<NonZeroU64, usize>,
+    /// Kept as calls arrive, so that reading it does not cost more as the conversation grows.
+    tokens: Option<Tokens>,
+    cost: f64,
+    forked_at: Option<Millis>,
+    inherited: HashSet<NonZeroU64>,
+}
+
+impl Calls {
+    pub(super) fn record(&mut self, call: Call) {
+        let before_fork = call.at.zip(self.forked_at).is_some_and(|(at, forked_at)| at < forked_at);
+        if before_fork || call.maybe_inherited && call.key.is_some_and(|key| self.inherited.contains(&key)) {
+            return;
+        }
+        let place = call.key.map_or(self.list.len(), |key| *self.places.entry(key).or_insert(self.list.len()));
+        let earlier = match self.list.get_mut(place) {
+            // A streamed message is recorded again as its output grows.
+            Some(earlier) if earlier.tokens.output > call.tokens.output => return,
+            Some(earlier) => std::mem::replace(earlier, call),
+            None => {
+                self.list.push(call);
+                Call::default()
+            }
+        };
+        self.cost += call.cost - earlier.cost;
+        if !call.by_subagent {
+            let rest = combine(self.tokens.unwrap_or_default(), earlier.tokens, u64::saturating_sub);
+            self.tokens = Some(add(rest, call.tokens));
+        }
+    }
+
+    /// Calls before this time were copied from the parent.
+    pub fn fork_at(&mut self, time: Option<Millis>) {
+        if self.forked_at != time {
+            self.forked_at = time;
+            self.recount();
+        }
+    }
+
+    /// Drops the calls that `other` holds and that name another conversation. Says whether there were any.
+    pub fn disown(&mut self, other: &Self) -> bool {
+        let before = self.list.len();
+        self.inherited.extend(other.places.keys());
+        self.recount();
+        self.list.len() < before
+    }
+
+    fn recount(&mut self) {
+        let Self { list, forked_at, inherited, .. } = std::mem::take(self);
+        *self = Self { forked_at, inherited, ..Self::default() };
+        list.into_iter().for_each(|call| self.record(call));
+    }
+
+    /// Without subagents'. `None` before the first call.
+    pub fn tokens(&self) -> Option<Tokens> {
+        self.tokens
+    }
+
+    /// Agents write 0 for a model whose price they do not know.
+    pub(super) fn cost(&self) -> Option<f64> {
+        (self.cost > 0.0).then_some(self.cost)
+    }
+
+    pub fn into_list(self) -> Vec<Call> {
+        self.list
+    }
+}
+
+pub fn add(a: Tokens, b: Tokens) -> Tokens {
+    combine(a, b, u64::saturating_add)
+}
+
+pub fn sum(Tokens { input, output, cache_read, cache_write }: Tokens) -> u64 {
+    [input, output, cache_read, cache_write].into_iter().fold(0, u64::saturating_add)
+}
+
+/// For formats whose input count includes the cache.
+pub(super) fn without_cache_in_input(tokens: Tokens) -> Tokens {
+    Tokens { input: tokens.input.saturating_sub(tokens.cache_read + tokens.cache_write), ..tokens }
+}
+
+fn combine(a: Tokens, b: Tokens, with: fn(u64, u64) -> u64) -> Tokens {
+    Tokens {
+        input: with(a.input, b.input),
+        output: with(a.output, b.output),
+        cache_read: with(a.cache_read, b.cache_read),
+        cache_write: with(a.cache_write, b.cache_write),
+    }
+}

@@ -1,0 +1,153 @@
+//! What a transcript has said so far.
+
+use serde::{Deserialize, Serialize};
+use zentry_wire::Millis;
+use zentry_wire::status::{Tokens, Usage};
+
+use super::record::{self, Record};
+use super::turn::Turn;
+use super::{Activity, Calls, Format, StoreLayout};
+use crate::manifest::Verdict;
+use crate::witness::Testimony;
+
+/// What a list of conversations shows.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct About {
+    pub id: Option<String>,
+    pub title: Option<String>,
+    pub first_prompt: Option<String>,
+    pub cwd: Option<String>,
+    pub created: Option<Millis>,
+    /// The time of the latest record that has one.
+    pub updated: Option<Millis>,
+    /// The id of the conversation that it was forked from, or the path of that one's transcript.
+    pub parent: Option<String>,
+    /// An agent started it, not a person.
+    pub is_subagent: bool,
+}
+
+/// Lines that were not read.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Skipped {
+    /// Not a JSON object, not UTF-8, or with a token count that is not a count.
+    pub invalid: u64,
+    pub too_long: u64,
+    pub unknown: u64,
+    /// Whether one of them could have held tokens.
+    pub may_be_short: bool,
+}
+
+impl Skipped {
+    pub fn add(&mut self, more: Self) {
+        self.invalid += more.invalid;
+        self.too_long += more.too_long;
+        self.unknown += more.unknown;
+        self.may_be_short |= more.may_be_short;
+    }
+
+    pub fn add_invalid(&mut self) {
+        self.add(Self { invalid: 1, may_be_short: true, ..Self::default() });
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Digest {
+    pub about: About,
+    pub calls: Calls,
+    pub activity: Activity,
+    pub skipped: Skipped,
+    /// The other conversations that its first calls name, oldest first.
+    pub named: Vec<String>,
+    /// It began as a copy, and names its parent further on.
+    pub is_copy: bool,
+    /// A cost for the whole conversation, which in a fork includes its parent's.
+    pub total_cost: Option<f64>,
+    pub(super) model: Option<String>,
+    /// The model as it was chosen, which may carry a suffix that changes its window.
+    pub(super) chosen_model: Option<String>,
+    pub(super) context: Option<u64>,
+    pub(super) window: Option<u64>,
+    pub(super) turn: Turn,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Observation {
+    pub usage: Usage,
+    pub context_window: Option<u64>,
+    pub tool: Option<String>,
+    pub workflow: Option<String>,
+    pub skill: Option<String>,
+    /// `None` where the format does not record them.
+    pub background_shells: Option<usize>,
+    /// US dollars, only where the agent recorded them.
+    pub cost: Option<f64>,
+    pub skipped: Skipped,
+    /// The state of the latest turn, in formats that record how every turn ends.
+    pub turn: Option<Testimony>,
+    pub turn_started: Option<Millis>,
+    /// Set while the latest turn stands ended on an error or a rate limit.
+    pub failure: Option<Testimony>,
+}
+
+impl Digest {
+    /// Nothing that began before `process_start` is still running.
+    pub fn observe(&self, layout: &StoreLayout, process_start: Millis) -> Observation {
+        let Format { tells_state, tells_background, .. } = *layout.format;
+        let listed = || layout.window(self.model.as_deref()?, self.chosen_model.as_deref());
+        // A context that does not fit shows that the list is wrong for this conversation.
+        let window = self.window.or_else(|| listed().filter(|window| Some(*window) >= self.context));
+        let share = self.context.zip(window.filter(|window| *window > 0));
+        let background = tells_background && self.model.is_some();
+        let testimony = self.turn.testimony.clone().filter(|testimony| testimony.at >= process_start);
+        Observation {
+            usage: Usage {
+                model: self.model.clone(),
+                context_tokens: self.context,
+                context_percent: share.map(|(used, window)| used as f64 * 100.0 / window as f64),
+                tokens: self.calls.tokens(),
+                subagents: background.then(|| self.activity.subagents(process_start)),
+            },
+            context_window: window,
+            tool: self.activity.tool(process_start).filter(|_| !self.turn.is_over()),
+            workflow: self.activity.workflow(process_start),
+            skill: self.activity.skill.clone(),
+            background_shells: background.then(|| self.activity.shells(process_start)),
+            cost: self.calls.cost().or(self.total_cost.filter(|_| self.about.parent.is_none())),
+            skipped: self.skipped,
+            turn: testimony.clone().filter(|_| tells_state),
+            turn_started: self.turn.started,
+            failure: testimony.filter(|testimony| testimony.verdict == Verdict::Failed),
+        }
+    }
+
+    /// Notes a record's time, and hands it back.
+    pub(super) fn dated(&mut self, at: Option<Millis>) -> Option<Millis> {
+        self.about.updated = self.about.updated.max(at);
+        at
+    }
+
+    pub(super) fn start_turn(&mut self, at: Option<Millis>) {
+        self.turn.start(at);
+        self.activity.end_tools();
+    }
+
+    pub(super) fn prompted(&mut self, prompt: &str) {
+        if self.about.first_prompt.is_none() {
+            self.about.first_prompt = record::line(prompt);
+        }
+    }
+
+    pub(super) fn use_model(&mut self, model: Option<String>) {
+        self.model = model.or(self.model.take());
+    }
+
+    /// Reads input, output, cache read and cache write from these keys. `None` if they come to nothing.
+    pub(super) fn tokens(&mut self, usage: &Record, keys: [&str; 4]) -> Option<Tokens> {
+        let counts = keys.map(|key| usage.count(key).or((!usage.has(key)).then_some(0)));
+        let [Some(input), Some(output), Some(cache_read), Some(cache_write)] = counts else {
+            self.skipped.add_invalid();
+            return None;
+        };
+        Some(Tokens { input, output, cache_read, cache_write }).filter(|tokens| *tokens != Tokens::default())
+    }
+}

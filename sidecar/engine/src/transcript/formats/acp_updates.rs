@@ -1,0 +1,96 @@
+//! Grok Build: `updates.jsonl` holds the conversation and its usage, and `events.jsonl` its state.
+
+use zentry_wire::Millis;
+
+use super::{Companion, Fold, Format};
+use crate::manifest::Verdict;
+use crate::transcript::calls::without_cache_in_input;
+use crate::transcript::{Call, Depth, Digest, Record};
+
+pub(super) const FORMAT: Format = Format {
+    companions: &[
+        Companion { path: "summary.json", read: read_summary },
+        Companion { path: "signals.json", read: read_signals },
+    ],
+    journal: Some("events.jsonl"),
+    tells_state: true,
+    ..Format::log::<AcpUpdates>("acp-updates", &["\"usage\""], is_update)
+};
+
+fn is_update(record: &Record) -> bool {
+    record.str("method").ends_with("session/update")
+}
+
+#[derive(Default)]
+struct AcpUpdates;
+
+impl Fold for AcpUpdates {
+    fn read(&mut self, record: &Record, digest: &mut Digest, _: Depth) -> bool {
+        if !is_update(record) {
+            return record.time("ts").map(|at| read_event(record, Some(at), digest)).is_some();
+        }
+        let params = record.object("params");
+        // A fork restamps the lines that it copies, but leaves this time.
+        let at = digest.dated(params.object("_meta").time("agentTimestampMs"));
+        let update = params.object("update");
+        match &*update.str("sessionUpdate") {
+            "user_message_chunk" => digest.prompted(&update.object("content").str("text")),
+            "turn_completed" => {
+                let usage = update.object("usage");
+                let keys = ["inputTokens", "outputTokens", "cachedReadTokens", "cachedWriteTokens"];
+                if let Some(tokens) = digest.tokens(&usage, keys).map(without_cache_in_input) {
+                    digest.calls.record(Call { at, tokens, ..Call::default() });
+                    if let [model] = usage.object("modelUsage").keys().collect::<Vec<_>>()[..] {
+                        digest.use_model(crate::transcript::record::line(model));
+                    }
+                }
+            }
+            _ => {}
+        }
+        true
+    }
+}
+
+fn read_event(event: &Record, at: Option<Millis>, digest: &mut Digest) {
+    let tool = event.str("tool_name");
+    match &*event.str("type") {
+        "turn_started" => digest.start_turn(at),
+        "tool_started" => digest.activity.start_tool(&tool, at, event.line("tool_name")),
+        "tool_completed" => {
+            digest.activity.end_tool(&tool);
+            digest.turn.answer(at, &tool);
+        }
+        "permission_requested" => digest.turn.ask(at, &tool, event.line("tool_name")),
+        "permission_resolved" => {
+            digest.turn.answer(at, &tool);
+            // The question tool is allowed at once, and then waits for the user.
+            if tool == "ask_user_question" && event.str("decision") == "allow" {
+                digest.turn.ask(at, &tool, None);
+            }
+        }
+        "turn_ended" => match &*event.str("outcome") {
+            "completed" => digest.turn.end(at, Verdict::Idle, None),
+            "cancelled" => digest.turn.end(at, Verdict::Interrupted, None),
+            "error" => digest.turn.end(at, Verdict::Failed, None),
+            _ => digest.turn.forget(),
+        },
+        _ => {}
+    }
+}
+
+fn read_summary(json: &str, digest: &mut Digest) -> Option<()> {
+    let (summary, about) = (Record::parse(json)?, &mut digest.about);
+    about.title = summary.line("generated_title").or_else(|| summary.line("session_summary"));
+    (about.cwd, about.created) = (summary.object("info").path("cwd"), summary.time("created_at"));
+    about.is_subagent = summary.str("session_kind").starts_with("subagent");
+    about.parent = summary.line("parent_session_id");
+    digest.calls.fork_at(summary.time("forked_at"));
+    Some(())
+}
+
+fn read_signals(json: &str, digest: &mut Digest) -> Option<()> {
+    let signals = Record::parse(json)?;
+    digest.context = signals.count("contextTokensUsed").filter(|used| *used > 0);
+    digest.window = signals.count("contextWindowTokens");
+    Some(())
+}

@@ -1,0 +1,70 @@
+//! Gemini CLI: a header, then messages that are written again as they change, among `$set` and `$patch` lines.
+
+use zentry_wire::Millis;
+use zentry_wire::status::Tokens;
+
+use super::{Companion, Fold, Format};
+use crate::text;
+use crate::transcript::calls::without_cache_in_input;
+use crate::transcript::{Call, Depth, Digest, Record};
+
+pub(super) const FORMAT: Format = Format {
+    companions: &[Companion { path: "../.project_root", read: read_project_root }],
+    title_mark: Some("\"summary\""),
+    ..Format::log::<ChatPatches>("chat-patches", &["\"tokens\"", "Imported session"], |record| {
+        record.has("projectHash") || record.str("type") == "gemini"
+    })
+};
+
+#[derive(Default)]
+struct ChatPatches;
+
+impl Fold for ChatPatches {
+    fn read(&mut self, record: &Record, digest: &mut Digest, _: Depth) -> bool {
+        let at = digest.dated(record.time("timestamp"));
+        match &*record.str("type") {
+            "user" => {
+                let prose = record.prose("content");
+                let is_result = record.objects("content").any(|part| part.has("functionResponse"));
+                if !is_result && !prose.starts_with("<session_context>") && at >= digest.turn.started {
+                    digest.prompted(&prose);
+                    digest.start_turn(at);
+                }
+            }
+            "gemini" => read_answer(record, at, digest),
+            "info" => {
+                if let Some(path) = record.str("content").strip_prefix("Imported session from ") {
+                    digest.about.parent = Some(text::path(path));
+                    digest.calls.fork_at(at);
+                }
+            }
+            "error" | "warning" => {}
+            "" if record.has("projectHash") => {
+                let about = &mut digest.about;
+                (about.id, about.created) = (record.line("sessionId"), about.created.or(record.time("startTime")));
+                about.is_subagent = record.str("kind") == "subagent";
+            }
+            "" if record.has("$set") => {
+                digest.about.title = record.object("$set").line("summary").or(digest.about.title.take());
+            }
+            _ => return record.keys().any(|key| key.starts_with('$')),
+        }
+        true
+    }
+}
+
+fn read_answer(message: &Record, at: Option<Millis>, digest: &mut Digest) {
+    let usage = message.object("tokens");
+    let Some(served) = digest.tokens(&usage, ["input", "output", "cached", "cacheWrite"]) else { return };
+    let [tool, thoughts] = ["tool", "thoughts"].map(|key| usage.count(key).unwrap_or(0));
+    let tokens =
+        without_cache_in_input(Tokens { input: served.input + tool, output: served.output + thoughts, ..served });
+    digest.calls.record(Call { key: Call::key_of(&message.str("id")), at, tokens, ..Call::default() });
+    digest.context = Some(served.input);
+    digest.use_model(message.line("model"));
+}
+
+fn read_project_root(path: &str, digest: &mut Digest) -> Option<()> {
+    digest.about.cwd = Some(text::path(path.trim_end_matches(['\r', '\n']))).filter(|path| !path.is_empty());
+    Some(())
+}

@@ -1,0 +1,85 @@
+//! opencode: tables of sessions, messages and parts, with JSON in their `data` columns.
+
+use zentry_wire::status::Tokens;
+
+use super::{Fold, Format, Storage};
+use crate::manifest::Verdict;
+use crate::transcript::{Call, Depth, Digest, Record, record, sum};
+
+pub(super) const FORMAT: Format =
+    Format { storage: Storage::Database, ..Format::log::<MessageTable>("message-table", &["\"tokens\""], |_| false) };
+
+/// Id, title, folder, created, updated, whether a subagent's, first prompt and parent, for the sessions updated since
+/// `?1`, or for the one with the id `?2`. A fork names no parent, but keeps the times of the messages that it copied.
+pub const SESSIONS: &str = "
+    SELECT s.id, CASE WHEN s.title NOT GLOB 'New session - 2*' THEN s.title END, s.directory,
+        s.time_created, s.time_updated, s.parent_id IS NOT NULL,
+        (SELECT CASE WHEN json_valid(data) THEN substr(data ->> 'text', 1, 1000) END AS prompt FROM part
+            WHERE message_id = (SELECT id FROM message WHERE session_id = s.id ORDER BY time_created, id LIMIT 1)
+            AND prompt IS NOT NULL ORDER BY id LIMIT 1),
+        CASE WHEN EXISTS (SELECT 1 FROM message WHERE session_id = s.id AND time_created < s.time_created) THEN
+            (SELECT elder.id FROM session elder CROSS JOIN message m ON m.session_id = elder.id
+                WHERE elder.time_created < s.time_created AND m.time_created =
+                    (SELECT max(time_created) FROM message WHERE session_id = s.id AND time_created < s.time_created)
+                ORDER BY elder.time_created LIMIT 1)
+        END
+    FROM session s WHERE s.time_updated >= ?1 AND (?2 IS NULL OR s.id = ?2)";
+
+/// The records that the fold reads for the session `?1`: its messages, then the parts of the last one.
+pub const RECORDS: [&str; 2] = [
+    "SELECT data FROM message WHERE session_id = ?1 ORDER BY time_created, id",
+    "SELECT data FROM part WHERE message_id =
+        (SELECT id FROM message WHERE session_id = ?1 ORDER BY time_created DESC, id DESC LIMIT 1) ORDER BY id",
+];
+
+/// A text that changes whenever those records do.
+pub const VERSION: &str = "
+    SELECT (SELECT count(*) || ' ' || total(time_updated) FROM message WHERE session_id = ?1) || ' ' ||
+        (SELECT count(*) || ' ' || total(time_updated) FROM part WHERE message_id =
+            (SELECT id FROM message WHERE session_id = ?1 ORDER BY time_created DESC, id DESC LIMIT 1))";
+
+#[derive(Default)]
+struct MessageTable;
+
+impl Fold for MessageTable {
+    fn read(&mut self, row: &Record, digest: &mut Digest, _: Depth) -> bool {
+        match &*row.str("role") {
+            "user" => digest.start_turn(row.object("time").time("created")),
+            "assistant" => read_answer(row, digest),
+            _ if row.str("type") == "tool" => {
+                let state = row.object("state");
+                if state.str("status") == "running" {
+                    digest.activity.start_tool(
+                        &row.str("callID"),
+                        state.object("time").time("start"),
+                        row.line("tool"),
+                    );
+                }
+            }
+            _ => return row.has("type"),
+        }
+        true
+    }
+}
+
+fn read_answer(message: &Record, digest: &mut Digest) {
+    let (time, usage, error) = (message.object("time"), message.object("tokens"), message.object("error"));
+    let at = time.time("created");
+    let ended = time.time("completed").or(at);
+    match &*error.str("name") {
+        "" => digest.turn.carry_on(at),
+        "MessageAbortedError" => digest.turn.end(ended, Verdict::Interrupted, None),
+        name => digest.turn.end(ended, Verdict::Failed, error.object("data").line("message").or(record::line(name))),
+    }
+    let fresh = digest.tokens(&usage, ["input", "output", "", ""]);
+    let cached = digest.tokens(&usage.object("cache"), ["", "", "read", "write"]);
+    if fresh.or(cached).is_none() {
+        return;
+    }
+    let Tokens { input, output, .. } = fresh.unwrap_or_default();
+    let tokens = Tokens { input, output: output + usage.count("reasoning").unwrap_or(0), ..cached.unwrap_or_default() };
+    digest.calls.record(Call { at, tokens, cost: message.number("cost").unwrap_or_default(), ..Call::default() });
+    // The call that compacts a conversation still carries all of it.
+    digest.context = (!message.is_true("summary")).then(|| sum(tokens));
+    digest.use_model(message.line("modelID"));
+}

@@ -1,0 +1,103 @@
+//! The formats that a manifest can pick, one to a file.
+
+mod acp_updates;
+mod chat_patches;
+mod entry_tree;
+pub mod message_table;
+pub mod project_log;
+mod rollout;
+mod session_events;
+mod wire_log;
+
+pub use rollout::thread_title;
+
+use super::{Depth, Digest, Record};
+
+pub(super) trait Fold: Send {
+    /// Says whether the record is of a known type.
+    fn read(&mut self, record: &Record, digest: &mut Digest, depth: Depth) -> bool;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Storage {
+    /// A file of JSON lines for each conversation.
+    Log,
+    /// One SQLite database for them all.
+    Database,
+}
+
+/// A small file near a transcript that is rewritten whole.
+#[derive(Debug)]
+pub struct Companion {
+    /// From the transcript's folder.
+    pub path: &'static str,
+    /// `None` if the text is not what was expected.
+    pub read: fn(&str, &mut Digest) -> Option<()>,
+}
+
+#[derive(Debug)]
+pub struct Format {
+    pub name: &'static str,
+    pub storage: Storage,
+    /// The first says what the conversation is.
+    pub companions: &'static [Companion],
+    /// A second log beside the transcript, which the same fold reads.
+    pub journal: Option<&'static str>,
+    /// Text found in each line that gives the title, when the transcript holds it.
+    pub title_mark: Option<&'static str>,
+    /// A fork is a copy that does not say so, and only a comparison with other transcripts shows it.
+    pub hides_forks: bool,
+    /// It records subagents and background work, and keeps subagents' transcripts as [`project_log`] says.
+    pub tells_background: bool,
+    /// It records the end of every turn, so it can witness the agent's state.
+    pub(super) tells_state: bool,
+    /// Each line that bears on the totals holds one of these.
+    pub(super) token_marks: &'static [&'static str],
+    pub(super) fold: fn() -> Box<dyn Fold>,
+    recognises: fn(&Record) -> bool,
+}
+
+impl Format {
+    pub const ALL: [&Self; 8] = [
+        &acp_updates::FORMAT,
+        &chat_patches::FORMAT,
+        &entry_tree::FORMAT,
+        &message_table::FORMAT,
+        &rollout::FORMAT,
+        &session_events::FORMAT,
+        &wire_log::FORMAT,
+        &project_log::FORMAT,
+    ];
+
+    /// A format with none of the optional parts.
+    const fn log<F: Fold + Default + 'static>(
+        name: &'static str,
+        token_marks: &'static [&'static str],
+        recognises: fn(&Record) -> bool,
+    ) -> Self {
+        Self {
+            name,
+            storage: Storage::Log,
+            companions: &[],
+            journal: None,
+            title_mark: None,
+            hides_forks: false,
+            tells_background: false,
+            tells_state: false,
+            token_marks,
+            fold: || Box::new(F::default()),
+            recognises,
+        }
+    }
+
+    /// The format that this line can only be from.
+    pub fn of_line(line: &[u8]) -> Option<&'static Self> {
+        let record = Record::parse(str::from_utf8(line).ok()?)?;
+        Self::ALL.into_iter().find(|format| (format.recognises)(&record))
+    }
+}
+
+/// Whether a dotted record type is in one of these families.
+fn is_in_family(kind: &str, families: &[&str]) -> bool {
+    families.contains(&kind.split('.').next().unwrap_or_default())
+}

@@ -1,0 +1,102 @@
+//! Codex: a rollout of events and response items.
+
+use zentry_wire::Millis;
+
+use super::{Fold, Format};
+use crate::manifest::Verdict;
+use crate::transcript::calls::without_cache_in_input;
+use crate::transcript::{Call, Depth, Digest, Record};
+
+pub(super) const FORMAT: Format = Format {
+    tells_state: true,
+    ..Format::log::<Rollout>("rollout", &["token_usage"], |record| {
+        let kinds = ["session_meta", "event_msg", "response_item", "turn_context", "token_usage_record"];
+        record.has("payload") && kinds.contains(&&*record.str("type"))
+    })
+};
+
+/// The id and title in a line of the log of titles.
+pub fn thread_title(line: &[u8]) -> Option<(String, String)> {
+    let record = Record::parse(str::from_utf8(line).ok()?)?;
+    record.line("id").zip(record.line("thread_name"))
+}
+
+#[derive(Default)]
+struct Rollout {
+    /// Older versions write only running totals.
+    records_each_call: bool,
+}
+
+impl Fold for Rollout {
+    fn read(&mut self, record: &Record, digest: &mut Digest, _: Depth) -> bool {
+        let at = digest.dated(record.time("timestamp"));
+        let payload = record.object("payload");
+        match &*record.str("type") {
+            "session_meta" if digest.about.id.is_none() => {
+                let about = &mut digest.about;
+                (about.id, about.cwd) = (payload.line("id"), payload.path("cwd"));
+                (about.created, about.parent) = (payload.time("timestamp"), payload.line("forked_from_id"));
+                about.is_subagent = payload.object("source").has("subagent");
+            }
+            "turn_context" => digest.use_model(payload.line("model")),
+            "token_usage_record" => {
+                self.records_each_call = true;
+                let thread = payload.line("thread_id");
+                if thread.zip(digest.about.id.as_ref()).is_none_or(|(thread, own)| thread == *own) {
+                    record_call(&payload.str("response_id"), &payload.object("usage"), at, digest);
+                }
+            }
+            "response_item" => match &*payload.str("type") {
+                "function_call" | "custom_tool_call" => {
+                    digest.activity.start_tool(&payload.str("call_id"), at, payload.line("name"));
+                }
+                "function_call_output" | "custom_tool_call_output" => digest.activity.end_tool(&payload.str("call_id")),
+                _ => {}
+            },
+            "event_msg" => self.read_event(&payload, at, digest),
+            "session_meta" | "compacted" | "world_state" => {}
+            _ => return false,
+        }
+        true
+    }
+}
+
+impl Rollout {
+    fn read_event(&self, event: &Record, at: Option<Millis>, digest: &mut Digest) {
+        match &*event.str("type") {
+            "task_started" => digest.start_turn(at),
+            "task_complete" if event.has("error") => {
+                digest.turn.end(at, Verdict::Failed, event.object("error").line("message"));
+            }
+            "task_complete" => digest.turn.end(at, Verdict::Idle, None),
+            "turn_aborted" => digest.turn.end(at, Verdict::Interrupted, None),
+            "user_message" => digest.prompted(&event.str("message")),
+            "item_completed" if digest.about.first_prompt.is_none() => {
+                let item = event.object("item");
+                if item.str("type") == "UserMessage" {
+                    digest.prompted(&item.prose("content"));
+                }
+            }
+            "token_count" if event.has("info") => {
+                let info = event.object("info");
+                let last = info.object("last_token_usage");
+                digest.context = last.count("total_tokens").filter(|total| *total > 0);
+                digest.window = info.count("model_context_window");
+                // This event repeats, but the running total grows only with a call. A fork shares its parent's totals.
+                if !self.records_each_call && last.count("input_tokens") != Some(0) {
+                    let family = digest.about.parent.as_ref().or(digest.about.id.as_ref());
+                    let total = info.object("total_token_usage").count("total_tokens");
+                    record_call(&format!("{family:?} {total:?}"), &last, at, digest);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+fn record_call(id: &str, usage: &Record, at: Option<Millis>, digest: &mut Digest) {
+    let keys = ["input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens"];
+    if let Some(tokens) = digest.tokens(usage, keys).map(without_cache_in_input) {
+        digest.calls.record(Call { key: Call::key_of(id), at, tokens, ..Call::default() });
+    }
+}

@@ -1,0 +1,95 @@
+//! Kimi Code: the main agent's `wire.jsonl`, with `state.json` two folders up.
+
+use super::{Companion, Fold, Format, is_in_family};
+use crate::manifest::Verdict;
+use crate::transcript::{Call, Calls, Depth, Digest, Record};
+
+pub(super) const FORMAT: Format = Format {
+    companions: &[Companion { path: "../../state.json", read: read_state }],
+    tells_state: true,
+    ..Format::log::<WireLog>("wire-log", &["\"usage", "\"forked\""], |record| {
+        record.has("protocol_version") || record.has("agentId") && record.has("time")
+    })
+};
+
+const FAMILIES: &[&str] = &[
+    "agent",
+    "config",
+    "context",
+    "full_compaction",
+    "interaction",
+    "llm",
+    "permission",
+    "plan_mode",
+    "plugin",
+    "profile",
+    "prompt",
+    "runtime",
+    "task",
+    "token_counting",
+    "tools",
+    "turn",
+];
+
+#[derive(Default)]
+struct WireLog {
+    /// A usage record names the model only by its alias in the configuration.
+    requested_model: Option<String>,
+}
+
+impl Fold for WireLog {
+    fn read(&mut self, record: &Record, digest: &mut Digest, _: Depth) -> bool {
+        let at = digest.dated(record.time("time"));
+        match &*record.str("type") {
+            "metadata" => digest.about.created = digest.about.created.or(record.time("created_at")),
+            "forked" => {
+                digest.calls = Calls::default();
+                digest.turn.forget();
+            }
+            "turn.prompt" => {
+                digest.prompted(&record.prose("input"));
+                digest.start_turn(at);
+            }
+            "turn.ended" => match &*record.str("reason") {
+                "completed" => digest.turn.end(at, Verdict::Idle, None),
+                "cancelled" => digest.turn.end(at, Verdict::Interrupted, None),
+                "failed" => digest.turn.end(at, Verdict::Failed, record.object("error").line("message")),
+                _ => digest.turn.forget(),
+            },
+            "interaction.request" => {
+                let request = record.object("request");
+                let question = || request.objects("questions").next()?.line("question");
+                digest.turn.ask(at, &record.str("id"), request.line("action").or_else(question));
+            }
+            "interaction.resolved" => digest.turn.answer(at, &record.str("id")),
+            "llm.request" => self.requested_model = record.line("model"),
+            "usage.record" => {
+                let keys = ["inputOther", "output", "inputCacheRead", "inputCacheCreation"];
+                if let Some(tokens) = digest.tokens(&record.object("usage"), keys) {
+                    digest.calls.record(Call { at, tokens, ..Call::default() });
+                    digest.use_model(self.requested_model.clone());
+                }
+            }
+            kind if kind.starts_with("token_counting.") && record.has("tokens") => {
+                digest.context = record.count("tokens").filter(|tokens| *tokens > 0);
+            }
+            "context.append_loop_event" => {
+                let event = record.object("event");
+                match &*event.str("type") {
+                    "tool.call" => digest.activity.start_tool(&event.str("toolCallId"), at, event.line("name")),
+                    "tool.result" => digest.activity.end_tool(&event.str("toolCallId")),
+                    _ => {}
+                }
+            }
+            other => return is_in_family(other, FAMILIES),
+        }
+        true
+    }
+}
+
+fn read_state(json: &str, digest: &mut Digest) -> Option<()> {
+    let (state, about) = (Record::parse(json)?, &mut digest.about);
+    (about.title, about.cwd, about.parent) = (state.line("title"), state.path("cwd"), state.line("forkedFrom"));
+    about.created = state.time("createdAt").or(about.created);
+    Some(())
+}

@@ -1,0 +1,22 @@
+//! Folds an agent's own record of a conversation into what it says: who, where, how many tokens, and what state.
+//!
+//! Bytes go into a [`Reader`], in chunks of any size, and a [`Digest`] comes out. Whatever a record does not say is `None`.
+
+mod activity;
+mod calls;
+mod digest;
+mod formats;
+mod layout;
+mod lines;
+mod reader;
+mod record;
+mod turn;
+
+pub use activity::Activity;
+pub use calls::{Call, Calls, add, sum};
+pub use digest::{About, Digest, Observation, Skipped};
+pub use formats::{Companion, Format, Storage, message_table, project_log, thread_title};
+pub use layout::{Moved, StoreLayout};
+pub use lines::{Lines, MAX_LINE};
+pub use reader::{Depth, Reader};
+pub use record::Record;

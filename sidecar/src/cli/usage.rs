@@ -1,0 +1,188 @@
+//! `zentry usage`
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use anyhow::Result;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
+use serde_json::json;
+use zentry_engine::manifest::Catalog;
+use zentry_engine::text;
+use zentry_engine::transcript::{Observation, Skipped, add, sum};
+use zentry_wire::UNKNOWN;
+use zentry_wire::status::Tokens;
+
+use super::history;
+use super::output::{Output, table};
+use crate::paths;
+use crate::stores::tally::{By, Row, Tally};
+use crate::stores::totals::{Faults, Progress, Scan};
+use crate::stores::{Store, Tail};
+
+const BAR_WIDTH: usize = 20;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// What each row totals
+    #[arg(long, value_enum, default_value = "day")]
+    by: By,
+    /// Only this agent's conversations
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Only calls from the start of this local day
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    since: Option<Date>,
+    /// Read this one transcript, of any agent, and not the stores
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["by", "agent", "since"])]
+    transcript: Option<PathBuf>,
+}
+
+pub fn run(args: Args, output: Output) -> Result<()> {
+    let catalog = history::catalog();
+    if let Some(path) = &args.transcript {
+        return print_transcript(path, &catalog, output);
+    }
+    let zone = TimeZone::system();
+    let start = args.since.map(|day| day.to_zoned(zone.clone())).transpose()?;
+    let since = start.map_or(0, |start| start.timestamp().as_millisecond().max(0).unsigned_abs());
+    let stores = Store::all(&catalog, args.agent.as_deref())?;
+    let (mut tally, mut faults) = (Tally::new(args.by, zone, since), Faults::default());
+    with_progress_bar(|progress| {
+        let mut scans = Vec::new();
+        for store in &stores {
+            let listing = history::list(store, since);
+            faults.warnings.extend(listing.warnings);
+            scans.push(Scan::new(store, listing.conversations, progress));
+        }
+        scans
+            .into_iter()
+            .for_each(|scan| scan.run(&mut |conversation, call| tally.add(conversation, call), &mut faults));
+    });
+    let Faults { mut skipped, warnings } = faults;
+    skipped.may_be_short |= !warnings.is_empty();
+    history::warn(&warnings);
+    warn_of(skipped);
+    let (rows, total) = tally.finish();
+    let value = json!({"by": args.by, "rows": rows, "total": total, "skipped": skipped, "warnings": warnings});
+    output.print(&value, || {
+        if rows.is_empty() { "No model calls found.".into() } else { as_table(args.by, &rows, &total) }
+    })
+}
+
+/// The bar appears only on a terminal, and only if the work takes a while.
+fn with_progress_bar(work: impl FnOnce(&Progress)) {
+    let progress = &Progress::default();
+    let (running, ended) = mpsc::channel::<()>();
+    let draw = move || {
+        let mut drawn = false;
+        while ended.recv_timeout(Duration::from_millis(200)) == Err(RecvTimeoutError::Timeout) {
+            let [read, total] = [&progress.read, &progress.total].map(|bytes| bytes.load(Ordering::Relaxed));
+            eprint!("\r\x1b[K{:BAR_WIDTH$} {} of {} MB", bar(read, total), read / 1_000_000, total / 1_000_000);
+            drawn = true;
+        }
+        if drawn {
+            eprint!("\r\x1b[K");
+        }
+    };
+    std::thread::scope(|scope| {
+        let _running = running;
+        if std::io::stderr().is_terminal() {
+            scope.spawn(draw);
+        }
+        work(progress);
+    });
+}
+
+fn warn_of(Skipped { invalid, too_long, unknown, may_be_short }: Skipped) {
+    let counts = [(invalid, "invalid"), (too_long, "over 64 MiB"), (unknown, "of unknown type")];
+    let counts: Vec<String> =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(n, why)| format!("{n} {why}")).collect();
+    let lines = (!counts.is_empty()).then(|| format!("skipped lines: {}", counts.join(", ")));
+    let parts: Vec<String> = lines.into_iter().chain(may_be_short.then(|| "the totals may be short".into())).collect();
+    if !parts.is_empty() {
+        eprintln!("zentry: {}", parts.join("; "));
+    }
+}
+
+fn as_table(by: By, rows: &[Row], total: &Row) -> String {
+    let (largest, home) = (rows.iter().map(|row| row.total_tokens).max().unwrap_or(0), paths::home());
+    let name = |row: &Row| match (by, &row.key) {
+        (By::Conversation, Some(id)) => {
+            let title = text::one_line(row.title.as_ref().unwrap_or(id), 40);
+            format!("{} {title}", row.agent.as_deref().unwrap_or(UNKNOWN))
+        }
+        (By::Project, Some(path)) => history::folder(path, &home),
+        (_, key) => key.as_deref().unwrap_or(UNKNOWN).into(),
+    };
+    let cells = |name: String, row: &Row, bar: String| {
+        let Tokens { input, output, cache_read, cache_write } = add(row.tokens, row.subagent_tokens);
+        let [input, output, read, write, all] = [input, output, cache_read, cache_write, row.total_tokens].map(grouped);
+        let cost = row.cost.map_or(UNKNOWN.into(), |cost| dollars(cost) + if row.cost_is_partial { "+" } else { "" });
+        [name, input, output, read, write, all, cost, bar]
+    };
+    let heading = format!("{by:?}").to_uppercase();
+    let mut lines =
+        vec![[&heading, "INPUT", "OUTPUT", "CACHE READ", "CACHE WRITE", "TOTAL", "COST", ""].map(String::from)];
+    lines.extend(rows.iter().map(|row| cells(name(row), row, bar(row.total_tokens, largest))));
+    lines.push(cells("total".into(), total, String::new()));
+    for figures in 1..=6 {
+        let width = lines.iter().map(|line| line[figures].chars().count()).max().unwrap_or(0);
+        lines.iter_mut().for_each(|line| line[figures] = format!("{:>width$}", line[figures]));
+    }
+    table(&lines)
+}
+
+fn print_transcript(path: &Path, catalog: &Catalog, output: Output) -> Result<()> {
+    let Observation { usage, tool, workflow, skill, cost, skipped, failure, .. } =
+        Tail::of_file(path, catalog)?.finish()?;
+    warn_of(skipped);
+    output.print(&usage, || {
+        let percent = usage.context_percent.map(|percent| format!(" ({percent:.0}%)")).unwrap_or_default();
+        let count = |field: fn(Tokens) -> u64| usage.tokens.map(field).map(grouped);
+        let always = [
+            ("model", usage.model.clone()),
+            ("context", usage.context_tokens.map(|tokens| grouped(tokens) + &percent)),
+            ("input", count(|tokens| tokens.input)),
+            ("output", count(|tokens| tokens.output)),
+            ("cache read", count(|tokens| tokens.cache_read)),
+            ("cache write", count(|tokens| tokens.cache_write)),
+        ];
+        let failure = failure.map(|failure| failure.detail.unwrap_or(UNKNOWN.into()));
+        let if_known = [
+            ("cost", cost.map(dollars)),
+            ("tool", tool),
+            ("workflow", workflow),
+            ("skill", skill),
+            ("failed", failure),
+        ];
+        let subagents = usage.subagents.iter().flatten().map(|subagent| {
+            let [kind, task] = [&subagent.kind, &subagent.description].map(|text| text.as_deref().unwrap_or(UNKNOWN));
+            let tokens = subagent.tokens.map_or(UNKNOWN.into(), |tokens| grouped(sum(tokens)));
+            let state = if subagent.done { "done" } else { "running" };
+            ("subagent", Some(format!("{kind}: {task} ({state}, {tokens} tokens)")))
+        });
+        let facts =
+            always.into_iter().chain(if_known.into_iter().filter(|(_, value)| value.is_some())).chain(subagents);
+        table(&facts.map(|(label, value)| [label.into(), value.unwrap_or(UNKNOWN.into())]).collect::<Vec<_>>())
+    })
+}
+
+fn bar(part: u64, whole: u64) -> String {
+    let eighths = (part.min(whole) as f64 / whole.max(1) as f64 * (BAR_WIDTH * 8) as f64).ceil() as usize;
+    "█".repeat(eighths / 8) + ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"][eighths % 8]
+}
+
+fn dollars(cost: f64) -> String {
+    format!("${cost:.2}")
+}
+
+fn grouped(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
+    }
+}

@@ -1,0 +1,72 @@
+//! Tells forks from their parents, in a format where a fork is an unmarked copy.
+//!
+//! A copied call names the conversation that made it. But so does a conversation's own call after `/clear`, so a name
+//! proves nothing until the other transcript has been seen to hold the same call.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use zentry_engine::transcript::{Digest, Format};
+
+use super::cache::Cache;
+use super::pattern::{self, PathPattern};
+use super::skim::{read_tokens, skim};
+use super::{Conversation, list, log};
+
+/// Only conversations that begin with the same prompt at the same moment are read whole.
+pub fn find_parents(format: &Format, conversations: &mut [Conversation], cache: &mut Cache) {
+    let mut families: HashMap<_, Vec<usize>> = HashMap::new();
+    for (place, conversation) in conversations.iter().enumerate() {
+        if let Some(created) = conversation.created {
+            families.entry((created, conversation.first_prompt.as_deref())).or_default().push(place);
+        }
+    }
+    let families: Vec<Vec<usize>> = families.into_values().filter(|family| family.len() > 1).collect();
+    for family in &families {
+        for &member in family {
+            let path = &conversations[member].path;
+            let Some(entry) = cache.entries.get_mut(&list::key(path)) else { continue };
+            let named = entry.named.get_or_insert_with(|| {
+                cache.changed = true;
+                read_tokens(format, path, |_| {}).map(|digest| digest.named).unwrap_or_default()
+            });
+            let is_kin = |id: &&String| family.iter().any(|kin| conversations[*kin].id == **id);
+            conversations[member].parent = named.iter().rfind(is_kin).cloned();
+        }
+    }
+}
+
+/// Takes the calls that came from the conversation `named` out of the digest of the transcript at `path`.
+pub fn disown(format: &Format, path: &Path, named: &str, digest: &mut Digest) {
+    let created = digest.about.created;
+    let mut disown_those_in = |other: &Path| {
+        let held = read_tokens(format, other, |_| {}).is_ok_and(|other| digest.calls.disown(&other.calls));
+        if held {
+            digest.about.parent = other.file_stem().map(|id| id.to_string_lossy().into_owned());
+        }
+        held
+    };
+    if transcripts_of(named, path).iter().any(|other| disown_those_in(other)) {
+        return;
+    }
+    // A fork of a conversation that began with `/clear` names the one before that, and not its parent.
+    let Some((folder, born)) = path.parent().zip(log::born(path)) else { return };
+    for other in PathPattern::new(folder.into(), "*.jsonl").find(None, &mut Vec::new()) {
+        let is_elder = log::born(&other).is_some_and(|other| other < born);
+        if is_elder && created.is_some() && skim(format, &other).0.is_some_and(|other| other.created == created) {
+            disown_those_in(&other);
+        }
+    }
+}
+
+/// Beside `path`, or else in another project's folder.
+fn transcripts_of(id: &str, path: &Path) -> Vec<PathBuf> {
+    if !pattern::is_plain(id) || path.file_stem().is_some_and(|own| own == id) {
+        return Vec::new();
+    }
+    let beside = path.with_file_name(format!("{id}.jsonl"));
+    match path.ancestors().nth(2).filter(|_| !beside.exists()) {
+        Some(projects) => PathPattern::new(projects.into(), "*/{id}.jsonl").find(Some(id), &mut Vec::new()),
+        None => vec![beside],
+    }
+}

@@ -1,0 +1,76 @@
+//! Finds a store's files by the `path` of its manifest.
+
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::cannot_read;
+
+const SHORT_ID: usize = 8;
+
+#[derive(Debug, Clone)]
+pub struct PathPattern {
+    root: PathBuf,
+    parts: Vec<String>,
+}
+
+/// Whether an id can stand in a pattern and mean only itself.
+pub fn is_plain(id: &str) -> bool {
+    !["", ".", ".."].contains(&id) && !id.contains(|c: char| matches!(c, '/' | '*' | '{') || c.is_control())
+}
+
+impl PathPattern {
+    pub fn new(root: PathBuf, pattern: &str) -> Self {
+        Self { root, parts: pattern.split('/').filter(|part| !part.is_empty()).map(Into::into).collect() }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// The paths that fit, for one id or for any. They may not exist.
+    pub fn find(&self, id: Option<&str>, warnings: &mut Vec<String>) -> Vec<PathBuf> {
+        let id = id.unwrap_or("*");
+        let short_id: String = id.chars().take(SHORT_ID).collect();
+        self.parts.iter().fold(vec![self.root.clone()], |folders, part| {
+            let part = part.replace("{id}", id).replace("{short_id}", &short_id);
+            folders.iter().flat_map(|folder| children(folder, &part, warnings)).collect()
+        })
+    }
+
+    /// The id in a path, where the pattern marks it off beyond doubt.
+    pub fn id_in(&self, path: &Path) -> Option<String> {
+        let mut pairs = self.parts.iter().rev().zip(path.iter().rev());
+        let (part, name) = pairs.find(|(part, _)| part.contains("{id}") && !part.contains('*'))?;
+        let (before, after) = part.split_once("{id}")?;
+        Some(name.to_str()?.strip_prefix(before)?.strip_suffix(after)?.to_owned()).filter(|id| is_plain(id))
+    }
+}
+
+fn children(folder: &Path, part: &str, warnings: &mut Vec<String>) -> Vec<PathBuf> {
+    if !part.contains('*') {
+        return vec![folder.join(part)];
+    }
+    match folder.read_dir() {
+        Ok(entries) => {
+            let names = entries.flatten().map(|entry| entry.file_name());
+            names.filter(|name| fits(&name.to_string_lossy(), part)).map(|name| folder.join(name)).collect()
+        }
+        Err(error) => {
+            warnings.extend((!is_absent(&error)).then(|| cannot_read(folder, error)));
+            Vec::new()
+        }
+    }
+}
+
+pub fn is_absent(error: &std::io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
+/// As in a shell, `*` does not match a hidden name, such as the `._` files that macOS leaves.
+fn fits(name: &str, pattern: &str) -> bool {
+    let mut pieces = pattern.split('*');
+    let (first, last) = (pieces.next().unwrap_or_default(), pieces.next_back().unwrap_or_default());
+    let middle = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
+    let matched = middle.and_then(|middle| pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1)));
+    matched.is_some() && !(first.is_empty() && name.starts_with('.'))
+}

@@ -1,0 +1,106 @@
+//! Follows one conversation, wherever it is kept.
+
+use std::path::Path;
+
+use anyhow::{Result, anyhow};
+use zentry_engine::manifest::Catalog;
+use zentry_engine::transcript::{Depth, Format, Lines, Observation, Storage, StoreLayout};
+use zentry_wire::{Code, Error, Millis};
+
+use super::database::Session;
+use super::log::{self, CHUNK};
+use super::transcript::Transcript;
+use super::{Conversation, cannot_read};
+
+pub struct Tail {
+    layout: StoreLayout,
+    source: Source,
+    process_start: Millis,
+}
+
+enum Source {
+    Transcript(Box<Transcript>),
+    Session(Box<Session>),
+}
+
+impl Tail {
+    pub(super) fn new(layout: StoreLayout, conversation: &Conversation) -> Self {
+        match layout.format.storage {
+            Storage::Log => Self::of_log(layout, &conversation.path),
+            Storage::Database => {
+                Self { layout, source: Source::Session(Session::new(conversation.clone()).into()), process_start: 0 }
+            }
+        }
+    }
+
+    fn of_log(layout: StoreLayout, path: &Path) -> Self {
+        let transcript = Transcript::new(layout.format, Depth::Everything, path.into());
+        Self { layout, source: Source::Transcript(transcript.into()), process_start: 0 }
+    }
+
+    /// For a transcript of any known format, in a store or not.
+    pub fn of_file(path: &Path, catalog: &Catalog) -> Result<Self, Error> {
+        let refuse = |cause: String| Error::new(Code::BadTranscript, cannot_read(path, cause));
+        let format = recognise(path).map_err(|error| refuse(error.to_string()))?;
+        let layouts = || catalog.manifests().filter_map(|manifest| manifest.store.as_ref());
+        let layout = layouts().find(|layout| layout.format.name == format.name).cloned();
+        let path = std::path::absolute(path).map_err(|error| refuse(error.to_string()))?;
+        Ok(Self::of_log(layout.unwrap_or_else(|| StoreLayout::bare(format)), &path))
+    }
+
+    /// What began before the agent's process did is no longer running, and says nothing of its state.
+    pub fn since_process_start(self, process_start: Millis) -> Self {
+        Self { process_start, ..self }
+    }
+
+    /// Reads what is new. After an error it can be polled again.
+    pub fn poll(&mut self) -> Result<Observation> {
+        self.read(false)
+    }
+
+    /// As [`Self::poll`], and also reads a last line that has no line end.
+    pub fn finish(mut self) -> Result<Observation> {
+        self.read(true)
+    }
+
+    fn read(&mut self, finish: bool) -> Result<Observation> {
+        match &mut self.source {
+            Source::Transcript(transcript) => {
+                transcript.catch_up(finish).map_err(|error| anyhow!(cannot_read(transcript.path(), error)))?;
+                let mut observation = transcript.digest().observe(&self.layout, self.process_start);
+                transcript.skipped_by_subagents().for_each(|skipped| observation.skipped.add(skipped));
+                Ok(observation)
+            }
+            Source::Session(session) => {
+                session.catch_up(self.layout.format)?;
+                Ok(session.digest.observe(&self.layout, self.process_start))
+            }
+        }
+    }
+}
+
+fn recognise(path: &Path) -> Result<&'static Format> {
+    let (mut lines, mut format, mut start) = (Lines::default(), None, Vec::new());
+    let mut try_lines = |chunk: &[u8]| {
+        lines.push(chunk, |line| format = format.or_else(|| Format::of_line(line?)));
+        format.is_none()
+    };
+    log::read_chunks(log::open(path)?, CHUNK, |chunk| {
+        start.extend(chunk.iter().take(16 - start.len()));
+        try_lines(chunk)
+    })?;
+    try_lines(b"\n");
+    match start.as_slice() {
+        // Before the first record, every format says the same: nothing.
+        [] => Ok(Format::ALL[0]),
+        b"SQLite format 3\0" => {
+            Err(anyhow!("it is a database of many conversations; use `zentry usage --by conversation`"))
+        }
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
+            Err(anyhow!("it is UTF-16; give the file as the agent wrote it, in UTF-8"))
+        }
+        _ => format.ok_or_else(|| {
+            anyhow!("no line of it is a known agent's record; `zentry history --json` gives transcripts' paths")
+        }),
+    }
+}

@@ -1,0 +1,140 @@
+//! Reads whole stores for their model calls, and counts each call once across them.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use zentry_engine::transcript::{Call, Digest, Format, Skipped, Storage, project_log};
+use zentry_wire::Millis;
+
+use super::log::{self, Stamp};
+use super::skim::read_tokens;
+use super::transcript::subagents_folder;
+use super::{Conversation, Store, cannot_read, database, parallel};
+
+/// How many conversations' calls are in memory at once.
+const BATCH: usize = 32;
+
+/// Takes each call. A cost for the whole conversation comes as a call with no tokens.
+pub type Sink<'a> = dyn FnMut(&Conversation, &Call) + 'a;
+
+#[derive(Debug, Default)]
+pub struct Faults {
+    pub skipped: Skipped,
+    pub warnings: Vec<String>,
+}
+
+/// Bytes, for a progress bar on another thread.
+#[derive(Debug, Default)]
+pub struct Progress {
+    pub read: AtomicU64,
+    pub total: AtomicU64,
+}
+
+pub struct Scan<'a> {
+    format: &'static Format,
+    progress: &'a Progress,
+    /// The oldest first, so that a call is met in the conversation that made it before any copy.
+    jobs: Vec<Job>,
+}
+
+struct Job {
+    conversation: Conversation,
+    subagents: Vec<PathBuf>,
+}
+
+#[derive(Default)]
+struct Found {
+    calls: Vec<Call>,
+    total_cost: Option<f64>,
+    faults: Faults,
+}
+
+impl<'a> Scan<'a> {
+    pub fn new(store: &Store, mut conversations: Vec<Conversation>, progress: &'a Progress) -> Self {
+        let format = store.layout.format;
+        conversations.sort_by_cached_key(|it| (it.created, it.parent.is_some(), log::born(&it.path)));
+        let job = |conversation: Conversation| {
+            let subagents = format.tells_background.then(|| logs_under(subagents_folder(&conversation.path), 4));
+            Job { subagents: subagents.unwrap_or_default(), conversation }
+        };
+        let jobs: Vec<Job> = conversations.into_iter().map(job).collect();
+        if format.storage == Storage::Log {
+            let files = jobs.iter().flat_map(|job| job.subagents.iter().chain([&job.conversation.path]));
+            let bytes = files.filter_map(|path| Stamp::of(path).ok()).map(|stamp| stamp.len).sum();
+            progress.total.fetch_add(bytes, Ordering::Relaxed);
+        }
+        Self { format, progress, jobs }
+    }
+
+    pub fn run(self, sink: &mut Sink, faults: &mut Faults) {
+        let mut counted = HashSet::new();
+        for batch in self.jobs.chunks(BATCH) {
+            for (Job { conversation, .. }, found) in batch.iter().zip(parallel::map(batch, |job| self.read(job))) {
+                let (mut inherits, mut last_call): (bool, Option<Millis>) = (false, None);
+                for mut call in found.calls {
+                    if call.key.is_none_or(|key| counted.insert(key)) {
+                        call.by_subagent |= conversation.is_subagent;
+                        last_call = last_call.max(call.at);
+                        sink(conversation, &call);
+                    } else {
+                        inherits = true;
+                    }
+                }
+                if let Some(cost) = found.total_cost.filter(|_| !inherits) {
+                    sink(conversation, &Call { at: last_call, cost, ..Call::default() });
+                }
+                faults.skipped.add(found.faults.skipped);
+                faults.warnings.extend(found.faults.warnings);
+            }
+        }
+    }
+
+    fn read(&self, Job { conversation, subagents }: &Job) -> Found {
+        let mut found = Found::default();
+        let own = match self.format.storage {
+            Storage::Log => self.read_log(&conversation.path),
+            Storage::Database => database::open(&conversation.path)
+                .and_then(|connection| database::read(&connection, self.format, conversation))
+                .map_err(|error| database::explain(&conversation.path, &error)),
+        };
+        found.total_cost = own.as_ref().ok().and_then(|digest| digest.total_cost);
+        found.take(own, false);
+        subagents.iter().for_each(|path| found.take(self.read_log(path), true));
+        found
+    }
+
+    fn read_log(&self, path: &Path) -> Result<Digest, String> {
+        let advance = |bytes: usize| _ = self.progress.read.fetch_add(bytes as u64, Ordering::Relaxed);
+        let mut digest = read_tokens(self.format, path, advance).map_err(|error| cannot_read(path, error))?;
+        if let Some(companion) = self.format.companions.first() {
+            // The list has already warned of one that is damaged.
+            _ = log::read_companion(path, companion, &mut digest);
+        }
+        Ok(digest)
+    }
+}
+
+impl Found {
+    fn take(&mut self, read: Result<Digest, String>, by_subagent: bool) {
+        match read {
+            Ok(digest) => {
+                self.faults.skipped.add(digest.skipped);
+                let calls = digest.calls.into_list().into_iter();
+                self.calls.extend(calls.map(|call| Call { by_subagent: by_subagent || call.by_subagent, ..call }));
+            }
+            Err(warning) => self.faults.warnings.push(warning),
+        }
+    }
+}
+
+/// Workflows keep their subagents in folders of their own.
+fn logs_under(folder: PathBuf, levels: usize) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let logs = entries.flat_map(|entry| match entry.path() {
+        path if project_log::is_subagent_transcript(&entry.file_name().to_string_lossy()) => vec![path],
+        path if levels > 0 && entry.file_type().is_ok_and(|kind| kind.is_dir()) => logs_under(path, levels - 1),
+        _ => Vec::new(),
+    });
+    logs.collect()
+}
