@@ -1,7 +1,7 @@
 //! `zentry usage`
 
 use std::io::IsTerminal;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -10,7 +10,6 @@ use anyhow::Result;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde_json::json;
-use zentry_engine::manifest::Catalog;
 use zentry_engine::text;
 use zentry_engine::transcript::{Observation, Skipped, add, sum};
 use zentry_wire::UNKNOWN;
@@ -24,6 +23,7 @@ use crate::stores::totals::{Faults, Progress, Scan};
 use crate::stores::{Store, Tail};
 
 const BAR_WIDTH: usize = 20;
+const FOLLOW_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -39,12 +39,16 @@ pub struct Args {
     /// Read this one transcript, of any agent, and not the stores
     #[arg(long, value_name = "FILE", conflicts_with_all = ["by", "agent", "since"])]
     transcript: Option<PathBuf>,
+    /// Keep reading the transcript, and print again when it changes
+    #[arg(long, short, requires = "transcript")]
+    follow: bool,
 }
 
 pub fn run(args: Args, output: Output) -> Result<()> {
     let catalog = history::catalog();
     if let Some(path) = &args.transcript {
-        return print_transcript(path, &catalog, output);
+        let tail = Tail::of_file(path, &catalog)?;
+        return if args.follow { follow(tail, output) } else { print_observation(tail.finish()?, output) };
     }
     let zone = TimeZone::system();
     let start = args.since.map(|day| day.to_zoned(zone.clone())).transpose()?;
@@ -136,9 +140,20 @@ fn as_table(by: By, rows: &[Row], total: &Row) -> String {
     table(&lines)
 }
 
-fn print_transcript(path: &Path, catalog: &Catalog, output: Output) -> Result<()> {
-    let Observation { usage, tool, workflow, skill, cost, skipped, failure, .. } =
-        Tail::of_file(path, catalog)?.finish()?;
+fn follow(mut tail: Tail, output: Output) -> Result<()> {
+    let mut shown = None;
+    loop {
+        let observation = tail.poll()?;
+        if shown.as_ref() != Some(&observation) {
+            print_observation(observation.clone(), output)?;
+            shown = Some(observation);
+        }
+        std::thread::sleep(FOLLOW_INTERVAL);
+    }
+}
+
+fn print_observation(observation: Observation, output: Output) -> Result<()> {
+    let Observation { usage, tool, workflow, skill, cost, skipped, failure, .. } = observation;
     warn_of(skipped);
     output.print(&usage, || {
         let percent = usage.context_percent.map(|percent| format!(" ({percent:.0}%)")).unwrap_or_default();

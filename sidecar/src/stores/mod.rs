@@ -7,9 +7,14 @@ mod list;
 mod log;
 mod parallel;
 mod pattern;
+#[cfg(test)]
+#[path = "../../../tests/stores/scratch.rs"]
+mod scratch;
 mod skim;
 mod tail;
 pub mod tally;
+#[cfg(test)]
+mod tests;
 pub mod totals;
 mod transcript;
 

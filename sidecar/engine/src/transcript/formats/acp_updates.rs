@@ -56,17 +56,10 @@ fn read_event(event: &Record, at: Option<Millis>, digest: &mut Digest) {
     match &*event.str("type") {
         "turn_started" => digest.start_turn(at),
         "tool_started" => digest.activity.start_tool(&tool, at, event.line("tool_name")),
-        "tool_completed" => {
-            digest.activity.end_tool(&tool);
-            digest.turn.answer(at, &tool);
-        }
+        "tool_completed" => digest.activity.end_tool(&tool),
         "permission_requested" => digest.turn.ask(at, &tool, event.line("tool_name")),
         "permission_resolved" => {
             digest.turn.answer(at, &tool);
-            // The question tool is allowed at once, and then waits for the user.
-            if tool == "ask_user_question" && event.str("decision") == "allow" {
-                digest.turn.ask(at, &tool, None);
-            }
         }
         "turn_ended" => match &*event.str("outcome") {
             "completed" => digest.turn.end(at, Verdict::Idle, None),

@@ -66,7 +66,7 @@ impl Rollout {
         match &*event.str("type") {
             "task_started" => digest.start_turn(at),
             "task_complete" if event.has("error") => {
-                digest.turn.end(at, Verdict::Failed, event.object("error").line("message"));
+                digest.turn.end(at, Verdict::Failed, reason(&event.object("error")));
             }
             "task_complete" => digest.turn.end(at, Verdict::Idle, None),
             "turn_aborted" => digest.turn.end(at, Verdict::Interrupted, None),
@@ -92,6 +92,12 @@ impl Rollout {
             _ => {}
         }
     }
+}
+
+/// The message may be the server's whole answer, in JSON.
+fn reason(error: &Record) -> Option<String> {
+    let message = error.str("message");
+    Record::parse(&message).and_then(|answer| answer.object("error").line("message")).or_else(|| error.line("message"))
 }
 
 fn record_call(id: &str, usage: &Record, at: Option<Millis>, digest: &mut Digest) {

@@ -65,15 +65,9 @@ impl Fold for SessionEvents {
             "assistant.turn_end" if self.answered => digest.turn.end(at, Verdict::Idle, None),
             "tool.execution_start" => {
                 digest.activity.start_tool(&data.str("toolCallId"), at, data.line("toolName"));
-                if data.str("toolName") == "ask_user" {
-                    let arguments = data.object("arguments");
-                    let question = arguments.line("question").or_else(|| arguments.line("message"));
-                    digest.turn.ask(at, &data.str("toolCallId"), question);
-                }
             }
             "tool.execution_complete" => {
                 digest.activity.end_tool(&data.str("toolCallId"));
-                digest.turn.answer(at, &data.str("toolCallId"));
             }
             "skill.invoked" => digest.activity.skill = data.line("name"),
             other => return is_in_family(other, FAMILIES),

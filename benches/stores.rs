@@ -1,0 +1,163 @@
+//! Times `zentry history` and `zentry usage` on generated stores, and the following of a transcript.
+//!
+//! `cargo bench --bench stores`. It needs 2 GB in the temporary folder. With `CCUSAGE=PATH` it times that program too.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+const ZENTRY: &str = env!("CARGO_BIN_EXE_zentry");
+const RECORDED: &str =
+    include_str!("../tests/stores/home/.claude/projects/-home-dev-shop/f931485c-705d-4ca9-a72c-0326672dc169.jsonl");
+const RECORDED_ID: &str = "f931485c-705d-4ca9-a72c-0326672dc169";
+const RUNS: usize = 5;
+
+fn main() {
+    // `cargo test --all-targets` runs benchmarks without this flag.
+    if !std::env::args().any(|arg| arg == "--bench") {
+        return;
+    }
+    println!("{:44} {:>10} {:>10}", "median of 5", "time", "peak RSS");
+    history();
+    usage();
+    append();
+}
+
+fn history() {
+    let home = tempfile::tempdir().unwrap();
+    let files = generate(home.path(), 5000, 400_000);
+    let forget = || _ = fs::remove_dir_all(home.path().join(".cache"));
+    let args = ["history", "--json"];
+    measure("history, 5,000 in 2 GB: no cache", home.path(), ZENTRY, &args, forget);
+    #[cfg(target_os = "linux")]
+    measure("history: no cache, contents not in memory", home.path(), ZENTRY, &args, || {
+        forget();
+        for file in files.iter().map(|path| File::open(path).unwrap()) {
+            file.sync_data().unwrap();
+            rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
+        }
+    });
+    measure("history: cached, as a table", home.path(), ZENTRY, &["history"], || {});
+    let listed = measure("history: cached", home.path(), ZENTRY, &args, || {});
+    assert_eq!(listed["conversations"].as_array().unwrap().len(), files.len());
+}
+
+fn usage() {
+    let home = tempfile::tempdir().unwrap();
+    generate(home.path(), 500, 2_000_000);
+    let forget = || _ = fs::remove_dir_all(home.path().join(".cache"));
+    let ours = measure("usage, 500 in 1 GB", home.path(), ZENTRY, &["usage", "--json"], forget);
+    if let Ok(ccusage) = std::env::var("CCUSAGE") {
+        let theirs = measure(
+            "ccusage, the same store",
+            home.path(),
+            &ccusage,
+            &["claude", "daily", "--json", "--offline"],
+            || {},
+        );
+        for (our, their) in [("input", "inputTokens"), ("output", "outputTokens"), ("cache_read", "cacheReadTokens")] {
+            assert_eq!(ours["total"]["tokens"][our], theirs["totals"][their]);
+        }
+    }
+}
+
+/// What `--follow`, which reads as the sidecar does, spends on a turn that is appended.
+fn append() {
+    for (label, size) in [("25 kB", 1), ("500 MB", 500_000_000)] {
+        let home = tempfile::tempdir().unwrap();
+        let path = generate(home.path(), 1, size).remove(0);
+        let mut command = in_home(home.path(), ZENTRY);
+        command.args(["usage", "--json", "--follow", "--transcript"]).arg(&path).stdout(Stdio::piped());
+        let mut follower = command.spawn().unwrap();
+        let mut lines = std::io::BufRead::lines(std::io::BufReader::new(follower.stdout.take().unwrap()));
+        lines.next().unwrap().unwrap();
+        let (mut file, before) = (File::options().append(true).open(&path).unwrap(), spent(follower.id()));
+        const APPENDS: u32 = 40;
+        for turn in 0..APPENDS {
+            file.write_all(turn_of(1, turn as usize).as_bytes()).unwrap();
+            lines.next().unwrap().unwrap();
+        }
+        match before.zip(spent(follower.id())) {
+            Some(((time, bytes), (time_after, bytes_after))) => {
+                let (time, bytes) = ((time_after - time) / APPENDS, (bytes_after - bytes) / u64::from(APPENDS));
+                println!(
+                    "{:44} {time:>10.2?} of CPU, {bytes} bytes read",
+                    format!("append to {label}, mean of {APPENDS}")
+                );
+            }
+            None => println!("append to {label}: not measured without /proc"),
+        }
+        follower.kill().unwrap();
+        follower.wait().unwrap();
+    }
+}
+
+/// A process's CPU time and the bytes that it has read.
+fn spent(pid: u32) -> Option<(Duration, u64)> {
+    let number = |file: &str, word: usize| {
+        fs::read_to_string(format!("/proc/{pid}/{file}")).ok()?.split_whitespace().nth(word)?.parse().ok()
+    };
+    number("schedstat", 0).map(Duration::from_nanos).zip(number("io", 1))
+}
+
+/// The recorded turn, with ids and times of its own.
+fn turn_of(conversation: usize, turn: usize) -> String {
+    let time =
+        format!("2026-{:02}-{:02}T{:02}:", 1 + conversation % 12, 1 + conversation / 12 % 28, conversation / 336 % 24);
+    let text = RECORDED.replace(RECORDED_ID, &id_of(conversation)).replace("2026-12-25T10:", &time);
+    text.replace("msg_", &format!("msg_{conversation}_{turn}_")).replace("req_", &format!("req_{conversation}_{turn}_"))
+}
+
+fn id_of(conversation: usize) -> String {
+    format!("{conversation:08x}{}", &RECORDED_ID[8..])
+}
+
+fn generate(home: &Path, count: usize, size: usize) -> Vec<PathBuf> {
+    let write = |conversation: usize| {
+        let path = home.join(format!(".claude/projects/-project-{}/{}.jsonl", conversation % 50, id_of(conversation)));
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        let mut file = BufWriter::new(File::create(&path).unwrap());
+        for turn in 0..size.div_ceil(RECORDED.len()) {
+            file.write_all(turn_of(conversation, turn).as_bytes()).unwrap();
+        }
+        file.flush().unwrap();
+        path
+    };
+    (0..count).map(write).collect()
+}
+
+fn in_home(home: &Path, program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.env_clear().env("HOME", home).env("PATH", std::env::var_os("PATH").unwrap_or_default());
+    command
+}
+
+/// Prints a row, and gives what the program printed. Memory comes from time(1).
+fn measure(label: &str, home: &Path, program: &str, args: &[&str], prepare: impl Fn()) -> Value {
+    let (flags, unit) = if cfg!(target_os = "linux") {
+        (["-f", "%M maximum resident"].as_slice(), 1024.0)
+    } else {
+        (["-l"].as_slice(), 1.0)
+    };
+    let printed = home.join("printed");
+    let run = |_| {
+        prepare();
+        let mut command = in_home(home, "/usr/bin/time");
+        command.args(flags).arg(program).args(args).stdout(File::create(&printed).unwrap());
+        let start = Instant::now();
+        let output = command.output().expect("/usr/bin/time is missing; install the package `time`");
+        let (time, report) = (start.elapsed(), String::from_utf8_lossy(&output.stderr));
+        assert!(output.status.success(), "{report}");
+        let line = report.lines().find(|line| line.contains("maximum resident")).unwrap();
+        (time, line.split_whitespace().next().unwrap().parse::<u64>().unwrap())
+    };
+    let mut runs: Vec<(Duration, u64)> = (0..RUNS).map(run).collect();
+    runs.sort();
+    let peak = runs.iter().map(|(_, memory)| *memory).max().unwrap() as f64 * unit / f64::from(1 << 20);
+    println!("{label:44} {:>7} ms {peak:>6.1} MiB", runs[RUNS / 2].0.as_millis());
+    serde_json::from_slice(&fs::read(printed).unwrap()).unwrap_or_default()
+}

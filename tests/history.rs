@@ -1,0 +1,133 @@
+//! `zentry history`, on recorded stores.
+
+#[path = "stores/binary.rs"]
+mod binary;
+#[path = "stores/scratch.rs"]
+mod scratch;
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+
+use binary::{json, text};
+use scratch::{DATABASE, Scratch, files_under};
+use serde_json::{Value, json};
+
+fn list(home: &Scratch, query: &[&str]) -> Vec<Value> {
+    json(home, &[], &[&["history"], query].concat())["conversations"].as_array().unwrap().clone()
+}
+
+#[test]
+fn every_agents_fork_is_listed_with_its_title_folder_and_parent() {
+    let home = Scratch::with_stores();
+    for (agent, id, title, parent) in [
+        ("claude", "936c9924", Some("Shop question"), "3576e706-ec5d-4cff-9ddb-1908fc0c5456"),
+        ("codex", "01a2acb2-c7d7", Some("Shop question"), "01a2acb2-8881-7703-9b28-9c816e0ec424"),
+        ("copilot", "23d91e5d", Some("Say one (fork)"), "d37e8e85-7af9-440d-859f-0c49e73c1c37"),
+        ("gemini", "2ca9dc42", Some("Shop chores"), "b5a6d630-718f-4125-a51a-efbe66639fe7"),
+        ("grok", "01a2acae-bc7d", Some("Save the environment"), "01a2acae-88b7-7e00-8d1e-312dd0a83b32"),
+        ("kimi", "session_c1e3", Some("Fork: Save the environment"), "session_b77082e4-ee92-4701-b655-eefd5f8c960a"),
+        ("opencode", "ses_d5352f13e", Some("Shop chores (fork #1)"), "ses_d5354330cffeJCr7MMu2vHkrzK"),
+        ("pi", "01a2aca9-9951", None, "01a2aca9-1c8d-7328-9d5c-fe0078fbe3ab"),
+    ] {
+        let fork = &list(&home, &[id])[0];
+        let found = ["agent", "title", "cwd", "parent"].map(|field| &fork[field]);
+        assert_eq!(json!(found), json!([agent, title, "/home/dev/shop", parent]));
+        assert!(fork["first_prompt"].is_string() && fork["created"].as_u64() <= fork["updated"].as_u64(), "{fork}");
+        assert_eq!(list(&home, &[parent])[0]["parent"], Value::Null);
+    }
+}
+
+#[test]
+fn a_conversation_after_clear_is_no_fork_and_one_never_prompted_is_left_out() {
+    let home = Scratch::with_stores();
+    let cleared = &list(&home, &["adf541ce"])[0];
+    assert_eq!(json!([cleared["parent"], cleared["first_prompt"]]), json!([null, "Remember the word pecan"]));
+    assert_eq!(list(&home, &["01a2acac-f7b7"]).len() + list(&home, &["d8a77087"]).len(), 0);
+}
+
+#[test]
+fn the_latest_comes_first_and_every_word_must_match() {
+    let home = Scratch::with_stores();
+    assert!(list(&home, &[]).is_sorted_by(|a, b| a["updated"].as_u64() >= b["updated"].as_u64()));
+    assert_eq!(list(&home, &["CAFÉ", "hello"]).len(), 1);
+    assert_eq!(list(&home, &["--agent", "pi", "-n", "1"]).len(), 1);
+    let shown = text(&home, &["history", "cart total", "claude"]);
+    assert!(shown.lines().nth(1).unwrap().starts_with("Cart total explained  /home/dev/shop  claude"), "{shown}");
+    assert_eq!(text(&Scratch::empty(), &["history"]), "No conversations yet.\n");
+}
+
+#[test]
+fn variables_move_the_stores() {
+    let (home, elsewhere) = (Scratch::empty(), Scratch::with_stores());
+    for (variable, place, agent) in [
+        ("CLAUDE_CONFIG_DIR", ".claude", "claude"),
+        ("CODEX_HOME", ".codex", "codex"),
+        ("COPILOT_HOME", ".copilot", "copilot"),
+        ("GEMINI_CLI_HOME", "", "gemini"),
+        ("GROK_HOME", ".grok", "grok"),
+        ("KIMI_CODE_HOME", ".kimi-code", "kimi"),
+        ("XDG_DATA_HOME", ".local/share", "opencode"),
+        ("OPENCODE_DB", DATABASE, "opencode"),
+        ("PI_CODING_AGENT_DIR", ".pi/agent", "pi"),
+        ("PI_CODING_AGENT_SESSION_DIR", ".pi/agent/sessions/--home-dev-shop--", "pi"),
+    ] {
+        let listed = json(&home, &[(variable, elsewhere.path(place).to_str().unwrap())], &["history"]);
+        assert_eq!(listed["conversations"][0]["agent"], agent, "{variable}");
+    }
+}
+
+#[test]
+fn a_store_that_cannot_be_read_costs_only_its_own_entries() {
+    let lock: fn(&Scratch) -> Option<rusqlite::Connection> = |home| {
+        let writer = rusqlite::Connection::open(home.path(DATABASE)).unwrap();
+        writer.execute_batch("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; DELETE FROM part").unwrap();
+        Some(writer)
+    };
+    let damage: fn(&Scratch) -> _ = |home| fs::write(home.path(DATABASE), [7; 5000]).map(|()| None).unwrap();
+    let upgrade: fn(&Scratch) -> _ = |home| {
+        let writer = rusqlite::Connection::open(home.path(DATABASE)).unwrap();
+        writer.execute_batch("ALTER TABLE session RENAME COLUMN title TO name").map(|()| None).unwrap()
+    };
+    for (spoil, cause) in [(lock, "locked"), (damage, "damaged"), (upgrade, "version")] {
+        let home = Scratch::with_stores();
+        let others = list(&home, &[]).iter().filter(|entry| entry["agent"] != "opencode").count();
+        let _writer = spoil(&home);
+        fs::write(home.find(&["2bba5543"]), b"\xff\xfe\n{\"type\":").unwrap();
+        let listed = json(&home, &[], &["history"]);
+        assert_eq!(listed["conversations"].as_array().unwrap().len(), others - 1);
+        let warnings = listed["warnings"].to_string();
+        assert!(
+            warnings.contains("2bba5543") && warnings.split("opencode.db").nth(1).unwrap().contains(cause),
+            "{warnings}"
+        );
+    }
+}
+
+#[test]
+fn the_cache_is_private_follows_changes_and_may_be_damaged() {
+    let home = Scratch::with_stores();
+    let cold = list(&home, &[]);
+    assert_eq!(list(&home, &[]), cold);
+    let cache = home.path(".cache/zentry/history/claude.json");
+    assert_eq!(cache.metadata().unwrap().permissions().mode() & 0o077, 0);
+    fs::write(cache, "{\"version\":").unwrap();
+    assert_eq!(list(&home, &[]), cold);
+
+    let transcript = home.find(&["2bba5543"]);
+    let renamed = json!({"type": "custom-title", "customTitle": "New\u{1b}[2J name"});
+    fs::write(&transcript, format!("{}{renamed}\n", fs::read_to_string(&transcript).unwrap())).unwrap();
+    assert_eq!(list(&home, &["2bba5543"])[0]["title"], "New [2J name");
+    fs::remove_file(transcript).unwrap();
+    assert_eq!(list(&home, &[]).len(), cold.len() - 1);
+}
+
+#[test]
+fn stores_are_only_read() {
+    let (home, cache) = (Scratch::with_stores(), Scratch::empty());
+    let contents = || files_under(&home.path("")).into_iter().map(|file| (fs::read(&file).unwrap(), file));
+    let before: Vec<_> = contents().collect();
+    for verb in ["history", "usage"] {
+        json(&home, &[("XDG_CACHE_HOME", cache.path("").to_str().unwrap())], &[verb]);
+    }
+    assert!(contents().eq(before));
+}
