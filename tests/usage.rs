@@ -182,7 +182,7 @@ fn a_file_that_is_no_transcript_is_refused_with_the_cause() {
     let home = Scratch::with_stores();
     home.write("notes.txt", "{\"some\":\"json\"}\n");
     for (file, cause) in
-        [("notes.txt", "known agent"), (scratch::DATABASE, "database"), (".pi", "regular file"), ("gone", "No such")]
+        [("notes.txt", "JSON record"), (scratch::DATABASE, "database"), (".pi", "regular file"), ("gone", "No such")]
     {
         let args = ["usage", "--transcript", &home.path(file).display().to_string()];
         assert_eq!(run(&home, &[], &args).status.code(), Some(1));

@@ -3,34 +3,30 @@
 //! A copied call names the conversation that made it. But so does a conversation's own call after `/clear`, so a name
 //! proves nothing until the other transcript has been seen to hold the same call.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use zentry_engine::transcript::{Digest, Format};
+use zentry_wire::Millis;
 
 use super::cache::Cache;
 use super::pattern::{self, PathPattern};
 use super::skim::{read_tokens, skim};
 use super::{Conversation, list, log};
 
-/// Only conversations that begin with the same prompt at the same moment are read whole.
+/// Only conversations that begin at the same moment are read whole.
 pub fn find_parents(format: &Format, conversations: &mut [Conversation], cache: &mut Cache) {
-    let mut families: HashMap<_, Vec<usize>> = HashMap::new();
-    for (place, conversation) in conversations.iter().enumerate() {
-        if let Some(created) = conversation.created {
-            families.entry((created, conversation.first_prompt.as_deref())).or_default().push(place);
-        }
-    }
-    let families: Vec<Vec<usize>> = families.into_values().filter(|family| family.len() > 1).collect();
-    for family in &families {
-        for &member in family {
+    let dated = conversations.iter().enumerate().filter_map(|(place, it)| Some((it.created?, place)));
+    let mut starts: Vec<(Millis, usize)> = dated.collect();
+    starts.sort_unstable();
+    for family in starts.chunk_by(|a, b| a.0 == b.0).filter(|family| family.len() > 1) {
+        for &(_, member) in family {
             let path = &conversations[member].path;
-            let Some(entry) = cache.entries.get_mut(&list::key(path)) else { continue };
+            let Some(entry) = cache.entries.get_mut(&*list::key(path)) else { continue };
             let named = entry.named.get_or_insert_with(|| {
                 cache.changed = true;
                 read_tokens(format, path, |_| {}).map(|digest| digest.named).unwrap_or_default()
             });
-            let is_kin = |id: &&String| family.iter().any(|kin| conversations[*kin].id == **id);
+            let is_kin = |id: &&String| family.iter().any(|(_, kin)| conversations[*kin].id == **id);
             conversations[member].parent = named.iter().rfind(is_kin).cloned();
         }
     }

@@ -109,7 +109,7 @@ impl Log {
         }
         let mut file = open(&self.path)?;
         let stamp = Stamp::from(&file.metadata()?);
-        let same_file = |known: Stamp| known.inode == stamp.inode && stamp.len > self.offset;
+        let same_file = |known: Stamp| known.inode == stamp.inode && stamp.len >= self.offset;
         if self.offset > 0 && !(self.stamp.is_some_and(same_file) && self.sample == self.take_sample(&file)?) {
             return Ok(Progress::Replaced);
         }

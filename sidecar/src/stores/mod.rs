@@ -64,7 +64,7 @@ impl Conversation {
 }
 
 fn lossy<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&path.to_string_lossy())
+    serializer.serialize_str(&list::key(path))
 }
 
 #[derive(Debug, Default)]
@@ -134,7 +134,7 @@ impl Store {
             Storage::Log => list::logs(self, None, since, cache),
             Storage::Database => database::list(self, None, since),
         };
-        listing.conversations.sort_by(|a, b| b.updated.cmp(&a.updated).then_with(|| a.id.cmp(&b.id)));
+        listing.conversations.sort_unstable_by(|a, b| b.updated.cmp(&a.updated).then_with(|| a.id.cmp(&b.id)));
         listing
     }
 

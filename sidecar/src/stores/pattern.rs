@@ -11,6 +11,8 @@ const SHORT_ID: usize = 8;
 pub struct PathPattern {
     root: PathBuf,
     parts: Vec<String>,
+    /// How many parts from the end the id stands, and the text before and after it.
+    id_place: Option<(usize, String, String)>,
 }
 
 /// Whether an id can stand in a pattern and mean only itself.
@@ -20,7 +22,11 @@ pub fn is_plain(id: &str) -> bool {
 
 impl PathPattern {
     pub fn new(root: PathBuf, pattern: &str) -> Self {
-        Self { root, parts: pattern.split('/').filter(|part| !part.is_empty()).map(Into::into).collect() }
+        let parts: Vec<String> = pattern.split('/').filter(|part| !part.is_empty()).map(Into::into).collect();
+        let mut fixed = parts.iter().rev().enumerate().filter(|(_, part)| !part.contains('*'));
+        let id_place =
+            fixed.find_map(|(depth, part)| part.split_once("{id}").map(|(a, b)| (depth, a.into(), b.into())));
+        Self { root, parts, id_place }
     }
 
     pub fn root(&self) -> &Path {
@@ -39,9 +45,8 @@ impl PathPattern {
 
     /// The id in a path, where the pattern marks it off beyond doubt.
     pub fn id_in(&self, path: &Path) -> Option<String> {
-        let mut pairs = self.parts.iter().rev().zip(path.iter().rev());
-        let (part, name) = pairs.find(|(part, _)| part.contains("{id}") && !part.contains('*'))?;
-        let (before, after) = part.split_once("{id}")?;
+        let (depth, before, after) = self.id_place.as_ref()?;
+        let name = path.iter().nth_back(*depth)?;
         Some(name.to_str()?.strip_prefix(before)?.strip_suffix(after)?.to_owned()).filter(|id| is_plain(id))
     }
 }
@@ -53,7 +58,10 @@ fn children(folder: &Path, part: &str, warnings: &mut Vec<String>) -> Vec<PathBu
     match folder.read_dir() {
         Ok(entries) => {
             let names = entries.flatten().map(|entry| entry.file_name());
-            names.filter(|name| fits(&name.to_string_lossy(), part)).map(|name| folder.join(name)).collect()
+            names
+                .filter(|name| name.to_str().is_some_and(|name| fits(name, part)))
+                .map(|name| folder.join(name))
+                .collect()
         }
         Err(error) => {
             warnings.extend((!is_absent(&error)).then(|| cannot_read(folder, error)));

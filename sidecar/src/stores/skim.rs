@@ -6,7 +6,7 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use memchr::memmem;
-use zentry_engine::transcript::{About, Depth, Digest, Format, Reader};
+use zentry_engine::transcript::{About, Depth, Digest, Format, Lines, Reader};
 
 use super::cannot_read;
 use super::log::{self, CHUNK, Stamp};
@@ -34,18 +34,32 @@ pub fn skim(format: &Format, path: &Path) -> (Option<About>, Option<String>) {
 fn read_ends(format: &Format, path: &Path) -> io::Result<Digest> {
     let file = log::open(path)?;
     let stamp = Stamp::from(&file.metadata()?);
-    let (mut reader, mut read) = (Reader::new(format, Depth::Everything), 0);
+    let (mut reader, mut lines, mut read) = (Reader::new(format, Depth::Everything), Lines::default(), 0);
+    let is_enough = |digest: &Digest| digest.about.first_prompt.is_some() && !digest.is_copy;
+    let may_be_prompt = |line: &[u8]| {
+        let marks = format.prompt_marks;
+        marks.is_empty() || marks.iter().any(|mark| memmem::find(line, mark.as_bytes()).is_some())
+    };
     log::read_chunks(&file, STEP, |chunk| {
-        reader.push(chunk);
+        lines.push(chunk, |line| {
+            if !is_enough(&reader.digest) && (reader.digest.about.created.is_none() || line.is_some_and(may_be_prompt))
+            {
+                reader.read_line(line);
+            }
+        });
         read += chunk.len() as u64;
-        reader.digest.is_copy || reader.digest.about.first_prompt.is_none() && read < MAX_HEAD
+        !is_enough(&reader.digest) && (reader.digest.is_copy || read < MAX_HEAD)
     })?;
-    if read < stamp.len {
+    if reader.digest.about != About::default() {
         let head = reader.digest.about.clone();
         reader.digest.about.updated = None;
         read_end(&file, stamp.len, format, &mut reader)?;
         let About { title, updated, .. } = std::mem::take(&mut reader.digest.about);
-        reader.digest.about = About { title, updated: updated.or(Some(stamp.modified())), ..head };
+        reader.digest.about = About {
+            title,
+            updated: updated.or(head.updated.filter(|_| read >= stamp.len)).or(Some(stamp.modified())),
+            ..head
+        };
     }
     Ok(reader.digest)
 }

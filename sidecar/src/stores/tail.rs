@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use zentry_engine::manifest::Catalog;
+use zentry_engine::manifest::{Catalog, Verdict};
 use zentry_engine::transcript::{Depth, Format, Lines, Observation, Storage, StoreLayout};
 use zentry_wire::{Code, Error, Millis};
 
@@ -11,6 +11,9 @@ use super::database::Session;
 use super::log::{self, CHUNK};
 use super::transcript::Transcript;
 use super::{Conversation, cannot_read};
+
+/// A request for approval that is younger than this may never be shown to the user.
+const SILENT_APPROVAL: Millis = 500;
 
 pub struct Tail {
     layout: StoreLayout,
@@ -55,7 +58,17 @@ impl Tail {
 
     /// Reads what is new. After an error it can be polled again.
     pub fn poll(&mut self) -> Result<Observation> {
-        self.read(false)
+        self.poll_at(jiff::Timestamp::now().as_millisecond().unsigned_abs())
+    }
+
+    pub(super) fn poll_at(&mut self, now: Millis) -> Result<Observation> {
+        let mut observation = self.read(false)?;
+        if self.layout.format.logs_silent_approvals {
+            observation
+                .turn
+                .take_if(|turn| turn.verdict == Verdict::Blocked && now.abs_diff(turn.at) < SILENT_APPROVAL);
+        }
+        Ok(observation)
     }
 
     /// As [`Self::poll`], and also reads a last line that has no line end.
@@ -100,7 +113,7 @@ fn recognise(path: &Path) -> Result<&'static Format> {
             Err(anyhow!("it is UTF-16; give the file as the agent wrote it, in UTF-8"))
         }
         _ => format.ok_or_else(|| {
-            anyhow!("no line of it is a known agent's record; `zentry history --json` gives transcripts' paths")
+            anyhow!("no line of it is a known agent's JSON record; `zentry history --json` gives transcripts' paths")
         }),
     }
 }

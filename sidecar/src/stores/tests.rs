@@ -182,3 +182,24 @@ fn a_list_can_be_limited_to_recent_files_and_an_absent_id_says_why() {
         ["*", "../x", ""].iter().all(|id| store.locate(id).unwrap_err().to_string().contains("not a conversation"))
     );
 }
+
+#[test]
+fn an_approval_that_may_be_granted_unseen_does_not_block_at_once() {
+    let home = Scratch::with_stores();
+    let mut tail = follow(&home, "grok", "01a2acb6-4a84");
+    append(&home.find(&["01a2acb6-4a84", "events"]), "{\"ts\":1000,\"type\":\"permission_requested\"}\n");
+    let verdicts = [1040, 1500].map(|now| tail.poll_at(now).unwrap().turn.map(|turn| turn.verdict));
+    assert_eq!(verdicts, [None, Some(Blocked)]);
+}
+
+#[test]
+fn a_fork_of_a_cleared_conversation_inherits_from_it_and_not_from_the_one_it_names() {
+    let home = Scratch::with_stores();
+    let cleared = home.find(&["adf541ce"]);
+    // File times are coarse, and the fork must be the younger.
+    std::thread::sleep(std::time::Duration::from_millis(20));
+    fs::write(cleared.with_file_name("fork.jsonl"), fs::read_to_string(&cleared).unwrap().replace("adf541ce", "fork"))
+        .unwrap();
+    let input = |id| follow(&home, "claude", id).poll().unwrap().usage.tokens.map(|tokens| tokens.input);
+    assert_eq!([input("adf541ce"), input("fork")], [Some(303), None]);
+}

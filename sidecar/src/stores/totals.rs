@@ -70,7 +70,9 @@ impl<'a> Scan<'a> {
     pub fn run(self, sink: &mut Sink, faults: &mut Faults) {
         let mut counted = HashSet::new();
         for batch in self.jobs.chunks(BATCH) {
-            for (Job { conversation, .. }, found) in batch.iter().zip(parallel::map(batch, |job| self.read(job))) {
+            for (Job { conversation, .. }, found) in
+                batch.iter().zip(parallel::map(batch, parallel::cores(), |job| self.read(job)))
+            {
                 let (mut inherits, mut last_call): (bool, Option<Millis>) = (false, None);
                 for mut call in found.calls {
                     if call.key.is_none_or(|key| counted.insert(key)) {

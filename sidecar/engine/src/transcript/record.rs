@@ -68,7 +68,7 @@ impl<'a> Record<'a> {
     }
 
     pub fn number(&self, key: &str) -> Option<f64> {
-        self.raw(key)?.parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0)
+        self.raw(key)?.trim_matches('"').parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0)
     }
 
     /// A whole number that JavaScript could have written exactly.
@@ -142,7 +142,7 @@ mod tests {
     #[test]
     fn an_odd_field_costs_only_itself() {
         let record = Record::parse(r#"{"a":"7","b":-1,"c":1e3,"d":[1],"e":"x\ud83d","f":1e30}"#).unwrap();
-        assert_eq!(["a", "b", "c", "d", "f"].map(|key| record.count(key)), [None, None, Some(1000), None, None]);
+        assert_eq!(["a", "b", "c", "d", "f"].map(|key| record.count(key)), [Some(7), None, Some(1000), None, None]);
         assert!(record.str("e").starts_with("x\u{fffd}"));
     }
 }

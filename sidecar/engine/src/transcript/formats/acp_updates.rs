@@ -13,6 +13,7 @@ pub(super) const FORMAT: Format = Format {
         Companion { path: "signals.json", read: read_signals },
     ],
     journal: Some("events.jsonl"),
+    logs_silent_approvals: true,
     tells_state: true,
     ..Format::log::<AcpUpdates>("acp-updates", &["\"usage\""], is_update)
 };

@@ -45,6 +45,10 @@ pub struct Format {
     pub journal: Option<&'static str>,
     /// Text found in each line that gives the title, when the transcript holds it.
     pub title_mark: Option<&'static str>,
+    /// Each line that can hold a prompt has one of these. Given where much comes before the first.
+    pub prompt_marks: &'static [&'static str],
+    /// It also logs the approvals that it grants itself, a moment after asking.
+    pub logs_silent_approvals: bool,
     /// A fork is a copy that does not say so, and only a comparison with other transcripts shows it.
     pub hides_forks: bool,
     /// It records subagents and background work, and keeps subagents' transcripts as [`project_log`] says.
@@ -81,6 +85,8 @@ impl Format {
             companions: &[],
             journal: None,
             title_mark: None,
+            prompt_marks: &[],
+            logs_silent_approvals: false,
             hides_forks: false,
             tells_background: false,
             tells_state: false,

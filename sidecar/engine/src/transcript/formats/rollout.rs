@@ -8,6 +8,7 @@ use crate::transcript::calls::without_cache_in_input;
 use crate::transcript::{Call, Depth, Digest, Record};
 
 pub(super) const FORMAT: Format = Format {
+    prompt_marks: &["UserMessage", "user_message"],
     tells_state: true,
     ..Format::log::<Rollout>("rollout", &["token_usage"], |record| {
         let kinds = ["session_meta", "event_msg", "response_item", "turn_context", "token_usage_record"];

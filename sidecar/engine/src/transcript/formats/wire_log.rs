@@ -6,6 +6,7 @@ use crate::transcript::{Call, Calls, Depth, Digest, Record};
 
 pub(super) const FORMAT: Format = Format {
     companions: &[Companion { path: "../../state.json", read: read_state }],
+    prompt_marks: &["turn.prompt"],
     tells_state: true,
     ..Format::log::<WireLog>("wire-log", &["\"usage", "\"forked\""], |record| {
         record.has("protocol_version") || record.has("agentId") && record.has("time")
