@@ -108,9 +108,9 @@ fn the_cache_is_private_follows_changes_and_may_be_damaged() {
     let home = Scratch::with_stores();
     let cold = list(&home, &[]);
     assert_eq!(list(&home, &[]), cold);
-    let cache = home.path(".cache/zentry/history/claude.json");
+    let cache = home.path(".cache/zentry/history/claude.cache");
     assert_eq!(cache.metadata().unwrap().permissions().mode() & 0o077, 0);
-    fs::write(cache, "{\"version\":").unwrap();
+    fs::write(&cache, &fs::read(&cache).unwrap()[..500]).unwrap();
     assert_eq!(list(&home, &[]), cold);
 
     let transcript = home.find(&["2bba5543"]);

@@ -41,7 +41,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     }
     let query = args.query.join(" ").to_lowercase();
     conversations.retain(|conversation| conversation.is_resumable() && matches(conversation, &query));
-    conversations.sort_by_key(|conversation| std::cmp::Reverse(conversation.updated));
+    conversations.sort_by_cached_key(|conversation| std::cmp::Reverse(conversation.updated));
     conversations.truncate(args.limit.unwrap_or(usize::MAX));
     warn(&warnings);
     output.print(&Report { conversations: &conversations, warnings: &warnings }, || match conversations.len() {
@@ -61,7 +61,7 @@ pub(super) fn catalog() -> Catalog {
 
 /// Lists through the cache on disk.
 pub(super) fn list(store: &Store, since: Millis) -> Listing {
-    let mut cache = Cache::load(store);
+    let mut cache = Cache::from_disk();
     let listing = store.list(since, &mut cache);
     if let Err(error) = cache.save(store) {
         eprintln!("zentry: the list was not cached: {error:#}; set XDG_CACHE_HOME to a folder that you can write to");

@@ -1,7 +1,7 @@
 //! Remembers what each transcript was found to be, so that a list opens only the files that changed.
 
 use std::collections::HashMap;
-use std::io::{BufWriter, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -12,18 +12,17 @@ use super::Store;
 use super::log::Stamp;
 use crate::{files, paths};
 
-/// Another release may read the same files differently. Raise the first part when a fold changes within one.
+/// Another release may read the same files differently. Raise the first part when a fold or [`Entry`] changes.
 const VERSION: &str = concat!("1 ", env!("CARGO_PKG_VERSION"));
 const MAX_SIZE: usize = 256 << 20;
 
 /// For one store. The default one is empty, and lives only in memory.
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default)]
 pub struct Cache {
-    version: String,
     /// By the transcript's path.
     pub(super) entries: HashMap<String, Entry>,
-    #[serde(skip)]
     pub(super) changed: bool,
+    unread: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -36,11 +35,18 @@ pub(super) struct Entry {
 }
 
 impl Cache {
+    /// Starts from the saved one, which the first list reads while it walks the store.
+    pub fn from_disk() -> Self {
+        Self { unread: true, ..Self::default() }
+    }
+
     /// One that is missing, damaged or of another version is empty.
-    pub fn load(store: &Store) -> Self {
-        let bytes = files::read_limited(&file(store), MAX_SIZE).unwrap_or_default();
-        let saved = str::from_utf8(&bytes).ok().and_then(|json| serde_json::from_str::<Self>(json).ok());
-        saved.filter(|cache| cache.version == version(store)).unwrap_or_default()
+    pub(super) fn load(&mut self, store: &Store) {
+        if std::mem::take(&mut self.unread) {
+            let bytes = files::read_limited(&file(store), MAX_SIZE).unwrap_or_default();
+            let entries = bytes.strip_prefix(header(store).as_bytes());
+            self.entries = entries.and_then(|entries| postcard::from_bytes(entries).ok()).unwrap_or_default();
+        }
     }
 
     /// It holds prompts, so it is the user's alone.
@@ -48,20 +54,16 @@ impl Cache {
         if !std::mem::take(&mut self.changed) {
             return Ok(());
         }
-        self.version = version(store);
         paths::make_private(&folder())?;
-        let draft = tempfile::NamedTempFile::new_in(folder())?;
-        let mut writer = BufWriter::new(draft.as_file());
-        serde_json::to_writer(&mut writer, self)?;
-        writer.flush()?;
-        drop(writer);
+        let mut draft = tempfile::NamedTempFile::new_in(folder())?;
+        draft.write_all(&postcard::to_extend(&self.entries, header(store).into_bytes())?)?;
         draft.persist(file(store))?;
         Ok(())
     }
 }
 
-fn version(store: &Store) -> String {
-    format!("{VERSION} {}", store.layout.format.name)
+fn header(store: &Store) -> String {
+    format!("{VERSION} {}\n", store.layout.format.name)
 }
 
 fn folder() -> PathBuf {
@@ -69,5 +71,5 @@ fn folder() -> PathBuf {
 }
 
 fn file(store: &Store) -> PathBuf {
-    folder().join(format!("{}.json", store.agent.replace('/', "_")))
+    folder().join(format!("{}.cache", store.agent.replace('/', "_")))
 }

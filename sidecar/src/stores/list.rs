@@ -15,8 +15,12 @@ use super::{Conversation, Listing, Store, cannot_read, forks, parallel, pattern}
 
 pub fn logs(store: &Store, id: Option<&str>, since: Millis, cache: &mut Cache) -> Listing {
     let (format, mut warnings) = (store.layout.format, Vec::new());
-    let paths = store.files.find(id, &mut warnings);
-    let stamps = parallel::map(&paths, parallel::cores(), |path| stamps_of(format, path));
+    let (paths, stamps) = std::thread::scope(|scope| {
+        scope.spawn(|| cache.load(store));
+        let paths = store.files.find(id, &mut warnings);
+        let stamps = parallel::map(&paths, parallel::cores(), |path| stamps_of(format, path));
+        (paths, stamps)
+    });
     let (mut conversations, mut changed) = (Vec::with_capacity(paths.len()), Vec::new());
     let mut cached = 0;
     for (path, stamps) in paths.iter().zip(stamps) {

@@ -134,7 +134,7 @@ impl Store {
             Storage::Log => list::logs(self, None, since, cache),
             Storage::Database => database::list(self, None, since),
         };
-        listing.conversations.sort_unstable_by(|a, b| b.updated.cmp(&a.updated).then_with(|| a.id.cmp(&b.id)));
+        listing.conversations.sort_by_cached_key(|conversation| std::cmp::Reverse(conversation.updated));
         listing
     }
 

@@ -1,11 +1,13 @@
 //! Spreads file reading over a few threads.
 
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 /// For work that computes. More would add memory for little gain.
 pub fn cores() -> usize {
-    thread::available_parallelism().map_or(1, usize::from).min(4)
+    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from).min(4));
+    *CORES
 }
 
 /// For small reads, which mostly wait for the disk.
