@@ -203,3 +203,38 @@ fn a_fork_of_a_cleared_conversation_inherits_from_it_and_not_from_the_one_it_nam
     let input = |id| follow(&home, "claude", id).poll().unwrap().usage.tokens.map(|tokens| tokens.input);
     assert_eq!([input("adf541ce"), input("fork")], [Some(303), None]);
 }
+
+#[test]
+fn a_failure_gains_its_reason_from_the_other_log() {
+    let home = Scratch::with_stores();
+    let mut tail = follow(&home, "grok", "01a2acb6-4a84");
+    let mut after = |file: &str, record: Value| {
+        append(&home.find(&["01a2acb6-4a84", file]), format!("{record}\n"));
+        tail.poll().unwrap().failure.map(|failure| failure.detail)
+    };
+    let (started, ended) = (
+        |ts: u64| json!({"ts": ts, "type": "turn_started"}),
+        json!({"ts": 30, "type": "turn_ended", "outcome": "error"}),
+    );
+    let update = json!({"sessionUpdate": "turn_completed", "stop_reason": "error", "agent_result": "429"});
+    let reason = json!({"method": "session/update", "params": {"update": update, "_meta": {"agentTimestampMs": 11}}});
+    assert_eq!(after("events", started(10)), None);
+    assert_eq!(after("events", ended.clone()), Some(None));
+    assert_eq!(after("updates", reason), Some(Some("429".into())));
+    assert_eq!(after("events", started(20)), None);
+    assert_eq!(after("events", ended), Some(None), "an earlier turn's reason is not this one's");
+}
+
+#[test]
+fn a_foreground_subagent_of_the_older_tool_ends_with_its_result() {
+    let home = Scratch::with_stores();
+    let (mut tail, path) = (follow(&home, "claude", "2bba5543"), home.find(&["2bba5543"]));
+    let mut after = |kind: &str, block: Value| {
+        append(&path, format!("{}\n", json!({"type": kind, "message": {"content": [block]}})));
+        json!(tail.poll().unwrap().usage.subagents)
+    };
+    let call = json!({"type": "tool_use", "id": "t", "name": "Task", "input": {"subagent_type": "Plan", "description": "Look"}});
+    let subagent = |done: bool| json!([{"type": "Plan", "description": "Look", "done": done, "tokens": null}]);
+    assert_eq!(after("assistant", call), subagent(false));
+    assert_eq!(after("user", json!({"type": "tool_result", "tool_use_id": "t"})), subagent(true));
+}

@@ -5,7 +5,7 @@ use zentry_wire::Millis;
 use super::{Companion, Fold, Format};
 use crate::manifest::Verdict;
 use crate::transcript::calls::without_cache_in_input;
-use crate::transcript::{Call, Depth, Digest, Record};
+use crate::transcript::{Call, Depth, Digest, Record, record};
 
 pub(super) const FORMAT: Format = Format {
     companions: &[
@@ -23,32 +23,53 @@ fn is_update(record: &Record) -> bool {
 }
 
 #[derive(Default)]
-struct AcpUpdates;
+struct AcpUpdates {
+    /// Only the updates give the reason for an error, and the two logs are read in no fixed order.
+    last_error: Option<(Millis, String)>,
+}
 
 impl Fold for AcpUpdates {
     fn read(&mut self, record: &Record, digest: &mut Digest, _: Depth) -> bool {
-        if !is_update(record) {
-            return record.time("ts").map(|at| read_event(record, Some(at), digest)).is_some();
+        match record.time("ts") {
+            Some(at) => read_event(record, Some(at), digest),
+            None if is_update(record) => self.read_update(record, digest),
+            None => return false,
         }
+        if let Some((at, reason)) = &self.last_error
+            && Some(*at) >= digest.turn.started
+            && let Some(failure) =
+                digest.turn.testimony.as_mut().filter(|testimony| testimony.verdict == Verdict::Failed)
+        {
+            failure.detail = Some(reason.clone());
+        }
+        true
+    }
+}
+
+impl AcpUpdates {
+    fn read_update(&mut self, record: &Record, digest: &mut Digest) {
         let params = record.object("params");
         // A fork restamps the lines that it copies, but leaves this time.
         let at = digest.dated(params.object("_meta").time("agentTimestampMs"));
         let update = params.object("update");
         match &*update.str("sessionUpdate") {
             "user_message_chunk" => digest.prompted(&update.object("content").str("text")),
+            "retry_state" if update.str("type") == "failed" => self.last_error = at.zip(update.line("message")),
             "turn_completed" => {
+                if update.str("stop_reason") == "error" {
+                    self.last_error = at.zip(update.line("agent_result"));
+                }
                 let usage = update.object("usage");
                 let keys = ["inputTokens", "outputTokens", "cachedReadTokens", "cachedWriteTokens"];
                 if let Some(tokens) = digest.tokens(&usage, keys).map(without_cache_in_input) {
                     digest.calls.record(Call { at, tokens, ..Call::default() });
                     if let [model] = usage.object("modelUsage").keys().collect::<Vec<_>>()[..] {
-                        digest.use_model(crate::transcript::record::line(model));
+                        digest.use_model(record::line(model));
                     }
                 }
             }
             _ => {}
         }
-        true
     }
 }
 
