@@ -1,0 +1,82 @@
+//! `zentry hook AGENT`: passes an agent's event to the sidecar, and never delays or fails the agent.
+
+use std::io::{self, Write};
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::net::UnixStream;
+use std::time::{Duration, Instant, SystemTime};
+use std::{env, fs, iter, panic, process, thread};
+
+use zentry_wire::hook::Hook;
+use zentry_wire::request::{MAX_REQUEST, Origin};
+use zentry_wire::{Millis, Request};
+
+use crate::integration::payload;
+use crate::paths;
+
+/// Leaves time to tell the sidecar that the payload never came.
+const INPUT_DEADLINE: Duration = Duration::from_millis(500);
+const DEADLINE: Duration = Duration::from_millis(850);
+
+/// Says whether this was the verb. It comes before clap, whose exit status 2 an agent reads as "block".
+pub fn run_if_asked() -> bool {
+    let mut words = env::args_os().skip(1).filter(|word| word != "--json");
+    if words.next().is_none_or(|verb| verb != "hook") {
+        return false;
+    }
+    let agent = words.next().unwrap_or_default().to_string_lossy().into_owned();
+    if agent == "--help" || agent == "-h" {
+        return false;
+    }
+    panic::set_hook(Box::new(|_| process::exit(0)));
+    let watchdog = thread::Builder::new().spawn(|| {
+        thread::sleep(DEADLINE);
+        process::exit(0)
+    });
+    if watchdog.is_ok() {
+        // There is nobody to tell: agents show a hook's output to the user, or to the model.
+        let _ = send(gather(agent));
+    }
+    true
+}
+
+fn gather(agent: String) -> Hook {
+    let at = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as Millis);
+    let deadline = Instant::now() + INPUT_DEADLINE;
+    let origin = Origin {
+        ancestors: ancestors(),
+        session: env::var("ZELLIJ_SESSION_NAME").ok(),
+        pane: env::var("ZELLIJ_PANE_ID").ok().and_then(|pane| pane.parse().ok()),
+    };
+    let variables = env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect();
+    let hook = Hook { agent, at, origin, variables, ..Hook::default() };
+    match payload::read(io::stdin(), deadline) {
+        Ok(payload) => Hook { payload, ..hook },
+        Err(cause) => Hook { dropped: Some(cause), ..hook },
+    }
+}
+
+fn send(hook: Hook) -> io::Result<()> {
+    // In a shared temporary folder, another user could be the one listening.
+    if paths::runtime_dir().symlink_metadata()?.uid() != paths::uid() {
+        return Ok(());
+    }
+    let mut socket = UnixStream::connect(paths::socket())?;
+    let mut line = serde_json::to_vec(&Request::Hook(hook.clone()))?;
+    if line.len() >= MAX_REQUEST {
+        let Hook { agent, at, origin, .. } = hook;
+        let dropped = Some("the payload is too large even when cut short".into());
+        line = serde_json::to_vec(&Request::Hook(Hook { agent, at, origin, dropped, ..Hook::default() }))?;
+    }
+    line.push(b'\n');
+    socket.write_all(&line)
+}
+
+/// Nearest first.
+fn ancestors() -> Vec<u32> {
+    let parent_of = |pid: &u32| {
+        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+        // The program's name comes first, and may hold anything.
+        String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()
+    };
+    iter::successors(Some(std::os::unix::process::parent_id()), parent_of).take_while(|pid| *pid > 1).take(64).collect()
+}

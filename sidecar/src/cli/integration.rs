@@ -1,0 +1,106 @@
+//! `zentry integration`
+
+use anyhow::Result;
+use serde_json::json;
+use zentry_engine::manifest::{Catalog, Manifest};
+use zentry_wire::{Code, Error};
+
+use super::output::{Output, table};
+use crate::integration::{self, Mode, Outcome, State, Status};
+use crate::{manifests, paths};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Action {
+    /// Add Zentry's hook to an agent's settings, or to those of every agent found
+    Install(Change),
+    /// Remove Zentry's hook from an agent's settings, or from every agent's
+    Uninstall(Change),
+    /// Show which agents have the hook
+    Status { agent: Option<String> },
+}
+
+#[derive(Debug, clap::Args)]
+struct Change {
+    agent: Option<String>,
+    /// Show the diff and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(args: Args, output: Output) -> Result<()> {
+    let catalog = manifests::load(&manifests::files_in(&paths::manifests_dir()));
+    for fault in &catalog.faults {
+        eprintln!("zentry: skipped {fault}");
+    }
+    match args.action {
+        Action::Status { agent } => print_statuses(&select(&catalog, agent.as_deref(), |_| true)?, output),
+        Action::Install(change) => {
+            let agents = select(&catalog, change.agent.as_deref(), |status| status.agent_found)?;
+            if agents.is_empty() {
+                let cause = "no agent has a settings folder here; name one: `zentry integration status` lists them";
+                return Err(Error::new(Code::NoIntegration, cause).into());
+            }
+            apply(&catalog, &agents, &change, integration::install, output)
+        }
+        Action::Uninstall(change) => {
+            let agents = select(&catalog, change.agent.as_deref(), |status| status.state != State::NotInstalled)?;
+            apply(&catalog, &agents, &change, integration::uninstall, output)
+        }
+    }
+}
+
+/// The agent named, or else all that are wanted.
+fn select(catalog: &Catalog, agent: Option<&str>, wanted: fn(&Status) -> bool) -> Result<Vec<Status>> {
+    Ok(match agent {
+        Some(agent) => vec![integration::status(catalog.get(agent)?)?],
+        None => integration::statuses(catalog).into_iter().filter(wanted).collect(),
+    })
+}
+
+fn print_statuses(statuses: &[Status], output: Output) -> Result<()> {
+    output.print(&json!({"integrations": serde_json::to_value(statuses)?}), || {
+        let row = |status: &Status| {
+            let missing = if status.agent_found { "" } else { " (the agent has no folder here)" };
+            [status.agent.clone(), format!("{}{missing}", status.message)]
+        };
+        table(&statuses.iter().map(row).collect::<Vec<_>>())
+    })
+}
+
+/// One agent's fault does not stop the others.
+fn apply(
+    catalog: &Catalog,
+    agents: &[Status],
+    change: &Change,
+    act: fn(&Manifest, Mode) -> Result<Outcome, Error>,
+    output: Output,
+) -> Result<()> {
+    let mode = if change.dry_run { Mode::DryRun } else { Mode::Apply };
+    let (mut outcomes, mut errors) = (Vec::new(), Vec::new());
+    for status in agents {
+        match act(catalog.get(&status.agent)?, mode) {
+            Ok(outcome) => outcomes.push(outcome),
+            Err(error) => errors.push(error),
+        }
+    }
+    // With `--json` an error is the one value printed.
+    if errors.is_empty() || !output.json && !outcomes.is_empty() {
+        output.print(&json!({"integrations": serde_json::to_value(&outcomes)?}), || match outcomes.as_slice() {
+            [] => "No agent has the hook".into(),
+            _ => outcomes.iter().map(describe).collect::<Vec<_>>().join("\n"),
+        })?;
+    }
+    let join = |first: Error, next: Error| Error::new(first.code, format!("{first}\n{next}"));
+    errors.into_iter().reduce(join).map_or(Ok(()), |error| Err(error.into()))
+}
+
+fn describe(Outcome { agent, message, note, diff, .. }: &Outcome) -> String {
+    let note = note.as_ref().map(|note| format!("\n  {note}")).unwrap_or_default();
+    format!("{}{agent}: {message}{note}", diff.as_deref().unwrap_or_default())
+}

@@ -1,0 +1,49 @@
+//! What an install cannot leave in the settings, and an exact uninstall needs: which parts were absent, and which empty.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use crate::{files, paths};
+
+/// Holds none of the settings' values. Without it an uninstall still works, but may not restore an empty part.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Receipt {
+    /// How many parts of the path were created, counting from the file.
+    pub created: usize,
+    /// The length of a file that had no JSON value in it.
+    pub blank: Option<usize>,
+    /// For each object or list that was empty, the white space before its closing bracket.
+    pub empty: BTreeMap<String, String>,
+}
+
+impl Receipt {
+    pub fn load(settings: &Path) -> Self {
+        let bytes = files::read_if_present(&place(settings)).ok().flatten();
+        bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    }
+
+    pub fn save(&self, settings: &Path) -> Result<()> {
+        let place = place(settings);
+        if *self != Self::default() {
+            paths::make_private(&paths::state_dir())?;
+            files::write(&place, &serde_json::to_vec(self)?)?;
+        } else if place.exists() {
+            fs::remove_file(place)?;
+        }
+        Ok(())
+    }
+}
+
+/// One for each settings file, as an agent may have several homes.
+fn place(settings: &Path) -> PathBuf {
+    // FNV-1a: the standard hasher may change between releases.
+    let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
+    let hash = settings.as_os_str().as_bytes().iter().fold(0xcbf2_9ce4_8422_2325, mix);
+    paths::state_dir().join(format!("integrations/{hash:016x}.json"))
+}
