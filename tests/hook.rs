@@ -149,9 +149,14 @@ fn no_sidecar_and_wrong_arguments_are_not_errors() {
 
 #[test]
 fn the_installed_command_finds_zentry_or_is_harmless() {
+    try_installed_command("claude", ".claude/settings.json");
+    try_installed_command("codex", ".codex/hooks.json");
+}
+
+fn try_installed_command(agent: &str, file: &str) {
     let scene = Scene::new();
-    assert!(scene.command(ZENTRY, &["integration", "install", "claude"]).output().unwrap().status.success());
-    let settings: Value = fs::read_to_string(scene.path(".claude/settings.json")).unwrap().parse().unwrap();
+    assert!(scene.command(ZENTRY, &["integration", "install", agent]).output().unwrap().status.success());
+    let settings: Value = fs::read_to_string(scene.path(file)).unwrap().parse().unwrap();
     let installed = settings["hooks"]["Stop"][0]["hooks"][0]["command"].as_str().unwrap();
     fs::create_dir(scene.path("bin")).unwrap();
     symlink("/bin/sh", scene.path("bin/sh")).unwrap();

@@ -92,7 +92,7 @@ fn empty_and_odd_files_come_back_to_the_byte() {
         "\u{feff}{\r\n\t\"hooks\": {\"Stop\": []} // x\r\n}",
     ];
     let toml = ["", "\u{feff}a = 1", "hooks = []\r\n"];
-    for (agent, file, texts) in [("claude", CLAUDE, &json[..]), ("kimi", KIMI, &toml[..])] {
+    for (agent, file, texts) in [("claude", CLAUDE, &json[..]), ("kimi", KIMI, &toml[..]), ("pi", FILES[6].1, &[""])] {
         for text in texts {
             let home = Home::new();
             home.write(file, text);
@@ -113,6 +113,18 @@ fn a_setting_made_after_the_install_outlives_the_uninstall() {
     home.write(CLAUDE, format!("{settings:#}"));
     home.run("uninstall claude").unwrap();
     assert_eq!(home.read(CLAUDE), "{\n  \"model\": \"opus\"\n}");
+}
+
+#[test]
+fn hooks_synced_from_another_machine_can_be_removed() {
+    let mut home = Home::new();
+    for (agent, _) in FILES {
+        home.run(&format!("install {agent}")).unwrap();
+    }
+    home.state = TempDir::new().unwrap();
+    home.run("uninstall").unwrap();
+    assert_eq!([home.read(CLAUDE), home.read(KIMI)], ["{}\n", ""]);
+    assert!(!home.path(FILES[6].1).exists());
 }
 
 #[test]

@@ -1,17 +1,23 @@
 //! The shell command that an agent runs as its hook.
 
+const IN_POSIX_SHELL: &str = "sh -c '";
+
 /// Silent and successful even with no zentry, and the same on every machine.
 ///
-/// Some agents use the user's shell, which may be fish: hence `sh -c`. Some expand variables themselves and refuse
-/// an unset one, so it sets none and nests no braces.
-pub fn for_agent(agent: &str) -> String {
+/// Some agents expand variables themselves, and refuse an unset one. So it sets none and nests no `${…}`.
+pub fn for_agent(agent: &str, user_shell: bool) -> String {
     let link = "${XDG_DATA_HOME:-$HOME/.local/share}/zentry/zentry";
-    format!("{}\"{link}\" hook {agent}' >/dev/null 2>&1 || true", mark(agent))
+    let command = format!("{}\"{link}\" hook {agent}; }} >/dev/null 2>&1 || true", mark(agent));
+    if user_shell { format!("{IN_POSIX_SHELL}{command}'") } else { command }
 }
 
 /// How the command starts, which tells it from one that the user wrote.
 pub fn mark(agent: &str) -> String {
-    format!("sh -c 'zentry hook {agent} || ")
+    format!("{{ zentry hook {agent} || ")
+}
+
+pub fn has_mark(command: &str, mark: &str) -> bool {
+    command.trim_start_matches(IN_POSIX_SHELL).starts_with(mark)
 }
 
 /// Whether the name can stand in the command with no quoting.

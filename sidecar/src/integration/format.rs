@@ -37,7 +37,7 @@ pub struct Wanted<'a> {
 
 impl Wanted<'_> {
     pub fn is_ours(&self, command: &str) -> bool {
-        command.starts_with(&self.mark)
+        command::has_mark(command, &self.mark)
     }
 
     /// Judges the event and command of each of Zentry's hooks in a file. The user may change the rest.
@@ -52,7 +52,11 @@ impl Wanted<'_> {
 }
 
 pub fn of<'a>(agent: &str, hooks: &'a Hooks) -> Box<dyn Format + 'a> {
-    let wanted = Wanted { events: hooks.events(), command: command::for_agent(agent), mark: command::mark(agent) };
+    let wanted = Wanted {
+        events: hooks.events(),
+        command: command::for_agent(agent, hooks.user_shell),
+        mark: command::mark(agent),
+    };
     match &hooks.installer {
         Installer::JsonGroups { timeout, label } => {
             Box::new(JsonGroups { wanted, timeout: *timeout, label: label.as_deref() })

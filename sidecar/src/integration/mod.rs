@@ -116,7 +116,7 @@ pub fn uninstall(manifest: &Manifest, mode: Mode) -> Result<Outcome, Error> {
     }
     let receipt = Receipt::load(&target.file);
     let body = target.format.remove(settings.body(), &receipt).map_err(|fault| target.refuse(&fault))?;
-    let goes = body.is_empty() && (receipt.created > 0 || target.format.owns_file());
+    let goes = body.is_empty() && (receipt.created > 0 || target.format.owns_file() && receipt.blank.is_none());
     let after = (!goes).then(|| format!("{}{body}", settings.byte_order_mark()));
     if mode == Mode::DryRun {
         let diff = Some(diff::unified(&target.file, settings.text.as_deref(), after.as_deref()));

@@ -34,10 +34,11 @@ impl Format for OwnFile {
         })
     }
 
-    fn add(&self, text: &str, _: &mut Receipt) -> Result<String, Fault> {
+    fn add(&self, text: &str, receipt: &mut Receipt) -> Result<String, Fault> {
         if !text.is_empty() {
             return Err(Fault::new("Zentry did not write this file and needs its name; rename it"));
         }
+        receipt.blank = Some(0);
         Ok(self.text.clone())
     }
 

@@ -16,7 +16,7 @@ use crate::{files, paths};
 pub struct Receipt {
     /// How many parts of the path were created, counting from the file.
     pub created: usize,
-    /// The length of a file that had no JSON value in it.
+    /// The length of a file that had nothing in it but comments and white space.
     pub blank: Option<usize>,
     /// For each object or list that was empty, the white space before its closing bracket.
     pub empty: BTreeMap<String, String>,

@@ -27,6 +27,7 @@ pub struct HookEvent {
     pub binds: bool,
     /// This conversation is closed. It need not be the one that the agent shows.
     pub ends: bool,
+    /// `Hold` takes back what earlier events said: the turn may or may not have ended.
     pub verdict: Option<Verdict>,
     /// What is being asked, or what went wrong.
     pub detail: Option<String>,
@@ -81,7 +82,7 @@ pub fn interpret(manifest: &Manifest, hook: &Hook) -> Result<HookEvent, Dropped>
     // A subagent's start and end are not those of its parent's turn or conversation.
     let subagent = first_text(&fields.subagent, payload).is_some();
     let own = conversation.is_some() && !subagent;
-    let verdict = meaning.state.filter(|verdict| *verdict != Verdict::Hold && !(subagent && verdict.is_rest()));
+    let verdict = meaning.state.filter(|verdict| !(subagent && verdict.is_rest()));
     let path = |fields: &[Field]| first_text(fields, payload).filter(|path| path.starts_with('/')).map(text::path);
     let window = fields.context_window.iter().find_map(|field| field.get(payload)?.as_u64());
     Ok(HookEvent {

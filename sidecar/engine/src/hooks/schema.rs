@@ -16,6 +16,9 @@ pub struct Hooks {
     /// The agent's own folder under `home`, if `home` is shared with other programs.
     pub folder: Option<String>,
     pub file: String,
+    /// The agent runs hooks in the user's shell, which may not be a POSIX one.
+    #[serde(default)]
+    pub user_shell: bool,
     /// What the user must know or do after installing.
     pub note: Option<String>,
     #[serde(default)]

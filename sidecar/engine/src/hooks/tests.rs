@@ -91,6 +91,16 @@ fn a_subagent_neither_binds_nor_ends_its_parents_turn() {
 }
 
 #[test]
+fn a_subagent_with_an_id_of_its_own_names_its_parents_conversation() {
+    for (name, parent) in
+        [("copilot/Stop.in-subagent", "parent_agent_id"), ("opencode/chat.message.in-subagent", "root")]
+    {
+        let event = read(name.split('/').next().unwrap(), payload(name)).unwrap();
+        assert_eq!(event.conversation.as_deref(), payload(name)[parent].as_str());
+    }
+}
+
+#[test]
 fn a_dialog_between_turns_says_nothing() {
     for name in ["pi/ui_prompt_start", "pi/ui_prompt_end"] {
         assert_eq!(changed(name, "idle", json!(true)).unwrap().verdict, None);
