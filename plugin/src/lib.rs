@@ -4,6 +4,7 @@
 
 mod app;
 mod board;
+mod gauge;
 pub mod host;
 mod line;
 mod look;

@@ -8,12 +8,18 @@ mod daemon;
 mod effects;
 mod files;
 mod install;
+mod integration;
 mod manifests;
 mod os;
 mod paths;
 mod sources;
+mod stores;
 mod zellij;
 
 fn main() -> std::process::ExitCode {
+    // Before anything that could print or fail: an agent may read either as an order.
+    if cli::hook::run_if_asked() {
+        return std::process::ExitCode::SUCCESS;
+    }
     cli::run()
 }

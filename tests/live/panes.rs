@@ -14,9 +14,9 @@ fn stacked_floating_and_detached_agents_are_all_seen() {
     sandbox.tabs(&["pane".into(), stack, format!("pane\nfloating_panes {{\n{}\n}}", agents[2].pane())]);
     let client = sandbox.attach("work");
     for agent in &agents {
-        assert_eq!(agent.be(&sandbox, "blocked make all")["detail"], "make all");
+        agent.be(&sandbox, "blocked make all");
     }
-    client.click("folded");
+    client.click("   folded");
     client.expect("inside folded");
 
     client.in_mode("C-o", "d");

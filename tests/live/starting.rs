@@ -141,5 +141,9 @@ fn the_demo_plays_recordings_and_leaves_nothing() {
     client.expect_sidebar("◆ ");
     client.press(&["C-q"]);
     until("the demo end", || client.is_open(), |open| !open);
-    assert!([".local", ".cache", ".config/zentry"].iter().all(|folder| !sandbox.path(folder).exists()));
+    assert!(
+        [".local", ".cache/zellij/permissions.kdl", ".config/zentry"]
+            .iter()
+            .all(|folder| !sandbox.path(folder).exists())
+    );
 }

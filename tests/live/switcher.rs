@@ -28,7 +28,7 @@ fn it_searches_previews_and_jumps_in_a_session_with_no_sidebar() {
     client.expect("inside finished");
     client.press(&["Enter"]);
     client.expect_gone("Inbox");
-    assert_eq!(done.expect(&sandbox, "idle")["watched"], true);
+    assert_eq!(sandbox.expect("work:3", "watched", true)["state"], "idle");
 
     sandbox.expect_keys("work", &["Alt a", "Alt w"]);
     client.press(&["M-w"]);

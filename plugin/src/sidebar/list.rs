@@ -8,7 +8,7 @@ use super::{Target, WORDS_FROM};
 use crate::app::Scene;
 use crate::line::Line;
 use crate::theme::Tone;
-use crate::{look, menu, text};
+use crate::{gauge, look, menu, text};
 
 const INDENT: usize = 3;
 /// From this width a topic fits beside its agent.
@@ -24,6 +24,7 @@ pub enum Item<'a> {
         with_topic: bool,
     },
     Note(&'a Row, &'a str, Tone),
+    Usage(&'a Row),
     Choice(&'static str, Event),
 }
 
@@ -54,6 +55,15 @@ fn lay_out<'a>(rows: &[&'a Row], columns: usize, open_menu: Option<&str>, roomy:
             let most = if roomy && matches!(row.state, Some(State::Blocked | State::Failed)) { 3 } else { 1 };
             let detail = text::wrap(row.detail.as_deref().unwrap_or_default(), columns - INDENT, most);
             items.extend(detail.into_iter().map(|words| Item::Note(row, words, look::detail_tone(row))));
+            match &row.usage.note {
+                Some(note) if roomy => items.extend(
+                    text::wrap(note, columns - INDENT, 2).into_iter().map(|words| Item::Note(row, words, Tone::Faint)),
+                ),
+                _ if gauge::is_urgent(&row.usage) || roomy && gauge::is_known(&row.usage) => {
+                    items.push(Item::Usage(row))
+                }
+                _ => {}
+            }
             if open_menu == Some(&row.id) {
                 items.extend(menu::items(row).into_iter().map(|(label, event)| Item::Choice(label, event)));
             }
@@ -79,6 +89,7 @@ impl<'a> Item<'a> {
             }
             Self::Row { row, with_topic } => draw_row(scene, row, *with_topic),
             Self::Note(row, words, tone) => start(scene, row).cell("", Tone::Plain, INDENT - 1).add(words, *tone),
+            Self::Usage(row) => gauge::add(start(scene, row).cell("", Tone::Plain, INDENT - 1), &row.usage),
             Self::Choice(label, event) => line
                 .selected(true)
                 .leads_to(Target::Report(event.clone()))

@@ -173,7 +173,7 @@ fn draw_preview(preview: &Preview, columns: usize, room: usize) -> Vec<Line<Targ
         line = line.add(&format!(" {label} "), Tone::Faint).add(value, Tone::Plain).add(" ", Tone::Plain);
     }
     lines.push(line);
-    lines.truncate((room / 3).max(DETAIL_LINES));
+    lines.truncate((room / 2).max(DETAIL_LINES));
     lines.insert(0, Line::new(columns).add(&"─".repeat(columns), Tone::Faint));
     let screen = &preview.lines[preview.lines.len().saturating_sub(room.saturating_sub(lines.len()))..];
     lines.extend(screen.iter().map(|words| Line::new(columns).add("▏", Tone::Faint).add(words, Tone::Plain)));

@@ -18,6 +18,8 @@ enum Item {
     Test,
     Notices,
     Key(KeyAction),
+    /// Its place among the integrations.
+    Hooks(usize),
 }
 
 const ITEMS: [(Item, &str); 7] = [
@@ -37,6 +39,16 @@ pub struct SettingsPage {
 }
 
 impl SettingsPage {
+    fn items(&self) -> Vec<(Item, String)> {
+        let hooks = self
+            .values
+            .integrations
+            .iter()
+            .enumerate()
+            .map(|(index, (agent, _))| (Item::Hooks(index), format!("Hooks: {agent}")));
+        ITEMS.iter().map(|(item, label)| (*item, (*label).to_owned())).chain(hooks).collect()
+    }
+
     pub(super) fn press(&mut self, key: &Key, prompt: &mut Option<(Asking, String)>) -> Option<Event> {
         match key {
             Key::Enter | Key::Char(' ') => return self.choose(self.at, prompt),
@@ -44,7 +56,7 @@ impl SettingsPage {
                 return Some(self.set_volume(self.values.volume_percent.saturating_add(VOLUME_STEP)));
             }
             Key::Char('-') => return Some(self.set_volume(self.values.volume_percent.saturating_sub(VOLUME_STEP))),
-            key => self.at = moved(self.at, key, ITEMS.len()),
+            key => self.at = moved(self.at, key, self.items().len()),
         }
         None
     }
@@ -56,8 +68,12 @@ impl SettingsPage {
             *value = !*value;
             *value
         };
-        let values = &mut self.values;
-        Some(match ITEMS.get(index)?.0 {
+        let (item, values) = (self.items().get(index)?.0, &mut self.values);
+        Some(match item {
+            Item::Hooks(index) => {
+                let (agent, on) = &mut values.integrations[index];
+                Event::Set(Setting::Integration { agent: agent.clone(), on: flip(on) })
+            }
             Item::Done => Event::Set(Setting::SoundDone(flip(&mut values.sound_done))),
             Item::Blocked => Event::Set(Setting::SoundBlocked(flip(&mut values.sound_blocked))),
             Item::Notices => Event::Set(Setting::DesktopNotices(flip(&mut values.desktop_notices))),
@@ -76,14 +92,14 @@ impl SettingsPage {
     }
 
     pub fn draw(&self, scene: &Scene<'_>, room: usize) -> Vec<Line<Target>> {
-        let item = |(index, (item, label)): (usize, &(Item, &str))| {
-            let (value, tone) = self.value(*item, scene);
+        let item = |(index, (item, label)): (usize, (Item, String))| {
+            let (value, tone) = self.value(item, scene);
             let line = Line::new(scene.columns).selected(index == self.at).leads_to(Target::Setting(index));
             line.add(if index == self.at { "▎" } else { " " }, Tone::Accent)
-                .cell(label, Tone::Plain, 22)
+                .cell(&label, Tone::Plain, 22)
                 .add(&value, tone)
         };
-        let lines = [Line::new(scene.columns)].into_iter().chain(ITEMS.iter().enumerate().map(item));
+        let lines = [Line::new(scene.columns)].into_iter().chain(self.items().into_iter().enumerate().map(item));
         lines.skip((self.at + 2).saturating_sub(room)).collect()
     }
 
@@ -94,6 +110,7 @@ impl SettingsPage {
             Item::Blocked => switch(self.values.sound_blocked),
             Item::Notices => switch(self.values.desktop_notices),
             Item::Volume => (format!("{}%", self.values.volume_percent), Tone::Plain),
+            Item::Hooks(index) => switch(self.values.integrations[index].1),
             Item::Test => (String::new(), Tone::Plain),
             Item::Key(action) => match self.values.keys.iter().find(|binding| binding.action == action) {
                 Some(binding) if scene.board.key(action).is_some() => (binding.key.clone(), Tone::Plain),

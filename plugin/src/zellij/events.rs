@@ -1,11 +1,11 @@
 //! Zellij's events, as the plugin's own inputs.
 
 use zellij_tile::prelude::*;
+use zellij_utils::input::mouse::{MouseEvent, MouseEventType};
 use zentry_plugin::host::{Input, Key};
 use zentry_plugin::theme::{Colour, Theme};
 
 pub fn input(event: Event) -> Option<Input> {
-    let click = |line: isize, column, right| Some(Input::Click { line: line.try_into().ok()?, column, right });
     Some(match event {
         Event::Timer(_) => Input::Timer,
         // Only the client's own active tab gets these, whereas `Visible(true)` comes for anybody's, or never.
@@ -14,8 +14,9 @@ pub fn input(event: Event) -> Option<Input> {
         Event::ModeUpdate(mode) => Input::Theme(theme(&mode.style.colors)),
         Event::Key(pressed) => Input::Key(key(&pressed)?),
         Event::PastedText(text) => Input::Paste(text),
-        Event::Mouse(Mouse::LeftClick(line, column)) => click(line, column, false)?,
-        Event::Mouse(Mouse::RightClick(line, column)) => click(line, column, true)?,
+        Event::Mouse(Mouse::LeftClick(line, column)) => {
+            Input::Click { line: line.try_into().ok()?, column, right: false }
+        }
         Event::Mouse(Mouse::ScrollUp(lines)) => Input::Wheel(-(lines as isize)),
         Event::Mouse(Mouse::ScrollDown(lines)) => Input::Wheel(lines as isize),
         Event::RunCommandResult(status, _, complaint, _) if status != Some(0) => Input::StartFailed(
@@ -23,6 +24,17 @@ pub fn input(event: Event) -> Option<Input> {
         ),
         _ => return None,
     })
+}
+
+/// Its position is on the whole screen.
+pub fn right_click(event: &MouseEvent, pane: &PaneInfo) -> Option<Input> {
+    let line = usize::try_from(event.position.line()).ok()?.checked_sub(pane.pane_content_y)?;
+    let column = event
+        .position
+        .column()
+        .checked_sub(pane.pane_content_x)
+        .filter(|column| *column < pane.pane_content_columns)?;
+    (event.event_type == MouseEventType::Press).then_some(Input::Click { line, column, right: true })
 }
 
 fn key(pressed: &KeyWithModifier) -> Option<Key> {

@@ -77,6 +77,13 @@ impl ZellijPlugin for Plugin {
                 self.keys.learn(&keybinds);
                 self.bind();
             }
+            Event::UserAction(actions::Action::MouseEvent { event }, client, ..) if event.right => {
+                let own = self.ids.as_ref().filter(|ids| ids.client_id == client);
+                let pane = own.and_then(|ids| get_pane_info(PaneId::Plugin(ids.plugin_id)));
+                return pane
+                    .and_then(|pane| events::right_click(&event, &pane))
+                    .is_some_and(|input| self.handle(input));
+            }
             Event::BeforeClose => self.report(wire::Event::Closed),
             event => return events::input(event).is_some_and(|input| self.handle(input)),
         }
@@ -120,6 +127,9 @@ impl Plugin {
             return hide_self();
         }
         subscribe(&[ModeUpdate, TabUpdate, Visible, Mouse, Key, PastedText, RunCommandResult]);
+        if self.role == Role::Switcher {
+            subscribe(&[UserAction]);
+        }
         match &self.ids {
             _ if self.role == Role::Sidebar => set_selectable(false),
             Some(ids) => {

@@ -64,7 +64,7 @@ impl Engine {
                     .hear(source, testimony);
             }
             Fact::Manifests(new) => {
-                *catalog = new;
+                *catalog = *new;
                 let panes = sessions.values_mut().flat_map(|session| session.panes.values_mut());
                 panes.for_each(|pane| pane.identify(now, catalog));
             }

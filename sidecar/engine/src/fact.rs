@@ -118,7 +118,7 @@ pub enum Fact {
         source: Source,
         testimony: Option<Testimony>,
     },
-    Manifests(Catalog),
+    Manifests(Box<Catalog>),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

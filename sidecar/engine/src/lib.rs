@@ -6,6 +6,7 @@ mod agent;
 pub mod cast;
 mod engine;
 pub mod fact;
+pub mod hooks;
 pub mod identity;
 pub mod manifest;
 mod marks;
@@ -18,6 +19,7 @@ mod session;
 pub mod target;
 pub mod text;
 pub mod tracker;
+pub mod transcript;
 pub mod user_file;
 pub mod witness;
 

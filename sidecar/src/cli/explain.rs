@@ -19,7 +19,9 @@ pub fn run(Args { target }: Args, output: Output) -> Result<()> {
     output.print(&explanation, || render(&explanation))
 }
 
-fn render(Explanation { entry, identity, basis, rule, matched, title, witnesses }: &Explanation) -> String {
+fn render(
+    Explanation { entry, identity, basis, rule, matched, title, witnesses, binding_evidence }: &Explanation,
+) -> String {
     let now = clock::now();
     let known = |value: &Option<String>| value.clone().unwrap_or_else(|| UNKNOWN.into());
     let mut rows: Vec<[String; 2]> = vec![
@@ -29,6 +31,7 @@ fn render(Explanation { entry, identity, basis, rule, matched, title, witnesses 
         ["detail".into(), known(&entry.detail)],
     ];
     rows.extend(daemon::details(entry).into_iter().map(<[String; 2]>::from));
+    rows.push(["bound by".into(), known(binding_evidence)]);
     rows.extend(witnesses.iter().map(|witness| {
         let outlived = if witness.outlived { ", outlived by the screen" } else { "" };
         [witness.source.clone(), format!("says {} for {}{outlived}", witness.says, age(Some(witness.since), now))]

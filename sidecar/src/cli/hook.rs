@@ -3,15 +3,15 @@
 use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
-use std::time::{Duration, Instant, SystemTime};
-use std::{env, fs, iter, panic, process, thread};
+use std::time::{Duration, Instant};
+use std::{env, panic, process, thread};
 
+use zentry_wire::Request;
 use zentry_wire::hook::Hook;
-use zentry_wire::request::{MAX_REQUEST, Origin};
-use zentry_wire::{Millis, Request};
+use zentry_wire::request::MAX_REQUEST;
 
 use crate::integration::payload;
-use crate::paths;
+use crate::{client, clock, paths};
 
 /// Leaves time to tell the sidecar that the payload never came.
 const INPUT_DEADLINE: Duration = Duration::from_millis(500);
@@ -40,13 +40,9 @@ pub fn run_if_asked() -> bool {
 }
 
 fn gather(agent: String) -> Hook {
-    let at = SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_millis() as Millis);
+    let at = clock::now();
     let deadline = Instant::now() + INPUT_DEADLINE;
-    let origin = Origin {
-        ancestors: ancestors(),
-        session: env::var("ZELLIJ_SESSION_NAME").ok(),
-        pane: env::var("ZELLIJ_PANE_ID").ok().and_then(|pane| pane.parse().ok()),
-    };
+    let origin = client::origin();
     let variables = env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect();
     let hook = Hook { agent, at, origin, variables, ..Hook::default() };
     match payload::read(io::stdin(), deadline) {
@@ -69,14 +65,4 @@ fn send(hook: Hook) -> io::Result<()> {
     }
     line.push(b'\n');
     socket.write_all(&line)
-}
-
-/// Nearest first.
-fn ancestors() -> Vec<u32> {
-    let parent_of = |pid: &u32| {
-        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-        // The program's name comes first, and may hold anything.
-        String::from_utf8_lossy(&stat).rsplit_once(')')?.1.split_whitespace().nth(1)?.parse().ok()
-    };
-    iter::successors(Some(std::os::unix::process::parent_id()), parent_of).take_while(|pid| *pid > 1).take(64).collect()
 }

@@ -6,6 +6,9 @@ mod demo;
 mod doctor;
 mod explain;
 mod focus;
+mod history;
+pub mod hook;
+mod integration;
 mod output;
 mod record;
 mod replay;
@@ -15,6 +18,7 @@ mod sound;
 mod start;
 mod status;
 mod switcher;
+mod usage;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -55,6 +59,14 @@ enum Verb {
     /// Act on an agent
     #[command(subcommand)]
     Agent(agent::Verb),
+    /// List past conversations, from the agents' own stores
+    History(history::Args),
+    /// Add up the tokens that conversations have used
+    Usage(usage::Args),
+    /// Add Zentry's hooks to an agent's settings, or remove them
+    Integration(integration::Args),
+    /// Pass an agent's hook event, on standard input, to the sidecar
+    Hook { agent: String },
     /// Make plain `zellij` show the sidebar
     Setup(setup::Args),
     /// Check the installation, and say how to mend it
@@ -126,6 +138,11 @@ fn dispatch(Cli { session, json, verb }: Cli) -> Result<()> {
         Verb::Focus(args) => focus::run(args, output),
         Verb::Switcher => switcher::run(output),
         Verb::Agent(verb) => agent::run(verb, output),
+        Verb::History(args) => history::run(args, output),
+        Verb::Usage(args) => usage::run(args, output),
+        Verb::Integration(args) => integration::run(args, output),
+        // Dealt with before the command line is parsed.
+        Verb::Hook { .. } => Ok(()),
         Verb::Setup(args) => setup::run(args, output),
         Verb::Doctor => doctor::run(output),
         Verb::Demo(args) => demo::run(args),

@@ -52,9 +52,7 @@ pub fn run(Args { dry_run, undo }: Args, output: Output) -> Result<()> {
 }
 
 fn diff(Change { path, old, new }: &Change) -> String {
-    let name = paths::short(path);
-    let diff = similar::TextDiff::from_lines(old.as_deref().unwrap_or_default(), new.as_deref().unwrap_or_default());
-    diff.unified_diff().context_radius(2).header(&name, &name).to_string()
+    crate::integration::diff::unified(path, old.as_deref(), new.as_deref())
 }
 
 /// The generated layout is long, and nothing of the user's.

@@ -30,7 +30,7 @@ pub fn prepare() -> Result<bool> {
     if granted {
         eprintln!(
             "zentry: granted its sidebar the Zellij permissions that it needs (read the session, move the focus, \
-             bind keys, open its own panes, start its sidecar) in {}",
+             bind keys, see right clicks in the switcher, open its own panes, start its sidecar) in {}",
             paths::short(&permissions::file())
         );
     }

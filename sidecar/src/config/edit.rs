@@ -24,6 +24,7 @@ fn edited(old: &[u8], setting: &Setting) -> Result<String> {
         Setting::VolumePercent(percent) => ("sound", "volume", (f64::from(*percent) / 100.0).into()),
         Setting::DesktopNotices(on) => ("alerts", "desktop", (*on).into()),
         Setting::Key(binding) => ("keys", binding.action.name(), binding.key.as_str().into()),
+        Setting::Integration { .. } => anyhow::bail!("hooks are kept in the agent's own settings"),
     };
     let mut document: DocumentMut = user_file::decode(old).map_err(|fault| anyhow::anyhow!(fault.cause))?.parse()?;
     let section = spelling_in(document.as_table(), section);

@@ -169,6 +169,7 @@ impl Config {
             sound_blocked: self.sound.blocked,
             volume_percent: (self.sound.volume * 100.0).round() as u8,
             desktop_notices: self.alerts.desktop,
+            integrations: Vec::new(),
             keys: self.keys.list().map(|(action, key)| Binding { action, key: key.to_string() }).collect(),
         }
     }

@@ -45,7 +45,7 @@ pub async fn answer(handle: &Handle, request: Request) -> Result<Value, Error> {
                 handle.call(|core| core.sessions.values().map(|session| session.health.clone()).collect()).await;
             json(Ok(Health { sessions }))
         }
-        Request::Stop => Ok(Value::Null),
+        Request::Stop | Request::Hook(_) => Ok(Value::Null),
     }
 }
 

@@ -38,7 +38,7 @@ impl UserFiles {
     pub fn reload(&mut self, handle: &Handle) {
         let list = manifests::files_in(&paths::manifests_dir());
         if restamp(&mut self.manifests, &list) {
-            handle.tell(vec![Fact::Manifests(manifests::load(&list))]);
+            handle.tell(vec![Fact::Manifests(manifests::load(&list).into())]);
         }
         if restamp(&mut self.settings, &[paths::config_file(), zellij_config::file()]) {
             let preferences = self.preferences();

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use unicode_width::UnicodeWidthChar;
 use zentry_engine::text;
-use zentry_wire::plugin::{Binding, Preview, Row, Settings};
+use zentry_wire::plugin::{Binding, Gauge, Preview, Row, Settings};
 use zentry_wire::{Entry, UNKNOWN};
 
 use super::core::Core;
@@ -60,6 +60,23 @@ fn row(entry: &Entry, projects: &BTreeSet<&str>) -> Row {
         unseen: entry.unseen,
         snoozed: entry.snoozed_until.is_some(),
         exit_code: entry.exit_code,
+        usage: gauge(entry),
+    }
+}
+
+fn gauge(Entry { agent, usage, activity, .. }: &Entry) -> Gauge {
+    // The row names the agent already.
+    let short = |model: &str| {
+        agent.as_ref().and_then(|agent| model.strip_prefix(agent)?.strip_prefix('-')).unwrap_or(model).to_owned()
+    };
+    let percent = usage.context_percent.map(|percent| percent.round().clamp(0.0, 100.0) as u8);
+    Gauge {
+        model: usage.model.as_deref().map(short),
+        percent,
+        tokens: usage.context_tokens.filter(|_| percent.is_none()),
+        subagents: usage.subagents.iter().flatten().filter(|subagent| !subagent.done).count() as u32,
+        shells: activity.background_shells.unwrap_or(0),
+        note: activity.usage_note.clone().filter(|_| usage.model.is_none()),
     }
 }
 

@@ -15,7 +15,11 @@ pub enum Code {
     UnknownAgent,
     BadManifest,
     BadRecording,
+    BadTranscript,
     BadConfig,
+    NoIntegration,
+    BadSettings,
+    SettingsNotWritable,
     ZellijUnavailable,
     SidecarUnavailable,
     /// Anything else, including codes from a later release.

@@ -1,6 +1,7 @@
 //! What Zentry's processes say to each other: the CLI to the sidecar, and the sidecar to the plugin.
 
 pub mod error;
+pub mod hook;
 pub mod plugin;
 pub mod request;
 pub mod status;

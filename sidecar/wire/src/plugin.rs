@@ -19,13 +19,15 @@ pub const HEARTBEAT: Millis = 1000;
 pub const STOPPED_ON_PURPOSE: &str = "the sidecar was stopped on purpose";
 
 /// Must always be requested as a whole: each grant replaces the one before.
-pub const PERMISSIONS: [&str; 6] = [
+pub const PERMISSIONS: [&str; 7] = [
     "ReadApplicationState",
     "ChangeApplicationState",
     "RunCommands",
     "ReadCliPipes",
     "Reconfigure",
     "OpenTerminalsOrPlugins",
+    // Zellij 0.45 tells a plugin of a right click in no other way. Only an open switcher listens.
+    "InterceptInput",
 ];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -114,6 +116,27 @@ pub struct Row {
     pub snoozed: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub exit_code: Option<i32>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub usage: Gauge,
+}
+
+/// A row's usage, as far as a sidebar has room for it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Gauge {
+    pub model: Option<String>,
+    pub percent: Option<u8>,
+    /// The context, where its window is not known.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tokens: Option<u64>,
+    /// Those still running.
+    #[serde(skip_serializing_if = "is_default")]
+    pub subagents: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub shells: u32,
+    /// Why there is nothing to show.
+    #[serde(skip_serializing_if = "is_default")]
+    pub note: Option<String>,
 }
 
 /// What an instance needs besides the rows.
@@ -158,6 +181,8 @@ pub struct Settings {
     pub sound_blocked: bool,
     pub volume_percent: u8,
     pub desktop_notices: bool,
+    /// Each agent that has hooks, and whether Zentry's are installed.
+    pub integrations: Vec<(String, bool)>,
     pub keys: Vec<Binding>,
 }
 
@@ -169,6 +194,7 @@ pub enum Setting {
     VolumePercent(u8),
     DesktopNotices(bool),
     Key(Binding),
+    Integration { agent: String, on: bool },
 }
 
 /// Where the switcher starts.

@@ -74,6 +74,8 @@ pub enum Request {
     },
     /// Answers with a [`Health`].
     Health,
+    /// Has no answer: the sender has already gone.
+    Hook(crate::hook::Hook),
     Stop,
 }
 

@@ -67,8 +67,37 @@ pub struct Entry {
     /// The repository that `cwd` is in, or `cwd` itself.
     pub project: Option<String>,
     pub conversation: Option<String>,
+    /// How sure `conversation` is.
+    pub binding: Option<Certainty>,
+    /// An event from its hooks has really arrived. False says nothing of whether they work.
+    pub hooks_active: bool,
     #[serde(flatten)]
     pub usage: Usage,
+    #[serde(flatten)]
+    pub activity: Activity,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Certainty {
+    /// Only one conversation fits the evidence, but nothing names the process.
+    Inferred,
+    /// The agent itself names the conversation and the process.
+    Exact,
+}
+
+/// What the transcript tells besides usage.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Activity {
+    pub tool: Option<String>,
+    pub workflow: Option<String>,
+    pub skill: Option<String>,
+    pub background_shells: Option<u32>,
+    /// In US dollars, where the agent recorded it.
+    pub cost: Option<f64>,
+    /// Why usage is missing, or may be short.
+    pub usage_note: Option<String>,
 }
 
 impl Entry {
@@ -128,6 +157,8 @@ pub struct Explanation {
     pub matched: Option<String>,
     pub title: String,
     pub witnesses: Vec<Witness>,
+    /// Why the conversation is that one, or why there is none.
+    pub binding_evidence: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -35,6 +35,8 @@ impl Layer<'_> {
         manifest.settle_ms = file.settle_ms.or(manifest.settle_ms);
         manifest.home = file.home.or(manifest.home);
         manifest.status_file = file.status_file.or(manifest.status_file);
+        manifest.store = file.store.or(manifest.store);
+        manifest.hooks = file.hooks.filter(|_| own).or(manifest.hooks);
 
         manifest.regions.extend(file.region.iter().map(|(name, region)| (name.clone(), region.get_ref().clone())));
         for (name, region) in &file.region {

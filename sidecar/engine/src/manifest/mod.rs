@@ -13,6 +13,7 @@ pub use values::{Pattern, Phrase, RegionName, Verdict};
 use zentry_wire::Millis;
 
 use crate::text;
+use crate::transcript::StoreLayout;
 
 const USUAL_SETTLE: Millis = 1200;
 
@@ -25,6 +26,8 @@ pub struct Manifest {
     topic: Topic,
     pub home: Option<Home>,
     pub status_file: Option<StatusFile>,
+    pub store: Option<StoreLayout>,
+    pub hooks: Option<Box<crate::hooks::Hooks>>,
     pub regions: BTreeMap<String, Region>,
     /// The strongest first.
     pub rules: Vec<Rule>,

@@ -7,6 +7,7 @@ use toml::Spanned;
 use zentry_wire::Millis;
 
 use super::values::{Name, Pattern, Phrase, RegionName, Verdict};
+use crate::transcript::StoreLayout;
 use crate::user_file::list;
 
 #[derive(Debug, Default, Deserialize)]
@@ -21,6 +22,8 @@ pub(super) struct File {
     pub topic: Option<Spanned<Topic>>,
     pub home: Option<Home>,
     pub status_file: Option<StatusFile>,
+    pub store: Option<StoreLayout>,
+    pub hooks: Option<Box<crate::hooks::Hooks>>,
     pub region: BTreeMap<String, Spanned<Region>>,
     pub rule: Vec<Spanned<RuleEntry>>,
 }
@@ -74,6 +77,8 @@ pub struct Topic {
 #[serde(deny_unknown_fields)]
 pub struct Home {
     pub env: Option<String>,
+    /// Appended to the variable, when that names a folder above the agent's own.
+    pub within_env: Option<String>,
     pub default: String,
 }
 

@@ -60,6 +60,7 @@ impl Pane {
         Explanation {
             entry,
             identity,
+            binding_evidence: None,
             basis: tracker.and_then(|tracker| tracker.basis.clone()),
             rule: reading.and_then(|reading| reading.rule.clone()),
             matched: reading.and_then(|reading| reading.matched.clone()),
