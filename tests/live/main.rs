@@ -1,10 +1,12 @@
 //! The product in real Zellij, with real attached clients.
 
 mod alerts;
+mod conversations;
 mod keys;
 mod panes;
 mod plain_commands;
 mod real_agents;
+mod reports;
 mod sidebar;
 mod sidecar;
 mod starting;

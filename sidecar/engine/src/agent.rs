@@ -6,6 +6,7 @@ use zentry_wire::{Millis, State};
 
 use crate::fact::{Process, ProcessId};
 use crate::manifest::{Manifest, Verdict};
+use crate::talk::Talk;
 use crate::tracker::Tracker;
 
 /// An agent first found when it is older than this was already running, so its state's age is unknown.
@@ -27,7 +28,12 @@ pub enum Presence {
     Sighted {
         lost: Option<Millis>,
     },
-    /// It ended in the middle of a turn, and nobody has seen that.
+    /// Known only by what it reports, the last time `at`, from the pane's job with this pid.
+    Reported {
+        job: u32,
+        at: Millis,
+    },
+    /// It has ended in a state that needs attention, and nobody has seen that.
     Dead,
 }
 
@@ -39,7 +45,9 @@ pub struct Agent {
     pub evidence: String,
     pub cwd: Option<String>,
     pub project: Option<String>,
+    pub started: Millis,
     pub tracker: Tracker,
+    pub talk: Talk,
 }
 
 impl Agent {
@@ -52,8 +60,9 @@ impl Agent {
     ) -> Self {
         let started = process.map(|process| process.started_at).filter(|started| now < started + NEWLY_STARTED);
         let tracker = Tracker::new(manifest.clone(), started);
-        let process = process.map(|process| process.id).unwrap_or_default();
-        Self { process, presence, evidence, cwd: None, project: None, tracker }
+        let (process, started) =
+            process.map_or((ProcessId::default(), now), |process| (process.id, process.started_at));
+        Self { process, presence, evidence, cwd: None, project: None, started, tracker, talk: Talk::default() }
     }
 
     pub fn name(&self) -> &str {
@@ -72,7 +81,17 @@ impl Agent {
     }
 
     pub fn owns_screen(&self) -> bool {
-        !matches!(self.presence, Presence::Suspended { .. } | Presence::Dead)
+        !matches!(self.presence, Presence::Suspended { .. } | Presence::Reported { .. } | Presence::Dead)
+    }
+
+    pub fn is_self_reported(&self) -> bool {
+        self.tracker.manifest.is_bare
+    }
+
+    /// Brings it up to `now`, and says whether its state changed.
+    pub fn advance(&mut self, now: Millis) -> bool {
+        self.talk.advance(now, &mut self.tracker);
+        self.tracker.advance(now)
     }
 
     pub fn set_presence(&mut self, now: Millis, presence: Presence) {

@@ -6,7 +6,10 @@ use zentry_wire::request::Origin;
 use zentry_wire::status::Explanation;
 use zentry_wire::{Action, Code, Entry, Error, Millis};
 
-use crate::fact::{Effect, Fact, Interest, PaneKey};
+use crate::agent::Agent;
+use crate::attribution::Held;
+use crate::binding::infer::infer;
+use crate::fact::{Effect, Fact, Interest, PaneKey, ProcessId, Trace};
 use crate::manifest::Catalog;
 use crate::memory::{Memory, PaneMemory};
 use crate::pane::Pane;
@@ -21,19 +24,28 @@ pub struct Engine {
     catalog: Catalog,
     sessions: BTreeMap<u32, Session>,
     remembered: BTreeMap<PaneKey, PaneMemory>,
+    held: Held,
 }
 
 impl Engine {
     pub fn new(catalog: Catalog, memory: Memory) -> Self {
         let remembered = memory.panes.into_iter().map(|memory| (memory.pane, memory)).collect();
-        Self { catalog, sessions: BTreeMap::new(), remembered }
+        Self { catalog, sessions: BTreeMap::new(), remembered, held: Held::default() }
     }
 
     /// Takes in facts that were observed together. With none, it only lets time pass.
     pub fn step(&mut self, now: Millis, facts: impl IntoIterator<Item = Fact>) -> Vec<Effect> {
+        let mut has_leads = false;
         for fact in facts {
+            has_leads |= matches!(fact, Fact::Trace { trace: Trace::Leads(_), .. });
             self.apply(now, fact);
         }
+        if has_leads {
+            self.infer_bindings(now);
+        }
+        let sessions = &mut self.sessions;
+        // Two panes can show one conversation, so every pane is asked.
+        self.held.release(now, |hook| panes_mut(sessions).fold(false, |taken, pane| pane.take_hook(now, hook) | taken));
         let mut effects = Vec::new();
         for (server, session) in &mut self.sessions {
             session.advance(now, *server, &mut effects);
@@ -41,8 +53,16 @@ impl Engine {
         effects
     }
 
+    fn infer_bindings(&mut self, now: Millis) {
+        let mut rivals: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (shared, clues) in panes_mut(&mut self.sessions).filter_map(Pane::clues) {
+            rivals.entry(shared).or_default().push(clues);
+        }
+        rivals.values_mut().for_each(|panes| infer(now, panes));
+    }
+
     fn apply(&mut self, now: Millis, fact: Fact) -> Option<()> {
-        let Self { catalog, sessions, remembered } = self;
+        let Self { catalog, sessions, remembered, held } = self;
         match fact {
             Fact::Survey { server, survey } => {
                 let recall = |pane| remembered.remove(&PaneKey { server, pane });
@@ -56,17 +76,17 @@ impl Engine {
                 pane_mut(sessions, pane).filter(|pane| pane.wants_screen())?.show(now, &text, catalog)
             }
             Fact::Testimony { pane, process, source, testimony } => {
-                let agent = pane_mut(sessions, pane)?.agent.as_mut();
-                agent
-                    .filter(|agent| agent.process == process && agent.owns_screen())?
-                    .tracker
-                    .witnesses
-                    .hear(source, testimony);
+                agent_mut(sessions, pane, process)?.tracker.witnesses.hear(source, testimony);
             }
+            Fact::Trace { pane, process, trace } => {
+                let agent = agent_mut(sessions, pane, process)?;
+                agent.talk.take(now, &mut agent.tracker, trace);
+            }
+            Fact::Hook(hook) => held.push(*hook),
+            Fact::Report { pane, report } => pane_mut(sessions, pane)?.take_report(now, report),
             Fact::Manifests(new) => {
                 *catalog = *new;
-                let panes = sessions.values_mut().flat_map(|session| session.panes.values_mut());
-                panes.for_each(|pane| pane.identify(now, catalog));
+                panes_mut(sessions).for_each(|pane| pane.identify(now, catalog));
             }
         }
         Some(())
@@ -149,6 +169,14 @@ impl Engine {
 
 fn pane_mut(sessions: &mut BTreeMap<u32, Session>, key: PaneKey) -> Option<&mut Pane> {
     sessions.get_mut(&key.server)?.panes.get_mut(&key.pane)
+}
+
+fn panes_mut(sessions: &mut BTreeMap<u32, Session>) -> impl Iterator<Item = &mut Pane> {
+    sessions.values_mut().flat_map(|session| session.panes.values_mut())
+}
+
+fn agent_mut(sessions: &mut BTreeMap<u32, Session>, key: PaneKey, process: ProcessId) -> Option<&mut Agent> {
+    pane_mut(sessions, key)?.agent.as_mut().filter(|agent| agent.process == process && agent.owns_screen())
 }
 
 fn checked_name(name: &str) -> Result<String, Error> {

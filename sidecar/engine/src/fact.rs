@@ -6,7 +6,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use zentry_wire::{Entry, Millis};
 
+use zentry_wire::request::Reported;
+
+use crate::attribution::HeardHook;
+use crate::binding::{Claim, Lead};
 use crate::manifest::{Catalog, Manifest};
+use crate::transcript::Observation;
 use crate::witness::{Source, Testimony};
 
 /// A terminal pane. Sessions get renamed, so a session is its server's pid.
@@ -118,7 +123,42 @@ pub enum Fact {
         source: Source,
         testimony: Option<Testimony>,
     },
+    Trace {
+        pane: PaneKey,
+        process: ProcessId,
+        trace: Trace,
+    },
+    Hook(Box<HeardHook>),
+    Report {
+        pane: PaneKey,
+        report: SelfReport,
+    },
     Manifests(Box<Catalog>),
+}
+
+/// What an agent's own files say of its conversation.
+#[derive(Debug, Clone)]
+pub enum Trace {
+    /// From a file that the agent keeps up to date. `None` when it no longer says.
+    Standing(Option<Claim>),
+    Claim(Claim),
+    /// The recent conversations of its folder.
+    Leads(Arc<[Lead]>),
+    /// The error says why it cannot be read yet.
+    Transcript {
+        id: String,
+        read: Result<Box<Observation>, String>,
+    },
+}
+
+/// From `zentry report`.
+#[derive(Debug, Clone)]
+pub struct SelfReport {
+    pub state: Reported,
+    pub message: Option<String>,
+    pub name: String,
+    /// The pid of the pane's job that it came from. The report ends with it.
+    pub job: u32,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -146,12 +186,31 @@ pub struct Subject {
     /// The innermost one, which does the work when the other is a launcher.
     pub worker: ProcessId,
     pub manifest: Arc<Manifest>,
+    pub started: Millis,
+    pub cwd: Option<String>,
+    pub conversation: Option<String>,
+    /// Its screen has changed lately, so its files may have too.
+    pub active: bool,
+    pub wants_leads: bool,
+}
+
+impl Subject {
+    /// The same process, under the same manifest.
+    pub fn is_same_run(&self, other: &Self) -> bool {
+        (self.pane, self.process, self.worker) == (other.pane, other.process, other.worker)
+            && Arc::ptr_eq(&self.manifest, &other.manifest)
+    }
+
+    pub fn tells(&self, trace: Trace) -> Fact {
+        Fact::Trace { pane: self.pane, process: self.process, trace }
+    }
 }
 
 impl PartialEq for Subject {
     fn eq(&self, other: &Self) -> bool {
-        (self.pane, self.process, self.worker) == (other.pane, other.process, other.worker)
-            && Arc::ptr_eq(&self.manifest, &other.manifest)
+        self.is_same_run(other)
+            && (&self.cwd, &self.conversation, self.active, self.wants_leads)
+                == (&other.cwd, &other.conversation, other.active, other.wants_leads)
     }
 }
 

@@ -3,6 +3,8 @@
 //! This crate knows no file, socket, clock or Zellij: facts come in with their time, and effects go out.
 
 mod agent;
+pub mod attribution;
+pub mod binding;
 pub mod cast;
 mod engine;
 pub mod fact;
@@ -16,6 +18,7 @@ pub mod player;
 pub mod replay;
 pub mod rules;
 mod session;
+mod talk;
 pub mod target;
 pub mod text;
 pub mod tracker;

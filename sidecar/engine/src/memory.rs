@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use zentry_wire::{Millis, State};
 
+use crate::binding::Claim;
 use crate::fact::{PaneKey, ProcessId};
 use crate::marks::Marks;
 use crate::pane::Notice;
@@ -36,4 +37,5 @@ pub struct AgentMemory {
     pub state: Option<State>,
     pub since: Option<Millis>,
     pub detail: Option<String>,
+    pub conversation: Option<Claim>,
 }

@@ -21,6 +21,8 @@ pub struct Tracker {
     pub since: Option<Millis>,
     pub detail: Option<String>,
     pub basis: Option<String>,
+    /// When its latest turn was seen to begin.
+    pub began: Option<Millis>,
     /// When the open turn began.
     turn: Option<Millis>,
     /// When a busy agent began to look at rest.
@@ -28,6 +30,8 @@ pub struct Tracker {
     /// It has been seen waiting for a prompt.
     was_ready: bool,
     last_verdict: Option<Verdict>,
+    /// The start of the latest turn that a log has told of.
+    told_turn: Option<Millis>,
 }
 
 impl Tracker {
@@ -40,10 +44,12 @@ impl Tracker {
             since: started,
             detail: None,
             basis: None,
+            began: None,
             turn: None,
             resting: None,
             was_ready: false,
             last_verdict: None,
+            told_turn: None,
         }
     }
 
@@ -68,7 +74,29 @@ impl Tracker {
         self.turn.is_some() && self.resting.is_none()
     }
 
-    fn is_busy(&self) -> bool {
+    /// A turn has been taken, though it was not seen.
+    pub fn open_turn(&mut self, at: Millis) {
+        self.turn.get_or_insert(at);
+        self.was_ready = true;
+    }
+
+    /// A log tells of a turn, which may have come and gone between two looks at the screen.
+    pub fn missed_turn(&mut self, started: Millis) {
+        let at_rest = matches!(self.state, Some(State::Idle | State::Done | State::Failed));
+        if at_rest && self.since.is_some_and(|since| since < started) && self.told_turn != Some(started) {
+            self.open_turn(started);
+        }
+        self.told_turn = Some(started);
+    }
+
+    /// The turn ended while somebody was looking, and they have not come back to it.
+    pub fn remind(&mut self, at: Millis) {
+        if self.state == Some(State::Idle) && self.began.is_some_and(|began| began < at) {
+            self.state = Some(State::Done);
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
         matches!(self.state, Some(State::Working | State::Blocked))
     }
 
@@ -85,7 +113,9 @@ impl Tracker {
             Verdict::Hold => return false,
             Verdict::Blocked => self.enter(Some(State::Blocked), now, finding),
             Verdict::Working => {
-                self.turn.get_or_insert(now);
+                if self.turn.is_none() {
+                    (self.turn, self.began) = (Some(now), Some(now));
+                }
                 self.enter(Some(State::Working), now, finding);
             }
             Verdict::Idle | Verdict::Failed | Verdict::Interrupted => self.rest(now, finding),

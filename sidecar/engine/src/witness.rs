@@ -8,24 +8,40 @@ use zentry_wire::status::Witness;
 use crate::manifest::Verdict;
 use crate::rules::Reading;
 
-/// A witness other than the screen. The first that speaks is believed.
+/// A witness other than the screen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
+    Report,
     StatusFile,
+    EventLog,
+    Hook,
 }
 
 impl Source {
     pub fn name(self) -> &'static str {
         match self {
+            Self::Report => "report",
             Self::StatusFile => "status file",
+            Self::EventLog => "event log",
+            Self::Hook => "hook",
         }
     }
 
     /// How long a live screen must show otherwise before this witness is disbelieved.
-    fn patience(self) -> Millis {
-        match self {
-            Self::StatusFile => 10_000,
+    fn patience(self, says: Verdict, screen: Verdict) -> Millis {
+        match (self, screen) {
+            (Self::StatusFile, _) => 10_000,
+            // A turn shows on screen before it is logged, and no hook tells of an interrupt.
+            (_, Verdict::Working) if says.is_rest() => 0,
+            (_, Verdict::Interrupted) => 0,
+            (Self::EventLog, _) if screen.is_rest() => 10_000,
+            _ => 800,
         }
+    }
+
+    /// The lowest is believed, and of equals the latest. Logs and hooks each miss events that the other has.
+    fn rank(self) -> Self {
+        self.min(Self::EventLog)
     }
 }
 
@@ -67,6 +83,8 @@ pub struct Finding {
 pub struct Witnesses {
     sight: Option<Sight>,
     heard: BTreeMap<Source, Heard>,
+    /// Set while the transcript's latest turn stands ended on an error.
+    pub failure: Option<Testimony>,
 }
 
 impl Witnesses {
@@ -106,7 +124,26 @@ impl Witnesses {
         self.heard.iter().filter_map(|(source, heard)| self.outlived_at(*source, heard)).min()
     }
 
+    pub fn says_rest(&self, source: Source) -> bool {
+        self.heard.get(&source).is_some_and(|heard| !heard.outlived && heard.testimony.verdict.is_rest())
+    }
+
     pub fn weigh(&mut self, now: Millis) -> Option<Finding> {
+        let finding = self.believe(now)?;
+        // Few witnesses can tell a failure from any other end of a turn.
+        let of_hook =
+            self.heard.get(&Source::Hook).map(|heard| &heard.testimony).filter(|hook| hook.verdict == Verdict::Failed);
+        match self.failure.as_ref().or(of_hook).filter(|_| matches!(finding.verdict, Verdict::Idle | Verdict::Failed)) {
+            Some(failure) => Some(Finding {
+                verdict: Verdict::Failed,
+                detail: finding.detail.or_else(|| failure.detail.clone()),
+                ..finding
+            }),
+            None => Some(finding),
+        }
+    }
+
+    fn believe(&mut self, now: Millis) -> Option<Finding> {
         for source in self.heard.keys().copied().collect::<Vec<_>>() {
             let outlived = self.outlived_at(source, &self.heard[&source]).is_some_and(|at| at <= now);
             self.heard.entry(source).and_modify(|heard| heard.outlived |= outlived);
@@ -118,7 +155,8 @@ impl Witnesses {
             at: None,
             proven: reading.rule.is_some(),
         });
-        let believed = self.heard.iter().find(|(_, heard)| !heard.outlived);
+        let believed = self.heard.iter().filter(|(_, heard)| !heard.outlived);
+        let believed = believed.min_by_key(|(source, heard)| (source.rank(), std::cmp::Reverse(heard.testimony.at)));
         let Some((source, Heard { testimony, .. })) = believed else { return on_screen };
         // Agents draw dialogs that they do not report, and a missed one costs the most.
         if self.contradiction(testimony).is_some_and(|sight| sight.reading.verdict == Verdict::Blocked) {
@@ -149,7 +187,9 @@ impl Witnesses {
         let sight = self.contradiction(&heard.testimony).filter(|_| !heard.outlived)?;
         // A dialog overrules a witness only while it shows.
         let lasting = sight.reading.verdict != Verdict::Blocked;
-        lasting.then(|| sight.since.max(heard.testimony.at) + source.patience())
+        lasting.then(|| {
+            sight.since.max(heard.testimony.at) + source.patience(heard.testimony.verdict, sight.reading.verdict)
+        })
     }
 
     pub fn list(&self) -> Vec<Witness> {

@@ -6,12 +6,13 @@ use std::os::unix::net::UnixStream;
 use std::time::{Duration, Instant};
 use std::{env, panic, process, thread};
 
+use zentry_engine::identity::is_shell;
 use zentry_wire::Request;
 use zentry_wire::hook::Hook;
 use zentry_wire::request::MAX_REQUEST;
 
 use crate::integration::payload;
-use crate::{client, clock, paths};
+use crate::{client, clock, os, paths};
 
 /// Leaves time to tell the sidecar that the payload never came.
 const INPUT_DEADLINE: Duration = Duration::from_millis(500);
@@ -44,7 +45,9 @@ fn gather(agent: String) -> Hook {
     let deadline = Instant::now() + INPUT_DEADLINE;
     let origin = client::origin();
     let variables = env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect();
-    let hook = Hook { agent, at, origin, variables, ..Hook::default() };
+    // Found here, while it waits for the hook: a nested agent may be gone by the time the sidecar looks.
+    let runner = origin.ancestors.iter().copied().find(|pid| !os::name(*pid).is_some_and(|name| is_shell(&name)));
+    let hook = Hook { agent, at, origin, runner, variables, ..Hook::default() };
     match payload::read(io::stdin(), deadline) {
         Ok(payload) => Hook { payload, ..hook },
         Err(cause) => Hook { dropped: Some(cause), ..hook },

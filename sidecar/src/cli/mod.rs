@@ -12,6 +12,7 @@ mod integration;
 mod output;
 mod record;
 mod replay;
+mod report;
 mod setup;
 mod sidecar;
 mod sound;
@@ -67,6 +68,8 @@ enum Verb {
     Integration(integration::Args),
     /// Pass an agent's hook event, on standard input, to the sidecar
     Hook { agent: String },
+    /// Tell this pane's state, from a program of your own
+    Report(report::Args),
     /// Make plain `zellij` show the sidebar
     Setup(setup::Args),
     /// Check the installation, and say how to mend it
@@ -143,6 +146,7 @@ fn dispatch(Cli { session, json, verb }: Cli) -> Result<()> {
         Verb::Integration(args) => integration::run(args, output),
         // Dealt with before the command line is parsed.
         Verb::Hook { .. } => Ok(()),
+        Verb::Report(args) => report::run(args, output),
         Verb::Setup(args) => setup::run(args, output),
         Verb::Doctor => doctor::run(output),
         Verb::Demo(args) => demo::run(args),

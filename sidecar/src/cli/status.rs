@@ -10,7 +10,7 @@ use zentry_wire::{Entry, Request, Snapshot, State, UNKNOWN};
 
 use super::output::{Output, table};
 use crate::client::{self, Sidecar};
-use crate::{clock, paths};
+use crate::{clock, daemon, paths};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -25,13 +25,14 @@ pub struct Args {
 }
 
 pub fn run(Args { target, all, watch }: Args, output: Output) -> Result<()> {
+    let in_full = target.is_some();
     let request = Request::Status { target, all, watch, origin: client::origin() };
     let before = match watch {
         true if io::stdout().is_terminal() => "\x1b[H\x1b[2J",
         true => "\n",
         false => "",
     };
-    let print = |snapshot: &Snapshot| output.print(snapshot, || format!("{before}{}", render(snapshot)));
+    let print = |snapshot: &Snapshot| output.print(snapshot, || format!("{before}{}", render(snapshot, in_full)));
     loop {
         let mut sidecar = Sidecar::connect()?;
         print(&sidecar.ask(&request)?)?;
@@ -45,20 +46,24 @@ pub fn run(Args { target, all, watch }: Args, output: Output) -> Result<()> {
     }
 }
 
-fn render(snapshot: &Snapshot) -> String {
+fn render(snapshot: &Snapshot, in_full: bool) -> String {
     let now = clock::now();
-    let header = ["TARGET", "AGENT", "STATE", "FOR", "FOLDER", "ABOUT"].map(String::from);
-    let rows: Vec<[String; 6]> =
+    let header = ["TARGET", "AGENT", "STATE", "FOR", "MODEL", "CONTEXT", "FOLDER", "ABOUT"].map(String::from);
+    let rows: Vec<[String; 8]> =
         [header].into_iter().chain(snapshot.agents.iter().map(|entry| row(entry, now))).collect();
     let mut text = match rows.len() {
         1 => "No agent is running. Start one, such as `claude` or `codex`, in any Zellij pane.".into(),
         _ => table(&rows),
     };
+    if let Some(entry) = snapshot.agents.first().filter(|_| in_full) {
+        text +=
+            &format!("\n\n{}", table(&daemon::details(entry).into_iter().map(<[String; 2]>::from).collect::<Vec<_>>()));
+    }
     text.extend(snapshot.warnings.iter().map(|warning| format!("\nwarning: {warning}")));
     text
 }
 
-fn row(entry: &Entry, now: u64) -> [String; 6] {
+fn row(entry: &Entry, now: u64) -> [String; 8] {
     let agent = entry.agent.as_deref().unwrap_or(UNKNOWN);
     let mark = match entry {
         Entry { snoozed_until: Some(_), .. } => " (snoozed)",
@@ -76,6 +81,8 @@ fn row(entry: &Entry, now: u64) -> [String; 6] {
         entry.name.as_ref().map_or_else(|| agent.into(), |name| format!("{agent} ({name})")),
         format!("{}{mark}", entry.state.map_or(UNKNOWN, State::name)),
         age(entry.since, now),
+        entry.usage.model.clone().unwrap_or_else(|| UNKNOWN.into()),
+        daemon::context(&entry.usage).unwrap_or_else(|| UNKNOWN.into()),
         entry.cwd.as_deref().map_or_else(|| UNKNOWN.into(), |cwd| paths::short(Path::new(cwd))),
         if about.is_empty() { UNKNOWN.into() } else { text::one_line(&about.join(": "), 80) },
     ]

@@ -29,6 +29,8 @@ pub struct Session {
 pub struct Core {
     pub engine: Engine,
     pub preferences: Preferences,
+    /// Each agent that has hooks, and whether Zentry's are installed.
+    pub integrations: Vec<(String, bool)>,
     pub sessions: BTreeMap<u32, Session>,
     /// Open connections to the sidecar's socket.
     pub callers: usize,
@@ -89,6 +91,7 @@ impl Core {
         let core = Self {
             engine: Engine::new(Catalog::default(), memory),
             preferences: Preferences::default(),
+            integrations: Vec::new(),
             sessions: BTreeMap::new(),
             callers: 0,
             stopping: false,

@@ -1,12 +1,15 @@
 //! The sidecar: one process for each user, which watches every Zellij session.
 
 mod core;
+mod details;
 mod discovery;
+mod hooks;
 mod log_file;
 mod memory;
 mod requests;
 mod server;
 mod session;
+mod settings;
 mod user_files;
 mod view;
 
@@ -18,8 +21,8 @@ use anyhow::{Context, Result};
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::core::{Core, Handle};
-pub use self::view::details;
-use crate::sources::traces;
+pub use self::details::{context, details};
+use crate::sources::{conversations, traces};
 use crate::{install, paths};
 
 /// How long the sidecar stays with no session and no client.
@@ -59,6 +62,8 @@ async fn serve() -> Result<&'static str> {
     user_files.reload(&handle);
     let teller = handle.clone();
     tokio::spawn(traces::run(handle.interest.clone(), move |facts| teller.tell(facts)));
+    let teller = handle.clone();
+    tokio::spawn(conversations::run(handle.interest.clone(), move |facts| teller.tell(facts)));
     tokio::spawn(user_files.follow(handle.clone()));
     tokio::spawn(discovery::run(handle.clone()));
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);

@@ -40,6 +40,9 @@ pub async fn answer(handle: &Handle, request: Request) -> Result<Value, Error> {
             let link = handle.call(move |core| core.link(core.engine.caller_session(&origin))).await?;
             json(link.ask(|reply| Command::Open { surface, from_pane, reply }).await)
         }
+        Request::Report { state, message, name, origin } => {
+            json(handle.call(move |core| core.hear_report(state, message, name, &origin)).await)
+        }
         Request::Health => {
             let sessions =
                 handle.call(|core| core.sessions.values().map(|session| session.health.clone()).collect()).await;

@@ -81,6 +81,7 @@ async fn converse(stream: &Stream, handle: &Handle) -> Result<()> {
                 };
                 return tokio::select! { ended = watching => ended, _ = reader.read_u8() => Ok(()) };
             }
+            Ok(Request::Hook(hook)) => handle.post(|core| core.hear_hook(hook)),
             Ok(Request::Stop) => {
                 reply(stream, Ok(())).await.ok();
                 handle.post(|core| core.stopping = true);

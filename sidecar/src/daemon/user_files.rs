@@ -6,7 +6,7 @@ use std::time::Duration;
 use zentry_engine::fact::Fact;
 use zentry_wire::plugin::Binding;
 
-use super::core::Handle;
+use super::core::{Core, Handle};
 use crate::config::Config;
 use crate::sources::changes::{self, Changes, Stamp};
 use crate::zellij::config::{self as zellij_config, ZellijConfig};
@@ -39,6 +39,7 @@ impl UserFiles {
         let list = manifests::files_in(&paths::manifests_dir());
         if restamp(&mut self.manifests, &list) {
             handle.tell(vec![Fact::Manifests(manifests::load(&list).into())]);
+            handle.post(Core::look_at_integrations);
         }
         if restamp(&mut self.settings, &[paths::config_file(), zellij_config::file()]) {
             let preferences = self.preferences();

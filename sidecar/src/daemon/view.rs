@@ -5,10 +5,11 @@ use std::path::Path;
 
 use unicode_width::UnicodeWidthChar;
 use zentry_engine::text;
+use zentry_wire::Entry;
 use zentry_wire::plugin::{Binding, Gauge, Preview, Row, Settings};
-use zentry_wire::{Entry, UNKNOWN};
 
 use super::core::Core;
+use super::details::details;
 use crate::paths;
 
 #[derive(Debug, Default, PartialEq)]
@@ -37,7 +38,7 @@ impl View {
             rows,
             warnings,
             keys: core.preferences.free_keys.clone(),
-            settings: core.preferences.config.settings(),
+            settings: Settings { integrations: core.integrations.clone(), ..core.preferences.config.settings() },
         }
     }
 }
@@ -86,20 +87,6 @@ fn project_label(project: &str, projects: &BTreeSet<&str>) -> String {
     let mut tails = short.rmatch_indices('/').map(|(at, _)| &short[at + 1..]).filter(|tail| !tail.is_empty());
     let unique = tails.find(|tail| projects.iter().all(|other| *other == project || !Path::new(other).ends_with(tail)));
     unique.unwrap_or(&short).to_owned()
-}
-
-/// Labels and values, for the switcher and for `explain`.
-pub fn details(entry: &Entry) -> Vec<(String, String)> {
-    let folder = entry.cwd.as_deref().map(|cwd| paths::short(Path::new(cwd)));
-    let facts = [
-        ("target", Some(entry.target.clone())),
-        ("tab", Some(format!("{} {}", entry.tab, entry.tab_name))),
-        ("folder", folder),
-        ("process", entry.pid.map(|pid| pid.to_string())),
-        ("conversation", entry.conversation.clone()),
-        ("model", entry.usage.model.clone()),
-    ];
-    facts.into_iter().map(|(label, value)| (label.into(), value.unwrap_or_else(|| UNKNOWN.into()))).collect()
 }
 
 /// The end of a screen, without runs of blank lines, cut to the switcher's size.

@@ -44,6 +44,28 @@ pub fn children(pid: u32) -> Vec<u32> {
     lists.collect::<String>().split_ascii_whitespace().filter_map(|child| child.parse().ok()).collect()
 }
 
+/// The kernel's short name for it.
+pub fn name(pid: u32) -> Option<String> {
+    Some(fs::read_to_string(format!("/proc/{pid}/comm")).ok()?.trim_end().to_owned())
+}
+
+pub fn open_files(pid: u32) -> Vec<PathBuf> {
+    let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+    descriptors.filter_map(|descriptor| fs::read_link(descriptor.path()).ok()).collect()
+}
+
+/// The TCP ports that a process listens on, over IPv4.
+pub fn listening_ports(pid: u32) -> Vec<u16> {
+    const LISTENING: &str = "0A";
+    let (open, table) = (open_files(pid), fs::read_to_string(format!("/proc/{pid}/net/tcp")).unwrap_or_default());
+    let port = |row: &str| {
+        let cells: Vec<&str> = row.split_ascii_whitespace().collect();
+        let is_its = *cells.get(3)? == LISTENING && open.contains(&format!("socket:[{}]", cells.get(9)?).into());
+        u16::from_str_radix(cells[1].rsplit(':').next()?, 16).ok().filter(|_| is_its)
+    };
+    table.lines().filter_map(port).collect()
+}
+
 /// The pseudo-terminal that a process belongs to.
 pub fn terminal(pid: u32) -> Option<PathBuf> {
     const PSEUDO_TERMINAL: u32 = 136;

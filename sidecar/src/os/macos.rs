@@ -44,6 +44,33 @@ pub fn children(pid: u32) -> Vec<u32> {
     }
 }
 
+/// The kernel's short name for it.
+pub fn name(pid: u32) -> Option<String> {
+    let bytes: Vec<u8> = info(pid)?.pbi_comm.iter().map(|byte| *byte as u8).take_while(|byte| *byte != 0).collect();
+    String::from_utf8(bytes).ok()
+}
+
+fn lsof(pid: u32, filters: &[&str]) -> Vec<String> {
+    let output = std::process::Command::new("/usr/sbin/lsof")
+        .args(["-nP", "-Fn", "-a", "-p", &pid.to_string()])
+        .args(filters)
+        .output();
+    let listed = output.map(|output| String::from_utf8_lossy(&output.stdout).into_owned()).unwrap_or_default();
+    listed.lines().filter_map(|line| line.strip_prefix('n')).map(str::to_owned).collect()
+}
+
+pub fn open_files(pid: u32) -> Vec<PathBuf> {
+    lsof(pid, &[]).into_iter().map(PathBuf::from).collect()
+}
+
+/// The TCP ports that a process listens on, over IPv4.
+pub fn listening_ports(pid: u32) -> Vec<u16> {
+    lsof(pid, &["-i4TCP", "-sTCP:LISTEN"])
+        .iter()
+        .filter_map(|address| address.rsplit(':').next()?.parse().ok())
+        .collect()
+}
+
 /// The pseudo-terminal that a process belongs to.
 pub fn terminal(pid: u32) -> Option<PathBuf> {
     let device = info(pid)?.e_tdev;

@@ -1,6 +1,7 @@
 //! What the sidecar observes besides Zellij. Sources make facts, and do not know each other.
 
 pub mod changes;
+pub mod conversations;
 pub mod panes;
 pub mod processes;
 pub mod status_file;

@@ -51,6 +51,11 @@ pub fn environment(pid: u32) -> HashMap<String, String> {
         .collect()
 }
 
+pub fn argv(pid: u32) -> Vec<String> {
+    let table = Table::of(&[pid], ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always));
+    table.get(pid).map(|process| process.cmd().iter().map(lossy).collect()).unwrap_or_default()
+}
+
 pub fn is_alive(process: ProcessId) -> bool {
     os::stat(process.pid).is_some_and(|stat| stat.start == process.start)
 }

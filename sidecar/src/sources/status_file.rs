@@ -25,24 +25,23 @@ impl StatusWatch {
         Self { path, spec: spec.clone(), process, stamp: None }
     }
 
-    /// What the file says, if that may have changed.
-    pub fn poll(&mut self) -> Option<Option<Testimony>> {
+    /// The file, if it may have changed. One that a killed process left counts as none.
+    pub fn poll(&mut self) -> Option<Option<Value>> {
         let stamp = changes::stamp(&self.path);
         if stamp == std::mem::replace(&mut self.stamp, stamp) {
             return None;
         }
         let Ok(bytes) = files::read_limited(&self.path, user_file::MAX_SIZE) else { return Some(None) };
         // A file that is half written will change again.
-        Some(self.testimony(&serde_json::from_slice(&bytes).ok()?))
+        let file: Value = serde_json::from_slice(&bytes).ok()?;
+        let noted = self.spec.started.as_ref().and_then(|name| file.get(name));
+        let noted = noted.map(|start| start.as_str().map_or_else(|| start.to_string(), str::to_owned));
+        let is_stale = noted.and_then(|noted| os::is_same_start(&noted, self.process.start)) == Some(false);
+        Some((!is_stale).then_some(file))
     }
 
-    fn testimony(&self, file: &Value) -> Option<Testimony> {
+    pub fn testimony(&self, file: &Value) -> Option<Testimony> {
         let field = |name: &Option<String>| file.get(name.as_ref()?);
-        let noted =
-            field(&self.spec.started).map(|start| start.as_str().map_or_else(|| start.to_string(), str::to_owned));
-        if noted.and_then(|noted| os::is_same_start(&noted, self.process.start)) == Some(false) {
-            return None;
-        }
         let verdict = *self.spec.states.get(&user_file::plain_key(file.get(&self.spec.state)?.as_str()?))?;
         let at = field(&self.spec.time).and_then(Value::as_u64).unwrap_or(u64::MAX).min(clock::now());
         let detail = field(&self.spec.detail).and_then(Value::as_str).map(|detail| text::one_line(detail, 300));

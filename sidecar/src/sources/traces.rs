@@ -1,68 +1,71 @@
-//! Follows the files that running agents keep about themselves.
+//! Follows agents' status files. They are small and urgent, so they do not wait behind transcripts.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
+use serde_json::Value;
 use tokio::sync::watch;
-use zentry_engine::fact::{Fact, Interest, Subject};
-use zentry_engine::manifest::Home;
+use zentry_engine::binding::{Claim, Method};
+use zentry_engine::fact::{Fact, Interest, Subject, Trace};
 use zentry_engine::witness::Source;
+use zentry_wire::status::Certainty;
 
 use super::changes::Changes;
 use super::processes;
 use super::status_file::StatusWatch;
-use crate::paths;
+use crate::{clock, stores};
 
-struct Trace {
+struct Followed {
     subject: Subject,
-    status: Option<StatusWatch>,
+    status: StatusWatch,
 }
 
-impl Trace {
-    fn new(subject: Subject) -> Self {
-        let home = subject.manifest.home.as_ref().map(|home| home_of(home, subject.worker.pid));
-        let status = subject
-            .manifest
-            .status_file
-            .as_ref()
-            .zip(home)
-            .map(|(spec, home)| StatusWatch::new(spec, &home, subject.worker));
-        Self { subject, status }
+impl Followed {
+    fn new(subject: &Subject) -> Option<Self> {
+        let spec = subject.manifest.status_file.as_ref()?;
+        // The agent's own environment, which may differ from the sidecar's.
+        let environment = processes::environment(subject.worker.pid);
+        let home = stores::home(&subject.manifest, |name| environment.get(name).map(Into::into))?;
+        Some(Self { subject: subject.clone(), status: StatusWatch::new(spec, &home, subject.worker) })
     }
 
-    fn poll(&mut self) -> Option<Fact> {
-        let Subject { pane, process, .. } = self.subject;
-        Some(Fact::Testimony { pane, process, source: Source::StatusFile, testimony: self.status.as_mut()?.poll()? })
+    fn poll(&mut self, facts: &mut Vec<Fact>) {
+        let Some(file) = self.status.poll() else { return };
+        let Subject { pane, process, ref manifest, .. } = self.subject;
+        let testimony = file.as_ref().and_then(|file| self.status.testimony(file));
+        facts.push(Fact::Testimony { pane, process, source: Source::StatusFile, testimony });
+        for method in &manifest.binding {
+            if let Method::StatusFile { field } = method {
+                let claim = file.as_ref().and_then(|file| file.get(field)).and_then(Value::as_str).map(|id| Claim {
+                    id: id.into(),
+                    certainty: Certainty::Exact,
+                    evidence: "its status file names it".into(),
+                    at: clock::now(),
+                });
+                facts.push(self.subject.tells(Trace::Standing(claim)));
+            }
+        }
     }
-}
-
-/// By the agent's own environment, which may differ from the sidecar's.
-fn home_of(home: &Home, pid: u32) -> PathBuf {
-    let environment = processes::environment(pid);
-    let user_home = environment.get("HOME").map_or_else(paths::home, PathBuf::from);
-    let chosen = home.env.as_ref().and_then(|name| environment.get(name)).filter(|folder| !folder.is_empty());
-    paths::expand_home(chosen.unwrap_or(&home.default), &user_home)
 }
 
 pub async fn run(mut interest: watch::Receiver<Interest>, tell: impl Fn(Vec<Fact>)) {
     let mut changes = Changes::new();
-    let mut traces: Vec<Trace> = Vec::new();
+    let mut followed: Vec<Followed> = Vec::new();
     loop {
         let subjects = interest.borrow_and_update().subjects.clone();
-        traces.retain(|trace| subjects.contains(&trace.subject));
+        followed.retain(|known| subjects.iter().any(|subject| subject.is_same_run(&known.subject)));
         for subject in subjects {
-            if !traces.iter().any(|trace| trace.subject == subject) {
-                traces.push(Trace::new(subject));
+            if !followed.iter().any(|known| known.subject.is_same_run(&subject)) {
+                followed.extend(Followed::new(&subject));
             }
         }
-        changes
-            .watch(traces.iter().filter_map(|trace| Some(trace.status.as_ref()?.path.parent()?.to_owned())).collect());
-        let facts: Vec<Fact> = traces.iter_mut().filter_map(Trace::poll).collect();
+        changes.watch(followed.iter().filter_map(|known| Some(known.status.path.parent()?.to_owned())).collect());
+        let mut facts = Vec::new();
+        followed.iter_mut().for_each(|known| known.poll(&mut facts));
         if !facts.is_empty() {
             tell(facts);
         }
         tokio::select! {
-            () = changes.wait(Duration::from_millis(500)), if !traces.is_empty() => {}
+            () = changes.wait(Duration::from_millis(500)), if !followed.is_empty() => {}
             changed = interest.changed() => if changed.is_err() { return },
         }
     }

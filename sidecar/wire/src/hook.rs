@@ -15,6 +15,8 @@ pub struct Hook {
     pub at: Millis,
     /// Ancestors come nearest first. The pane may be another's: daemons and nested agents inherit its variable.
     pub origin: Origin,
+    /// The nearest ancestor that is not a shell.
+    pub runner: Option<u32>,
     /// The names in the hook's environment, without their values. They tell which agent ran it.
     pub variables: Vec<String>,
     /// What the agent sent, with long texts and lists cut short. Null if it was dropped.

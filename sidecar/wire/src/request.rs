@@ -72,6 +72,14 @@ pub enum Request {
         #[serde(default)]
         origin: Origin,
     },
+    /// A program tells its own state. Answers with its pane's `Entry`.
+    Report {
+        state: Reported,
+        #[serde(default)]
+        message: Option<String>,
+        name: String,
+        origin: Origin,
+    },
     /// Answers with a [`Health`].
     Health,
     /// Has no answer: the sender has already gone.
@@ -92,6 +100,18 @@ pub enum Opened {
     Floating,
     AlreadyDocked,
     NoClient,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reported {
+    Working,
+    Blocked,
+    Done,
+    Failed,
+    Idle,
+    /// Takes the report back.
+    Clear,
 }
 
 /// What a person can do to an entry, other than go there.

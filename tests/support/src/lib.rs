@@ -1,6 +1,8 @@
 //! Runs Zentry in real Zellij, for the tests and benchmarks. Everything lives in a scratch home.
 
+pub mod binding_trial;
 mod client;
+pub mod real;
 mod sandbox;
 mod stand_in;
 

@@ -13,6 +13,7 @@ pub use schema::{Hooks, Installer, Plugin};
 use serde_json::Value;
 use zentry_wire::hook::Hook;
 
+use crate::binding::is_plain_id;
 use crate::manifest::{Manifest, Verdict};
 use crate::text;
 
@@ -114,10 +115,6 @@ fn applies(meaning: &Meaning, name: &str, payload: &Value) -> bool {
         }
 }
 
-/// An id ends up in paths and in resume commands, so it must not climb folders or look like a flag.
 fn conversation_id(id: &str) -> Result<String, Dropped> {
-    let plain = id.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && id.len() <= 200
-        && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c));
-    if plain { Ok(id.into()) } else { Err(Dropped::BadConversation(text::one_line(id, 80))) }
+    if is_plain_id(id) { Ok(id.into()) } else { Err(Dropped::BadConversation(text::one_line(id, 80))) }
 }

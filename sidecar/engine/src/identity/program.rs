@@ -12,7 +12,7 @@ const VALUE_FLAGS: [&str; 8] = ["-r", "--require", "--import", "--loader", "-W",
 const CODE_FLAGS: [&str; 5] = ["-c", "-e", "--eval", "-p", "--print"];
 const EXTENSIONS: [&str; 7] = [".exe", ".js", ".cjs", ".mjs", ".ts", ".py", ".sh"];
 
-pub(super) fn is_shell(name: &str) -> bool {
+pub fn is_shell(name: &str) -> bool {
     SHELLS.contains(&name)
 }
 

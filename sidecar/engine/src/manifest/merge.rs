@@ -37,6 +37,10 @@ impl Layer<'_> {
         manifest.status_file = file.status_file.or(manifest.status_file);
         manifest.store = file.store.or(manifest.store);
         manifest.hooks = file.hooks.filter(|_| own).or(manifest.hooks);
+        for method in file.binding {
+            self.check(method.span().start, method.get_ref().patterns())?;
+            manifest.binding.push(method.into_inner());
+        }
 
         manifest.regions.extend(file.region.iter().map(|(name, region)| (name.clone(), region.get_ref().clone())));
         for (name, region) in &file.region {

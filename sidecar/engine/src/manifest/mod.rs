@@ -12,6 +12,7 @@ pub use schema::{Detail, Home, Identity, Region, Rule, StatusFile, Test, Topic};
 pub use values::{Pattern, Phrase, RegionName, Verdict};
 use zentry_wire::Millis;
 
+use crate::binding::Method;
 use crate::text;
 use crate::transcript::StoreLayout;
 
@@ -28,12 +29,19 @@ pub struct Manifest {
     pub status_file: Option<StatusFile>,
     pub store: Option<StoreLayout>,
     pub hooks: Option<Box<crate::hooks::Hooks>>,
+    pub binding: Vec<Method>,
+    /// It stands for a program that reports its own state, and comes from no file.
+    pub is_bare: bool,
     pub regions: BTreeMap<String, Region>,
     /// The strongest first.
     pub rules: Vec<Rule>,
 }
 
 impl Manifest {
+    pub(crate) fn bare(agent: String) -> Self {
+        Self { agent, settle_ms: Some(0), is_bare: true, ..Self::default() }
+    }
+
     pub fn settle(&self) -> Millis {
         self.settle_ms.unwrap_or(USUAL_SETTLE)
     }

@@ -26,6 +26,7 @@ pub(super) struct File {
     pub hooks: Option<Box<crate::hooks::Hooks>>,
     pub region: BTreeMap<String, Spanned<Region>>,
     pub rule: Vec<Spanned<RuleEntry>>,
+    pub binding: Vec<Spanned<crate::binding::Method>>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -43,6 +44,8 @@ pub struct Identity {
     pub titles: Vec<Pattern>,
     #[serde(deserialize_with = "list")]
     pub marks: Vec<Pattern>,
+    /// The argument of a process that runs hooks and tools for every pane of this agent.
+    pub daemon_arg: Option<String>,
     pub replace: bool,
 }
 
@@ -61,6 +64,7 @@ impl Identity {
         self.skip_args.extend(more.skip_args);
         self.titles.extend(more.titles);
         self.marks.extend(more.marks);
+        self.daemon_arg = more.daemon_arg.or(self.daemon_arg.take());
     }
 }
 

@@ -149,6 +149,11 @@ impl Pattern {
         Some(self.compiled().ok()?.find_iter(text).last()?.range())
     }
 
+    /// The first group of the last match.
+    pub fn last_group<'a>(&self, text: &'a str) -> Option<&'a str> {
+        Some(self.compiled().ok()?.captures_iter(text).last()?.get(1)?.as_str())
+    }
+
     /// The groups of the first match joined by spaces, or the whole match if there are none.
     pub fn extract(&self, text: &str) -> Option<String> {
         let captures = self.compiled().ok()?.captures(text)?;

@@ -2,6 +2,7 @@
 
 mod occupancy;
 mod report;
+mod voices;
 
 use serde::{Deserialize, Serialize};
 use zentry_wire::{Action, Millis, State};
@@ -41,6 +42,8 @@ pub struct Pane {
     notice: Option<Notice>,
     /// Raised and not yet announced.
     pending: Option<Need>,
+    /// Its present state has been announced.
+    raised: bool,
     /// What an earlier sidecar knew of an agent that has not been found again yet.
     remembered: Option<PaneMemory>,
 }
@@ -118,7 +121,8 @@ impl Pane {
         if self.agent.as_ref().and_then(Agent::vanishes_at).is_some_and(|at| at <= now) {
             self.drop_agent();
         }
-        if self.agent.as_mut().is_some_and(|agent| agent.tracker.advance(now)) {
+        if self.agent.as_mut().is_some_and(|agent| agent.advance(now)) {
+            self.raised = false;
             self.marks.snoozed_until = None;
             self.pending = self.need();
         }
@@ -126,6 +130,7 @@ impl Pane {
             self.pending = self.need();
         }
         let announce = self.pending.take().filter(|need| self.marks.raise(*need));
+        self.raised |= announce.is_some() && !watched;
         if watched {
             self.acknowledge();
         }
@@ -164,7 +169,10 @@ impl Pane {
 
     pub fn deadline(&self) -> Option<Millis> {
         let silent = self.printing.and(self.last_output).map(|last| last + SILENCE);
-        let agent = self.agent.iter().flat_map(|agent| [agent.tracker.deadline(), agent.vanishes_at()]);
+        let agent = self
+            .agent
+            .iter()
+            .flat_map(|agent| [agent.tracker.deadline(), agent.vanishes_at(), agent.talk.active_until]);
         agent.chain([silent.filter(|_| self.agent.is_none()), self.marks.snoozed_until]).flatten().min()
     }
 }

@@ -1,6 +1,6 @@
 //! Agents coming to a pane and leaving it.
 
-use zentry_wire::Millis;
+use zentry_wire::{Millis, State};
 
 use super::Pane;
 use crate::agent::{Agent, Presence};
@@ -8,7 +8,7 @@ use crate::fact::{Process, ProcessTree};
 use crate::identity::{self, Found, Gateway, Occupant};
 use crate::manifest::Catalog;
 use crate::marks::Marks;
-use crate::text;
+use crate::{LOOK_INTERVAL, text};
 
 #[derive(Debug, Default)]
 pub(super) struct Hidden {
@@ -67,7 +67,10 @@ impl Pane {
 
     fn hide(&mut self, now: Millis, hidden: Hidden, catalog: &Catalog) {
         let process = hidden.process.as_ref().map(|process| process.id).unwrap_or_default();
-        let stays = self.agent.as_mut().filter(|agent| agent.process == process && agent.worker().is_none());
+        let stays = self
+            .agent
+            .as_mut()
+            .filter(|agent| agent.process == process && agent.worker().is_none() && !agent.is_self_reported());
         match stays.and_then(|agent| Some((catalog.get(agent.name()).ok()?, agent))) {
             Some((manifest, agent)) => agent.tracker.manifest = manifest.clone(),
             None => self.lose_agent(now, None),
@@ -99,10 +102,11 @@ impl Pane {
     fn read_screen(&mut self, now: Millis) {
         if let (Some(agent), Some(screen)) = (self.agent.as_mut().filter(|agent| agent.owns_screen()), &self.screen) {
             agent.tracker.look(now, &self.listing.title, screen);
+            agent.talk.look(now, &agent.tracker, &self.listing.title, screen);
         }
     }
 
-    fn admit(&mut self, mut agent: Agent) {
+    pub(super) fn admit(&mut self, mut agent: Agent) {
         self.drop_agent();
         self.notice = None;
         if let Some((marks, known)) = self.remembered.take().and_then(|memory| Some((memory.marks, memory.agent?)))
@@ -110,13 +114,26 @@ impl Pane {
             && known.agent == agent.name()
         {
             agent.tracker.resume(known.state, known.since, known.detail);
-            self.marks = marks;
+            known.conversation.into_iter().for_each(|claim| agent.talk.binding.propose(claim));
+            (self.marks, self.raised) = (marks, true);
         }
         self.agent = Some(agent);
     }
 
     fn lose_agent(&mut self, now: Millis, tree: Option<&ProcessTree>) {
         let Some(agent) = self.agent.as_mut().filter(|agent| agent.presence != Presence::Dead) else { return };
+        if let Presence::Reported { job, at } = agent.presence {
+            // A look at the processes from just before the report may not have its job yet.
+            if now < at + LOOK_INTERVAL
+                || tree.is_some_and(|tree| tree.processes.iter().any(|process| process.id.pid == job))
+            {
+                return;
+            }
+            if matches!(agent.tracker.state, Some(State::Done | State::Failed)) {
+                agent.presence = Presence::Dead;
+                return;
+            }
+        }
         // Still alive, it has only gone to the background or lost its manifest.
         let alive = tree.is_some_and(|tree| tree.processes.iter().any(|process| process.id == agent.process));
         if agent.tracker.is_mid_turn() && !alive {

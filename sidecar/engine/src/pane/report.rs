@@ -26,6 +26,7 @@ impl Pane {
             entry.agent = Some(agent.name().to_owned());
             entry.pid = agent.worker().map(|worker| worker.pid);
             (entry.state, entry.since, entry.detail) = (tracker.state, tracker.since, tracker.detail.clone());
+            agent.talk.describe(&tracker.manifest, entry);
             return;
         }
         if let Some(leader) = self.tree.as_ref().and_then(ProcessTree::foreground_leader) {
@@ -60,7 +61,7 @@ impl Pane {
         Explanation {
             entry,
             identity,
-            binding_evidence: None,
+            binding_evidence: self.agent.as_ref().map(|agent| agent.talk.binding.evidence()),
             basis: tracker.and_then(|tracker| tracker.basis.clone()),
             rule: reading.and_then(|reading| reading.rule.clone()),
             matched: reading.and_then(|reading| reading.matched.clone()),
@@ -76,6 +77,11 @@ impl Pane {
             process: agent.process,
             worker: agent.worker()?,
             manifest: agent.tracker.manifest.clone(),
+            started: agent.started,
+            cwd: agent.cwd.clone(),
+            conversation: agent.talk.binding.id().map(str::to_owned),
+            active: agent.talk.active_until.is_some(),
+            wants_leads: agent.talk.wants_leads(&agent.tracker.manifest),
         })
     }
 
@@ -86,6 +92,7 @@ impl Pane {
             state: agent.tracker.state,
             since: agent.tracker.since,
             detail: agent.tracker.detail.clone(),
+            conversation: agent.talk.binding.memory(),
         });
         let worth_keeping = agent.is_some() || self.notice.is_some() || self.marks != Default::default();
         worth_keeping.then(|| PaneMemory { pane, marks: self.marks.clone(), notice: self.notice, agent })

@@ -11,9 +11,8 @@ use zentry_wire::{Entry, Error};
 use super::Session;
 use super::commands::{self, Command, Link};
 use super::instances::Address;
-use crate::config;
 use crate::daemon::core::{Core, Handle};
-use crate::daemon::{requests, view};
+use crate::daemon::{requests, settings, view};
 use crate::effects::chime::Chime;
 use crate::effects::sound;
 use crate::zellij::listing::PaneId;
@@ -28,6 +27,9 @@ impl Session {
             Event::Shown => {
                 self.instances.register(from, role, true);
                 self.keys.want();
+                if role == Role::Switcher {
+                    self.handle.post(Core::look_at_integrations);
+                }
                 self.observer.look_again();
                 if let Some(intent) = (role == Role::Switcher).then(|| self.instances.intents.remove(&client)).flatten()
                 {
@@ -57,13 +59,15 @@ impl Session {
                     ));
                 }
             }
-            Event::Set(setting) => {
-                if let Err(error) = config::set(&setting) {
+            Event::Set(setting) => match settings::apply(&self.handle, setting).await {
+                Ok(None) => {}
+                Ok(Some(note)) => self.order(from, &Order::Say(note)).await?,
+                Err(error) => {
                     self.order(from, &Order::Say(format!("{error:#}"))).await?;
                     let settings = self.handle.view.borrow().settings.clone();
                     self.order(from, &Order::Settings(settings)).await?;
                 }
-            }
+            },
             Event::TestSound => {
                 let (settings, link) =
                     (self.handle.call(|core| core.preferences.config.sound.clone()).await, self.link.clone());

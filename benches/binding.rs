@@ -1,0 +1,22 @@
+//! How soon, and how rightly, real agents in one folder are bound to their conversations, with no hooks.
+//!
+//! usage: cargo bench --bench binding -- [RUNS] [AGENT...]
+
+use zentry_test_support::{binding_trial, sandbox};
+
+fn main() {
+    let args: Vec<String> = std::env::args().skip(1).filter(|arg| arg != "--bench").collect();
+    let runs: usize = args.iter().find_map(|arg| arg.parse().ok()).unwrap_or(1);
+    let named: Vec<&str> = args.iter().map(String::as_str).filter(|arg| arg.parse::<usize>().is_err()).collect();
+    let agents = if named.is_empty() { vec!["claude", "codex"] } else { named };
+    let starts_anew = |agent: &str| if ["opencode", "pi", "copilot"].contains(&agent) { "/new" } else { "/clear" };
+    let panes: Vec<(&str, &str)> = agents.iter().flat_map(|agent| [(*agent, starts_anew(agent)); 2]).collect();
+    println!("run  agent     round  bound after  wrong  how");
+    for run in 1..=runs {
+        for outcome in binding_trial::run(&mut sandbox!(), &panes) {
+            let after = outcome.bound_after.map_or("never".into(), |after| format!("{:.1} s", after.as_secs_f64()));
+            let binding_trial::Outcome { agent, round, wrong, certainty, evidence, .. } = outcome;
+            println!("{run:<4} {agent:9} {round:<6} {after:12} {wrong:<6} {certainty} {evidence}");
+        }
+    }
+}

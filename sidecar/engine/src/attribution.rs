@@ -1,0 +1,59 @@
+//! Which pane a hook event is for. The pane variable says nothing: daemons and nested agents inherit it.
+
+use std::collections::VecDeque;
+
+use zentry_wire::Millis;
+
+use crate::agent::Agent;
+use crate::hooks::HookEvent;
+
+/// How long an event waits for its process to be found, or its conversation to be bound.
+const HELD: Millis = 30_000;
+const MOST_HELD: usize = 2000;
+
+/// The process that ran a hook.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Runner {
+    Process(u32),
+    /// It serves every pane of its agent, so only the conversation tells them apart.
+    Daemon,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct HeardHook {
+    pub agent: String,
+    pub runner: Runner,
+    pub at: Millis,
+    pub event: HookEvent,
+}
+
+impl HeardHook {
+    pub(crate) fn is_for(&self, agent: &Agent) -> bool {
+        agent.name() == self.agent
+            && match self.runner {
+                Runner::Process(pid) => {
+                    agent.worker().is_some_and(|worker| pid == worker.pid || pid == agent.process.pid)
+                }
+                Runner::Daemon => {
+                    self.event.conversation.is_some() && self.event.conversation.as_deref() == agent.talk.binding.id()
+                }
+            }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Held(VecDeque<HeardHook>);
+
+impl Held {
+    pub fn push(&mut self, hook: HeardHook) {
+        if self.0.len() == MOST_HELD {
+            self.0.pop_front();
+        }
+        self.0.insert(self.0.partition_point(|held| held.at <= hook.at), hook);
+    }
+
+    /// Offers each event in the order that they happened. `deliver` says whether a pane took it.
+    pub fn release(&mut self, now: Millis, mut deliver: impl FnMut(&HeardHook) -> bool) {
+        self.0.retain(|hook| now < hook.at + HELD && !deliver(hook));
+    }
+}

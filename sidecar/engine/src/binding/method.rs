@@ -1,0 +1,50 @@
+//! The ways in which a manifest can say that a process is tied to its conversation.
+
+use serde::Deserialize;
+use zentry_wire::Millis;
+
+use crate::manifest::Pattern;
+
+/// A `[[binding]]`. Paths are within the manifest's `[home]`.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(tag = "method", rename_all = "kebab-case", deny_unknown_fields)]
+pub enum Method {
+    /// A field of the manifest's `[status_file]`.
+    StatusFile { field: String },
+    /// A JSON list, in which the last entry with the process's pid names it.
+    PidList { path: String, pid: String, field: String },
+    /// The last match in a log that the process holds open.
+    ProcessLog { file: Pattern, regex: Pattern },
+    /// The path of the only such file that the process holds open.
+    OpenFile { file: Pattern },
+    /// The command line of a process that has just started.
+    Argument { regex: Pattern, unless: Option<Pattern> },
+    /// A query for `(id, time)` rows, given `:pid` and `:since`. It counts when there is just one.
+    LogDatabase { path: String, query: String },
+    /// Asks the agent's daemon which thread talks to the process's port.
+    AppServer { socket: String, server: String, locks: String },
+    /// A turn starts in one pane and one transcript together.
+    Turn,
+    /// The window title is the conversation's.
+    Title,
+    /// The conversation was created this soon after the process.
+    StartTime { within_ms: Millis },
+    /// Text that the agent prints as it leaves a conversation.
+    Reset { regex: Pattern },
+}
+
+impl Method {
+    pub fn patterns(&self) -> Vec<&Pattern> {
+        match self {
+            Self::ProcessLog { file, regex } => vec![file, regex],
+            Self::Argument { regex, unless } => [regex].into_iter().chain(unless).collect(),
+            Self::OpenFile { file: regex } | Self::Reset { regex } => vec![regex],
+            _ => Vec::new(),
+        }
+    }
+
+    /// Whether it compares the pane with the store's recent conversations.
+    pub fn needs_leads(&self) -> bool {
+        matches!(self, Self::Turn | Self::Title | Self::StartTime { .. })
+    }
+}

@@ -1,0 +1,121 @@
+//! Which conversation an agent's pane holds. With two that fit, it holds none that we know of.
+
+pub(crate) mod infer;
+mod method;
+
+pub use method::Method;
+use serde::{Deserialize, Serialize};
+use zentry_wire::Millis;
+use zentry_wire::status::Certainty;
+
+/// Set for an agent by whoever launches it on a conversation of a known id.
+pub const LAUNCH_VARIABLE: &str = "ZENTRY_CONVERSATION";
+
+/// The event that ends a binding may be noticed this long after the one that starts the next.
+const NOTICED_LATE: Millis = 2000;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Claim {
+    pub id: String,
+    pub certainty: Certainty,
+    pub evidence: String,
+    /// When it was true.
+    pub at: Millis,
+}
+
+/// A recent conversation in an agent's store.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Lead {
+    pub id: String,
+    pub cwd: Option<String>,
+    pub title: Option<String>,
+    pub first_prompt: Option<String>,
+    pub created: Option<Millis>,
+    pub turn_started: Option<Millis>,
+}
+
+/// An id ends up in paths and in resume commands, so it must not climb folders or look like a flag.
+pub fn is_plain_id(id: &str) -> bool {
+    let plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    id.starts_with(|c: char| c.is_ascii_alphanumeric()) && id.len() <= 200 && id.chars().all(plain)
+}
+
+#[derive(Debug, Default)]
+pub struct Binding {
+    /// From a trace that the agent keeps up to date, so nothing else can outdate it.
+    standing: Option<Claim>,
+    /// From the latest event, which a later one may outdate.
+    latest: Option<Claim>,
+    /// The conversations that the pane has left, and when.
+    left: Vec<(String, Millis)>,
+    /// Why there is none, if more can be said than that nothing names one.
+    pub doubt: Option<String>,
+}
+
+impl Binding {
+    pub fn claim(&self) -> Option<&Claim> {
+        self.standing.as_ref().or(self.latest.as_ref())
+    }
+
+    pub fn id(&self) -> Option<&str> {
+        self.claim().map(|claim| claim.id.as_str())
+    }
+
+    pub fn is_standing(&self) -> bool {
+        self.standing.is_some()
+    }
+
+    /// It has never had a conversation.
+    fn is_fresh(&self) -> bool {
+        self.claim().is_none() && self.left.is_empty()
+    }
+
+    fn has_left(&self, id: &str) -> bool {
+        self.left.iter().any(|(left, _)| left == id)
+    }
+
+    pub fn stand(&mut self, now: Millis, claim: Option<Claim>) {
+        let claim = claim.filter(|claim| is_plain_id(&claim.id));
+        if let Some(old) = std::mem::replace(&mut self.standing, claim).filter(|_| self.standing.is_none()) {
+            self.latest.take_if(|latest| latest.id == old.id);
+            self.left.push((old.id, now));
+        }
+    }
+
+    pub fn propose(&mut self, claim: Claim) {
+        let outdated = |(id, at): &(String, Millis)| *at >= claim.at + if *id == claim.id { 0 } else { NOTICED_LATE };
+        if !is_plain_id(&claim.id) || self.left.iter().any(outdated) {
+            return;
+        }
+        match &mut self.latest {
+            Some(latest) if latest.id == claim.id && latest.certainty >= claim.certainty => {
+                latest.at = latest.at.max(claim.at)
+            }
+            Some(latest) if latest.id != claim.id && latest.at > claim.at => {}
+            latest => (*latest, self.doubt) = (Some(claim), None),
+        }
+    }
+
+    /// The pane may have moved on to another conversation.
+    pub fn leave(&mut self, at: Millis, why: &str) {
+        if self.latest.as_ref().is_some_and(|latest| latest.at > at) {
+            return;
+        }
+        self.left.push((self.latest.take().map(|claim| claim.id).unwrap_or_default(), at));
+        self.left.drain(..self.left.len().saturating_sub(32));
+        self.doubt = Some(why.into());
+    }
+
+    pub fn evidence(&self) -> String {
+        let unbound = || self.doubt.clone().unwrap_or_else(|| "nothing names its conversation yet".into());
+        self.claim().map_or_else(unbound, |claim| claim.evidence.clone())
+    }
+
+    /// What a successor may take over: it did not see what happened in between.
+    pub fn memory(&self) -> Option<Claim> {
+        self.latest
+            .clone()
+            .filter(|_| self.standing.is_none())
+            .map(|claim| Claim { certainty: Certainty::Inferred, ..claim })
+    }
+}

@@ -1,0 +1,73 @@
+//! What a pane's program says of itself: through hooks, or with `zentry report`.
+
+use std::sync::Arc;
+
+use zentry_wire::request::Reported;
+use zentry_wire::{Millis, State};
+
+use super::Pane;
+use crate::agent::{Agent, Presence};
+use crate::attribution::{HeardHook, Runner};
+use crate::binding::infer::Clues;
+use crate::fact::SelfReport;
+use crate::manifest::{Manifest, Verdict};
+use crate::text;
+use crate::witness::{Source, Testimony};
+
+impl Pane {
+    /// Says whether the event was this pane's.
+    pub fn take_hook(&mut self, now: Millis, hook: &HeardHook) -> bool {
+        let Some(agent) = self.agent.as_mut().filter(|agent| hook.is_for(agent)) else { return false };
+        agent.talk.hear(&mut agent.tracker, &hook.event, hook.at, hook.runner != Runner::Daemon);
+        // A reminder calls back only somebody who was looking when the need arose, and has left since.
+        if hook.event.reminder && !self.raised {
+            if hook.event.verdict == Some(Verdict::Idle) {
+                agent.tracker.remind(hook.at.min(now));
+            }
+            self.pending = self.need();
+        }
+        true
+    }
+
+    pub fn take_report(&mut self, now: Millis, SelfReport { state, message, name, job }: SelfReport) {
+        let has_own_agent = self.agent.as_ref().is_some_and(|agent| !agent.is_self_reported());
+        let verdict = match state {
+            Reported::Clear if !has_own_agent => return self.drop_agent(),
+            Reported::Clear => None,
+            Reported::Working => Some(Verdict::Working),
+            Reported::Blocked => Some(Verdict::Blocked),
+            Reported::Done => Some(Verdict::Idle),
+            Reported::Failed => Some(Verdict::Failed),
+            Reported::Idle => Some(Verdict::Interrupted),
+        };
+        let name = text::one_line(&name, 40).to_lowercase();
+        if !has_own_agent && !self.agent.as_ref().is_some_and(|agent| agent.name() == name) {
+            let presence = Presence::Reported { job, at: now };
+            let mut agent =
+                Agent::new(now, &Arc::new(Manifest::bare(name)), None, presence, "it reports its own state".into());
+            if let Some(leader) = self.tree.as_ref().and_then(|tree| tree.foreground_leader()) {
+                (agent.cwd, agent.project) = (leader.cwd.clone(), leader.project.clone());
+            }
+            self.admit(agent);
+        }
+        let Some(agent) = &mut self.agent else { return };
+        if !has_own_agent {
+            agent.presence = Presence::Reported { job, at: now };
+        }
+        if state == Reported::Idle {
+            agent.tracker.acknowledge();
+        }
+        let detail = message.map(|message| text::one_line(&message, 300));
+        agent.tracker.witnesses.hear(Source::Report, verdict.map(|verdict| Testimony { verdict, at: now, detail }));
+        if matches!(state, Reported::Done | Reported::Failed) && agent.tracker.state != Some(State::Done) {
+            agent.tracker.open_turn(now);
+        }
+    }
+
+    /// With the agent and folder that it shares with its rivals.
+    pub fn clues(&mut self) -> Option<((&str, &str), Clues<'_>)> {
+        let agent = self.agent.as_mut().filter(|agent| agent.worker().is_some())?;
+        let rivals = (agent.tracker.manifest.agent.as_str(), agent.cwd.as_deref()?);
+        Some((rivals, agent.talk.clues(&agent.tracker, agent.started, self.screen.as_deref().unwrap_or_default())))
+    }
+}

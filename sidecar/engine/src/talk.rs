@@ -1,0 +1,171 @@
+//! An agent's conversation: which one it is, and what its transcript and hooks have said.
+
+use std::sync::Arc;
+
+use zentry_wire::status::{Activity, Certainty};
+use zentry_wire::{Entry, Millis, State};
+
+use crate::binding::infer::Clues;
+use crate::binding::{Binding, Claim, Lead, Method};
+use crate::fact::Trace;
+use crate::hooks::HookEvent;
+use crate::manifest::{Manifest, Verdict};
+use crate::tracker::Tracker;
+use crate::transcript::Observation;
+use crate::witness::{Source, Testimony};
+
+/// After something happens in a pane, its store is searched for this long.
+const SEARCH: Millis = 8000;
+/// Enough to span a search, at one for each look.
+const MOST_STIRS: usize = 128;
+
+#[derive(Debug, Default)]
+pub struct Talk {
+    pub binding: Binding,
+    leads: Arc<[Lead]>,
+    /// The conversation that was read, and what came of it.
+    read: Option<(String, Result<Box<Observation>, String>)>,
+    /// The conversation whose log is a witness.
+    witnessed: Option<String>,
+    stirred: Vec<Millis>,
+    topic: Option<String>,
+    reset_on_screen: bool,
+    /// Set while its screen has changed lately.
+    pub active_until: Option<Millis>,
+    /// A long turn tells nothing new.
+    searching: bool,
+    pub hooks_active: bool,
+    last_hook: Millis,
+    hook_window: Option<u64>,
+}
+
+impl Talk {
+    /// The screen or the title has changed.
+    pub fn look(&mut self, now: Millis, tracker: &Tracker, title: &str, screen: &str) {
+        let methods = &tracker.manifest.binding;
+        if !tracker.is_busy() {
+            self.stirred.push(now);
+            self.stirred.drain(..self.stirred.len().saturating_sub(MOST_STIRS));
+        }
+        self.active_until = Some(now + SEARCH);
+        self.searching = !tracker.is_busy() || tracker.began.is_some_and(|began| now < began + SEARCH);
+        let old = std::mem::replace(&mut self.topic, tracker.manifest.topic(title));
+        // Agents name and rename a conversation as a turn runs.
+        let settled =
+            !tracker.is_busy() && (self.topic.is_none() || tracker.began.is_none_or(|began| began + SEARCH < now));
+        if old.is_some() && old != self.topic && settled && methods.iter().any(|method| matches!(method, Method::Title))
+        {
+            self.binding.leave(now, "its window title no longer names the conversation that it had");
+        }
+        let reset = methods.iter().any(|method| matches!(method, Method::Reset { regex } if regex.is_match(screen)));
+        if reset && !self.reset_on_screen {
+            self.binding.leave(now, "it has started a new conversation");
+        }
+        self.reset_on_screen = reset;
+    }
+
+    pub fn take(&mut self, now: Millis, tracker: &mut Tracker, trace: Trace) {
+        match trace {
+            Trace::Standing(claim) => self.binding.stand(now, claim),
+            Trace::Claim(claim) => self.binding.propose(claim),
+            Trace::Leads(leads) => self.leads = leads,
+            Trace::Transcript { id, read } if self.binding.id() == Some(&id) => {
+                let observation = read.as_ref().ok();
+                let turn = observation.and_then(|observation| observation.turn.clone());
+                if let Some(started) =
+                    observation.and_then(|observation| observation.turn_started).filter(|_| turn.is_some())
+                {
+                    tracker.missed_turn(started);
+                }
+                tracker.witnesses.hear(Source::EventLog, turn);
+                tracker.witnesses.failure = observation.and_then(|observation| observation.failure.clone());
+                self.witnessed = Some(id.clone());
+                self.read = Some((id, read));
+            }
+            Trace::Transcript { .. } => {}
+        }
+    }
+
+    pub fn advance(&mut self, now: Millis, tracker: &mut Tracker) {
+        self.active_until.take_if(|until| *until <= now);
+        self.searching |= !tracker.is_busy();
+        if self.witnessed.take_if(|id| Some(id.as_str()) != self.binding.id()).is_some() {
+            tracker.witnesses.hear(Source::EventLog, None);
+            tracker.witnesses.failure = None;
+        }
+    }
+
+    /// `own` says that the agent's very process ran the hook.
+    pub fn hear(&mut self, tracker: &mut Tracker, event: &HookEvent, at: Millis, own: bool) {
+        self.hooks_active = true;
+        if let Some(id) = event.conversation.clone().filter(|_| event.binds && own) {
+            let evidence = format!("its own process ran the hook {}", event.name);
+            self.binding.propose(Claim { id, certainty: Certainty::Exact, evidence, at });
+        }
+        let is_bound_one = event.conversation.is_some() && event.conversation.as_deref() == self.binding.id();
+        if event.ends && is_bound_one && own {
+            self.binding.leave(at, "its hook said that the conversation ended");
+        }
+        let is_anothers = !is_bound_one && !event.binds && event.conversation.is_some() && self.binding.id().is_some();
+        if is_anothers || event.reminder || at < self.last_hook {
+            return;
+        }
+        self.hook_window = event.context_window.or(self.hook_window);
+        let in_turn = tracker.is_mid_turn() && !tracker.witnesses.says_rest(Source::Hook)
+            || tracker.state == Some(State::Blocked);
+        if let Some(verdict) = event.verdict.filter(|_| !event.continues || in_turn) {
+            self.last_hook = at;
+            let testimony = (verdict != Verdict::Hold).then(|| Testimony { verdict, at, detail: event.detail.clone() });
+            tracker.witnesses.hear(Source::Hook, testimony);
+        }
+    }
+
+    /// Whether its store's recent conversations could tell something now.
+    pub fn wants_leads(&self, manifest: &Manifest) -> bool {
+        let needed = !self.binding.is_standing() && manifest.binding.iter().any(Method::needs_leads);
+        needed && self.searching && self.active_until.is_some()
+    }
+
+    pub fn clues<'a>(&'a mut self, tracker: &'a Tracker, started: Millis, screen: &'a str) -> Clues<'a> {
+        Clues {
+            binding: &mut self.binding,
+            methods: &tracker.manifest.binding,
+            leads: &self.leads,
+            started,
+            turn_began: tracker.began,
+            stirred: &self.stirred,
+            topic: self.topic.as_deref(),
+            screen,
+        }
+    }
+
+    pub fn describe(&self, manifest: &Manifest, entry: &mut Entry) {
+        entry.hooks_active = self.hooks_active;
+        let Some(claim) = self.binding.claim() else {
+            let has_been_used = entry.topic.is_some() || entry.state != Some(State::Idle);
+            let why =
+                (manifest.store.is_some() && has_been_used).then_some("can't read this yet: conversation unknown");
+            entry.activity.usage_note = why.map(String::from);
+            return;
+        };
+        (entry.conversation, entry.binding) = (Some(claim.id.clone()), Some(claim.certainty));
+        match self.read.as_ref().filter(|(id, _)| *id == claim.id) {
+            Some((_, Ok(observation))) => self.describe_usage(observation, entry),
+            Some((_, Err(why))) => entry.activity.usage_note = Some(format!("can't read this yet: {why}")),
+            None => {}
+        }
+    }
+
+    fn describe_usage(&self, observation: &Observation, entry: &mut Entry) {
+        let Observation { usage, tool, workflow, skill, background_shells, cost, skipped, .. } = observation.clone();
+        let reported = usage.context_tokens.zip(self.hook_window).filter(|(used, window)| used <= window);
+        let reported = reported
+            .filter(|_| usage.context_percent.is_none())
+            .map(|(used, window)| used as f64 * 100.0 / window as f64);
+        entry.usage = usage;
+        entry.usage.context_percent = entry.usage.context_percent.or(reported);
+        let usage_note = skipped.may_be_short.then(|| "totals may be short: some lines could not be read".into());
+        let background_shells = background_shells.map(|count| count as u32);
+        entry.activity = Activity { tool, workflow, skill, background_shells, cost, usage_note };
+    }
+}

@@ -1,0 +1,30 @@
+//! `zentry report`
+
+use anyhow::Result;
+use zentry_wire::request::Reported;
+use zentry_wire::{Entry, Request};
+
+use super::output::Output;
+use crate::client::{self, Sidecar};
+use crate::os;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[arg(ignore_case = true, value_parser = ["working", "blocked", "done", "failed", "idle", "clear"])]
+    state: String,
+    /// Shown under the row: the question, or what went wrong
+    #[arg(long, allow_hyphen_values = true)]
+    message: Option<String>,
+    /// The row's label [default: the calling program's name]
+    #[arg(long)]
+    name: Option<String>,
+}
+
+pub fn run(Args { state, message, name }: Args, output: Output) -> Result<()> {
+    let state: Reported = serde_json::from_value(state.to_lowercase().into())?;
+    let origin = client::origin();
+    let name = name.or_else(|| os::name(*origin.ancestors.first()?)).unwrap_or_else(|| "program".into());
+    let entry: Entry = Sidecar::connect()?.ask(&Request::Report { state, message, name, origin })?;
+    // Silent otherwise: it runs in the middle of somebody's output.
+    if output.json { output.print(&entry, || "") } else { Ok(()) }
+}

@@ -1,0 +1,68 @@
+//! What agents' hooks, and programs that report for themselves, tell the sidecar.
+
+use zentry_engine::attribution::{HeardHook, Runner};
+use zentry_engine::fact::{Fact, PaneKey, SelfReport};
+use zentry_engine::hooks;
+use zentry_engine::target::Place;
+use zentry_wire::hook::Hook;
+use zentry_wire::request::{Origin, Reported};
+use zentry_wire::{Code, Entry, Error};
+
+use super::core::Core;
+use crate::clock;
+use crate::sources::processes;
+
+impl Core {
+    pub fn hear_hook(&mut self, hook: Hook) {
+        log::debug!("hook from {} (process {:?})", hook.agent, hook.runner);
+        match self.heard(&hook) {
+            Ok(heard) => self.step(vec![Fact::Hook(Box::new(heard))]),
+            Err(why) => log::info!("dropped an event of {}: {why}", hook.agent),
+        }
+    }
+
+    fn heard(&self, hook: &Hook) -> Result<HeardHook, String> {
+        let manifest = self.engine.catalog().get(&hook.agent).map_err(|error| error.message)?;
+        let event = hooks::interpret(manifest, hook).map_err(|dropped| dropped.to_string())?;
+        let pid = hook.runner.ok_or("it does not say which process ran it")?;
+        let is_daemon = manifest.identity.daemon_arg.as_ref().is_some_and(|arg| processes::argv(pid).contains(arg));
+        let runner = if is_daemon { Runner::Daemon } else { Runner::Process(pid) };
+        Ok(HeardHook { agent: manifest.agent.clone(), runner, at: hook.at.min(clock::now()), event })
+    }
+
+    pub fn hear_report(
+        &mut self,
+        state: Reported,
+        message: Option<String>,
+        name: String,
+        origin: &Origin,
+    ) -> Result<Entry, Error> {
+        let outside = || {
+            Error::new(Code::TargetNotFound, "a report is about the pane that it comes from; run it in a Zellij pane")
+        };
+        let server_at = origin.ancestors.iter().position(|pid| self.sessions.contains_key(pid)).ok_or_else(outside)?;
+        let (under_server, server) = (&origin.ancestors[..server_at], origin.ancestors[server_at]);
+        if name.trim().is_empty() {
+            return Err(Error::new(Code::BadRequest, "the name is empty; give one, or leave it out"));
+        }
+        let is_daemon = |pid: &u32| {
+            let argv = processes::argv(*pid);
+            self.engine
+                .catalog()
+                .manifests()
+                .any(|manifest| manifest.identity.daemon_arg.as_ref().is_some_and(|arg| argv.contains(arg)))
+        };
+        if under_server.iter().any(is_daemon) {
+            return Err(Error::new(
+                Code::TargetNotFound,
+                "this runs under an agent's shared daemon, so its pane is not known",
+            ));
+        }
+        // The pane's first process has its true id; anything below may have been given another.
+        let own_id = |root: &u32| processes::environment(*root).get("ZELLIJ_PANE_ID")?.parse().ok();
+        let pane = PaneKey { server, pane: under_server.last().and_then(own_id).or(origin.pane).ok_or_else(outside)? };
+        let job = under_server.iter().rev().take(2).next_back().copied().unwrap_or_default();
+        self.step(vec![Fact::Report { pane, report: SelfReport { state, message, name, job } }]);
+        self.engine.resolve(&Place::from(pane).to_string(), origin)
+    }
+}

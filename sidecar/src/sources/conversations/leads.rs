@@ -1,0 +1,49 @@
+//! The recent conversations of one store, for panes whose agent names no pid.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use zentry_engine::binding::Lead;
+use zentry_engine::fact::Subject;
+use zentry_wire::Millis;
+
+use super::Pace;
+use crate::clock;
+use crate::stores::{Cache, Conversation, Store, Tail};
+
+const RECENT: Millis = 60_000;
+const INTERVAL: Duration = Duration::from_millis(900);
+/// A large store is searched less often, so that it takes no more than this share of the time.
+const DUTY: u32 = 40;
+
+#[derive(Default)]
+pub struct Leads {
+    cache: Cache,
+    tails: HashMap<String, Tail>,
+    pace: Pace,
+    took: Duration,
+}
+
+impl Leads {
+    pub fn is_stale(&self) -> bool {
+        self.pace.0.is_none_or(|last| last.elapsed() > Duration::from_millis(RECENT))
+    }
+
+    /// `None` if it is too soon to search again.
+    pub fn poll(&mut self, store: &Store, subjects: &[&Subject]) -> Option<Vec<Lead>> {
+        if !self.pace.is_due((self.took * DUTY).clamp(INTERVAL, INTERVAL * 3)) {
+            return None;
+        }
+        let start = Instant::now();
+        let mut recent = store.list(clock::now().saturating_sub(RECENT), &mut self.cache).conversations;
+        self.took = start.elapsed();
+        recent.retain(|found| !found.is_subagent && subjects.iter().any(|subject| subject.cwd == found.cwd));
+        self.tails.retain(|id, _| recent.iter().any(|found| found.id == *id));
+        let lead = |found: Conversation| {
+            let read = self.tails.entry(found.id.clone()).or_insert_with(|| store.tail(&found)).poll();
+            let Conversation { id, cwd, title, first_prompt, created, .. } = found;
+            Lead { id, cwd, title, first_prompt, created, turn_started: read.ok().and_then(|read| read.turn_started) }
+        };
+        Some(recent.into_iter().map(lead).collect())
+    }
+}

@@ -1,0 +1,143 @@
+//! The traces that name a process and its conversation together.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde_json::Value;
+use zentry_engine::binding::{Claim, LAUNCH_VARIABLE, Method};
+use zentry_engine::fact::{Subject, Trace};
+use zentry_engine::manifest::Pattern;
+use zentry_engine::user_file;
+use zentry_wire::Millis;
+use zentry_wire::status::Certainty;
+
+use super::{Pace, app_server, log_database};
+use crate::sources::processes;
+use crate::{clock, files, os};
+
+/// How a process was launched says nothing of an older one, which may have moved on since.
+const JUST_LAUNCHED: Millis = 15_000;
+/// The most that is read of a log at one time.
+const LOG_CHUNK: u64 = 4 << 20;
+
+#[derive(Default)]
+pub struct Names {
+    launched: Option<Claim>,
+    standing: Option<String>,
+    /// How far each log has been read, and the last id in it.
+    logs: HashMap<PathBuf, (u64, Option<String>)>,
+    pace: Pace,
+    slow_pace: Pace,
+}
+
+fn exact(id: &str, evidence: &str, at: Millis) -> Claim {
+    Claim { id: id.into(), certainty: Certainty::Exact, evidence: evidence.into(), at }
+}
+
+impl Names {
+    pub fn new(subject: &Subject, environment: &HashMap<String, String>) -> Self {
+        let inherited = |id: &&String| processes::environment(subject.pane.server).get(LAUNCH_VARIABLE) == Some(id);
+        let chosen = || {
+            Some(exact(
+                environment.get(LAUNCH_VARIABLE).filter(|id| !inherited(id))?,
+                "Zentry launched it on that one",
+                subject.started,
+            ))
+        };
+        let in_argv = |method: &Method| {
+            let Method::Argument { regex, unless } = method else { return None };
+            let line = processes::argv(subject.worker.pid).join(" ");
+            let id =
+                regex.last_group(&line).filter(|_| !unless.as_ref().is_some_and(|unless| unless.is_match(&line)))?;
+            Some(exact(id, "its command line names it", subject.started))
+        };
+        let launched = || chosen().or_else(|| subject.manifest.binding.iter().find_map(in_argv));
+        Self { launched: (clock::now() < subject.started + JUST_LAUNCHED).then(launched).flatten(), ..Self::default() }
+    }
+
+    pub fn poll(&mut self, subject: &Subject, home: Option<&Path>) -> Vec<Trace> {
+        let mut traces: Vec<Trace> = self.launched.take().map(Trace::Claim).into_iter().collect();
+        if !self.pace.is_due(Duration::from_millis(if subject.active { 400 } else { 1900 })) {
+            return traces;
+        }
+        let methods = &subject.manifest.binding;
+        let standing = methods.iter().find_map(|method| self.standing(method, subject, home));
+        if standing.as_ref().map(|claim| &claim.id) != self.standing.as_ref() {
+            self.standing = standing.as_ref().map(|claim| claim.id.clone());
+            traces.push(Trace::Standing(standing));
+        }
+        let worth_asking = self.standing.is_none() && (subject.conversation.is_none() || subject.wants_leads);
+        if let Some(home) = home.filter(|_| worth_asking && self.slow_pace.is_due(Duration::from_millis(1500))) {
+            traces.extend(methods.iter().filter_map(|method| asked(method, subject, home)).map(Trace::Claim));
+        }
+        traces
+    }
+
+    fn standing(&mut self, method: &Method, subject: &Subject, home: Option<&Path>) -> Option<Claim> {
+        let (pid, now) = (subject.worker.pid, clock::now());
+        match method {
+            Method::PidList { path, pid: pid_field, field } => {
+                let path = home?.join(path);
+                // A list that is older than the process can only have an earlier holder of its pid.
+                path.metadata()
+                    .and_then(|file| file.modified())
+                    .ok()
+                    .filter(|time| clock::millis(*time) >= subject.started)?;
+                let list: Vec<Value> =
+                    serde_json::from_slice(&files::read_limited(&path, user_file::MAX_SIZE).ok()?).ok()?;
+                let id = list.iter().rfind(|entry| entry[pid_field] == pid)?[field].as_str()?;
+                Some(exact(id, "its list of live conversations names its pid", now))
+            }
+            Method::ProcessLog { file, regex } => {
+                let log = os::open_files(pid).into_iter().find(|path| file.is_match(&path.to_string_lossy()))?;
+                Some(exact(self.last_in_log(log, regex)?, "its own log names it", now))
+            }
+            Method::OpenFile { file } => {
+                let open = os::open_files(pid);
+                let mut ids: Vec<&str> = open.iter().filter_map(|path| file.last_group(path.to_str()?)).collect();
+                ids.sort_unstable();
+                ids.dedup();
+                (ids.len() == 1)
+                    .then(|| exact(ids[0], "its process holds that conversation's file open, and no other's", now))
+            }
+            _ => None,
+        }
+    }
+
+    fn last_in_log(&mut self, path: PathBuf, regex: &Pattern) -> Option<&str> {
+        let mut log = File::open(&path).ok()?;
+        let (offset, id) = self.logs.entry(path).or_default();
+        loop {
+            let mut new = Vec::new();
+            log.seek(SeekFrom::Start(*offset)).and_then(|_| (&log).take(LOG_CHUNK).read_to_end(&mut new)).ok()?;
+            let is_last = new.len() < LOG_CHUNK as usize;
+            new.truncate(memchr::memrchr(b'\n', &new).map_or(if is_last { 0 } else { new.len() }, |end| end + 1));
+            *offset += new.len() as u64;
+            *id = regex.last_group(&String::from_utf8_lossy(&new)).map(str::to_owned).or(id.take());
+            if is_last {
+                return id.as_deref();
+            }
+        }
+    }
+}
+
+/// The methods that cost more than reading a small file.
+fn asked(method: &Method, subject: &Subject, home: &Path) -> Option<Claim> {
+    let (found, evidence) = match method {
+        Method::LogDatabase { path, query } => (
+            log_database::only_row(&home.join(path), query, subject),
+            "its log shows it loading a conversation as only that one loaded",
+        ),
+        Method::AppServer { socket, server, locks } => (
+            app_server::thread_of(subject.worker.pid, &home.join(socket), server, &home.join(locks)),
+            "its daemon says that this thread talks to its port",
+        ),
+        _ => return None,
+    };
+    let (id, at) =
+        found.inspect_err(|error| log::debug!("cannot bind process {}: {error:#}", subject.worker.pid)).ok()??;
+    Some(Claim { id, certainty: Certainty::Inferred, evidence: evidence.into(), at })
+}

@@ -1,0 +1,56 @@
+//! Drives real agents, on the mock model, in a session named `work`.
+
+use crate::{Client, Sandbox, until};
+
+/// A session with a shell in its first tab, and one more tab for each command.
+pub fn start<'a>(sandbox: &'a mut Sandbox, commands: &[&str]) -> (&'a Sandbox, Client<'a>) {
+    let mut command = sandbox.real_agents();
+    command.extend(["zentry", "-s", "work"].map(String::from));
+    sandbox.tabs(&vec!["pane"; 1 + commands.len()]);
+    let client = sandbox.terminal(&command);
+    client.expect_sidebar("No agents yet");
+    for (tab, command) in (2..).zip(commands) {
+        visit(sandbox, &client, tab);
+        client.expect("ready$");
+        client.enter(command);
+        sandbox.expect(&format!("work:{tab}"), "state", "idle");
+        until(
+            "the agent",
+            || sandbox.json(&["explain", &format!("work:{tab}")]),
+            |seen| seen["rule"].is_string() && seen["state"] == "idle",
+        );
+    }
+    visit(sandbox, &client, 1);
+    (sandbox, client)
+}
+
+pub fn visit(sandbox: &Sandbox, client: &Client<'_>, tab: u32) {
+    client.go_to_tab(tab);
+    sandbox.expect(&format!("work:{tab}"), "watched", true);
+}
+
+/// Writes to a pane without going there. Zellij's CLI fails now and then, and says so.
+pub fn send(sandbox: &Sandbox, tab: u32, text: &str) {
+    let pane = sandbox.json(&["status", &format!("work:{tab}")])["agents"][0]["pane"].to_string();
+    let write = || {
+        sandbox
+            .command("zellij")
+            .args(["--session", "work", "action", "write-chars", "--pane-id", &pane, text])
+            .output()
+            .unwrap()
+    };
+    until("Zellij take the keys", write, |output| output.status.success());
+}
+
+pub fn prompt(sandbox: &Sandbox, tab: u32, text: &str) {
+    send(sandbox, tab, &format!("\x1b[200~{text}\x1b[201~\r"));
+}
+
+/// Claude Code drops a key that comes the moment its dialog does, so this waits for the dialog's age to show.
+pub fn approve(sandbox: &Sandbox, client: &Client<'_>, tab: u32) {
+    let is_settled = |sidebar: &String| {
+        sidebar.lines().any(|line| line.contains(&format!("tab {tab}")) && line.contains('◆') && !line.contains(" 0s"))
+    };
+    until("the dialog stand", || client.sidebar(), is_settled);
+    send(sandbox, tab, "1");
+}
