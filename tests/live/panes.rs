@@ -14,7 +14,8 @@ fn stacked_floating_and_detached_agents_are_all_seen() {
     sandbox.tabs(&["pane".into(), stack, format!("pane\nfloating_panes {{\n{}\n}}", agents[2].pane())]);
     let client = sandbox.attach("work");
     for agent in &agents {
-        agent.be(&sandbox, "blocked make all");
+        agent.expect(&sandbox, "idle");
+        assert_eq!(agent.be(&sandbox, "blocked make all")["detail"], "make all");
     }
     client.click("   folded");
     client.expect("inside folded");

@@ -28,10 +28,10 @@ pub enum Presence {
     Sighted {
         lost: Option<Millis>,
     },
-    /// Known only by what it reports, the last time `at`, from the pane's job with this pid.
+    /// Known only by what it reports from the pane's job with this pid, which the process table may lack until `listed_by`.
     Reported {
         job: u32,
-        at: Millis,
+        listed_by: Millis,
     },
     /// It has ended in a state that needs attention, and nobody has seen that.
     Dead,

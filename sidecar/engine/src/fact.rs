@@ -52,6 +52,10 @@ pub struct ProcessTree {
 }
 
 impl ProcessTree {
+    pub fn has(&self, pid: u32) -> bool {
+        self.processes.iter().any(|process| process.id.pid == pid)
+    }
+
     pub fn foreground_leader(&self) -> Option<&Process> {
         self.processes.iter().find(|process| process.group == self.foreground)
     }

@@ -27,7 +27,7 @@ pub struct Tracker {
     turn: Option<Millis>,
     /// When a busy agent began to look at rest.
     resting: Option<Millis>,
-    /// It has been seen waiting for a prompt.
+    /// It is past starting up.
     was_ready: bool,
     last_verdict: Option<Verdict>,
     /// The start of the latest turn that a log has told of.
@@ -47,7 +47,7 @@ impl Tracker {
             began: None,
             turn: None,
             resting: None,
-            was_ready: false,
+            was_ready: started.is_none(),
             last_verdict: None,
             told_turn: None,
         }

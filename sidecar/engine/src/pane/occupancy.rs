@@ -8,7 +8,7 @@ use crate::fact::{Process, ProcessTree};
 use crate::identity::{self, Found, Gateway, Occupant};
 use crate::manifest::Catalog;
 use crate::marks::Marks;
-use crate::{LOOK_INTERVAL, text};
+use crate::text;
 
 #[derive(Debug, Default)]
 pub(super) struct Hidden {
@@ -122,11 +122,8 @@ impl Pane {
 
     fn lose_agent(&mut self, now: Millis, tree: Option<&ProcessTree>) {
         let Some(agent) = self.agent.as_mut().filter(|agent| agent.presence != Presence::Dead) else { return };
-        if let Presence::Reported { job, at } = agent.presence {
-            // A look at the processes from just before the report may not have its job yet.
-            if now < at + LOOK_INTERVAL
-                || tree.is_some_and(|tree| tree.processes.iter().any(|process| process.id.pid == job))
-            {
+        if let Presence::Reported { job, listed_by } = agent.presence {
+            if now < listed_by || tree.is_some_and(|tree| tree.has(job)) {
                 return;
             }
             if matches!(agent.tracker.state, Some(State::Done | State::Failed)) {

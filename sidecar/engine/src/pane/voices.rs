@@ -11,8 +11,8 @@ use crate::attribution::{HeardHook, Runner};
 use crate::binding::infer::Clues;
 use crate::fact::SelfReport;
 use crate::manifest::{Manifest, Verdict};
-use crate::text;
 use crate::witness::{Source, Testimony};
+use crate::{LOOK_INTERVAL, text};
 
 impl Pane {
     /// Says whether the event was this pane's.
@@ -40,9 +40,10 @@ impl Pane {
             Reported::Failed => Some(Verdict::Failed),
             Reported::Idle => Some(Verdict::Interrupted),
         };
+        let is_listed = self.tree.as_ref().is_some_and(|tree| tree.has(job));
+        let presence = Presence::Reported { job, listed_by: if is_listed { now } else { now + LOOK_INTERVAL } };
         let name = text::one_line(&name, 40).to_lowercase();
         if !has_own_agent && !self.agent.as_ref().is_some_and(|agent| agent.name() == name) {
-            let presence = Presence::Reported { job, at: now };
             let mut agent =
                 Agent::new(now, &Arc::new(Manifest::bare(name)), None, presence, "it reports its own state".into());
             if let Some(leader) = self.tree.as_ref().and_then(|tree| tree.foreground_leader()) {
@@ -52,7 +53,7 @@ impl Pane {
         }
         let Some(agent) = &mut self.agent else { return };
         if !has_own_agent {
-            agent.presence = Presence::Reported { job, at: now };
+            agent.presence = presence;
         }
         if state == Reported::Idle {
             agent.tracker.acknowledge();
