@@ -1,6 +1,6 @@
 //! How soon, and how rightly, real agents in one folder are bound to their conversations, with no hooks.
 //!
-//! usage: cargo bench --bench binding -- [RUNS] [AGENT...]
+//! usage: scripts/bench binding [RUNS] [AGENT...]
 
 use zentry_test_support::{binding_trial, sandbox};
 

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use crate::real::{prompt, start};
+use crate::real::{send, start};
 use crate::{DEADLINE, Sandbox, until};
 
 #[derive(Debug)]
@@ -27,10 +27,12 @@ pub fn run(sandbox: &mut Sandbox, panes: &[(&str, &str)]) -> Vec<Outcome> {
     let mut outcomes = Vec::new();
     for round in 0..2 {
         let words = |tab: u32| format!("think 1 this is pane {tab} in round {round}");
-        tabs().for_each(|tab| prompt(sandbox, tab, &words(tab)));
+        tabs().for_each(|tab| draft(sandbox, tab, &words(tab)));
+        tabs().for_each(|tab| send(sandbox, tab, "\r"));
         outcomes.extend(follow(sandbox, round, &tabs().map(words).collect::<Vec<_>>()));
         for (tab, (_, command)) in tabs().zip(panes).filter(|_| round == 0) {
-            prompt(sandbox, tab, command);
+            draft(sandbox, tab, command);
+            send(sandbox, tab, "\r");
             // Some agents keep the old turn on screen, so its conversation may go instead.
             let look = || {
                 (
@@ -51,6 +53,13 @@ pub fn run(sandbox: &mut Sandbox, panes: &[(&str, &str)]) -> Vec<Outcome> {
         }
     }
     outcomes
+}
+
+/// Some agents take an Enter that comes with a paste for part of it.
+fn draft(sandbox: &Sandbox, tab: u32, text: &str) {
+    let before = screen(sandbox, tab).matches(text).count();
+    send(sandbox, tab, &format!("\x1b[200~{text}\x1b[201~"));
+    until("the draft", || screen(sandbox, tab), |screen| screen.matches(text).count() > before);
 }
 
 fn screen(sandbox: &Sandbox, tab: u32) -> String {

@@ -17,7 +17,7 @@ pub fn start<'a>(sandbox: &'a mut Sandbox, commands: &[&str]) -> (&'a Sandbox, C
         until(
             "the agent",
             || sandbox.json(&["explain", &format!("work:{tab}")]),
-            |seen| seen["rule"].is_string() && seen["state"] == "idle",
+            |seen| (seen["rule"].is_string() || seen["title"] == seen["agent"]) && seen["state"] == "idle",
         );
     }
     visit(sandbox, &client, 1);

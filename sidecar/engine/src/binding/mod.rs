@@ -2,6 +2,8 @@
 
 pub(crate) mod infer;
 mod method;
+#[cfg(test)]
+mod tests;
 
 pub use method::Method;
 use serde::{Deserialize, Serialize};
