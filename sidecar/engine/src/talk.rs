@@ -29,6 +29,7 @@ pub struct Talk {
     witnessed: Option<String>,
     stirred: Vec<Millis>,
     topic: Option<String>,
+    topic_since: Millis,
     reset_on_screen: bool,
     /// Set while its screen has changed lately.
     pub active_until: Option<Millis>,
@@ -50,6 +51,9 @@ impl Talk {
         self.active_until = Some(now + SEARCH);
         self.searching = !tracker.is_busy() || tracker.began.is_some_and(|began| now < began + SEARCH);
         let old = std::mem::replace(&mut self.topic, tracker.manifest.topic(title));
+        if old != self.topic {
+            self.topic_since = now;
+        }
         // Agents name and rename a conversation as a turn runs.
         let settled =
             !tracker.is_busy() && (self.topic.is_none() || tracker.began.is_none_or(|began| began + SEARCH < now));
@@ -135,6 +139,7 @@ impl Talk {
             turn_began: tracker.began,
             stirred: &self.stirred,
             topic: self.topic.as_deref(),
+            topic_since: self.topic_since,
             screen,
         }
     }

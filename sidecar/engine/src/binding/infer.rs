@@ -10,6 +10,8 @@ use crate::text;
 const TOGETHER: Millis = 1500;
 /// By now every pane and transcript that took part in an event has shown it.
 const ALL_IN: Millis = 2500;
+/// Older evidence is not used: a rival that made it ambiguous may have gone since.
+const FRESH: Millis = 12_000;
 /// A process's start time is known to the second.
 const ROUNDING: Millis = 1000;
 
@@ -23,6 +25,7 @@ pub struct Clues<'a> {
     /// When its screen changed while it was at rest.
     pub stirred: &'a [Millis],
     pub topic: Option<&'a str>,
+    pub topic_since: Millis,
     pub screen: &'a str,
 }
 
@@ -48,14 +51,16 @@ impl Clues<'_> {
             || lead.created >= Some(self.started) && self.stirred_near(at) && self.shows_prompt(lead)
     }
 
+    fn start_window(&self) -> Option<Millis> {
+        self.methods.iter().find_map(|method| match method {
+            Method::StartTime { within_ms } => Some(within_ms.saturating_add(ROUNDING)),
+            _ => None,
+        })
+    }
+
     fn shares_start(&self, lead: &Lead) -> bool {
-        let within = self
-            .methods
-            .iter()
-            .find_map(|method| if let Method::StartTime { within_ms } = method { Some(*within_ms) } else { None });
-        within
-            .zip(lead.created)
-            .is_some_and(|(within, created)| (self.started..=self.started + ROUNDING + within).contains(&created))
+        let after_start = lead.created.and_then(|created| created.checked_sub(self.started));
+        after_start.zip(self.start_window()).is_some_and(|(after, window)| after <= window)
     }
 
     fn shares_title(&self, lead: &Lead) -> bool {
@@ -76,39 +81,54 @@ type Pair<'a> = (usize, &'a Lead);
 
 pub fn infer(now: Millis, panes: &mut [Clues<'_>]) {
     by_turn(now, panes);
-    let starts = pairs(panes, |pane, lead| pane.binding.claim().is_none() && pane.shares_start(lead));
-    for (pane, lead) in unique(&starts).filter(|(_, lead)| lead.created.is_some_and(|created| created + ALL_IN <= now))
-    {
-        if panes[pane].binding.is_fresh() {
-            bind(
-                &mut panes[pane],
-                lead,
-                lead.created.unwrap_or(now),
-                "the only conversation created as its process started",
-            );
+    by_start_time(now, panes);
+    by_title(now, panes);
+    doubt_on_new_conversations(now, panes);
+}
+
+fn by_start_time(now: Millis, panes: &mut [Clues<'_>]) {
+    let starts: Vec<Millis> = panes.iter().map(|pane| pane.started).collect();
+    for pane in panes.iter_mut() {
+        let Some(window) = pane.start_window() else { continue };
+        // Remembered, since the rival may be gone by the time its conversation shows.
+        pane.binding.has_twin |= starts.iter().filter(|other| other.abs_diff(pane.started) <= window).count() > 1;
+    }
+    let fits = pairs(panes, |pane, lead| pane.binding.is_fresh() && pane.shares_start(lead));
+    for (pane, lead) in unique(&fits) {
+        if let Some(created) = lead.created.filter(|created| created + ALL_IN <= now && !panes[pane].binding.has_twin) {
+            bind(&mut panes[pane], lead, created, "the only conversation created as its process started");
         }
     }
-    let titled = |pane: &Clues<'_>, lead: &Lead| {
+}
+
+fn by_title(now: Millis, panes: &mut [Clues<'_>]) {
+    let fits = pairs(panes, |pane, lead| {
         pane.binding.claim().is_none() && pane.uses(|method| matches!(method, Method::Title)) && pane.shares_title(lead)
-    };
-    for (pane, lead) in unique(&pairs(panes, titled)) {
-        let is_quiet = panes
-            .iter()
-            .all(|pane| pane.turn_began.max(pane.stirred.last().copied()).is_none_or(|at| at + ALL_IN <= now));
-        if is_quiet && !panes[pane].binding.has_left(&lead.id) {
+    });
+    for (pane, lead) in unique(&fits) {
+        let is_ripe = (ALL_IN..FRESH).contains(&now.saturating_sub(panes[pane].topic_since));
+        if is_ripe && !panes[pane].binding.has_left(&lead.id, 0) {
             bind(&mut panes[pane], lead, now, "the only recent conversation with its window title");
         }
     }
-    doubt_on_new_conversations(now, panes);
 }
 
 fn by_turn(now: Millis, panes: &mut [Clues<'_>]) {
     let mut fits =
         pairs(panes, |pane, lead| pane.uses(|method| matches!(method, Method::Turn)) && pane.shares_turn(lead));
+    let is_open =
+        |lead: &Lead, at: Millis| now < at + FRESH && !panes.iter().any(|pane| pane.binding.has_left(&lead.id, at));
+    fits.retain(|(_, lead)| lead.turn_started.is_some_and(|at| is_open(lead, at)));
     // A pane whose own conversation took that turn is explained.
     let own = |(pane, lead): &Pair<'_>| panes[*pane].binding.id() == Some(&lead.id);
     let explained: Vec<usize> = fits.iter().filter(|pair| own(pair)).map(|(pane, _)| *pane).collect();
     fits.retain(|(pane, _)| !explained.contains(pane));
+    // The old binding goes at once, though the new one must wait for all the evidence.
+    for (pane, _) in &fits {
+        if let Some(at) = panes[*pane].binding.claim().map(|claim| claim.at) {
+            panes[*pane].binding.leave(at, "it began a turn that its conversation does not have");
+        }
+    }
     if fits.iter().any(|(_, lead)| lead.turn_started.is_some_and(|at| now < at + ALL_IN)) {
         return;
     }
@@ -123,10 +143,6 @@ fn by_turn(now: Millis, panes: &mut [Clues<'_>]) {
         let at = lead.turn_started.unwrap_or(now);
         if sure.contains(&(pane, lead)) {
             bind(&mut panes[pane], lead, at, "a turn started in this pane and that transcript together");
-        } else if panes[pane].binding.claim().is_some() {
-            panes[pane]
-                .binding
-                .leave(at, "its turn started together with another's, so either conversation could be its own");
         } else {
             panes[pane].binding.doubt = Some("more than one conversation or pane fits".into());
         }

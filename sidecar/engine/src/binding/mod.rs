@@ -50,6 +50,8 @@ pub struct Binding {
     latest: Option<Claim>,
     /// The conversations that the pane has left, and when.
     left: Vec<(String, Millis)>,
+    /// Another pane started the same agent in the same folder at the same time.
+    has_twin: bool,
     /// Why there is none, if more can be said than that nothing names one.
     pub doubt: Option<String>,
 }
@@ -72,8 +74,8 @@ impl Binding {
         self.claim().is_none() && self.left.is_empty()
     }
 
-    fn has_left(&self, id: &str) -> bool {
-        self.left.iter().any(|(left, _)| left == id)
+    fn has_left(&self, id: &str, since: Millis) -> bool {
+        self.left.iter().any(|(left, at)| left == id && *at >= since)
     }
 
     pub fn stand(&mut self, now: Millis, claim: Option<Claim>) {

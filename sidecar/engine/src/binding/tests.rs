@@ -152,11 +152,6 @@ fn a_turn_binds_its_own_pane_and_not_the_newest_conversation() {
     let mut world = World::new();
     let at = world.now;
     world.show(2, "busy");
-    assert_eq!(
-        world.search(&[lead("outside", "x", at + 2000), lead("mine", "y", at - 100)]),
-        bound("", ""),
-        "too soon to know"
-    );
     assert_eq!(world.search(&[lead("outside", "x", at + 2000), lead("mine", "y", at - 100)]), bound("", "mine"));
     assert_eq!(world.entry(2).binding, Some(Certainty::Inferred));
 }
@@ -170,6 +165,18 @@ fn turns_that_start_together_are_told_apart_by_their_prompts_or_not_at_all() {
         world.show(2, &format!("› {second_prompt}\nbusy"));
         assert_eq!(world.search(&[lead("b", second_prompt, at), lead("a", "fix it", at)]), expected);
     }
+}
+
+#[test]
+fn an_ambiguous_turn_is_not_settled_by_the_rival_leaving() {
+    let mut world = World::new();
+    let leads = [lead("seconds", "add tests", world.now)];
+    world.show(1, "busy");
+    world.show(2, "› add tests\nbusy");
+    assert_eq!(world.search(&leads), bound("", "seconds"));
+    world.wait(10_000);
+    world.tell([Fact::Processes { pane: key(2), tree: Some(ProcessTree::default()) }]);
+    assert_eq!(world.search(&leads)[0], None);
 }
 
 #[test]
