@@ -1,17 +1,8 @@
 //! Binding, hooks and usage, with the real Claude Code and Codex.
 
 use serde_json::Value;
-use zentry_test_support::real::{prompt, send, start, visit};
+use zentry_test_support::real::{calls, prompt, send, start, visit};
 use zentry_test_support::{Sandbox, binding_trial, sandbox, until};
-
-/// The calls that the mock model served for this prompt, without those for titles.
-fn calls(sandbox: &Sandbox, wanted: impl Fn(&Value) -> bool) -> Vec<Value> {
-    let log = sandbox.read("mock-model.jsonl");
-    log.lines()
-        .filter_map(|line| serde_json::from_str(line).ok())
-        .filter(|call: &Value| call["kind"] != "title" && call["kind"] != "side" && wanted(call))
-        .collect()
-}
 
 fn served_conversation(sandbox: &Sandbox, words: &str) -> Value {
     until("the call", || calls(sandbox, |call| call["prompt"] == words), |calls| !calls.is_empty())[0]["session"]

@@ -1,5 +1,7 @@
 //! Drives real agents, on the mock model, in a session named `work`.
 
+use serde_json::Value;
+
 use crate::{Client, Sandbox, until};
 
 /// A session with a shell in its first tab, and one more tab for each command.
@@ -53,4 +55,13 @@ pub fn approve(sandbox: &Sandbox, client: &Client<'_>, tab: u32) {
     };
     until("the dialog stand", || client.sidebar(), is_settled);
     send(sandbox, tab, "1");
+}
+
+/// The calls that the mock model served, without those for titles.
+pub fn calls(sandbox: &Sandbox, wanted: impl Fn(&Value) -> bool) -> Vec<Value> {
+    let log = sandbox.read("mock-model.jsonl");
+    log.lines()
+        .filter_map(|line| serde_json::from_str(line).ok())
+        .filter(|call: &Value| call["kind"] != "title" && call["kind"] != "side" && wanted(call))
+        .collect()
 }
