@@ -43,7 +43,7 @@ impl Pane {
         let is_listed = self.tree.as_ref().is_some_and(|tree| tree.has(job));
         let presence = Presence::Reported { job, listed_by: if is_listed { now } else { now + LOOK_INTERVAL } };
         let name = text::one_line(&name, 40).to_lowercase();
-        if !has_own_agent && !self.agent.as_ref().is_some_and(|agent| agent.name() == name) {
+        if !has_own_agent && self.agent.as_ref().is_none_or(|agent| agent.name() != name) {
             let mut agent =
                 Agent::new(now, &Arc::new(Manifest::bare(name)), None, presence, "it reports its own state".into());
             if let Some(leader) = self.tree.as_ref().and_then(|tree| tree.foreground_leader()) {
