@@ -5,6 +5,7 @@ use std::env;
 use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::json;
+use zentry_engine::manifest::Catalog;
 use zentry_wire::Request;
 use zentry_wire::request::Health;
 
@@ -14,6 +15,7 @@ use crate::client::Sidecar;
 use crate::config::Config;
 use crate::effects::sound::PLAYERS;
 use crate::install::{assets, layout, permissions, setup};
+use crate::integration::{self, State, Status};
 use crate::zellij::config::ZellijConfig;
 use crate::zellij::program::Zellij;
 use crate::zellij::sessions;
@@ -56,7 +58,8 @@ pub fn run(output: Output) -> Result<()> {
     let health = sidecar(&mut checks);
     keys(&mut checks, &config, &health);
     alerts(&mut checks, &config);
-    user_manifests(&mut checks);
+    let catalog = user_manifests(&mut checks);
+    hooks(&mut checks, &catalog);
     output.print(&json!({"checks": checks.0, "settings": config.effective()}), || {
         let rows = checks.0.iter().flat_map(|Check { name, level, finding, remedy }| {
             let remedy = remedy.iter().map(|remedy| [String::new(), String::new(), format!("→ {remedy}")]);
@@ -205,7 +208,29 @@ fn alerts(checks: &mut Checks, Config { sound, alerts, .. }: &Config) {
     }
 }
 
-fn user_manifests(checks: &mut Checks) {
+fn hooks(checks: &mut Checks, catalog: &Catalog) {
+    let mut installed = Vec::new();
+    for Status { agent, state, message, .. } in integration::statuses(catalog) {
+        match state {
+            State::Installed => installed.push(agent),
+            State::Outdated | State::Unreadable => {
+                checks.flag(
+                    Level::Warning,
+                    "hooks",
+                    format!("{agent}: {message}"),
+                    format!("Run `zentry integration install {agent}`."),
+                );
+            }
+            State::NotInstalled => {}
+        }
+    }
+    checks.ok(
+        "hooks",
+        if installed.is_empty() { "none installed, and none is needed".into() } else { installed.join(", ") },
+    );
+}
+
+fn user_manifests(checks: &mut Checks) -> Catalog {
     let files = manifests::files_in(&paths::manifests_dir());
     let catalog = manifests::load(&files);
     for fault in &catalog.faults {
@@ -215,4 +240,5 @@ fn user_manifests(checks: &mut Checks) {
         "manifests",
         format!("{} agents, with {} file(s) of yours", catalog.manifests().count(), files.len() - catalog.faults.len()),
     );
+    catalog
 }

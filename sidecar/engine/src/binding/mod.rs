@@ -82,7 +82,7 @@ impl Binding {
         let claim = claim.filter(|claim| is_plain_id(&claim.id));
         if let Some(old) = std::mem::replace(&mut self.standing, claim).filter(|_| self.standing.is_none()) {
             self.latest.take_if(|latest| latest.id == old.id);
-            self.left.push((old.id, now));
+            self.note_leaving(old.id, now);
         }
     }
 
@@ -105,9 +105,14 @@ impl Binding {
         if self.latest.as_ref().is_some_and(|latest| latest.at > at) {
             return;
         }
-        self.left.push((self.latest.take().map(|claim| claim.id).unwrap_or_default(), at));
-        self.left.drain(..self.left.len().saturating_sub(32));
+        let id = self.latest.take().map(|claim| claim.id).unwrap_or_default();
+        self.note_leaving(id, at);
         self.doubt = Some(why.into());
+    }
+
+    fn note_leaving(&mut self, id: String, at: Millis) {
+        self.left.push((id, at));
+        self.left.drain(..self.left.len().saturating_sub(32));
     }
 
     pub fn evidence(&self) -> String {
