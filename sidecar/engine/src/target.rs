@@ -66,14 +66,16 @@ pub(crate) fn caller_session(sessions: &Sessions, origin: &Origin) -> Option<u32
 
 /// Whether a name would be read as a pane or a tab.
 pub(crate) fn is_reserved(name: &str) -> bool {
-    name.contains(':') || name.starts_with(['%', '@', '-']) || name.parse::<u32>().is_ok()
+    name.contains(':') || name.starts_with(['%', '@', '-']) || pane_id(name).is_some()
+}
+
+fn pane_id(text: &str) -> Option<u32> {
+    text.strip_prefix('%').or(text.strip_prefix("terminal_")).unwrap_or(text).parse().ok()
 }
 
 pub(crate) fn resolve(sessions: &Sessions, target: &str, origin: &Origin) -> Result<Entry, Error> {
     let target = target.trim();
     let all = || sessions.iter().flat_map(|(server, session)| session.entries(*server));
-    let pane_id =
-        |text: &str| text.strip_prefix('%').or(text.strip_prefix("terminal_")).unwrap_or(text).parse::<u32>().ok();
     let mut found: Vec<Entry> = if let Some(place) = Place::parse(target) {
         sessions.get(&place.server).and_then(|session| session.entry(place)).into_iter().collect()
     } else if let Some(id) = pane_id(target) {
