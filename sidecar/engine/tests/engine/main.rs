@@ -1,0 +1,10 @@
+//! The engine through its public interface, with time as a number.
+
+mod attention;
+mod casts;
+mod identity;
+mod manifests;
+mod recordings;
+mod states;
+mod targets;
+mod world;
