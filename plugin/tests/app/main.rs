@@ -1,0 +1,8 @@
+//! The plugin through `App`: inputs in, frames and commands out.
+
+mod bounds;
+mod looks;
+mod pane;
+mod presence;
+mod sidebar;
+mod switcher;
