@@ -103,16 +103,21 @@ pub fn plan(zellij: &Zellij, sidebar: Sidebar) -> Result<Vec<Change>> {
 }
 
 pub fn plan_undo() -> Result<Vec<Change>> {
+    let path = layout_path(&ZellijConfig::load().unwrap_or_default());
+    let is_theirs = files::read_if_present(&path)?.is_some_and(|layout| !layout.starts_with(HEADER.as_bytes()));
     let edit = Change::of(config::file(), |old| {
         let Some(old) = old else { return Ok(None) };
         let Some(at) = old.match_indices(&setting()).map(|(at, _)| at).find(|at| starts_line(old, *at)) else {
             return Ok(Some(old.into()));
         };
         let line = old[at..].split_inclusive('\n').next().unwrap_or_default();
+        // They wrote that line themselves, for a layout of their own.
+        if is_theirs && !line.contains(ADDED) && !line.contains(CREATED) {
+            return Ok(Some(old.into()));
+        }
         let new = format!("{}{}", &old[..at], &old[at + line.len()..]);
         Ok(Some(new).filter(|new| !(new.is_empty() && line.contains(CREATED) && !config::file().is_symlink())))
     })?;
-    let path = layout_path(&ZellijConfig::load().unwrap_or_default());
     let layout = Change::of(path, |old| Ok(old.filter(|old| !old.starts_with(HEADER)).map(str::to_owned)))?;
     Ok([edit, layout].into_iter().flatten().collect())
 }
