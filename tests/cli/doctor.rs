@@ -1,0 +1,61 @@
+use serde_json::Value;
+use zentry_test_support::{Sandbox, sandbox};
+
+const CONFIG: &str = ".config/zentry/config.toml";
+
+/// The checks of this name that are not `ok`. Each has a remedy.
+fn flagged(sandbox: &Sandbox, name: &str) -> Vec<Value> {
+    let mut checks = sandbox.json(&["doctor"])["checks"].as_array().unwrap().clone();
+    checks.retain(|check| check["name"] == name && check["level"] != "ok");
+    assert!(checks.iter().all(|check| check["remedy"].is_string()), "{checks:?}");
+    checks
+}
+
+#[test]
+fn after_setup_there_is_no_problem() {
+    let sandbox = sandbox!();
+    assert!(sandbox.zentry(&["setup"]).status.success());
+    let output = sandbox.zentry(&["doctor"]);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stdout));
+}
+
+#[test]
+fn a_fault_in_the_settings_has_its_line_and_cause() {
+    let sandbox = sandbox!();
+    for (config, level, finding) in [
+        ("[sound]\ndone = \n", "problem", "config.toml:2: "),
+        ("[sound]\n\ndone = 'maybe'\n", "problem", "config.toml:3: "),
+        ("[sound]\nvolume = -1\n", "problem", "config.toml:2: "),
+        ("[sound]\nvolume = nan\n", "problem", "config.toml:2: "),
+        ("[sidebar]\nwidth = 0\n", "problem", "config.toml:2: "),
+        ("[sidebar]\nside = 'top'\n", "problem", "config.toml:2: "),
+        ("[keys]\nnext = 'Hyper x'\n", "problem", "config.toml:2: "),
+        ("[keys]\nnext = 'Alt a'\n", "problem", "change one"),
+        ("format = 2\n", "problem", "format 2"),
+        ("[sound]\nvolme = 1\n", "warning", "config.toml:2: unknown key `sound.volme` is ignored; did you mean"),
+        ("done = true\n", "warning", "did you mean `sound.done`"),
+    ] {
+        sandbox.write(CONFIG, config);
+        let checks = flagged(&sandbox, "settings");
+        let is_it = |check: &Value| check["level"] == level && check["finding"].as_str().unwrap().contains(finding);
+        assert!(checks.iter().any(is_it), "{config}: {checks:?}");
+    }
+}
+
+#[test]
+fn settings_saved_by_a_windows_editor_apply() {
+    let sandbox = sandbox!();
+    sandbox.write(CONFIG, "\u{feff}[Sound]\r\nDone = true\r\n[sidebar]\r\nside = 'Right'\r\n");
+    let settings = &sandbox.json(&["doctor"])["settings"];
+    assert_eq!((&settings["sound"]["done"], &settings["sidebar"]["side"]), (&true.into(), &"right".into()));
+}
+
+#[test]
+fn a_broken_manifest_and_a_taken_key_are_named() {
+    let sandbox = sandbox!();
+    sandbox.write(".config/zentry/manifests/bad.toml", "agent = 7\n");
+    sandbox.write(".config/zellij/config.kdl", "keybinds {\n shared {\n bind \"Alt w\" { NewPane; }\n }\n}\n");
+    assert!(Value::from(flagged(&sandbox, "manifests")).to_string().contains("bad.toml:1:"));
+    assert!(Value::from(flagged(&sandbox, "keys")).to_string().contains("Alt w"));
+    assert_eq!(sandbox.zentry(&["doctor"]).status.code(), Some(1));
+}
