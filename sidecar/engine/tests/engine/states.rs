@@ -19,11 +19,15 @@ fn a_blinking_busy_marker_gives_one_done() {
 }
 
 #[test]
-fn a_spinner_at_start_up_is_no_turn() {
-    let mut world = World::shells(1, Default::default());
-    world.run(1, &["toy"]);
-    world.turn(1, "READY");
-    assert_eq!((world.state(1), world.alerts()), (State::Idle, vec![]));
+fn a_short_spinner_is_no_turn_at_start_up_but_is_one_in_an_older_agent() {
+    for (age, state, alerts) in [(0, State::Idle, vec![]), (60_000, State::Done, vec![Need::Done])] {
+        let mut world = World::shells(1, Default::default());
+        let mut tree = job(&["toy"]);
+        tree.processes[1].started_at = world.now - age;
+        world.step([Fact::Processes { pane: key(1), tree: Some(tree) }]);
+        world.turn(1, "READY");
+        assert_eq!((world.state(1), world.alerts()), (state, alerts));
+    }
 }
 
 #[test]
