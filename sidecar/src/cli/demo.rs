@@ -2,7 +2,7 @@
 //!
 //! The demo has folders, a Zellij server and a sidecar of its own, all removed at the end.
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -104,7 +104,7 @@ fn play(name: &str, after: Duration) -> Result<()> {
     let Some((_, recording)) = RECORDINGS.iter().find(|(known, _)| *known == name) else {
         print!("{WELCOME}");
         io::stdout().flush()?;
-        return Ok(io::stdin().bytes().for_each(drop));
+        return Ok(io::copy(&mut io::stdin(), &mut io::sink()).map(drop)?);
     };
     let cast = Cast::parse(recording.as_bytes()).map_err(|fault| anyhow!(fault.in_file(name)))?;
     let mut modes = rustix::termios::tcgetattr(io::stdin())?;
