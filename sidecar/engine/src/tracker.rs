@@ -103,7 +103,10 @@ impl Tracker {
     /// Brings the state up to `now`, and says whether it changed.
     pub fn advance(&mut self, now: Millis) -> bool {
         let before = self.state;
-        let Some(finding) = self.witnesses.weigh(now) else { return false };
+        let Some(finding) = self.witnesses.weigh(now) else {
+            self.resting = None;
+            return false;
+        };
         let verdict = finding.verdict;
         if !verdict.is_rest() {
             self.resting = None;

@@ -4,6 +4,7 @@ mod attention;
 mod casts;
 mod identity;
 mod manifests;
+mod random;
 mod recordings;
 mod states;
 mod targets;

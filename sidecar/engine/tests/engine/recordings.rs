@@ -83,3 +83,8 @@ fn dialogs_block_in_narrow_panes_and_before_the_first_prompt() {
         assert!(changes.iter().any(|change| change.state == Some(State::Blocked)), "{path:?}");
     }
 }
+
+#[test]
+fn a_title_frozen_on_a_spinner_does_not_keep_codex_working() {
+    expect_same_with_title("codex", "⠋ shop");
+}

@@ -1,0 +1,72 @@
+//! Facts in any order. [`World::wait`] checks that each step at a deadline moves it on.
+
+use fastrand::Rng;
+use zentry_engine::fact::{Fact, SelfReport};
+use zentry_engine::manifest::Verdict;
+use zentry_engine::witness::{Source, Testimony};
+use zentry_wire::Action;
+use zentry_wire::request::Reported;
+
+use crate::world::{CATALOG, SERVER, World, id, job, key};
+
+const JOBS: [&[&str]; 6] = [&[], &["toy"], &["toy"], &["ssh host"], &["ssh host toy"], &["make"]];
+const SCREENS: [&str; 9] = ["", "$", "READY", "toy READY", "toy BUSY", "ASKS 模\x1b", "BROKE", "STOPPED", "OVERLAY"];
+
+fn happen(world: &mut World, random: &mut Rng) {
+    let number = random.u32(1..=2);
+    let (pane, index) = (key(number), number as usize - 1);
+    match random.u8(..16) {
+        0 | 1 => {
+            let mut tree = job(random.choice(JOBS).unwrap());
+            if random.u8(..5) == 0 {
+                (tree.foreground, tree.processes.last_mut().unwrap().stopped) = (1, true);
+            }
+            world.step([Fact::Processes { pane, tree: Some(tree).filter(|_| random.u8(..8) > 0) }]);
+        }
+        2..5 => world.show(number, random.choice(SCREENS).unwrap()),
+        5..9 => {
+            let verdicts = [Verdict::Working, Verdict::Idle, Verdict::Blocked, Verdict::Failed, Verdict::Interrupted];
+            let at = world.now + 1000 - random.u64(..3000);
+            let testimony = verdicts.get(random.usize(..7)).map(|&verdict| Testimony { verdict, at, detail: None });
+            let source =
+                random.choice([Source::StatusFile, Source::StatusFile, Source::EventLog, Source::Hook]).unwrap();
+            world.step([Fact::Testimony { pane, process: id(2), source, testimony }]);
+        }
+        9 => world.resurvey(|survey| {
+            survey.watched = (1..=2).filter(|_| random.u8(..3) == 0).collect();
+            survey.tabs[index].bell = random.bool();
+            (survey.panes[index].exited, survey.panes[index].tab) = (random.u8(..5) == 0, random.u32(1..=2));
+        }),
+        10 => {
+            let actions =
+                [Action::MarkUnread, Action::MarkRead, Action::Wake, Action::Snooze { minutes: random.u32(..2) }];
+            world.act(number, random.choice(actions).unwrap());
+        }
+        11 => {
+            let others =
+                [Fact::Output { pane }, Fact::SessionStalled { server: SERVER }, Fact::Output { pane: key(9) }];
+            world.step(random.choice(others));
+        }
+        12 if random.u8(..4) == 0 => world.step([Fact::Manifests(Box::new(CATALOG.clone()))]),
+        12 => {
+            let state = random.choice([Reported::Working, Reported::Blocked, Reported::Done, Reported::Clear]).unwrap();
+            world
+                .step([Fact::Report { pane, report: SelfReport { state, message: None, name: "job".into(), job: 2 } }]);
+        }
+        _ => world.wait(random.choice([1, 300, 2000, 70_000]).unwrap()),
+    }
+}
+
+#[test]
+fn random_facts_never_panic_and_every_deadline_passes() {
+    for seed in 0..400 {
+        println!("seed {seed}");
+        let (mut world, mut random) = (World::agents(2), Rng::with_seed(seed));
+        for _ in 0..150 {
+            happen(&mut world, &mut random);
+        }
+        world.wait(3_600_000);
+        assert_eq!(world.engine.deadline(), None);
+        assert!(world.engine.entries().iter().all(|entry| entry.attention || !entry.unseen));
+    }
+}
