@@ -5,7 +5,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use prost::Message;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
@@ -159,9 +159,7 @@ async fn drain(reader: OwnedReadHalf, replies: mpsc::Sender<Vec<String>>, report
         reader.read_exact(&mut frame).await?;
         match proto::FromServer::decode(frame.as_slice())?.kind {
             Some(ServerMessage::Log(reply)) => {
-                if replies.try_send(reply.lines).is_err() {
-                    bail!("Zellij sent answers that nobody asked for");
-                }
+                replies.try_send(reply.lines).context("Zellij sent answers that nobody asked for")?;
             }
             Some(ServerMessage::LogError(error)) => log::info!("Zellij says: {}", error.lines.join(" ")),
             Some(ServerMessage::PipeOutput(output)) if output.pipe_id == PIPE => {
