@@ -171,7 +171,7 @@ fn fail(error: &anyhow::Error, output: Output) -> ExitCode {
     }
     let code = error.downcast_ref::<Error>().map_or(Code::Failed, |error| error.code);
     if !error.is::<Reported>() {
-        let message = zentry_engine::text::path(&format!("{error:#}"));
+        let message = format!("{error:#}").split('\n').map(zentry_engine::text::path).collect::<Vec<_>>().join("\n");
         let _ = match output.json {
             true => writeln!(io::stdout(), "{}", json!({"error": Error { code, message }})),
             false => writeln!(io::stderr(), "zentry: {message}"),
