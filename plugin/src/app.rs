@@ -1,14 +1,14 @@
 //! One instance of the plugin.
 
 use zentry_wire::Millis;
-use zentry_wire::plugin::{Event, Order, Role};
+use zentry_wire::plugin::{Event, Order, Role, Search};
 
 use crate::board::Board;
 use crate::host::{Command, Input, Key};
 use crate::line::{self, Line};
 use crate::look::{self, SPINNER_STEP};
 use crate::presence::Presence;
-use crate::sidebar::Sidebar;
+use crate::sidebar::{self, Sidebar};
 use crate::switcher::Switcher;
 use crate::theme::{Theme, Tone};
 
@@ -45,6 +45,8 @@ pub struct App {
     shown: bool,
     timer_set: bool,
     saying: Option<(String, Millis)>,
+    /// The past conversations that the sidecar was last asked for.
+    search: Option<Search>,
     commands: Vec<Command>,
 }
 
@@ -65,6 +67,7 @@ impl App {
             shown: false,
             timer_set: false,
             saying: None,
+            search: None,
             commands: Vec::new(),
         }
     }
@@ -94,6 +97,7 @@ impl App {
             Input::Timer => {
                 self.timer_set = false;
                 if self.granted && self.is_drawn() && self.presence.should_start(now) {
+                    self.search = None;
                     self.commands
                         .extend([Command::StartSidecar { even_if_stopped: false }, Command::Report(Event::Shown)]);
                 }
@@ -126,6 +130,7 @@ impl App {
 
     fn announce(&mut self) {
         self.commands.push(Command::Report(if self.shown { Event::Shown } else { Event::Hidden }));
+        self.search = None;
         if let Surface::Switcher(switcher) = &mut self.surface {
             switcher.forget_preview_request();
         }
@@ -138,6 +143,7 @@ impl App {
                 self.presence.hear(now);
                 self.board.apply(update);
             }
+            (Order::History(history), _) => self.board.history = Some(history),
             (Order::Say(words), _) => self.saying = Some((words, now + SAYING)),
             (Order::Jump { session, tab, pane }, _) => {
                 self.commands.push(Command::Jump { session, tab, pane });
@@ -165,13 +171,18 @@ impl App {
         }
         let saying = self.saying.as_ref().filter(|(_, until)| now < *until).map(|(words, _)| words.as_str());
         let scene = Scene { board: &self.board, now, rows, columns, saying };
-        match &mut self.surface {
-            Surface::Sidebar(sidebar) => line::paint(sidebar.draw(&scene), &self.theme),
+        let (frame, search) = match &mut self.surface {
+            Surface::Sidebar(sidebar) => (line::paint(sidebar.draw(&scene), &self.theme), sidebar::search(&self.board)),
             Surface::Switcher(switcher) => {
                 let frame = line::paint(switcher.draw(&scene), &self.theme);
                 self.commands.extend(switcher.preview_request().map(Command::Report));
-                frame
+                (frame, switcher.search())
             }
+        };
+        if self.shown && search != self.search {
+            self.search.clone_from(&search);
+            self.commands.push(Command::Report(Event::History(search)));
         }
+        frame
     }
 }

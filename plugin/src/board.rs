@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use zentry_wire::plugin::{Context, KeyAction, Row, Update};
+use zentry_wire::plugin::{Context, History, KeyAction, Row, Update};
 
 #[derive(Debug, Default)]
 pub struct Board {
     rows: BTreeMap<String, Row>,
     pub context: Context,
+    /// `None` until the sidecar has answered a search.
+    pub history: Option<History>,
 }
 
 impl Board {

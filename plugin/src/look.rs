@@ -56,17 +56,26 @@ pub fn detail_tone(row: &Row) -> Tone {
     }
 }
 
-/// Ends the line with a count for each state, the most urgent first and as many as fit.
-pub fn with_counts<'a, T>(line: Line<T>, rows: impl Iterator<Item = &'a Row>) -> Line<T> {
+/// A count for each state, the most urgent first.
+fn counts<'a>(rows: impl Iterator<Item = &'a Row>) -> Vec<(String, Tone)> {
     let glyphs: Vec<Glyph> = rows.map(still_glyph).map(|glyph| if glyph == SUCCEEDED { DONE } else { glyph }).collect();
     let counted = [BLOCKED, FAILED, DONE, UNREAD, WORKING]
         .map(|kind| (kind, glyphs.iter().filter(|glyph| **glyph == kind).count()));
-    let mut counts: Vec<(String, Tone)> = counted
-        .into_iter()
-        .filter(|(_, count)| *count > 0)
-        .map(|((mark, tone), count)| (format!("{mark}{count} "), tone))
-        .collect();
-    let width = |counts: &[(String, Tone)]| counts.iter().map(|(count, _)| text::width(count)).sum::<usize>();
+    let present = counted.into_iter().filter(|(_, count)| *count > 0);
+    present.map(|((mark, tone), count)| (format!("{mark}{count} "), tone)).collect()
+}
+
+fn width(counts: &[(String, Tone)]) -> usize {
+    counts.iter().map(|(count, _)| text::width(count)).sum()
+}
+
+pub fn counts_width<'a>(rows: impl Iterator<Item = &'a Row>) -> usize {
+    width(&counts(rows))
+}
+
+/// Ends the line with as many of the counts as fit.
+pub fn with_counts<'a, T>(line: Line<T>, rows: impl Iterator<Item = &'a Row>) -> Line<T> {
+    let mut counts = counts(rows);
     while width(&counts) > line.left() {
         counts.pop();
     }

@@ -1,7 +1,7 @@
 //! What can be done to a row.
 
 use zentry_wire::Action;
-use zentry_wire::plugin::{Event, Intent, Row};
+use zentry_wire::plugin::{Deed, Event, Intent, Row};
 
 const SHORT_SNOOZE: u32 = 15;
 const LONG_SNOOZE: u32 = 120;
@@ -32,5 +32,8 @@ pub fn items(row: &Row) -> Vec<(&'static str, Event)> {
         items.push(("Snooze 2 hours", act(Action::Snooze { minutes: LONG_SNOOZE })));
     }
     items.push(("Rename", Event::OpenSwitcher(Intent::Rename(row.id.clone()))));
+    if row.forkable {
+        items.push(("Fork to a new pane", Event::Do(Deed::Fork { id: row.id.clone(), confirmed: None })));
+    }
     items
 }

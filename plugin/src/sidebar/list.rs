@@ -10,7 +10,7 @@ use crate::line::Line;
 use crate::theme::Tone;
 use crate::{gauge, look, menu, text};
 
-const INDENT: usize = 3;
+pub const INDENT: usize = 3;
 /// From this width a topic fits beside its agent.
 const WIDE: usize = 44;
 const TRIMMINGS_FROM: usize = 16;
@@ -26,6 +26,9 @@ pub enum Item<'a> {
     Note(&'a Row, &'a str, Tone),
     Usage(&'a Row),
     Choice(&'static str, Event),
+    Parent(&'a Row, &'a str),
+    /// A line of a section under the agents.
+    Drawn(Line<Target>),
 }
 
 /// Spread out if that fits in `room` lines, else packed.
@@ -52,6 +55,7 @@ fn lay_out<'a>(rows: &[&'a Row], columns: usize, open_menu: Option<&str>, roomy:
                 continue;
             }
             items.extend(row.topic.as_deref().filter(|_| !with_topic).map(|topic| Item::Note(row, topic, Tone::Faint)));
+            items.extend(row.parent.as_deref().filter(|_| roomy).map(|parent| Item::Parent(row, parent)));
             let most = if roomy && matches!(row.state, Some(State::Blocked | State::Failed)) { 3 } else { 1 };
             let detail = text::wrap(row.detail.as_deref().unwrap_or_default(), columns - INDENT, most);
             items.extend(detail.into_iter().map(|words| Item::Note(row, words, look::detail_tone(row))));
@@ -81,6 +85,10 @@ impl<'a> Item<'a> {
         let line = Line::new(scene.columns);
         match self {
             Self::Gap => line,
+            Self::Drawn(line) => line.clone(),
+            Self::Parent(row, parent) => {
+                start(scene, row).cell("", Tone::Plain, INDENT - 1).add("↳ from ", Tone::Faint).add(parent, Tone::Faint)
+            }
             Self::Heading(row) => {
                 let session = if scene.board.is_elsewhere(row) { format!(" @{}", row.session) } else { String::new() };
                 let project = if row.group.is_empty() { UNKNOWN } else { &row.group };

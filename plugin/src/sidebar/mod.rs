@@ -1,8 +1,9 @@
 //! The sidebar: every agent, grouped by project. It never has the keyboard unless it floats.
 
 mod list;
+mod past;
 
-use zentry_wire::plugin::{Event, Intent, KeyAction};
+use zentry_wire::plugin::{Deed, Event, Intent, KeyAction};
 
 use crate::app::Scene;
 use crate::host::{Command, Input, Key};
@@ -10,6 +11,7 @@ use crate::line::{Line, paragraph};
 use crate::look;
 use crate::theme::Tone;
 use list::Item;
+pub use past::search;
 
 const EMPTY: &str = "No agents yet. Start one in any pane, in any tab, and it appears here.";
 const HOW_TO_DOCK: &str = "To dock it here: Ctrl p, then e. In every tab of new sessions: zentry setup. Esc closes it.";
@@ -31,12 +33,14 @@ pub struct Sidebar {
     menu: Option<String>,
     /// The menu has just opened, and should be scrolled into view.
     reveal: bool,
+    /// The conversation that was hidden last, until the next click.
+    hidden: Option<String>,
     drawn: Vec<Line<Target>>,
 }
 
 impl Sidebar {
     pub fn new(floating: bool) -> Self {
-        Self { floating, scroll: 0, menu: None, reveal: false, drawn: Vec::new() }
+        Self { floating, scroll: 0, menu: None, reveal: false, hidden: None, drawn: Vec::new() }
     }
 
     pub fn handle(&mut self, input: Input) -> Option<Command> {
@@ -50,7 +54,10 @@ impl Sidebar {
         };
         let was_open = self.menu.take();
         match target? {
-            Target::Report(event) => return Some(Command::Report(event)),
+            Target::Report(event) => {
+                self.hidden = if let Event::Hide { key, hidden: true } = &event { Some(key.clone()) } else { None };
+                return Some(Command::Report(event));
+            }
             Target::Menu(id) => (self.menu, self.reveal) = (Some(id).filter(|id| Some(id) != was_open.as_ref()), true),
             Target::Scroll(lines) => (self.scroll, self.menu) = (self.scroll.saturating_add_signed(lines), was_open),
         }
@@ -58,14 +65,13 @@ impl Sidebar {
     }
 
     pub fn draw(&mut self, scene: &Scene<'_>) -> &[Line<Target>] {
-        let Scene { board, rows, columns, .. } = *scene;
-        let header = Line::new(columns).leads_to(Target::Report(Event::OpenSwitcher(Intent::Inbox)));
-        let header = header.add(if columns >= WORDS_FROM + 4 { " AGENTS " } else { "" }, Tone::Strong);
-        let mut lines = vec![look::with_counts(header, board.rows())];
+        let Scene { rows, columns, .. } = *scene;
+        let mut lines = vec![header(scene)];
         let mut footer = self.footer(scene);
         footer.truncate(rows / 2);
         let room = rows.saturating_sub(1 + footer.len());
-        let items = list::items(scene, self.menu.as_deref(), room);
+        let mut items = list::items(scene, self.menu.as_deref(), room);
+        items.extend(past::items(scene, self.hidden.as_deref()));
         if items.is_empty() && columns >= WORDS_FROM {
             lines.push(Line::new(columns));
             lines.extend(paragraph(EMPTY, Tone::Faint, columns, 1, room.saturating_sub(1)));
@@ -91,6 +97,9 @@ impl Sidebar {
         let (above, rest) = items.split_at(self.scroll);
         let (shown, below) = rest.split_at(room);
         let more = |arrow: &str, hidden: &[Item<'_>], lines: isize| match hidden.iter().filter_map(Item::row).count() {
+            0 if hidden.iter().any(|item| matches!(item, Item::Drawn(_))) => {
+                Line::new(scene.columns).leads_to(Target::Scroll(lines)).add(&format!(" {arrow} more"), Tone::Faint)
+            }
             0 => Line::new(scene.columns),
             count => {
                 let words = if scene.columns >= WORDS_FROM + 4 {
@@ -112,6 +121,10 @@ impl Sidebar {
             return lines;
         }
         lines.extend(paragraph(saying.unwrap_or_default(), Tone::Accent, columns, 1, 3));
+        if board.context.returning > 0 {
+            let line = Line::new(columns).leads_to(Target::Report(Event::Do(Deed::Restore { confirmed: false })));
+            lines.push(line.add(&format!(" ↺ {} to restore", board.context.returning), Tone::Accent));
+        }
         if let Some(warning) = board.context.warnings.first() {
             let others = board.context.warnings.len() - 1;
             let count = if others > 0 { format!("(1 of {}) ", others + 1) } else { String::new() };
@@ -129,4 +142,21 @@ impl Sidebar {
         }
         lines
     }
+}
+
+/// The counts come before the words of the toggle.
+fn header(&Scene { board, columns, .. }: &Scene<'_>) -> Line<Target> {
+    let inbox = Target::Report(Event::OpenSwitcher(Intent::Inbox));
+    let line = Line::new(columns).leads_to(inbox.clone());
+    let mut line = line.add(if columns >= WORDS_FROM + 4 { " AGENTS " } else { "" }, Tone::Strong);
+    let (all, room) = (board.context.all, line.left().saturating_sub(look::counts_width(board.rows())));
+    let show = |all: bool| Target::Report(Event::ShowAll(all));
+    let tone = |chosen: bool| if chosen { Tone::Accent } else { Tone::Faint };
+    if room >= "Active|All ".len() {
+        line = line.leads_to(show(false)).add("Active", tone(!all)).add("│", Tone::Faint);
+    }
+    if room >= "All ".len() && columns >= WORDS_FROM + 4 {
+        line = line.leads_to(show(!all)).add("All ", tone(all));
+    }
+    look::with_counts(line.leads_to(inbox), board.rows())
 }

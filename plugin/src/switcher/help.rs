@@ -35,8 +35,12 @@ pub fn draw(&Scene { board, columns, .. }: &Scene<'_>, room: usize, scroll: &mut
     let entry = |term: &str, tone: Tone, meaning: &str| {
         Line::new(columns).add("   ", Tone::Plain).cell(term, tone, 12).add(meaning, Tone::Plain)
     };
-    let global =
-        [(KeyAction::Switcher, "open or close this switcher"), (KeyAction::Next, "go to whatever has waited longest")];
+    let global = [
+        (KeyAction::Switcher, "open or close this switcher"),
+        (KeyAction::Next, "go to whatever has waited longest"),
+        (KeyAction::Fork, "fork the pane's conversation"),
+        (KeyAction::History, "search past conversations"),
+    ];
     let sections: [(&str, Vec<Line<Target>>); 4] = [
         (
             "Warnings",

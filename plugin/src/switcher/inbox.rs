@@ -4,7 +4,7 @@ use zentry_wire::plugin::{Event, Intent, Preview, Row};
 use zentry_wire::time::age;
 use zentry_wire::{State, UNKNOWN};
 
-use super::{Target, moved, search};
+use super::{Target, moved, query_line, search};
 use crate::app::Scene;
 use crate::board::Board;
 use crate::host::Key;
@@ -60,7 +60,8 @@ impl Inbox {
     pub fn draw(&mut self, scene: &Scene<'_>, room: usize, preview: &Preview) -> Vec<Line<Target>> {
         let rows = search::ranked(scene.board, &self.query);
         let (at, total) = (self.position(&rows), scene.board.rows().count());
-        let mut lines = vec![self.query_line(scene.columns, rows.len(), total)];
+        let count = if self.query.is_empty() { String::new() } else { format!("{} of {total} ", rows.len()) };
+        let mut lines = vec![query_line(scene.columns, &self.query, &count)];
         let Some(selected) = rows.get(at) else {
             let why = if total == 0 {
                 "No agents yet. Start one in any pane, and it appears here."
@@ -100,17 +101,6 @@ impl Inbox {
             lines.extend(draw_preview(preview, scene.columns, room - height));
         }
         lines
-    }
-
-    fn query_line(&self, columns: usize, found: usize, total: usize) -> Line<Target> {
-        let count = if self.query.is_empty() { String::new() } else { format!("{found} of {total} ") };
-        let line = Line::new(columns)
-            .add(" › ", Tone::Accent)
-            .add_leaving(&self.query, Tone::Plain, count.len() + 1)
-            .add("▏", Tone::Accent);
-        line.add(if self.query.is_empty() { "type to search" } else { "" }, Tone::Faint)
-            .skip_leaving(count.len())
-            .add(&count, Tone::Faint)
     }
 }
 

@@ -1,12 +1,15 @@
-//! The switcher: an inbox for the keyboard, with settings and help beside it.
+//! The switcher: an inbox for the keyboard, with history, settings and help beside it.
 
 mod help;
+mod history;
 mod inbox;
+mod list;
+mod question;
 mod search;
 mod settings;
 
 use zentry_wire::Action;
-use zentry_wire::plugin::{Binding, Event, Intent, KeyAction, Preview, Setting};
+use zentry_wire::plugin::{Binding, Event, Intent, KeyAction, Preview, Search, Setting};
 
 use crate::app::Scene;
 use crate::board::Board;
@@ -14,7 +17,10 @@ use crate::host::{Command, Input, Key};
 use crate::line::{Line, paragraph};
 use crate::look;
 use crate::theme::Tone;
+use history::HistoryPage;
 use inbox::Inbox;
+use list::{moved, query_line};
+use question::Dialog;
 use settings::SettingsPage;
 
 const LONGEST_TEXT: usize = 200;
@@ -25,9 +31,11 @@ pub enum Page {
     Inbox,
     Settings,
     Help,
+    History,
 }
 
-const PAGES: [(Page, &str); 3] = [(Page::Inbox, "Inbox"), (Page::Settings, "Settings"), (Page::Help, "Help")];
+const PAGES: [(Page, &str); 4] =
+    [(Page::Inbox, "Inbox"), (Page::Settings, "Settings"), (Page::Help, "Help"), (Page::History, "History")];
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Target {
@@ -36,6 +44,9 @@ pub enum Target {
     Menu(String),
     Report(Event),
     Setting(usize),
+    /// A past conversation's key.
+    Hide(String),
+    Close,
 }
 
 /// What typed text is for.
@@ -49,6 +60,8 @@ enum Asking {
 pub struct Switcher {
     page: Page,
     inbox: Inbox,
+    history: HistoryPage,
+    dialog: Option<Dialog>,
     pub settings: SettingsPage,
     help_scroll: usize,
     prompt: Option<(Asking, String)>,
@@ -62,6 +75,8 @@ impl Switcher {
     pub fn start(&mut self, intent: Intent) {
         match intent {
             Intent::Inbox => self.page = Page::Inbox,
+            Intent::History => self.page = Page::History,
+            Intent::Ask(question) => self.dialog = Some(Dialog::new(question)),
             Intent::Help => self.page = Page::Help,
             Intent::Rename(id) => {
                 self.inbox.selected = Some(id.clone());
@@ -93,6 +108,8 @@ impl Switcher {
                         None
                     }
                     Target::Report(event) => Some(event),
+                    Target::Hide(key) => Some(self.history.hide(key)),
+                    Target::Close => return Some(Command::Close),
                     Target::Setting(index) => self.settings.choose(index, &mut self.prompt),
                 }
             }
@@ -113,6 +130,7 @@ impl Switcher {
         let text = match &mut self.prompt {
             Some((_, text)) => text,
             None if self.page == Page::Inbox && self.inbox.menu.is_none() => &mut self.inbox.query,
+            None if self.page == Page::History => &mut self.history.search.query,
             None => return false,
         };
         match key {
@@ -124,12 +142,17 @@ impl Switcher {
         }
         if self.prompt.is_none() {
             self.inbox.selected = None;
+            self.history.rewind();
         }
         true
     }
 
     fn press(&mut self, key: Key, board: &Board) -> Option<Command> {
-        let asks_help = key == Key::Char('?') && self.prompt.is_none() && self.inbox.query.is_empty();
+        if let Some(dialog) = &mut self.dialog {
+            return dialog.press(&key);
+        }
+        let is_typing = self.prompt.is_some() || self.page == Page::History || !self.inbox.query.is_empty();
+        let asks_help = key == Key::Char('?') && !is_typing;
         if !asks_help && self.type_in(&key) {
             return None;
         }
@@ -139,7 +162,7 @@ impl Switcher {
         let turn = |step: usize| PAGES[(self.page as usize + step) % PAGES.len()].0;
         let event = match (key, self.page) {
             (Key::Esc, Page::Inbox) if self.inbox.menu.take().is_some() => None,
-            (Key::Esc, Page::Inbox) | (Key::Ctrl('c'), _) => return Some(Command::Close),
+            (Key::Esc, Page::Inbox | Page::History) | (Key::Ctrl('c'), _) => return Some(Command::Close),
             (key @ (Key::Esc | Key::Left | Key::Right | Key::Char('?')), _) => {
                 self.page = match key {
                     Key::Left => turn(PAGES.len() - 1),
@@ -150,6 +173,7 @@ impl Switcher {
                 None
             }
             (key, Page::Inbox) => self.inbox.press(&key, board),
+            (key, Page::History) => self.history.press(&key, board),
             (key, Page::Settings) => self.settings.press(&key, &mut self.prompt),
             (key, Page::Help) => {
                 self.help_scroll = moved(self.help_scroll, &key, usize::MAX);
@@ -186,12 +210,21 @@ impl Switcher {
     /// What to ask the sidecar for, if the last frame wants another preview.
     pub fn preview_request(&mut self) -> Option<Event> {
         let (lines, columns) = self.inbox.preview_size;
-        let id = self.inbox.selected.clone().filter(|_| self.page == Page::Inbox && lines > 0);
+        let id = self.inbox.selected.clone().filter(|_| self.page == Page::Inbox && self.dialog.is_none() && lines > 0);
         let wanted = Some(Event::Preview { id, lines, columns });
         (std::mem::replace(&mut self.requested, wanted) != self.requested).then(|| self.requested.clone())?
     }
 
+    pub fn search(&self) -> Option<Search> {
+        (self.page == Page::History).then(|| self.history.search.clone())
+    }
+
     pub fn draw(&mut self, scene: &Scene<'_>) -> &[Line<Target>] {
+        if let Some(dialog) = &mut self.dialog {
+            self.drawn = dialog.draw(scene);
+            self.drawn.truncate(scene.rows);
+            return &self.drawn;
+        }
         let tab = |line: Line<Target>, (page, name): &(Page, &str)| {
             line.leads_to(Target::Page(*page))
                 .add(&format!(" {name} "), if *page == self.page { Tone::Accent } else { Tone::Faint })
@@ -202,6 +235,7 @@ impl Switcher {
         let room = scene.rows.saturating_sub(1 + footer.len());
         lines.extend(match self.page {
             Page::Inbox => self.inbox.draw(scene, room, &self.preview),
+            Page::History => self.history.draw(scene, room),
             Page::Settings => self.settings.draw(scene, room),
             Page::Help => help::draw(scene, room, &mut self.help_scroll),
         });
@@ -228,25 +262,11 @@ impl Switcher {
         }
         let hint = match self.page {
             Page::Inbox if self.inbox.menu.is_some() => " Enter choose · Esc back",
-            Page::Inbox => " Enter go · Tab actions · → settings · ? help · Esc close",
+            Page::Inbox => " Enter go · Tab actions · ← history · → settings · ? help · Esc close",
+            Page::History => self.history.hint(),
             Page::Settings => " Enter change · + - volume · ← → pages · Esc back",
             Page::Help => " ↑ ↓ scroll · ← → pages · Esc back",
         };
         vec![line.add(hint, Tone::Faint)]
     }
-}
-
-/// Where a movement key leads in a list of `count` things.
-fn moved(at: usize, key: &Key, count: usize) -> usize {
-    const PAGE: usize = 10;
-    let to = match key {
-        Key::Up | Key::Ctrl('k') => at.saturating_sub(1),
-        Key::Down | Key::Ctrl('j') => at.saturating_add(1),
-        Key::PageUp => at.saturating_sub(PAGE),
-        Key::PageDown => at.saturating_add(PAGE),
-        Key::Home => 0,
-        Key::End => count,
-        _ => at,
-    };
-    to.min(count.saturating_sub(1))
 }

@@ -22,7 +22,7 @@ enum Item {
     Hooks(usize),
 }
 
-const ITEMS: [(Item, &str); 7] = [
+const ITEMS: [(Item, &str); 9] = [
     (Item::Done, "Chime when done"),
     (Item::Blocked, "Chime when blocked"),
     (Item::Volume, "Volume"),
@@ -30,6 +30,8 @@ const ITEMS: [(Item, &str); 7] = [
     (Item::Notices, "Desktop notices"),
     (Item::Key(KeyAction::Switcher), "Key: switcher"),
     (Item::Key(KeyAction::Next), "Key: next waiting"),
+    (Item::Key(KeyAction::Fork), "Key: fork"),
+    (Item::Key(KeyAction::History), "Key: history"),
 ];
 
 #[derive(Debug, Default)]

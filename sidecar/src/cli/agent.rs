@@ -1,22 +1,98 @@
 //! `zentry agent`
 
+use std::env;
+
 use anyhow::Result;
+use zentry_engine::launch::shown;
+use zentry_engine::text;
+use zentry_wire::launch::{Fork, Launched, Resume};
 use zentry_wire::{Action, Entry, Request};
 
 use super::output::Output;
+use super::{history, launch, restore};
 use crate::client::{self, Sidecar};
+use crate::resume::capture;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Verb {
     /// Give an agent a name, which also works as a target. With no NAME, remove it
     Name { target: String, name: Option<String> },
+    /// Branch an agent's conversation into a new pane beside it
+    Fork(ForkArgs),
+    /// Open a past conversation in a new pane, or go to the pane that holds it
+    Resume(ResumeArgs),
+    /// Bring back the agents of sessions that have ended
+    Restore(restore::Args),
+    /// What the sidecar types into the panes that it opens
+    #[command(hide = true)]
+    Launch,
 }
 
-pub fn run(Verb::Name { target, name }: Verb, output: Output) -> Result<()> {
+#[derive(Debug, clap::Args)]
+pub struct ForkArgs {
+    target: String,
+    /// A name for the fork
+    #[arg(long, value_name = "ALIAS")]
+    name: Option<String>,
+    /// Leave the focus where it is
+    #[arg(long)]
+    no_focus: bool,
+    /// Fork into a new git worktree, on this branch or a new one
+    #[arg(long, value_name = "BRANCH", num_args = 0..=1, default_missing_value = "")]
+    worktree: Option<String>,
+    /// Accept a conversation that is only inferred
+    #[arg(long, short)]
+    yes: bool,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct ResumeArgs {
+    /// As `zentry history` lists it
+    id: String,
+    /// Whose it is, for an agent whose store cannot be read
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// Leave the focus where it is
+    #[arg(long)]
+    no_focus: bool,
+    /// Accept flags of its last launch that bypass permissions
+    #[arg(long, short)]
+    yes: bool,
+}
+
+pub fn run(verb: Verb, output: Output) -> Result<()> {
+    let origin = client::origin();
+    match verb {
+        Verb::Name { target, name } => rename(target, name, output),
+        Verb::Fork(ForkArgs { target, name, no_focus, worktree, yes }) => {
+            open(&Request::Fork(Fork { target, name, no_focus, worktree, yes, confirmed: None, origin }), output)
+        }
+        Verb::Resume(ResumeArgs { id, agent, no_focus, yes }) => {
+            let catalog = history::catalog();
+            let variables = catalog.manifests().flat_map(|it| capture::variables(it, |name| env::var(name).ok()));
+            let cwd = env::current_dir().ok().map(|cwd| ("PWD".into(), cwd.to_string_lossy().into_owned()));
+            let variables = Some(variables.chain(cwd).collect());
+            open(&Request::Resume(Resume { id, agent, no_focus, yes, variables, origin }), output)
+        }
+        Verb::Restore(args) => restore::run(args, output),
+        Verb::Launch => launch::run(),
+    }
+}
+
+fn rename(target: String, name: Option<String>, output: Output) -> Result<()> {
     let action = Action::Rename { name: name.unwrap_or_default() };
     let entry: Entry = Sidecar::connect()?.ask(&Request::Act { target, action, origin: client::origin() })?;
     output.print(&entry, || match &entry.name {
         Some(name) => format!("{} is named {name}", entry.target),
         None => format!("{} has no name", entry.target),
+    })
+}
+
+fn open(request: &Request, output: Output) -> Result<()> {
+    let launched: Launched = Sidecar::connect()?.ask_patiently(request)?;
+    launched.notes.iter().for_each(|note| eprintln!("zentry: {}", text::path(note)));
+    output.print(&launched, || match &launched.command[..] {
+        [] => format!("{} holds it already", launched.target),
+        command => format!("{} runs {}", launched.target, shown(command)),
     })
 }

@@ -5,9 +5,10 @@ use serde::Serialize;
 use zentry_engine::manifest::Catalog;
 use zentry_engine::text;
 use zentry_wire::time::age;
-use zentry_wire::{Millis, UNKNOWN};
+use zentry_wire::{Code, Error, Millis, UNKNOWN};
 
 use super::output::{Output, table};
+use crate::resume::{hidden, history};
 use crate::stores::{Cache, Conversation, Listing, Store};
 use crate::{manifests, paths};
 
@@ -24,6 +25,15 @@ pub struct Args {
     /// At most this many, the latest first
     #[arg(long, short = 'n', value_name = "COUNT")]
     limit: Option<usize>,
+    /// List the hidden ones instead
+    #[arg(long)]
+    hidden: bool,
+    /// Take a conversation off the list; its store is not touched
+    #[arg(long, value_name = "ID", conflicts_with_all = ["query", "hidden", "unhide"])]
+    hide: Option<String>,
+    /// Put a hidden conversation back
+    #[arg(long, value_name = "ID", conflicts_with_all = ["query", "hidden"])]
+    unhide: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -33,18 +43,18 @@ struct Report<'a> {
 }
 
 pub fn run(args: Args, output: Output) -> Result<()> {
-    let (mut conversations, mut warnings) = (Vec::new(), Vec::new());
-    for store in Store::all(&catalog(), args.agent.as_deref())? {
-        let listing = list(&store, 0);
-        conversations.extend(listing.conversations);
-        warnings.extend(listing.warnings);
+    let Listing { mut conversations, warnings } = history::list(&catalog(), args.agent.as_deref())?;
+    if let Some(id) = args.hide.as_ref().or(args.unhide.as_ref()) {
+        return set_hidden(&conversations, id, args.hide.is_some(), output);
     }
-    let query = args.query.join(" ").to_lowercase();
-    conversations.retain(|conversation| conversation.is_resumable() && matches(conversation, &query));
-    conversations.sort_by_cached_key(|conversation| std::cmp::Reverse(conversation.updated));
+    let (query, hidden) = (args.query.join(" ").to_lowercase(), hidden::keys());
+    let is_hidden = |it: &Conversation| !hidden.is_empty() && hidden.contains(&hidden::key(&it.agent, &it.id));
+    conversations
+        .retain(|conversation| is_hidden(conversation) == args.hidden && history::matches(conversation, &query));
     conversations.truncate(args.limit.unwrap_or(usize::MAX));
     warn(&warnings);
     output.print(&Report { conversations: &conversations, warnings: &warnings }, || match conversations.len() {
+        0 if args.hidden && query.trim().is_empty() => "No conversation is hidden.".into(),
         0 if query.trim().is_empty() => "No conversations yet.".into(),
         0 => format!("No conversation matches `{}`.", text::title(&query)),
         _ => as_table(&conversations),
@@ -64,7 +74,7 @@ pub(super) fn list(store: &Store, since: Millis) -> Listing {
     let mut cache = Cache::from_disk();
     let listing = store.list(since, &mut cache);
     if let Err(error) = cache.save(store) {
-        eprintln!("zentry: the list was not cached: {error:#}; set XDG_CACHE_HOME to a folder that you can write to");
+        eprintln!("zentry: {}", history::not_cached(&error));
     }
     listing
 }
@@ -78,10 +88,15 @@ pub(super) fn warn(warnings: &[String]) {
     }
 }
 
-fn matches(conversation: &Conversation, query: &str) -> bool {
-    let Conversation { id, agent, title, first_prompt, cwd, .. } = conversation;
-    let fields = [title.as_ref(), first_prompt.as_ref(), cwd.as_ref(), Some(agent), Some(id)];
-    query.split_whitespace().all(|word| fields.iter().flatten().any(|field| field.to_lowercase().contains(word)))
+fn set_hidden(conversations: &[Conversation], id: &str, hide: bool, output: Output) -> Result<()> {
+    let found = conversations.iter().find(|conversation| conversation.id == id).ok_or_else(|| {
+        Error::new(Code::ConversationUnknown, format!("no conversation has the id {id}; see `zentry history`"))
+    })?;
+    warn(hidden::set(hidden::key(&found.agent, id), hide)?.as_slice());
+    output.print(&serde_json::json!({"id": id, "hidden": hide}), || match hide {
+        true => format!("Hidden. `zentry history --unhide {id}` lists it again."),
+        false => "Listed again.".into(),
+    })
 }
 
 fn as_table(conversations: &[Conversation]) -> String {

@@ -4,7 +4,8 @@ use std::env;
 use std::io::{self, IsTerminal};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
@@ -15,11 +16,13 @@ use super::output::Output;
 use crate::client::{self, Sidecar};
 use crate::config::Config;
 use crate::install::{assets, layout, permissions};
+use crate::resume::plan;
 use crate::zellij::program::Zellij;
 use crate::zellij::sessions;
-use crate::{files, paths};
+use crate::{files, manifests, paths};
 
 const DEFAULT_SESSION: &str = "zentry";
+const STARTING: Duration = Duration::from_secs(20);
 const HOW_TO_DOCK: &str = "The sidebar is floating over this session. To dock it, press Ctrl p and then e in it. \
                            `zentry setup` gives it to every tab of new sessions.";
 
@@ -75,15 +78,45 @@ pub fn run(name: Option<String>, output: Output) -> Result<()> {
         // Zellij is about to cover the notice.
         std::thread::sleep(Duration::from_millis(1500));
     }
-    let mut command = zellij.command();
+    let mut command = server_command(&zellij);
     match &layout {
         Some(layout) => command.args(["--session", &name, "--new-session-with-layout", layout]),
         None => command.args(["attach", &name]),
     };
-    for inherited in ["ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME"] {
+    Err(command.exec()).context("cannot run Zellij")
+}
+
+/// Starts or resurrects the session, unless it runs, and waits until the sidecar sees it.
+pub fn in_background(sidecar: &mut Sidecar, name: &str) -> Result<()> {
+    let mut is_running =
+        || anyhow::Ok(sidecar.ask::<Health>(&Request::Health)?.sessions.iter().any(|session| session.name == name));
+    if is_running()? {
+        return Ok(());
+    }
+    check_name(name)?;
+    let zellij = Zellij::find()?;
+    prepare()?;
+    let mut command = server_command(&zellij);
+    command.args(["attach", "--create-background", name]);
+    if !sessions::is_saved(name) {
+        command.args(["options", "--default-layout"]).arg(write_layout(&zellij)?);
+    }
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().context("cannot run Zellij")?;
+    let deadline = Instant::now() + STARTING;
+    while !is_running()? {
+        ensure!(Instant::now() < deadline, "the session {name} did not start; run `zentry -s {name}` to see why");
+        std::thread::sleep(Duration::from_millis(100));
+    }
+    Ok(())
+}
+
+/// Every pane inherits the server's environment, which must name neither the caller's pane nor a calling agent.
+fn server_command(zellij: &Zellij) -> Command {
+    let (mut command, catalog) = (zellij.command(), manifests::load(&manifests::files_in(&paths::manifests_dir())));
+    for inherited in ["ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME"].into_iter().chain(plan::markers(&catalog)) {
         command.env_remove(inherited);
     }
-    Err(command.exec()).context("cannot run Zellij")
+    command
 }
 
 fn write_layout(zellij: &Zellij) -> Result<PathBuf> {

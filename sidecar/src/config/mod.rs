@@ -21,12 +21,14 @@ use crate::{files, paths};
 const FORMAT: u32 = 1;
 
 /// Every key that the structs below read, for telling of those that they do not.
-const KNOWN: [&str; 12] = [
+const KNOWN: [&str; 14] = [
     "format",
     "sidebar.width",
     "sidebar.side",
     "keys.switcher",
     "keys.next",
+    "keys.fork",
+    "keys.history",
     "sound.done",
     "sound.blocked",
     "sound.volume",
@@ -70,18 +72,23 @@ pub struct Keys {
     switcher: Option<Key>,
     #[serde(deserialize_with = "values::key")]
     next: Option<Key>,
+    #[serde(deserialize_with = "values::key")]
+    fork: Option<Key>,
+    #[serde(deserialize_with = "values::key")]
+    history: Option<Key>,
 }
 
 impl Default for Keys {
     fn default() -> Self {
-        Self { switcher: "Alt a".parse().ok(), next: "Alt w".parse().ok() }
+        let [switcher, next, fork, history] = ["Alt a", "Alt w", "Alt y", "Alt u"].map(|key| key.parse().ok());
+        Self { switcher, next, fork, history }
     }
 }
 
 impl Keys {
     pub fn list(&self) -> impl Iterator<Item = (KeyAction, &Key)> {
-        let keys = [(KeyAction::Switcher, &self.switcher), (KeyAction::Next, &self.next)];
-        keys.into_iter().filter_map(|(action, key)| Some((action, key.as_ref()?)))
+        let keys = [&self.switcher, &self.next, &self.fork, &self.history];
+        KeyAction::ALL.into_iter().zip(keys).filter_map(|(action, key)| Some((action, key.as_ref()?)))
     }
 
     /// The keys that are free to bind, and a warning for each that is not.
@@ -143,12 +150,13 @@ impl Config {
         if let Some(format) = self.format.filter(|format| *format != FORMAT) {
             return Err(Fault::new(format!("format {format} is not known; this Zentry reads format {FORMAT}")));
         }
-        match &self.keys {
-            Keys { switcher: Some(key), next } if next.as_ref() == Some(key) => {
-                Err(Fault::new(format!("`{key}` is both keys.switcher and keys.next; change one")))
+        for (action, key) in self.keys.list() {
+            if let Some((other, _)) = self.keys.list().find(|(other, same)| *other > action && *same == key) {
+                let (first, second) = (action.name(), other.name());
+                return Err(Fault::new(format!("`{key}` is both keys.{first} and keys.{second}; change one")));
             }
-            _ => Ok(self),
         }
+        Ok(self)
     }
 
     /// Every setting as it is in force, by its key.
@@ -157,7 +165,7 @@ impl Config {
         let key = |key: &Option<Key>| key.as_ref().map(Key::to_string);
         serde_json::json!({
             "sidebar": {"width": sidebar.width, "side": format!("{:?}", sidebar.side).to_lowercase()},
-            "keys": {"switcher": key(&keys.switcher), "next": key(&keys.next)},
+            "keys": {"switcher": key(&keys.switcher), "next": key(&keys.next), "fork": key(&keys.fork), "history": key(&keys.history)},
             "sound": sound,
             "alerts": alerts,
         })

@@ -62,6 +62,10 @@ impl ZellijConfig {
             .filter_map(|node| string_args(node).next())
     }
 
+    pub fn saves_sessions(&self) -> bool {
+        self.0.get_arg("session_serialization").and_then(kdl::KdlValue::as_bool) != Some(false)
+    }
+
     pub fn layout_dir(&self) -> PathBuf {
         self.options("layout_dir")
             .next()

@@ -27,6 +27,8 @@ pub enum Actor {
     Nobody,
     Client(u32),
     LastActive,
+    /// No client's, but it comes from this terminal pane.
+    Pane(u32),
 }
 
 pub struct Connection {
@@ -74,9 +76,10 @@ impl Connection {
 
     async fn send(&mut self, actor: Actor, action: Action) -> Result<()> {
         let client = if let Actor::Client(client) = actor { Some(client) } else { None };
+        let pane = if let Actor::Pane(pane) = actor { Some(pane) } else { None };
         let (action, as_last_active) =
             (Some(proto::AnyAction { kind: Some(action) }), matches!(actor, Actor::LastActive));
-        let message = proto::ToServer { request: Some(proto::ActionRequest { action, client, as_last_active }) };
+        let message = proto::ToServer { request: Some(proto::ActionRequest { action, pane, client, as_last_active }) };
         let mut frame = u32::try_from(message.encoded_len())?.to_le_bytes().to_vec();
         message.encode(&mut frame)?;
         Ok(timeout(PATIENCE, self.writer.write_all(&frame)).await.context("Zellij is not reading")??)
@@ -92,12 +95,21 @@ impl Connection {
         self.reply().await
     }
 
-    /// Some actions answer and some do not, so this reads up to the answer of a question sent after it.
     pub async fn act(&mut self, actor: Actor, action: Action) -> Result<()> {
+        self.answers(actor, action).await.map(drop)
+    }
+
+    /// Some actions answer and some do not, so this reads up to the answer of a question sent after it.
+    pub async fn answers(&mut self, actor: Actor, action: Action) -> Result<Vec<String>> {
         self.send(actor, action).await?;
         self.send(Actor::Nobody, Action::ListPanes(proto::ListPanes::default())).await?;
-        while !self.reply().await?.first().is_some_and(|header| header.starts_with("PANE_ID")) {}
-        Ok(())
+        let mut answers = Vec::new();
+        loop {
+            match self.reply().await? {
+                lines if lines.first().is_some_and(|header| header.starts_with("PANE_ID")) => return Ok(answers),
+                lines => answers.extend(lines),
+            }
+        }
     }
 
     pub async fn order(&mut self, plugin: u32, client: u32, order: &Order) -> Result<()> {

@@ -2,6 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
+use zentry_engine::launch::seat::{Seat, fingerprint};
+use zentry_engine::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PaneId {
@@ -10,7 +12,7 @@ pub enum PaneId {
 }
 
 impl PaneId {
-    fn parse(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         match text.split_once('_')? {
             ("terminal", id) => id.parse().ok().map(Self::Terminal),
             ("plugin", id) => id.parse().ok().map(Self::Plugin),
@@ -45,6 +47,14 @@ pub struct PaneDetail {
     pub terminal_command: Option<String>,
     pub plugin_url: Option<String>,
     pub tab_id: u32,
+    pub tab_position: u32,
+    pub tab_name: String,
+    /// It waits for Enter before it runs its command.
+    pub is_held: bool,
+    /// What runs in it now.
+    pub pane_command: Option<String>,
+    pub pane_x: u32,
+    pub pane_y: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
@@ -93,6 +103,19 @@ fn pane_row(line: &str) -> Option<PaneRow> {
         floating: flag(floating)?,
         exited: flag(exited)?,
     })
+}
+
+/// Where each terminal is, in terms that outlast a resurrection.
+pub fn seats(details: &[PaneDetail]) -> Vec<(&PaneDetail, Seat)> {
+    let mut terminals: Vec<&PaneDetail> = details.iter().filter(|detail| !detail.is_plugin).collect();
+    terminals.sort_by_key(|it| (it.tab_position, it.is_floating, it.pane_x, it.pane_y, it.id));
+    let seat = |rank, detail: &PaneDetail| {
+        let running = detail.pane_command.as_ref().filter(|_| !detail.is_held);
+        let command = fingerprint(running.or(detail.terminal_command.as_ref()).map_or("", String::as_str));
+        Seat { tab: detail.tab_position, tab_name: text::title(&detail.tab_name), rank, command }
+    };
+    let tabs = terminals.chunk_by(|a, b| a.tab_position == b.tab_position);
+    tabs.flat_map(|tab| tab.iter().enumerate().map(|(rank, detail)| (*detail, seat(rank, detail)))).collect()
 }
 
 pub fn clients(table: &str) -> Result<Vec<Client>> {

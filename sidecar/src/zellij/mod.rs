@@ -5,4 +5,5 @@ pub mod connection;
 pub mod listing;
 pub mod program;
 pub mod proto;
+mod proto_panes;
 pub mod sessions;

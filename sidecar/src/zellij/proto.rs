@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use prost::{Message, Oneof};
 
+pub use super::proto_panes::{NewInPlacePane, NewTab, NewTiledPane, RunCommand, WriteChars};
+
 #[derive(Clone, PartialEq, Message)]
 pub struct ToServer {
     #[prost(message, optional, tag = "9")]
@@ -14,6 +16,9 @@ pub struct ToServer {
 pub struct ActionRequest {
     #[prost(message, optional, tag = "1")]
     pub action: Option<AnyAction>,
+    /// Act as if from this pane.
+    #[prost(uint32, optional, tag = "2")]
+    pub pane: Option<u32>,
     #[prost(uint32, optional, tag = "3")]
     pub client: Option<u32>,
     /// Act for the client that last pressed a key.
@@ -23,7 +28,7 @@ pub struct ActionRequest {
 
 #[derive(Clone, PartialEq, Message)]
 pub struct AnyAction {
-    #[prost(oneof = "Action", tags = "15, 47, 55, 84, 85, 86, 92, 98, 104, 135")]
+    #[prost(oneof = "Action", tags = "15, 34, 35, 42, 47, 55, 84, 85, 86, 92, 97, 98, 99, 104, 135")]
     pub kind: Option<Action>,
 }
 
@@ -31,6 +36,12 @@ pub struct AnyAction {
 pub enum Action {
     #[prost(message, tag = "15")]
     DumpScreen(DumpScreen),
+    #[prost(message, tag = "34")]
+    NewTiledPane(NewTiledPane),
+    #[prost(message, tag = "35")]
+    NewInPlacePane(NewInPlacePane),
+    #[prost(message, tag = "42")]
+    NewTab(NewTab),
     #[prost(message, tag = "47")]
     GoToTab(GoToTab),
     #[prost(message, tag = "55")]
@@ -43,8 +54,12 @@ pub enum Action {
     ListClients(()),
     #[prost(message, tag = "92")]
     SwitchSession(SwitchSession),
+    #[prost(message, tag = "97")]
+    SaveSession(()),
     #[prost(message, tag = "98")]
     ListPanes(ListPanes),
+    #[prost(message, tag = "99")]
+    WriteChars(WriteChars),
     #[prost(message, tag = "104")]
     ListTabs(ListTabs),
     #[prost(message, tag = "135")]

@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::history::{Deed, History, Past, Question, Search};
 use crate::{Action, Millis, State};
 
 /// The name of the sidecar's messages, and the id of the pipe that carries reports back.
@@ -64,15 +65,19 @@ impl Role {
 pub enum KeyAction {
     Switcher,
     Next,
+    Fork,
+    History,
 }
 
 impl KeyAction {
-    pub const ALL: [Self; 2] = [Self::Switcher, Self::Next];
+    pub const ALL: [Self; 4] = [Self::Switcher, Self::Next, Self::Fork, Self::History];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Switcher => "switcher",
             Self::Next => "next",
+            Self::Fork => "fork",
+            Self::History => "history",
         }
     }
 }
@@ -118,6 +123,11 @@ pub struct Row {
     pub exit_code: Option<i32>,
     #[serde(skip_serializing_if = "is_default")]
     pub usage: Gauge,
+    #[serde(skip_serializing_if = "is_default")]
+    pub forkable: bool,
+    /// What it was forked from.
+    #[serde(skip_serializing_if = "is_default")]
+    pub parent: Option<String>,
 }
 
 /// A row's usage, as far as a sidebar has room for it.
@@ -147,6 +157,10 @@ pub struct Context {
     /// The row that this instance's client has in focus.
     pub focused: Option<String>,
     pub warnings: Vec<String>,
+    /// The sidebars list past conversations too.
+    pub all: bool,
+    /// How many agents wait to be restored to this session.
+    pub returning: usize,
     pub keys: Vec<Binding>,
 }
 
@@ -205,6 +219,8 @@ pub enum Intent {
     Inbox,
     Help,
     Rename(String),
+    History,
+    Ask(Question),
 }
 
 /// From the sidecar to an instance.
@@ -216,6 +232,7 @@ pub enum Order {
     /// An empty one is the heartbeat.
     Update(Update),
     Preview(Preview),
+    History(History),
     Settings(Settings),
     /// A line for the user, shown for a moment.
     Say(String),
@@ -261,6 +278,14 @@ pub enum Event {
         lines: usize,
         columns: usize,
     },
+    /// Keep sending these past conversations, or with `None` stop.
+    History(Option<Search>),
+    ShowAll(bool),
+    Hide {
+        key: String,
+        hidden: bool,
+    },
+    Do(Deed),
     Set(Setting),
     TestSound,
     /// The outcome of [`Order::Bind`]: the keys that are bound, and those left to the user.

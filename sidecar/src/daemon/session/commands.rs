@@ -4,16 +4,17 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use tokio::sync::{mpsc, oneshot};
-use zentry_wire::plugin::{Intent, Order, Role};
+use zentry_wire::plugin::{Intent, Order, Question, Role};
 use zentry_wire::request::{Opened, Surface};
 use zentry_wire::{Code, Entry, Error};
 
-use super::Session;
 use super::instances::Address;
+use super::{Placement, Session};
+use crate::daemon::launches::Outcome;
 use crate::daemon::requests::server_of;
 use crate::install::assets;
 use crate::zellij::connection::Actor;
-use crate::zellij::listing::PaneId;
+use crate::zellij::listing::{PaneDetail, PaneId};
 use crate::zellij::proto::{self, Action};
 
 /// How long `zentry` may take from asking for a sidebar to being attached.
@@ -38,6 +39,22 @@ pub enum Command {
     },
     Order(Address, Order),
     WantKeys,
+    OpenShell {
+        placement: Placement,
+        cwd: String,
+        reply: oneshot::Sender<Result<u32, Error>>,
+    },
+    /// Has that pane's shell claim its agent.
+    Launch {
+        pane: u32,
+    },
+    /// With `save`, Zellij first saves the session for resurrection.
+    Details {
+        save: bool,
+        reply: oneshot::Sender<Vec<PaneDetail>>,
+    },
+    Offer(Question),
+    Conclude(Address, Outcome),
 }
 
 #[derive(Debug, Clone)]
@@ -76,6 +93,12 @@ impl Session {
             }
             Command::Open { surface, from_pane, reply } => drop(reply.send(self.open(surface, from_pane).await?)),
             Command::Order(address, order) => self.order(address, &order).await?,
+            Command::OpenShell { reply, .. } if reply.is_closed() => {}
+            Command::OpenShell { placement, cwd, reply } => drop(reply.send(self.open_shell(placement, cwd).await?)),
+            Command::Launch { pane } => self.launch(pane).await?,
+            Command::Details { save, reply } => drop(reply.send(self.details(save).await?)),
+            Command::Offer(question) => self.keep_offer(question),
+            Command::Conclude(from, outcome) => self.conclude(from, outcome).await?,
             Command::WantKeys => {
                 self.keys.want();
                 self.observer.look_again();

@@ -8,7 +8,7 @@ use anyhow::Result;
 use tokio::task::JoinSet;
 use zentry_engine::fact::PaneKey;
 use zentry_engine::target::Place;
-use zentry_wire::plugin::{Context, HEARTBEAT, Intent, Order, Role, Row, Update};
+use zentry_wire::plugin::{Context, HEARTBEAT, Intent, Order, Role, Row, Search, Update};
 
 use super::Session;
 use crate::daemon::view::View;
@@ -28,6 +28,9 @@ pub struct Instance {
     sent: Option<Sent>,
     /// The task that feeds its preview, which ends with it.
     pub preview: JoinSet<()>,
+    /// Likewise for the past conversations that it has asked for.
+    pub history: JoinSet<()>,
+    pub search: Option<Search>,
 }
 
 #[derive(Debug)]
@@ -49,6 +52,7 @@ impl Instances {
     pub fn register(&mut self, address: Address, role: Role, shown: bool) {
         let instance = self.all.entry(address).or_default();
         (instance.role, instance.shown, instance.sent) = (role, shown, None);
+        (instance.history, instance.search) = (JoinSet::new(), None);
     }
 
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = Address> {
@@ -83,8 +87,11 @@ impl Session {
             self.instances.all.iter().filter(|(at, instance)| is_live(at, instance)).map(|(at, _)| *at).collect();
         for address in live {
             let keys = view.keys.iter().filter(|binding| !self.keys.taken.contains(&binding.key)).cloned().collect();
+            let session = self.name();
             let context = Context {
-                session: self.name(),
+                all: self.show_all,
+                returning: view.returning.iter().filter(|name| **name == session).count(),
+                session,
                 focused: self.focused_entry(address.client),
                 warnings: view.warnings.clone(),
                 keys,

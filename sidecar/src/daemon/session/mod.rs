@@ -1,21 +1,24 @@
 //! One Zellij session: a task that owns the connection to it.
 
 mod commands;
+mod deeds;
 mod instances;
 mod keys;
 mod observer;
 mod reports;
+mod shells;
 
 use std::time::Duration;
 
 use anyhow::{Context, Result};
 pub use commands::{Command, Link};
+pub use shells::Placement;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{MissedTickBehavior, sleep, timeout};
 use zentry_engine::LOOK_INTERVAL;
 use zentry_engine::fact::Fact;
 use zentry_wire::Millis;
-use zentry_wire::plugin::Report;
+use zentry_wire::plugin::{Question, Report};
 use zentry_wire::request::SessionHealth;
 
 use super::core::{self, Handle};
@@ -40,6 +43,10 @@ struct Session {
     keys: Keys,
     /// A floating sidebar is wanted as soon as a client attaches, until this time.
     float_until: Option<std::time::Instant>,
+    /// To be asked as soon as a client attaches.
+    offer: Option<Question>,
+    /// Its sidebars list past conversations too.
+    show_all: bool,
     told: Option<(SessionHealth, Vec<String>)>,
 }
 
@@ -51,8 +58,19 @@ pub async fn run(socket: watch::Receiver<Socket>, handle: Handle, unread: Unread
     let server = connection.server;
     let (link, mut commands) = Link::new();
     let (observer, instances, keys) = (Observer::new(server), Instances::default(), Keys::default());
-    let mut session =
-        Session { connection, socket, handle, link, observer, instances, keys, float_until: None, told: None };
+    let mut session = Session {
+        connection,
+        socket,
+        handle,
+        link,
+        observer,
+        instances,
+        keys,
+        float_until: None,
+        offer: None,
+        show_all: false,
+        told: None,
+    };
     log::info!("linked to session {server} at {}", path.display());
     let mut unread = Some(unread);
     loop {
@@ -99,6 +117,7 @@ impl Session {
                 _ = ticks.tick() => {
                     self.observe().await?;
                     self.float_if_wanted().await?;
+                    self.offer_if_wanted().await?;
                     self.tell_health();
                 }
             }

@@ -22,7 +22,7 @@ pub struct Observer {
     server: u32,
     watch: PaneWatch,
     pub panes: Vec<PaneRow>,
-    tabs: Vec<TabRow>,
+    pub tabs: Vec<TabRow>,
     pub clients: Vec<Client>,
     exits: BTreeMap<u32, PaneDetail>,
     /// The focused panes of the active tabs when the clients were last listed.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use tokio::task::JoinSet;
-use zentry_wire::plugin::{Event, Intent, KeyAction, Order, Report, Role};
+use zentry_wire::plugin::{Deed, Event, Intent, KeyAction, Order, Report, Role};
 use zentry_wire::request::Origin;
 use zentry_wire::{Entry, Error};
 
@@ -68,6 +68,10 @@ impl Session {
                     self.order(from, &Order::Settings(settings)).await?;
                 }
             },
+            Event::History(search) => self.feed_history(from, search),
+            Event::ShowAll(all) => self.show_all = all,
+            Event::Hide { key, hidden } => self.hide(from, key, hidden).await?,
+            Event::Do(deed) => self.perform(from, deed),
             Event::TestSound => {
                 let (settings, link) =
                     (self.handle.call(|core| core.preferences.config.sound.clone()).await, self.link.clone());
@@ -92,6 +96,14 @@ impl Session {
         match (action, switcher) {
             (KeyAction::Switcher, Some(switcher)) => self.order(switcher, &Order::Close).await,
             (KeyAction::Switcher, None) => self.open_switcher(from.client, Intent::Inbox).await,
+            (KeyAction::History, Some(switcher)) => self.order(switcher, &Order::Start(Intent::History)).await,
+            (KeyAction::History, None) => self.open_switcher(from.client, Intent::History).await,
+            (KeyAction::Fork, _) => {
+                if let Some(id) = self.focused_entry(from.client) {
+                    self.perform(from, Deed::Fork { id, confirmed: None });
+                }
+                Ok(())
+            }
             (KeyAction::Next, _) => {
                 let here = self.focused_entry(from.client);
                 self.jump(switcher.unwrap_or(from), move |core| core.next_waiting(here.as_deref())).await
@@ -99,7 +111,7 @@ impl Session {
         }
     }
 
-    async fn jump(
+    pub(super) async fn jump(
         &mut self,
         from: Address,
         choose: impl FnOnce(&Core) -> Result<Entry, Error> + Send + 'static,
@@ -110,19 +122,17 @@ impl Session {
         self.observer.look_again();
         match chosen {
             Ok(entry) => self.order(from, &commands::jump(&entry, server)).await,
-            Err(error) => {
-                // The instance that holds the keys has no pane to say it in.
-                let shown = self
-                    .instances
-                    .all
-                    .iter()
-                    .filter(|(address, instance)| address.client == from.client && instance.shown);
-                for address in shown.map(|(address, _)| *address).collect::<Vec<_>>() {
-                    self.order(address, &Order::Say(error.message.clone())).await?;
-                }
-                Ok(())
-            }
+            Err(error) => self.say(from.client, error.message).await,
         }
+    }
+
+    /// In all that the client sees, since the instance that holds the keys has no pane to say it in.
+    pub(super) async fn say(&mut self, client: u32, words: String) -> Result<()> {
+        let shown = self.instances.all.iter().filter(|(address, instance)| address.client == client && instance.shown);
+        for address in shown.map(|(address, _)| *address).collect::<Vec<_>>() {
+            self.order(address, &Order::Say(words.clone())).await?;
+        }
+        Ok(())
     }
 }
 

@@ -1,0 +1,49 @@
+//! Finds an agent's pane again in a resurrected session, where Zellij has renumbered them all.
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Seat {
+    /// The tab's position.
+    pub tab: u32,
+    pub tab_name: String,
+    /// Among the tab's terminals, from left to right and top to bottom.
+    pub rank: usize,
+    /// The [`fingerprint`] of the command that Zellij sees there, which may hold a prompt or a key.
+    pub command: u32,
+}
+
+/// A pane that waits to run its command.
+#[derive(Debug, Clone)]
+pub struct Held {
+    pub pane: u32,
+    pub seat: Seat,
+    pub program: String,
+}
+
+/// FNV-1a, which stays the same from one release to the next.
+pub fn fingerprint(command: &str) -> u32 {
+    let bytes = command.bytes().filter(|byte| !byte.is_ascii_whitespace());
+    bytes.fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}
+
+/// For each agent and its seat, its pane. The surest matches are made first, and another program's pane is never taken.
+pub fn assign(wanted: &[(&str, &Seat)], mut held: Vec<Held>) -> Vec<Option<u32>> {
+    type Test = fn(&str, &Seat, &Held) -> bool;
+    let tests: [Test; 4] = [
+        |_, seat, held| (seat.command, seat.tab, seat.rank) == (held.seat.command, held.seat.tab, held.seat.rank),
+        |_, seat, held| (seat.command, seat.tab) == (held.seat.command, held.seat.tab),
+        |agent, seat, held| {
+            let names_agent = held.program.split(|c: char| !c.is_alphanumeric()).any(|word| word == agent);
+            names_agent && (seat.tab, seat.rank) == (held.seat.tab, held.seat.rank)
+        },
+        |_, seat, held| (seat.command, &seat.tab_name) == (held.seat.command, &held.seat.tab_name),
+    ];
+    let mut panes = vec![None; wanted.len()];
+    for test in tests {
+        for (pane, (agent, seat)) in panes.iter_mut().zip(wanted).filter(|(pane, _)| pane.is_none()) {
+            *pane = held.iter().position(|held| test(agent, seat, held)).map(|at| held.remove(at).pane);
+        }
+    }
+    panes
+}

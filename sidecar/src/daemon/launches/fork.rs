@@ -1,0 +1,87 @@
+//! Branches a pane's conversation into a new pane beside it.
+
+use std::sync::Arc;
+
+use zentry_engine::checked_name;
+use zentry_engine::launch::{Recipe, fill};
+use zentry_engine::manifest::Manifest;
+use zentry_wire::launch::{Fork, Launched};
+use zentry_wire::status::Certainty;
+use zentry_wire::{Code, Entry, Error};
+
+use super::{blocking, key_of, start, visit};
+use crate::daemon::core::{Core, Handle};
+use crate::daemon::session::Placement;
+use crate::resume::plan::{self, Plan};
+use crate::resume::roster::{Parent, Record};
+use crate::resume::{capture, worktree};
+use crate::sources::processes;
+
+struct Original {
+    entry: Entry,
+    manifest: Arc<Manifest>,
+    conversation: String,
+    /// What the roster has, which for a launch of Zentry's is more than an erased command line tells.
+    recorded: Option<Recipe>,
+}
+
+pub async fn fork(handle: &Handle, request: Fork) -> Result<Launched, Error> {
+    let name = request.name.as_deref().map(checked_name).transpose()?;
+    let asked = request.clone();
+    let original = handle.call(move |core| original(core, &asked)).await?;
+    let Entry { name: alias, topic, target, .. } = original.entry.clone();
+    let parent = Parent { conversation: original.conversation.clone(), label: alias.or(topic).unwrap_or(target) };
+    let key = key_of(&original.entry).ok_or_else(|| Error::new(Code::TargetNotFound, "that pane has closed"))?;
+    let plan = blocking(move || plan(original, request.worktree.as_deref())).await?;
+    let record = Record { name, parent: Some(parent), ..Record::default() };
+    let launched = start(handle, key.server, Placement::Beside(key.pane), plan, record).await?;
+    if !request.no_focus {
+        visit(handle, &launched, request.origin).await;
+    }
+    Ok(launched)
+}
+
+fn original(core: &Core, request: &Fork) -> Result<Original, Error> {
+    let entry = core.engine.resolve(&request.target, &request.origin)?;
+    let target = &entry.target;
+    let unsupported = |message: String| Error::new(Code::ForkUnsupported, message);
+    let agent =
+        entry.agent.as_ref().ok_or_else(|| unsupported(format!("{target} runs no agent; choose a pane that does")))?;
+    let manifest = core.engine.catalog().get(agent).ok();
+    let (manifest, launch) = (manifest.and_then(|manifest| Some((manifest, manifest.launch.as_ref()?))))
+        .filter(|(_, launch)| launch.can_fork())
+        .ok_or_else(|| unsupported(format!("{agent} has no way to fork; start a new conversation instead")))?;
+    if request.worktree.is_some() && launch.worktree.is_none() {
+        return Err(unsupported(format!("{agent} cannot fork into another folder; leave out --worktree")));
+    }
+    let conversation = entry.conversation.clone().ok_or_else(|| {
+        let remedy = format!("send it a prompt, or run `zentry integration install {agent}`");
+        Error::new(Code::ConversationUnknown, format!("the conversation in {target} is not known; {remedy}"))
+    })?;
+    if entry.binding != Some(Certainty::Exact) && !request.yes && request.confirmed.as_ref() != Some(&conversation) {
+        let topic = entry.topic.as_ref().map(|topic| format!(" ({topic})")).unwrap_or_default();
+        let message = format!("{target} is only inferred to hold {conversation}{topic}; pass --yes to fork that");
+        return Err(Error::new(Code::ConversationUnconfirmed, message));
+    }
+    let recorded = core.launches.record_of(&entry).map(|record| record.recipe.clone());
+    Ok(Original { manifest: manifest.clone(), conversation, recorded, entry })
+}
+
+fn plan(Original { entry, manifest, conversation, recorded }: Original, branch: Option<&str>) -> Result<Plan, Error> {
+    let launch = plan::launch_of(&manifest)?;
+    let captured = entry.pid.and_then(|pid| capture::capture(&manifest, pid)).ok_or_else(|| {
+        let message =
+            format!("the process of {} is out of sight; use `zentry agent resume` where it runs", entry.target);
+        Error::new(Code::ForkUnsupported, message)
+    })?;
+    let recipe = recorded.filter(|_| launch.erases_argv).unwrap_or(captured.recipe);
+    let mut plan = Plan::fork(&manifest, recipe, &conversation)?;
+    plan.environment = Some(processes::environment(captured.process.pid)).filter(|variables| !variables.is_empty());
+    plan.check()?;
+    if let Some((branch, extra)) = branch.zip(launch.worktree.as_ref()) {
+        plan.recipe.cwd = worktree::add(&plan.recipe.cwd, branch)?;
+        plan.recipe.flags.retain(|group| !extra.contains(&group[0]));
+        plan.selector.extend(fill(extra, &[("folder", &plan.recipe.cwd)]));
+    }
+    Ok(plan)
+}

@@ -1,0 +1,119 @@
+//! Opens a past conversation in a new pane, or finds the pane that holds it.
+
+use std::env;
+
+use zentry_engine::launch::{Recipe, shown};
+use zentry_engine::manifest::{Catalog, Manifest};
+use zentry_engine::target::Place;
+use zentry_wire::launch::{Launched, Resume};
+use zentry_wire::request::Origin;
+use zentry_wire::{Code, Error};
+
+use super::{blocking, start, visit};
+use crate::daemon::core::{Core, Handle};
+use crate::daemon::session::Placement;
+use crate::resume::capture;
+use crate::resume::plan::{self, Plan};
+use crate::resume::roster::{Parent, Record, Roster};
+
+pub async fn resume(handle: &Handle, request: Resume) -> Result<Launched, Error> {
+    let asked = request.clone();
+    let launched = match handle.call(move |core| already_open(core, &asked)).await {
+        Some(open) => open,
+        None => open(handle, &request).await?,
+    };
+    if !request.no_focus {
+        visit(handle, &launched, request.origin).await;
+    }
+    Ok(launched)
+}
+
+fn already_open(core: &Core, Resume { id, agent, .. }: &Resume) -> Option<Launched> {
+    let is_meant = |name: &&String| agent.as_ref().is_none_or(|agent| agent.eq_ignore_ascii_case(name));
+    let mut agents = core.engine.catalog().manifests().map(|manifest| &manifest.agent).filter(is_meant);
+    let (agent, pane) = agents.find_map(|agent| Some((agent.clone(), core.launches.holder(agent, id)?)))?;
+    let entry = core.engine.resolve(&Place::from(pane).to_string(), &Origin::default()).ok()?;
+    let (conversation, command, notes) = (Some(id.clone()), Vec::new(), Vec::new());
+    Some(Launched {
+        id: entry.id,
+        target: entry.target,
+        agent,
+        conversation,
+        parent: None,
+        cwd: entry.cwd,
+        command,
+        notes,
+    })
+}
+
+async fn open(handle: &Handle, request: &Resume) -> Result<Launched, Error> {
+    let (asked, origin) = (request.clone(), request.origin.clone());
+    let gather = move |core: &mut Core| {
+        let only = core.sessions.keys().next().copied().filter(|_| core.sessions.len() == 1);
+        (core.engine.catalog().clone(), core.launches.roster.clone(), core.engine.caller_session(&origin), only)
+    };
+    let (catalog, roster, own, only) = handle.call(gather).await;
+    let (plan, parent) = blocking(move || plan(&catalog, &roster, &asked)).await?;
+    let server = own.or(only).ok_or_else(|| {
+        Error::new(
+            Code::TargetNotFound,
+            "no one session to resume it in; run this in a pane, or start one with `zentry`",
+        )
+    })?;
+    let placement = Placement::Near(request.origin.pane.filter(|_| own.is_some()));
+    start(handle, server, placement, plan, Record { prompted: true, parent, ..Record::default() }).await
+}
+
+fn plan(catalog: &Catalog, roster: &Roster, request: &Resume) -> Result<(Plan, Option<Parent>), Error> {
+    let id = plan::checked_id(&request.id)?;
+    let manifests = match &request.agent {
+        Some(agent) => vec![catalog.get(agent)?],
+        None => catalog.manifests().collect(),
+    };
+    let mut found = manifests.iter().filter_map(|manifest| Some((manifest, find(manifest, roster, request)?)));
+    let Some((manifest, (recipe, parent))) = found.next() else {
+        if let [only] = manifests[..] {
+            plan::launch_of(only)?;
+        }
+        return Err(Error::new(
+            Code::ConversationUnknown,
+            format!("no conversation has the id {id}; see `zentry history`"),
+        ));
+    };
+    if let Some((other, _)) = found.next() {
+        let message = format!("both {} and {} have a conversation {id}; pass --agent", manifest.agent, other.agent);
+        return Err(Error::new(Code::TargetAmbiguous, message));
+    }
+    let plan = Plan::resume(manifest, recipe, id)?;
+    plan.check()?;
+    if !request.yes && !plan.recipe.bypasses(plan::launch_of(manifest)?).is_empty() {
+        let message = format!("`{}` bypasses permissions; pass --yes to run it", shown(&plan.command()));
+        return Err(Error::new(Code::BypassUnconfirmed, message));
+    }
+    Ok((plan, parent))
+}
+
+/// The way that it was last launched, or else the plain way in its folder.
+fn find(manifest: &Manifest, roster: &Roster, request: &Resume) -> Option<(Recipe, Option<Parent>)> {
+    let launch = manifest.launch.as_ref()?;
+    let recorded = roster.recipe_of(&manifest.agent, &request.id).cloned();
+    let variable =
+        |name: &str| request.variables.as_ref().map_or_else(|| env::var(name).ok(), |set| set.get(name).cloned());
+    let caller = |name: &str| request.variables.as_ref()?.get(name).cloned();
+    let plain = Recipe::plain(launch, caller("PWD").unwrap_or_default(), capture::variables(manifest, variable));
+    if manifest.store.is_none() {
+        // Nothing can tell whether such an id exists, so it takes the user's word.
+        return Some((recorded.or(request.agent.as_ref().map(|_| plain))?, None));
+    }
+    let in_store = |recipe: Recipe| Some((plan::locate(manifest, &recipe, &request.id)?, recipe));
+    let (conversation, recipe) = recorded.and_then(in_store).or_else(|| {
+        let (conversation, plain) = in_store(plain)?;
+        let cwd = conversation.cwd.clone().unwrap_or(plain.cwd);
+        Some((conversation, Recipe { cwd, ..plain }))
+    })?;
+    let parent = conversation.parent.map(|id| {
+        let label = plan::locate(manifest, &recipe, &id).and_then(|parent| parent.label().map(String::from));
+        Parent { label: zentry_engine::text::one_line(&label.unwrap_or_else(|| id.clone()), 60), conversation: id }
+    });
+    Some((recipe, parent))
+}

@@ -1,0 +1,57 @@
+//! Decides how each agent of an ended session comes back.
+
+use zentry_engine::manifest::Catalog;
+use zentry_wire::Error;
+use zentry_wire::launch::{Returning, Way};
+use zentry_wire::status::Certainty;
+
+use crate::resume::plan::{self, Plan};
+use crate::resume::roster::Record;
+
+pub struct Candidate {
+    pub record: Record,
+    /// `None` if it cannot return.
+    pub plan: Option<Plan>,
+    pub report: Returning,
+}
+
+/// Reads the agent's store.
+pub fn consider(catalog: &Catalog, record: Record) -> Candidate {
+    let Record { session, seat, agent, name, topic, conversation, recipe, .. } = record.clone();
+    let planned = plan(catalog, &record);
+    let way = planned.as_ref().map_or(Way::Resume, |plan| plan.way);
+    let is_inferred = way == Way::Resume && record.binding != Some(Certainty::Exact);
+    let launch = catalog.get(&agent).ok().and_then(|manifest| manifest.launch.as_ref());
+    let bypasses = launch.into_iter().flat_map(|launch| recipe.bypasses(launch));
+    let doubts = (is_inferred.then(|| "its conversation is only inferred".to_owned()).into_iter())
+        .chain(bypasses.map(|flag| format!("{flag} bypasses permissions")))
+        .collect();
+    let report = Returning {
+        session,
+        tab_name: seat.tab_name,
+        agent,
+        name,
+        topic,
+        conversation: conversation.filter(|_| way == Way::Resume),
+        cwd: recipe.cwd,
+        way,
+        command: planned.as_ref().map(Plan::command).unwrap_or_default(),
+        doubts,
+        notes: recipe.notes,
+        error: planned.as_ref().err().map(|error| error.message.clone()),
+        started: false,
+    };
+    Candidate { record, plan: planned.ok(), report }
+}
+
+fn plan(catalog: &Catalog, record: &Record) -> Result<Plan, Error> {
+    let (manifest, recipe) = (catalog.get(&record.agent)?, record.recipe.clone());
+    let exists = |id: &&str| manifest.store.is_none() || plan::locate(manifest, &record.recipe, id).is_some();
+    let plan = match (record.conversation.as_deref().filter(exists), &record.parent) {
+        (Some(id), _) => Plan::resume(manifest, recipe, id)?,
+        (None, _) if record.prompted => Plan::blank(manifest, recipe, Way::Pick),
+        (None, Some(parent)) => Plan::fork(manifest, recipe, &parent.conversation)?,
+        (None, None) => Plan::blank(manifest, recipe, Way::Fresh),
+    };
+    plan.check().map(|()| plan)
+}

@@ -1,0 +1,58 @@
+//! Reads from a running agent the way that it was launched.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use zentry_engine::fact::{Process, ProcessId};
+use zentry_engine::launch::{Recipe, kept_variables};
+use zentry_engine::manifest::Manifest;
+use zentry_wire::Millis;
+
+use crate::sources::processes;
+use crate::{files, os};
+
+const LONGEST_JOB: usize = 8;
+const LONGEST_SCRIPT: usize = 64 << 10;
+
+#[derive(Debug)]
+pub struct Capture {
+    pub recipe: Recipe,
+    /// The process that the recipe starts.
+    pub process: ProcessId,
+    pub started_at: Millis,
+    /// It was started on an earlier conversation.
+    pub selects: bool,
+}
+
+pub fn identify(pid: u32) -> Option<ProcessId> {
+    os::stat(pid).map(|stat| ProcessId { pid, start: stat.start })
+}
+
+/// The process, then its ancestors.
+pub fn lineage(pid: u32) -> impl Iterator<Item = u32> {
+    std::iter::successors(Some(pid), |pid| Some(os::stat(*pid)?.parent).filter(|parent| *parent > 1)).take(LONGEST_JOB)
+}
+
+/// `None` if `worker` has ended, or is not the agent itself, as when that runs behind ssh.
+pub fn capture(manifest: &Manifest, worker: u32) -> Option<Capture> {
+    let group = os::stat(worker)?.group;
+    let in_job = |pid: &u32| os::stat(*pid).is_some_and(|stat| stat.group == group);
+    let pids: Vec<u32> = lineage(worker).take_while(in_job).collect();
+    let tree = processes::tree(*pids.last()?)?;
+    let described = |pid: &u32| tree.processes.iter().find(|process| process.id.pid == *pid).cloned();
+    let job: Vec<Process> = pids.iter().map_while(described).collect();
+    let reading = Recipe::read(manifest, &job, forwards_arguments)?;
+    let environment = processes::environment(worker);
+    let recipe = Recipe { variables: variables(manifest, |name| environment.get(name).cloned()), ..reading.recipe };
+    let Process { id: process, started_at, .. } = *reading.outermost;
+    Some(Capture { recipe, process, started_at, selects: reading.selects })
+}
+
+pub fn variables(manifest: &Manifest, value: impl Fn(&str) -> Option<String>) -> BTreeMap<String, String> {
+    kept_variables(manifest).filter_map(|name| Some((name.clone(), value(name)?))).collect()
+}
+
+fn forwards_arguments(script: &str) -> bool {
+    let text = files::read_limited(Path::new(script), LONGEST_SCRIPT).unwrap_or_default();
+    ["$@", "${@", "$argv", "process.argv", "sys.argv"].iter().any(|all| String::from_utf8_lossy(&text).contains(all))
+}

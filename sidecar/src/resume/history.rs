@@ -1,0 +1,52 @@
+//! Every conversation that can be resumed.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use zentry_engine::manifest::Catalog;
+
+use super::roster::{Former, Roster};
+use crate::stores::{Cache, Conversation, Listing, Store};
+
+/// Those in the stores, and those that were seen in a pane, of agents whose stores cannot be read.
+pub fn list(catalog: &Catalog, agent: Option<&str>) -> Result<Listing> {
+    let mut all = Listing::default();
+    for store in Store::all(catalog, agent)? {
+        let mut cache = Cache::from_disk();
+        let listing = store.list(0, &mut cache);
+        all.conversations.extend(listing.conversations.into_iter().filter(Conversation::is_resumable));
+        all.warnings.extend(listing.warnings);
+        all.warnings.extend(cache.save(&store).err().map(|error| not_cached(&error)));
+    }
+    let has_no_store = |former: &Former| catalog.get(&former.agent).is_ok_and(|manifest| manifest.store.is_none());
+    let formers = Roster::read().former.into_iter().filter(|former| agent.is_none() && has_no_store(former));
+    all.conversations.extend(formers.map(conversation));
+    all.conversations.sort_by_cached_key(|conversation| std::cmp::Reverse(conversation.updated));
+    Ok(all)
+}
+
+pub fn not_cached(error: &anyhow::Error) -> String {
+    format!("the list was not cached: {error:#}; set XDG_CACHE_HOME to a folder that you can write to")
+}
+
+fn conversation(Former { agent, conversation, topic, at, recipe }: Former) -> Conversation {
+    Conversation {
+        id: conversation,
+        agent,
+        title: topic,
+        first_prompt: None,
+        cwd: Some(recipe.cwd),
+        created: None,
+        updated: Some(at),
+        parent: None,
+        path: PathBuf::new(),
+        is_subagent: false,
+    }
+}
+
+/// `query` is in lower case.
+pub fn matches(conversation: &Conversation, query: &str) -> bool {
+    let Conversation { id, agent, title, first_prompt, cwd, .. } = conversation;
+    let fields = [title.as_ref(), first_prompt.as_ref(), cwd.as_ref(), Some(agent), Some(id)];
+    query.split_whitespace().all(|word| fields.iter().flatten().any(|field| field.to_lowercase().contains(word)))
+}

@@ -1,0 +1,9 @@
+//! What it takes to bring a conversation back: the record of what ran where, and the way to run it again.
+
+pub mod capture;
+pub mod hidden;
+pub mod history;
+pub mod plan;
+pub mod roster;
+mod state_file;
+pub mod worktree;

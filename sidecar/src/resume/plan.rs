@@ -1,0 +1,110 @@
+//! What a new pane is to run. It goes from the sidecar to that pane over the socket, and never to disk.
+
+use std::collections::HashMap;
+use std::io::Read;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use zentry_engine::binding::{LAUNCH_VARIABLE, is_plain_id};
+use zentry_engine::launch::{Launch, Recipe, fill};
+use zentry_engine::manifest::{Catalog, Manifest};
+use zentry_engine::text;
+use zentry_wire::launch::Way;
+use zentry_wire::{Code, Error};
+
+use crate::stores::{Conversation, Store};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Plan {
+    pub agent: String,
+    pub way: Way,
+    pub recipe: Recipe,
+    /// The arguments that choose the conversation.
+    pub selector: Vec<String>,
+    /// The one that the agent will show, if that is known.
+    pub conversation: Option<String>,
+    /// In place of the one that the pane's shell has.
+    pub environment: Option<HashMap<String, String>>,
+}
+
+impl Plan {
+    pub fn blank(manifest: &Manifest, recipe: Recipe, way: Way) -> Self {
+        Self { agent: manifest.agent.clone(), way, recipe, selector: Vec::new(), conversation: None, environment: None }
+    }
+
+    pub fn resume(manifest: &Manifest, recipe: Recipe, id: &str) -> Result<Self, Error> {
+        let selector = fill(&launch_of(manifest)?.resume, &[("id", checked_id(id)?)]);
+        Ok(Self { selector, conversation: Some(id.into()), ..Self::blank(manifest, recipe, Way::Resume) })
+    }
+
+    pub fn fork(manifest: &Manifest, recipe: Recipe, id: &str) -> Result<Self, Error> {
+        let launch = launch_of(manifest)?;
+        let parent = locate(manifest, &recipe, checked_id(id)?).ok_or_else(|| {
+            Error::new(Code::ConversationUnknown, "nothing has been said in that conversation; send it a prompt first")
+        })?;
+        let conversation = launch.takes_new_id().then(new_id).transpose()?;
+        let path = parent.path.to_string_lossy();
+        let values = [("id", id), ("path", &path), ("new", conversation.as_deref().unwrap_or_default())];
+        let selector = fill(&launch.fork, &values);
+        Ok(Self { selector, conversation, ..Self::blank(manifest, recipe, Way::Fork) })
+    }
+
+    pub fn command(&self) -> Vec<String> {
+        self.recipe.command(&self.selector)
+    }
+
+    /// A program without a path can be looked for only by the pane's shell.
+    pub fn check(&self) -> Result<(), Error> {
+        let Recipe { cwd, program, .. } = &self.recipe;
+        if !Path::new(cwd).is_dir() {
+            let message = format!("the folder {} is gone; create it again to go on there", text::path(cwd));
+            return Err(Error::new(Code::FolderMissing, message));
+        }
+        match program.iter().find(|word| word.starts_with('/') && !Path::new(word).exists()) {
+            Some(gone) => {
+                let message =
+                    format!("the program {} is gone; put it back, or start the agent by hand", text::path(gone));
+                Err(Error::new(Code::ProgramMissing, message))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+pub fn launch_of(manifest: &Manifest) -> Result<&Launch, Error> {
+    let remedy = || format!("{} has no way to resume; add [launch] to its manifest", manifest.agent);
+    manifest.launch.as_deref().ok_or_else(|| Error::new(Code::ResumeUnsupported, remedy()))
+}
+
+pub fn checked_id(id: &str) -> Result<&str, Error> {
+    let remedy = || format!("`{}` is not a conversation's id; see `zentry history`", text::title(id));
+    is_plain_id(id).then_some(id).ok_or_else(|| Error::new(Code::ConversationUnknown, remedy()))
+}
+
+/// The store that an agent launched this way uses.
+pub fn store_of(manifest: &Manifest, recipe: &Recipe) -> Option<Store> {
+    Store::of(manifest, |name| {
+        if name == "PWD" { Some(&recipe.cwd) } else { recipe.variables.get(name) }.map(Into::into)
+    })
+}
+
+/// `None` also for one in which nothing was said.
+pub fn locate(manifest: &Manifest, recipe: &Recipe, id: &str) -> Option<Conversation> {
+    store_of(manifest, recipe)?.locate(id).ok().filter(Conversation::is_resumable)
+}
+
+/// The variables by which a program would take itself for some agent's child.
+pub fn markers(catalog: &Catalog) -> impl Iterator<Item = &str> {
+    let launches = catalog.manifests().flat_map(|manifest| &manifest.launch);
+    launches.flat_map(|launch| &launch.markers).map(String::as_str).chain([LAUNCH_VARIABLE])
+}
+
+/// A version 4 UUID.
+fn new_id() -> Result<String, Error> {
+    let mut bytes = [0; 16];
+    (std::fs::File::open("/dev/urandom").and_then(|mut random| random.read_exact(&mut bytes)))
+        .map_err(|error| Error::new(Code::Failed, format!("cannot read /dev/urandom: {error}")))?;
+    (bytes[6], bytes[8]) = (bytes[6] & 0x0f | 0x40, bytes[8] & 0x3f | 0x80);
+    let hex = format!("{:032x}", u128::from_be_bytes(bytes));
+    Ok([&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-"))
+}

@@ -1,0 +1,102 @@
+//! What runs where, kept on disk so that it outlasts Zellij, the sidecar and a reboot.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use zentry_engine::fact::ProcessId;
+use zentry_engine::launch::Recipe;
+use zentry_engine::launch::seat::Seat;
+use zentry_wire::Millis;
+use zentry_wire::status::Certainty;
+
+use super::state_file;
+
+const FILE: &str = "agents.json";
+const MOST_FORMER: usize = 500;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Roster {
+    pub agents: Vec<Record>,
+    /// The oldest first.
+    pub former: Vec<Former>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub server: ProcessId,
+    pub session: String,
+    pub pane: u32,
+    pub seat: Seat,
+    /// Its outermost process. `None` while its pane's shell starts.
+    pub process: Option<ProcessId>,
+    pub agent: String,
+    pub name: Option<String>,
+    pub topic: Option<String>,
+    pub conversation: Option<String>,
+    pub binding: Option<Certainty>,
+    /// False only if it is known that nothing was said in it.
+    pub prompted: bool,
+    pub parent: Option<Parent>,
+    pub recipe: Recipe,
+    /// When its session was found to have ended. From then on it waits to be restored.
+    pub ended: Option<Millis>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Parent {
+    pub conversation: String,
+    pub label: String,
+}
+
+/// How a conversation that has left its pane was launched.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Former {
+    pub agent: String,
+    pub conversation: String,
+    pub topic: Option<String>,
+    pub at: Millis,
+    pub recipe: Recipe,
+}
+
+impl Record {
+    /// Tells it from every other record.
+    pub fn key(&self) -> (ProcessId, u32, Option<ProcessId>) {
+        (self.server, self.pane, self.process)
+    }
+}
+
+impl Roster {
+    pub fn read() -> Self {
+        state_file::read(FILE).unwrap_or_default()
+    }
+
+    /// For the sidecar, which alone writes it. Also returns a warning.
+    pub fn take() -> Result<(Self, Option<String>)> {
+        state_file::take(FILE)
+    }
+
+    pub fn write(&self) -> Result<()> {
+        state_file::write(FILE, self)
+    }
+
+    /// Keeps the record's launch for a later resume of its conversation.
+    pub fn remember(&mut self, record: Record, at: Millis) {
+        let Record { agent, conversation: Some(conversation), topic, recipe, prompted: true, .. } = record else {
+            return;
+        };
+        self.former.retain(|former| (&former.agent, &former.conversation) != (&agent, &conversation));
+        self.former.push(Former { agent, conversation, topic, at, recipe });
+        self.former.drain(..self.former.len().saturating_sub(MOST_FORMER));
+    }
+
+    pub fn retire(&mut self, at: Millis, mut is_over: impl FnMut(&Record) -> bool) {
+        for record in self.agents.extract_if(.., |record| is_over(record)).collect::<Vec<_>>() {
+            self.remember(record, at);
+        }
+    }
+
+    pub fn recipe_of(&self, agent: &str, id: &str) -> Option<&Recipe> {
+        let is_it = |record: &&Record| record.agent == agent && record.conversation.as_deref() == Some(id);
+        let former = self.former.iter().find(|former| former.agent == agent && former.conversation == id);
+        self.agents.iter().rfind(is_it).map(|record| &record.recipe).or(former.map(|former| &former.recipe))
+    }
+}

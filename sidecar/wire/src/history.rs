@@ -1,0 +1,67 @@
+//! The plugin's messages about past conversations, and about starting them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Millis;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Search {
+    pub query: String,
+    /// The hidden ones in place of the others.
+    pub hidden: bool,
+    /// Leave out those that a pane holds.
+    pub closed: bool,
+    pub skip: usize,
+    pub count: usize,
+}
+
+/// A page of what a [`Search`] found.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct History {
+    pub search: Search,
+    pub rows: Vec<Past>,
+    pub total: usize,
+    pub warning: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Past {
+    /// Names the agent and the conversation.
+    pub key: String,
+    pub agent: String,
+    pub title: String,
+    pub folder: String,
+    pub updated: Option<Millis>,
+    pub open: bool,
+}
+
+/// Something that starts agents.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Deed {
+    /// `confirmed` is the conversation that the user was shown.
+    Fork {
+        id: String,
+        confirmed: Option<String>,
+    },
+    Resume {
+        key: String,
+        confirmed: bool,
+    },
+    Restore {
+        confirmed: bool,
+    },
+    /// Gives up on the agents that wait to be restored.
+    Forget,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Question {
+    pub text: String,
+    /// Each a heading, and what there is to say under it.
+    pub items: Vec<(String, Vec<String>)>,
+    pub yes: Deed,
+}

@@ -1,0 +1,114 @@
+//! Forking, resuming and restoring conversations.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::request::Origin;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Fork {
+    pub target: String,
+    pub name: Option<String>,
+    pub no_focus: bool,
+    /// A branch for a new git worktree. An empty one is named after the conversation.
+    pub worktree: Option<String>,
+    /// Accept a conversation that is only inferred.
+    pub yes: bool,
+    /// Accept an inferred conversation only if it is this one.
+    pub confirmed: Option<String>,
+    pub origin: Origin,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Resume {
+    pub id: String,
+    pub agent: Option<String>,
+    pub no_focus: bool,
+    /// Accept flags that bypass permissions.
+    pub yes: bool,
+    /// The caller's values of the variables that move agents' stores.
+    pub variables: Option<BTreeMap<String, String>>,
+    pub origin: Origin,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Restore {
+    /// With none, every session.
+    pub session: Option<String>,
+    pub mode: RestoreMode,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RestoreMode {
+    #[default]
+    DryRun,
+    /// Only the agents that need no confirmation.
+    Certain,
+    All,
+    Forget,
+}
+
+/// The pane of a fork or a resumed conversation.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Launched {
+    /// The entry's id.
+    pub id: String,
+    pub target: String,
+    pub agent: String,
+    /// `None` until an agent that chooses its fork's id has done so.
+    pub conversation: Option<String>,
+    pub parent: Option<String>,
+    pub cwd: Option<String>,
+    /// Empty when the conversation was open already.
+    pub command: Vec<String>,
+    /// What could not be kept from the original launch.
+    pub notes: Vec<String>,
+}
+
+/// An agent whose session ended under it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Returning {
+    pub session: String,
+    pub tab_name: String,
+    pub agent: String,
+    pub name: Option<String>,
+    pub topic: Option<String>,
+    pub conversation: Option<String>,
+    pub cwd: String,
+    pub way: Way,
+    pub command: Vec<String>,
+    /// Why it needs confirming.
+    pub doubts: Vec<String>,
+    pub notes: Vec<String>,
+    /// Why it cannot return.
+    pub error: Option<String>,
+    /// This request set it going.
+    pub started: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Way {
+    Resume,
+    /// A fork in which nothing was said is made again.
+    Fork,
+    Fresh,
+    /// Its pane asks which of the folder's conversations it held.
+    Pick,
+}
+
+impl Way {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Resume => "resume",
+            Self::Fork => "fork",
+            Self::Fresh => "fresh",
+            Self::Pick => "pick",
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! A session of real agents whose mock model outlives Zellij, for forking, resuming and restoring them.
+
+use serde_json::Value;
+
+use crate::{Client, Sandbox, Signal, is_running, signal, until};
+
+pub struct Room<'a> {
+    pub sandbox: &'a Sandbox,
+    pub client: Client<'a>,
+}
+
+impl<'a> Room<'a> {
+    /// Runs `zentry` from a shell, to which the client returns when the session ends.
+    pub fn open(sandbox: &'a mut Sandbox, tabs: usize) -> Self {
+        let mut command = sandbox.real_agents();
+        command.extend(["env", "PS1=outside$ ", "sh"].map(String::from));
+        sandbox.tabs(&vec!["pane"; tabs]);
+        let client = sandbox.terminal(&command);
+        client.expect("outside$");
+        client.enter("zentry");
+        client.expect_sidebar("Alt w next");
+        Self { sandbox, client }
+    }
+
+    /// Starts an agent in the tab's shell, and returns its entry.
+    pub fn run(&self, tab: u32, command: &str) -> Value {
+        let target = format!("zentry:{tab}");
+        self.client.go_to_tab(tab);
+        self.sandbox.expect(&target, "watched", true);
+        self.client.expect("ready$");
+        self.client.enter(command);
+        self.ready(&target)
+    }
+
+    /// Waits until the agent's own input box shows.
+    #[track_caller]
+    pub fn ready(&self, target: &str) -> Value {
+        let look = || {
+            let entry = self.sandbox.json(&["explain", target]);
+            (screen(self.sandbox, &entry), entry)
+        };
+        let at_rest = |entry: &Value| entry["rule"].is_string() && (entry["state"] == "idle" || entry["state"] == "done");
+        until("the agent at rest", look, |(_, entry)| at_rest(entry)).1
+    }
+
+    #[track_caller]
+    pub fn expect_saved(&self, agents: &[Value]) {
+        self.sandbox.expect_roster(agents);
+    }
+
+    pub fn kill(&self) {
+        self.sandbox.kill_session();
+        self.expect_outside();
+    }
+
+    pub fn quit(&self) {
+        self.client.press(&["C-q"]);
+        self.expect_outside();
+    }
+
+    fn expect_outside(&self) {
+        until("the shell", || self.client.screen(), |screen| screen.contains("outside$") && !screen.contains("AGENTS"));
+    }
+}
+
+impl Sandbox {
+    /// Waits until just these agents are on disk as running, each in its tab and with its conversation.
+    #[track_caller]
+    pub fn expect_roster(&self, agents: &[Value]) {
+        let look = || serde_json::from_str::<Value>(&self.read(".local/state/zentry/agents.json")).unwrap_or_default();
+        let is_saved = |records: &[Value], agent: &Value| {
+            let same = |record: &Value| ["pane", "conversation", "binding", "name"].iter().all(|key| record[key] == agent[key]);
+            records.iter().any(|record| same(record) && record["seat"]["tab_name"] == agent["tab_name"] && record["ended"].is_null())
+        };
+        until("the roster saved", look, |roster| {
+            let records = roster["agents"].as_array().map_or(&[][..], Vec::as_slice);
+            records.len() == agents.len() && agents.iter().all(|agent| is_saved(records, agent))
+        });
+    }
+
+    /// Ends the sidecar and its only session as a power cut would.
+    pub fn kill_session(&self) {
+        let (status, agents) = (self.json(&["sidecar", "status"]), self.agents());
+        let pids = [&status["pid"], &status["sessions"][0]["pid"]].map(|pid| pid.as_u64().unwrap());
+        pids.iter().for_each(|pid| signal(*pid, Signal::KILL));
+        let all: Vec<u64> = agents.iter().filter_map(|agent| agent["pid"].as_u64()).chain(pids).collect();
+        until("them all gone", || all.iter().filter(|pid| is_running(**pid)).count(), |left| *left == 0);
+    }
+}
+
+fn zellij(sandbox: &Sandbox, entry: &Value, action: &str, args: &[&str]) -> std::process::Output {
+    let (session, pane) = (entry["session"].as_str().unwrap_or_default(), entry["pane"].to_string());
+    sandbox.command("zellij").args(["--session", session, "action", action, "--pane-id", &pane]).args(args).output().unwrap()
+}
+
+pub fn screen(sandbox: &Sandbox, entry: &Value) -> String {
+    String::from_utf8_lossy(&zellij(sandbox, entry, "dump-screen", &[]).stdout).into_owned()
+}
+
+pub fn keys(sandbox: &Sandbox, entry: &Value, text: &str) {
+    until("Zellij take the keys", || zellij(sandbox, entry, "write-chars", &[text]), |output| output.status.success());
+}
+
+/// Returns the call that the mock model served for it.
+fn submit(sandbox: &Sandbox, entry: &Value, words: &str) -> Value {
+    let calls = || -> Vec<Value> {
+        let log = sandbox.read("mock-model.jsonl");
+        let all = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        all.filter(|call| call["prompt"] == words && call["kind"] != "title" && call["kind"] != "side").collect()
+    };
+    let (before, shown) = (calls().len(), screen(sandbox, entry).matches(words).count());
+    keys(sandbox, entry, &format!("\x1b[200~{words}\x1b[201~"));
+    until("the draft", || screen(sandbox, entry), |screen| screen.matches(words).count() > shown);
+    // An agent that is still loading drops an Enter, and none minds one too many.
+    let press = || {
+        keys(sandbox, entry, "\r");
+        (calls(), screen(sandbox, entry))
+    };
+    until("the call", press, |(calls, _)| calls.len() > before).0.swap_remove(before)
+}
+
+/// Takes the agent through a turn, and returns its entry once its conversation is known.
+pub fn say(sandbox: &Sandbox, entry: &Value, words: &str) -> Value {
+    submit(sandbox, entry, words);
+    let look = || sandbox.json(&["status", entry["id"].as_str().unwrap()])["agents"][0].clone();
+    until("its conversation", look, |now| now["conversation"].is_string() && now["model"].is_string() && now["state"] != "working")
+}
+
+/// The earlier prompts that reach the model, and the model that is asked.
+pub fn recall(sandbox: &Sandbox, entry: &Value) -> (String, String) {
+    let call = submit(sandbox, entry, "recall");
+    let earlier = call["reply"].as_str().and_then(|reply| reply.strip_prefix("Earlier prompts: "));
+    (earlier.unwrap_or_else(|| panic!("{call}")).into(), call["model"].as_str().unwrap_or_default().into())
+}
+
+pub fn command_line(entry: &Value) -> String {
+    let ps = std::process::Command::new("ps").args(["-ww", "-o", "args=", "-p", &entry["pid"].to_string()]).output();
+    String::from_utf8_lossy(&ps.unwrap().stdout).into_owned()
+}
