@@ -51,7 +51,8 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     let confirmed = args.yes || !output.json && confirm(&report.agents)?;
     let will_start = |agent: &&Returning| agent.error.is_none() && (confirmed || agent.doubts.is_empty());
     for session in report.agents.iter().filter(will_start).map(|agent| &agent.session).collect::<BTreeSet<_>>() {
-        start::in_background(&mut sidecar, session)?;
+        let own = report.agents.iter().filter(|agent| agent.session == *session && !agent.tab_name.is_empty());
+        start::in_background(&mut sidecar, session, &own.map(|agent| agent.tab_name.as_str()).collect::<Vec<_>>())?;
     }
     let before = std::mem::take(&mut report.agents);
     report = sidecar.ask_patiently(&request(if confirmed { RestoreMode::All } else { RestoreMode::Certain }))?;

@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
+use kdl::KdlNode;
 use serde_json::json;
 use zentry_wire::request::{Health, Opened, Origin, Surface};
 use zentry_wire::{Code, Error, Request};
@@ -17,6 +18,7 @@ use crate::client::{self, Sidecar};
 use crate::config::Config;
 use crate::install::{assets, layout, permissions};
 use crate::resume::plan;
+use crate::zellij::config::read_kdl;
 use crate::zellij::program::Zellij;
 use crate::zellij::sessions;
 use crate::{files, manifests, paths};
@@ -86,8 +88,9 @@ pub fn run(name: Option<String>, output: Output) -> Result<()> {
     Err(command.exec()).context("cannot run Zellij")
 }
 
-/// Starts or resurrects the session, unless it runs, and waits until the sidecar sees it.
-pub fn in_background(sidecar: &mut Sidecar, name: &str) -> Result<()> {
+/// Starts or resurrects the session, unless it runs, and waits until the sidecar sees it. A new one also has `tabs`,
+/// which Zellij cannot add later without a client.
+pub fn in_background(sidecar: &mut Sidecar, name: &str, tabs: &[&str]) -> Result<()> {
     let mut is_running =
         || anyhow::Ok(sidecar.ask::<Health>(&Request::Health)?.sessions.iter().any(|session| session.name == name));
     if is_running()? {
@@ -99,7 +102,7 @@ pub fn in_background(sidecar: &mut Sidecar, name: &str) -> Result<()> {
     let mut command = server_command(&zellij);
     command.args(["attach", "--create-background", name]);
     if !sessions::is_saved(name) {
-        command.args(["options", "--default-layout"]).arg(write_layout(&zellij)?);
+        command.args(["options", "--default-layout"]).arg(write_layout_with(&zellij, tabs)?);
     }
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().context("cannot run Zellij")?;
     let deadline = Instant::now() + STARTING;
@@ -125,6 +128,24 @@ fn write_layout(zellij: &Zellij) -> Result<PathBuf> {
     let path = paths::data_dir().join("layout.kdl");
     files::write_if_changed(&path, layout::generate(zellij, sidebar)?.as_bytes())?;
     Ok(path)
+}
+
+fn write_layout_with(zellij: &Zellij, tabs: &[&str]) -> Result<PathBuf> {
+    let usual = write_layout(zellij)?;
+    let mut document = read_kdl(&usual)?.unwrap_or_default();
+    let nodes = document.get_mut("layout").context("the layout is empty")?.ensure_children().nodes_mut();
+    for name in tabs {
+        let is_it = |node: &KdlNode| node.get("name").and_then(|entry| entry.value().as_string()) == Some(name);
+        if !nodes.iter().any(|node| node.name().value() == "tab" && is_it(node)) {
+            let mut tab = KdlNode::new("tab");
+            tab.insert("name", *name);
+            tab.ensure_children().nodes_mut().push(KdlNode::new("pane"));
+            nodes.push(tab);
+        }
+    }
+    document.fmt();
+    let path = usual.with_file_name("restored.kdl");
+    files::write(&path, document.to_string().as_bytes()).map(|()| path)
 }
 
 fn check_name(name: &str) -> Result<()> {

@@ -39,7 +39,8 @@ impl<'a> Room<'a> {
             let entry = self.sandbox.json(&["explain", target]);
             (screen(self.sandbox, &entry), entry)
         };
-        let at_rest = |entry: &Value| entry["rule"].is_string() && (entry["state"] == "idle" || entry["state"] == "done");
+        let at_rest =
+            |entry: &Value| entry["rule"].is_string() && (entry["state"] == "idle" || entry["state"] == "done");
         until("the agent at rest", look, |(_, entry)| at_rest(entry)).1
     }
 
@@ -69,8 +70,12 @@ impl Sandbox {
     pub fn expect_roster(&self, agents: &[Value]) {
         let look = || serde_json::from_str::<Value>(&self.read(".local/state/zentry/agents.json")).unwrap_or_default();
         let is_saved = |records: &[Value], agent: &Value| {
-            let same = |record: &Value| ["pane", "conversation", "binding", "name"].iter().all(|key| record[key] == agent[key]);
-            records.iter().any(|record| same(record) && record["seat"]["tab_name"] == agent["tab_name"] && record["ended"].is_null())
+            let same = |record: &Value| {
+                ["pane", "conversation", "binding", "name"].iter().all(|key| record[key] == agent[key])
+            };
+            records.iter().any(|record| {
+                same(record) && record["seat"]["tab_name"] == agent["tab_name"] && record["ended"].is_null()
+            })
         };
         until("the roster saved", look, |roster| {
             let records = roster["agents"].as_array().map_or(&[][..], Vec::as_slice);
@@ -90,7 +95,12 @@ impl Sandbox {
 
 fn zellij(sandbox: &Sandbox, entry: &Value, action: &str, args: &[&str]) -> std::process::Output {
     let (session, pane) = (entry["session"].as_str().unwrap_or_default(), entry["pane"].to_string());
-    sandbox.command("zellij").args(["--session", session, "action", action, "--pane-id", &pane]).args(args).output().unwrap()
+    sandbox
+        .command("zellij")
+        .args(["--session", session, "action", action, "--pane-id", &pane])
+        .args(args)
+        .output()
+        .unwrap()
 }
 
 pub fn screen(sandbox: &Sandbox, entry: &Value) -> String {
@@ -123,14 +133,21 @@ fn submit(sandbox: &Sandbox, entry: &Value, words: &str) -> Value {
 pub fn say(sandbox: &Sandbox, entry: &Value, words: &str) -> Value {
     submit(sandbox, entry, words);
     let look = || sandbox.json(&["status", entry["id"].as_str().unwrap()])["agents"][0].clone();
-    until("its conversation", look, |now| now["conversation"].is_string() && now["model"].is_string() && now["state"] != "working")
+    until("its conversation", look, |now| {
+        now["conversation"].is_string() && now["model"].is_string() && now["state"] != "working"
+    })
 }
 
-/// The earlier prompts that reach the model, and the model that is asked.
-pub fn recall(sandbox: &Sandbox, entry: &Value) -> (String, String) {
+/// Expects just these earlier prompts to reach the model. Returns the model that was asked.
+#[track_caller]
+pub fn expect_recall(sandbox: &Sandbox, entry: &Value, earlier: &str) -> Value {
     let call = submit(sandbox, entry, "recall");
-    let earlier = call["reply"].as_str().and_then(|reply| reply.strip_prefix("Earlier prompts: "));
-    (earlier.unwrap_or_else(|| panic!("{call}")).into(), call["model"].as_str().unwrap_or_default().into())
+    let is_answered = |screen: &String| {
+        let answer = screen.rsplit_once("Earlier prompts: ").and_then(|(_, rest)| rest.lines().next());
+        answer.is_some_and(|line| line.split("  ").next().map(str::trim) == Some(earlier))
+    };
+    until(&format!("{earlier:?} recalled"), || screen(sandbox, entry), is_answered);
+    call["model"].clone()
 }
 
 pub fn command_line(entry: &Value) -> String {

@@ -53,9 +53,13 @@ impl Session {
             Placement::Tab(name) => {
                 let tab = self.observer.tabs.iter().find(|tab| zentry_engine::text::title(&tab.name) == name);
                 let within = tab.and_then(|tab| self.pane_in(tab.tab_id)).map(|pane| tiled(Some(pane), None));
-                let actor = self.observer.clients.first().map_or(Actor::Nobody, |client| Actor::Client(client.id));
                 let new_tab = proto::NewTab { name: Some(name).filter(|name| !name.is_empty()), cwd: Some(cwd) };
-                within.into_iter().chain([(actor, Action::NewTab(new_tab))]).collect()
+                // With no client to take its size from, a new tab would stay empty.
+                let otherwise = match self.observer.clients.first() {
+                    Some(client) => (Actor::Client(client.id), Action::NewTab(new_tab)),
+                    None => tiled(self.pane_near(None), None),
+                };
+                within.into_iter().chain([otherwise]).collect()
             }
         };
         for (actor, action) in attempts {
