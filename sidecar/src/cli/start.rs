@@ -64,10 +64,16 @@ pub fn run(name: Option<String>, output: Output) -> Result<()> {
     }
 
     let name = name.unwrap_or_else(|| DEFAULT_SESSION.into());
-    let is_running = running.iter().any(|session| session.name == name);
+    let mut is_running = running.iter().any(|session| session.name == name);
     if is_running {
         let origin = Origin { session: Some(name.clone()), ..Origin::default() };
-        sidecar.ask::<Opened>(&Request::Open { surface: Surface::Sidebar, origin })?;
+        if let Err(error) = sidecar.ask::<Opened>(&Request::Open { surface: Surface::Sidebar, origin }) {
+            // One that was quit a moment ago is still listed.
+            is_running = sessions::sockets().iter().any(|socket| socket.name == name);
+            if is_running {
+                return Err(error);
+            }
+        }
     }
     let layout = if is_running || sessions::is_saved(&name) { None } else { Some(write_layout(&zellij)?) };
     let layout = layout.as_ref().map(|path| path.to_string_lossy());

@@ -4,6 +4,7 @@ pub mod capture;
 pub mod hidden;
 pub mod history;
 pub mod plan;
+pub mod process;
 pub mod roster;
 mod state_file;
 pub mod worktree;

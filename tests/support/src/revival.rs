@@ -55,7 +55,9 @@ impl<'a> Room<'a> {
     }
 
     pub fn quit(&self) {
+        let server = self.sandbox.json(&["sidecar", "status"])["sessions"][0]["pid"].as_u64().unwrap();
         self.client.press(&["C-q"]);
+        until("the server gone", || is_running(server), |running| !running);
         self.expect_outside();
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use zentry_engine::checked_name;
 use zentry_engine::launch::{Recipe, fill};
-use zentry_engine::manifest::Manifest;
+use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_wire::launch::{Fork, Launched};
 use zentry_wire::status::Certainty;
 use zentry_wire::{Code, Entry, Error};
@@ -14,7 +14,7 @@ use crate::daemon::core::{Core, Handle};
 use crate::daemon::session::Placement;
 use crate::resume::plan::{self, Plan};
 use crate::resume::roster::{Parent, Record};
-use crate::resume::{capture, worktree};
+use crate::resume::{capture, process, worktree};
 use crate::sources::processes;
 
 struct Original {
@@ -28,11 +28,12 @@ struct Original {
 pub async fn fork(handle: &Handle, request: Fork) -> Result<Launched, Error> {
     let name = request.name.as_deref().map(checked_name).transpose()?;
     let asked = request.clone();
-    let original = handle.call(move |core| original(core, &asked)).await?;
+    let (original, catalog) = handle.call(move |core| (original(core, &asked), core.engine.catalog().clone())).await;
+    let original = original?;
     let Entry { name: alias, topic, target, .. } = original.entry.clone();
     let parent = Parent { conversation: original.conversation.clone(), label: alias.or(topic).unwrap_or(target) };
     let key = key_of(&original.entry).ok_or_else(|| Error::new(Code::TargetNotFound, "that pane has closed"))?;
-    let plan = blocking(move || plan(original, request.worktree.as_deref())).await?;
+    let plan = blocking(move || plan(&catalog, original, request.worktree.as_deref())).await?;
     let record = Record { name, parent: Some(parent), ..Record::default() };
     let launched = start(handle, key.server, Placement::Beside(key.pane), plan, record).await?;
     if !request.no_focus {
@@ -67,7 +68,8 @@ fn original(core: &Core, request: &Fork) -> Result<Original, Error> {
     Ok(Original { manifest: manifest.clone(), conversation, recorded, entry })
 }
 
-fn plan(Original { entry, manifest, conversation, recorded }: Original, branch: Option<&str>) -> Result<Plan, Error> {
+fn plan(catalog: &Catalog, original: Original, branch: Option<&str>) -> Result<Plan, Error> {
+    let Original { entry, manifest, conversation, recorded } = original;
     let launch = plan::launch_of(&manifest)?;
     let captured = entry.pid.and_then(|pid| capture::capture(&manifest, pid)).ok_or_else(|| {
         let message =
@@ -83,5 +85,8 @@ fn plan(Original { entry, manifest, conversation, recorded }: Original, branch: 
         plan.recipe.flags.retain(|group| !extra.contains(&group[0]));
         plan.selector.extend(fill(extra, &[("folder", &plan.recipe.cwd)]));
     }
-    Ok(plan)
+    match &launch.fork_prints {
+        Some(prints) => process::copy(catalog, plan, prints),
+        None => Ok(plan),
+    }
 }

@@ -33,7 +33,7 @@ pub async fn restore(handle: &Handle, Restore { session, mode }: Restore) -> Res
         for (server, name, link) in handle.call(sessions).await {
             let own: Vec<_> = candidates.iter_mut().filter(|candidate| candidate.record.session == name).collect();
             if !own.is_empty() {
-                let held = held_panes(&own, &details(&link).await?);
+                let held = settled_panes(&own, &link).await;
                 let wanted = |(candidate, _): &(&mut Candidate, _)| {
                     mode == RestoreMode::All || candidate.report.doubts.is_empty()
                 };
@@ -52,19 +52,7 @@ pub async fn welcome(handle: Handle, server: u32, name: String) -> Result<(), Er
     }
     let (own, link): (Vec<_>, _) =
         (candidates.iter_mut().collect(), handle.call(move |core| core.link(Some(server))).await?);
-    let (mut count, mut grown) = (0, Instant::now());
-    let held = loop {
-        // A session that is still loading may be slow to answer.
-        let details = details(&link).await.unwrap_or_default();
-        if details.len() > count {
-            (count, grown) = (details.len(), Instant::now());
-        }
-        let held = held_panes(&own, &details);
-        if held.iter().all(Option::is_some) || grown.elapsed() >= if count > 0 { SETTLED } else { STARTING * 3 } {
-            break held;
-        }
-        tokio::time::sleep(SETTLED / 5).await;
-    };
+    let held = settled_panes(&own, &link).await;
     let is_certain =
         |(candidate, held): &(&mut Candidate, Option<u32>)| held.is_some() && candidate.report.doubts.is_empty();
     queue(&handle, server, own.into_iter().zip(held).filter(is_certain).collect()).await;
@@ -87,8 +75,21 @@ async fn candidates(handle: &Handle, session: Option<String>) -> Result<Vec<Cand
     blocking(move || Ok(records.into_iter().map(|record| consider(&catalog, record)).collect())).await
 }
 
-async fn details(link: &Link) -> Result<Vec<PaneDetail>, Error> {
-    link.ask(|reply| Command::Details { save: false, reply }).await
+/// The held pane of each, once Zellij has brought back all that it will.
+async fn settled_panes(candidates: &[&mut Candidate], link: &Link) -> Vec<Option<u32>> {
+    let (mut count, mut grown) = (0, Instant::now());
+    loop {
+        // A session that is still loading may be slow to answer.
+        let details = link.ask(|reply| Command::Details { save: false, reply }).await.unwrap_or_default();
+        if details.len() > count {
+            (count, grown) = (details.len(), Instant::now());
+        }
+        let held = held_panes(candidates, &details);
+        if held.iter().all(Option::is_some) || grown.elapsed() >= if count > 0 { SETTLED } else { STARTING * 3 } {
+            return held;
+        }
+        tokio::time::sleep(SETTLED / 5).await;
+    }
 }
 
 fn held_panes(candidates: &[&mut Candidate], details: &[PaneDetail]) -> Vec<Option<u32>> {

@@ -1,0 +1,50 @@
+//! Turns a plan into a process.
+
+use std::env;
+use std::process::{Command, Stdio};
+
+use zentry_engine::binding::LAUNCH_VARIABLE;
+use zentry_engine::launch::{kept_variables, shown};
+use zentry_engine::manifest::{Catalog, Pattern};
+use zentry_engine::text;
+use zentry_wire::{Code, Error};
+
+use super::plan::{self, Plan};
+
+/// A parent's environment describes the parent's pane.
+const OF_THE_PANE: [&str; 3] = ["ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME"];
+
+pub fn cannot_run(plan: &Plan, error: &std::io::Error) -> Error {
+    let program = shown(&plan.recipe.program);
+    Error::new(Code::ProgramMissing, format!("cannot run {program}: {error}; install it, or put it on PATH"))
+}
+
+pub fn command(catalog: &Catalog, plan: &Plan, argv: &[String]) -> Result<Command, Error> {
+    let unnamed = || Error::new(Code::ProgramMissing, "the record of this agent names no program; start it by hand");
+    let (program, args) = argv.split_first().ok_or_else(unnamed)?;
+    let mut command = Command::new(program);
+    command.args(args).current_dir(&plan.recipe.cwd);
+    if let Some(environment) = &plan.environment {
+        let inherited = environment.iter().filter(|(name, _)| !OF_THE_PANE.contains(&name.as_str()));
+        let own = OF_THE_PANE.into_iter().filter_map(|name| Some((name, env::var_os(name)?)));
+        command.env_clear().envs(inherited).envs(own);
+    }
+    let kept = kept_variables(catalog.get(&plan.agent)?).map(String::as_str);
+    for name in plan::markers(catalog).chain(kept) {
+        command.env_remove(name);
+    }
+    command.envs(&plan.recipe.variables).env("PWD", &plan.recipe.cwd);
+    command.envs(plan.conversation.iter().map(|id| (LAUNCH_VARIABLE, id)));
+    Ok(command)
+}
+
+/// For an agent whose fork is a command of its own: runs that, and returns the plan that resumes the copy.
+pub fn copy(catalog: &Catalog, plan: Plan, prints: &Pattern) -> Result<Plan, Error> {
+    let argv = [&plan.recipe.program[..], &plan.selector].concat();
+    let output = command(catalog, &plan, &argv)?.stdin(Stdio::null()).output();
+    let output = output.map_err(|error| cannot_run(&plan, &error))?;
+    let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    let failed = || format!("`{}` named no fork, and said: {}; try it by hand", shown(&argv), text::title(&said));
+    let id = prints.extract(&said).ok_or_else(|| Error::new(Code::Failed, failed()))?;
+    Ok(Plan { environment: plan.environment, ..Plan::resume(catalog.get(&plan.agent)?, plan.recipe, &id)? })
+}
