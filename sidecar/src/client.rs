@@ -121,6 +121,12 @@ impl Sidecar {
         Ok(self.reply()?.ok_or_else(|| unavailable("the sidecar ended before it answered"))?)
     }
 
+    /// For a request that takes as long as git or Zellij does.
+    pub fn ask_patiently<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T> {
+        self.stream.get_ref().set_read_timeout(None).ok();
+        self.ask(request)
+    }
+
     /// The next answer to a request that goes on answering. `None` if the sidecar has gone.
     pub fn next_reply<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
         self.stream.get_ref().set_read_timeout(None).ok();

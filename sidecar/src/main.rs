@@ -12,6 +12,7 @@ mod integration;
 mod manifests;
 mod os;
 mod paths;
+mod resume;
 mod sources;
 mod stores;
 mod zellij;

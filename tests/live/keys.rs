@@ -1,6 +1,6 @@
 use zentry_test_support::{sandbox, until};
 
-const KEYS: &[&str] = &["Alt a", "Alt w"];
+const KEYS: &[&str] = &["Alt a", "Alt w", "Alt y", "Alt u"];
 
 #[test]
 fn alt_w_visits_blocked_agents_of_two_sessions_oldest_first_also_when_locked() {
@@ -65,13 +65,13 @@ fn a_key_of_the_users_stays_theirs_and_another_can_be_chosen() {
     sandbox.write(".config/zellij/config.kdl", sandbox.read(".config/zellij/config.kdl") + theirs);
     let client = sandbox.attach("work");
     client.expect_sidebar("Alt a keeps its Zellij");
-    sandbox.expect_keys("work", &["Alt w"]);
+    sandbox.expect_keys("work", &["Alt w", "Alt y", "Alt u"]);
     client.expect("ready$");
     client.press(&["M-a"]);
     client.expect("my-own-binding");
 
     sandbox.write(".config/zentry/config.toml", "[keys]\nswitcher = 'alt+s'\nnext = 'none'\n");
-    sandbox.expect_keys("work", &["Alt s"]);
+    sandbox.expect_keys("work", &["Alt s", "Alt y", "Alt u"]);
     client.press(&["M-s"]);
     client.expect("type to search");
     client.press(&["Escape"]);

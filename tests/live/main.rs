@@ -7,6 +7,8 @@ mod panes;
 mod plain_commands;
 mod real_agents;
 mod reports;
+mod restore;
+mod resume;
 mod sidebar;
 mod sidecar;
 mod starting;

@@ -179,7 +179,7 @@ fn agent_mut(sessions: &mut BTreeMap<u32, Session>, key: PaneKey, process: Proce
     pane_mut(sessions, key)?.agent.as_mut().filter(|agent| agent.process == process && agent.owns_screen())
 }
 
-fn checked_name(name: &str) -> Result<String, Error> {
+pub fn checked_name(name: &str) -> Result<String, Error> {
     let name = text::one_line(name, LONGEST_NAME + 1);
     if name.chars().count() > LONGEST_NAME {
         return Err(Error::new(Code::BadRequest, format!("a name has at most {LONGEST_NAME} characters; shorten it")));

@@ -10,6 +10,7 @@ mod engine;
 pub mod fact;
 pub mod hooks;
 pub mod identity;
+pub mod launch;
 pub mod manifest;
 mod marks;
 pub mod memory;
@@ -26,7 +27,7 @@ pub mod transcript;
 pub mod user_file;
 pub mod witness;
 
-pub use engine::Engine;
+pub use engine::{Engine, checked_name};
 
 /// How often a pane that is printing has its screen read.
 pub const LOOK_INTERVAL: zentry_wire::Millis = 150;

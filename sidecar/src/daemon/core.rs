@@ -32,6 +32,7 @@ pub struct Core {
     /// Each agent that has hooks, and whether Zentry's are installed.
     pub integrations: Vec<(String, bool)>,
     pub sessions: BTreeMap<u32, Session>,
+    pub launches: super::launches::Launches,
     /// Open connections to the sidecar's socket.
     pub callers: usize,
     pub stopping: bool,
@@ -93,6 +94,7 @@ impl Core {
             preferences: Preferences::default(),
             integrations: Vec::new(),
             sessions: BTreeMap::new(),
+            launches: Default::default(),
             callers: 0,
             stopping: false,
             alerts: Alerts::new(),

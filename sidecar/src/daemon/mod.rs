@@ -4,6 +4,7 @@ mod core;
 mod details;
 mod discovery;
 mod hooks;
+mod launches;
 mod log_file;
 mod memory;
 mod requests;
@@ -65,6 +66,7 @@ async fn serve() -> Result<&'static str> {
     let teller = handle.clone();
     tokio::spawn(conversations::run(handle.interest.clone(), move |facts| teller.tell(facts)));
     tokio::spawn(user_files.follow(handle.clone()));
+    tokio::spawn(launches::run(handle.clone()));
     tokio::spawn(discovery::run(handle.clone()));
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let why = tokio::select! {

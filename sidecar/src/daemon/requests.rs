@@ -13,6 +13,7 @@ use zentry_wire::status::Screen;
 use zentry_wire::{Action, Code, Entry, Error, Request, Snapshot};
 
 use super::core::{Core, Handle};
+use super::launches;
 use super::session::{Command, Link};
 use super::view::View;
 use crate::clock;
@@ -43,6 +44,10 @@ pub async fn answer(handle: &Handle, request: Request) -> Result<Value, Error> {
         Request::Report { state, message, name, origin } => {
             json(handle.call(move |core| core.hear_report(state, message, name, &origin)).await)
         }
+        Request::Fork(request) => json(launches::fork(handle, request).await),
+        Request::Resume(request) => json(launches::resume(handle, request).await),
+        Request::Restore(request) => Ok(serde_json::json!({"agents": launches::restore(handle, request).await?})),
+        Request::Claim { pid, origin } => json(handle.call(move |core| core.claim(pid, &origin)).await),
         Request::Health => {
             let sessions =
                 handle.call(|core| core.sessions.values().map(|session| session.health.clone()).collect()).await;
@@ -100,7 +105,7 @@ pub async fn screen(handle: &Handle, target: String, origin: Origin) -> Result<(
     Ok((explanation.entry, Screen { title: explanation.title, text: text::screen(&dump) }))
 }
 
-async fn focus(handle: &Handle, target: Option<String>, origin: Origin) -> Result<Entry, Error> {
+pub async fn focus(handle: &Handle, target: Option<String>, origin: Origin) -> Result<Entry, Error> {
     let plan = move |core: &mut Core| {
         let own = core.engine.caller_session(&origin);
         let here = own.zip(origin.pane).map(|(server, pane)| Place::from(PaneKey { server, pane }).to_string());
@@ -127,7 +132,7 @@ pub fn server_of(entry: &Entry) -> Option<u32> {
 }
 
 impl Core {
-    fn link(&self, server: Option<u32>) -> Result<Link, Error> {
+    pub fn link(&self, server: Option<u32>) -> Result<Link, Error> {
         let session = server.and_then(|server| self.sessions.get(&server));
         let missing =
             || Error::new(Code::TargetNotFound, "the sidecar does not see that Zellij session; run `zentry doctor`");

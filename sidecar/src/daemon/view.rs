@@ -19,6 +19,8 @@ pub struct View {
     /// The listed ones.
     pub rows: Vec<Row>,
     pub warnings: Vec<String>,
+    /// The session of each agent that waits to be restored.
+    pub returning: Vec<String>,
     /// The keys to bind: those that the user's Zellij configuration leaves free.
     pub keys: Vec<Binding>,
     pub settings: Settings,
@@ -29,14 +31,23 @@ impl View {
         let entries = core.engine.entries();
         let listed = || entries.iter().filter(|entry| entry.is_listed());
         let projects: BTreeSet<&str> = listed().filter_map(|entry| entry.project.as_deref()).collect();
-        let rows = listed().map(|entry| row(entry, &projects)).collect();
+        let rows = listed().map(|entry| core.with_lineage(entry, row(entry, &projects))).collect();
         let skipped = core.engine.catalog().faults.iter().map(|fault| format!("skipped {fault}"));
         let of_sessions: BTreeSet<&String> = core.sessions.values().flat_map(|session| &session.warnings).collect();
-        let warnings = core.preferences.warnings.iter().chain(of_sessions).cloned().chain(skipped).collect();
+        let warnings = core
+            .preferences
+            .warnings
+            .iter()
+            .chain(of_sessions)
+            .chain(&core.launches.warning)
+            .cloned()
+            .chain(skipped)
+            .collect();
         Self {
             entries,
             rows,
             warnings,
+            returning: core.launches.returning(),
             keys: core.preferences.free_keys.clone(),
             settings: Settings { integrations: core.integrations.clone(), ..core.preferences.config.settings() },
         }
@@ -62,6 +73,7 @@ fn row(entry: &Entry, projects: &BTreeSet<&str>) -> Row {
         snoozed: entry.snoozed_until.is_some(),
         exit_code: entry.exit_code,
         usage: gauge(entry),
+        ..Row::default()
     }
 }
 

@@ -1,7 +1,9 @@
 //! What Zentry's processes say to each other: the CLI to the sidecar, and the sidecar to the plugin.
 
 pub mod error;
+mod history;
 pub mod hook;
+pub mod launch;
 pub mod plugin;
 pub mod request;
 pub mod status;

@@ -80,6 +80,17 @@ pub enum Request {
         name: String,
         origin: Origin,
     },
+    /// Answers with a `Launched`.
+    Fork(crate::launch::Fork),
+    /// Answers with a `Launched`.
+    Resume(crate::launch::Resume),
+    /// Answers with `{"agents":[…]}`, each a `Returning`.
+    Restore(crate::launch::Restore),
+    /// From a pane that was opened for an agent: answers, once, with what this process is to become.
+    Claim {
+        pid: u32,
+        origin: Origin,
+    },
     /// Answers with a [`Health`].
     Health,
     /// Has no answer: the sender has already gone.

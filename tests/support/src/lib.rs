@@ -3,6 +3,7 @@
 pub mod binding_trial;
 mod client;
 pub mod real;
+pub mod revival;
 mod sandbox;
 mod stand_in;
 

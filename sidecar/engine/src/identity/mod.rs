@@ -1,7 +1,7 @@
 //! Which agent a pane runs: from its processes, and from text only where they are out of sight.
 
 mod gateway;
-mod program;
+pub(crate) mod program;
 mod sighting;
 
 use std::sync::Arc;

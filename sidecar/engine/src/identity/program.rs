@@ -17,7 +17,7 @@ pub fn is_shell(name: &str) -> bool {
 }
 
 /// `/nix/store/…/.claude-wrapped` and `claude.exe` are both `claude`.
-pub(super) fn plain_name(path: &str) -> String {
+pub(crate) fn plain_name(path: &str) -> String {
     let name = file_name(path).to_lowercase();
     let mut name = name.trim_start_matches('-').trim_end_matches('_');
     name = EXTENSIONS.iter().find_map(|extension| name.strip_suffix(extension)).unwrap_or(name);
@@ -31,11 +31,11 @@ pub(super) fn plain_name(path: &str) -> String {
     name.to_owned()
 }
 
-pub(super) struct Program<'a> {
+pub(crate) struct Program<'a> {
     process: &'a Process,
-    script: Option<&'a str>,
+    pub script: Option<&'a str>,
     /// The arguments of the program itself, without its interpreter's.
-    args: &'a [String],
+    pub args: &'a [String],
     names: Vec<String>,
 }
 

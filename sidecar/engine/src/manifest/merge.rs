@@ -36,6 +36,8 @@ impl Layer<'_> {
         manifest.home = file.home.or(manifest.home);
         manifest.status_file = file.status_file.or(manifest.status_file);
         manifest.store = file.store.or(manifest.store);
+        self.check(0, file.launch.iter().flat_map(|launch| &launch.fork_prints))?;
+        manifest.launch = file.launch.filter(|_| own).or(manifest.launch);
         manifest.hooks = file.hooks.filter(|_| own).or(manifest.hooks);
         for method in file.binding {
             self.check(method.span().start, method.get_ref().patterns())?;

@@ -32,6 +32,7 @@ pub struct Manifest {
     pub binding: Vec<Method>,
     /// It stands for a program that reports its own state, and comes from no file.
     pub is_bare: bool,
+    pub launch: Option<Box<crate::launch::Launch>>,
     pub regions: BTreeMap<String, Region>,
     /// The strongest first.
     pub rules: Vec<Rule>,

@@ -24,6 +24,7 @@ pub(super) struct File {
     pub status_file: Option<StatusFile>,
     pub store: Option<StoreLayout>,
     pub hooks: Option<Box<crate::hooks::Hooks>>,
+    pub launch: Option<Box<crate::launch::Launch>>,
     pub region: BTreeMap<String, Spanned<Region>>,
     pub rule: Vec<Spanned<RuleEntry>>,
     pub binding: Vec<Spanned<crate::binding::Method>>,
