@@ -1,0 +1,115 @@
+//! `zentry task`
+
+mod inspect;
+mod project;
+mod report;
+mod settings;
+mod start;
+mod steer;
+mod tidy;
+mod wait;
+
+use std::time::Duration;
+
+use anyhow::Result;
+use zentry_wire::{Code, Error};
+
+use self::project::Project;
+use super::output::Output;
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Verb {
+    /// Run a command, and wait up to the interval for its output and exit status
+    Run {
+        #[command(flatten)]
+        patience: Patience,
+        #[command(flatten)]
+        command: start::Args,
+    },
+    /// Start a command, and print its id
+    Start(start::Args),
+    /// List this project's tasks
+    Ls,
+    /// Show whether a task runs, or how it ended
+    Status { id: String },
+    /// Print the last lines of a task's output
+    Tail {
+        #[arg(short = 'n', long, default_value_t = 50)]
+        lines: usize,
+        id: String,
+    },
+    /// Print a task's screen
+    Screen { id: String },
+    /// Print a task's raw output, escape sequences included
+    Transcript { id: String },
+    /// Wait for a task again; one that has finished is printed and removed
+    Resume {
+        #[command(flatten)]
+        patience: Patience,
+        id: String,
+    },
+    /// Type into a task; no Enter is added
+    Send(steer::Send),
+    /// Connect this terminal to a task; Ctrl-] detaches
+    Attach { id: String },
+    /// Stop a task with Ctrl-C, then with signals, and keep its output
+    Cancel { id: String },
+    /// Kill a task and remove it
+    Clean { id: String },
+    /// Remove the tasks that ended longer ago than completed_ttl
+    Gc,
+    #[command(hide = true)]
+    Hold {
+        #[arg(long)]
+        detach: bool,
+    },
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Patience {
+    /// How long to wait, as in 30s or 5m [default: `interval` in .zentry.toml, or 3m]
+    #[arg(long, value_name = "TIME", value_parser = settings::duration)]
+    interval: Option<Duration>,
+}
+
+/// The verb has printed its result, and ends with this status.
+#[derive(Debug)]
+pub struct Status(pub u8);
+
+impl std::fmt::Display for Status {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "exit status {}", self.0)
+    }
+}
+
+impl std::error::Error for Status {}
+
+pub fn run(verb: Verb, output: Output) -> Result<()> {
+    if let Verb::Hold { detach } = verb {
+        return start::hold(detach);
+    }
+    let project = &Project::find()?;
+    let find = |id: &str| {
+        project.store.find(id).map_err(|error| match error.downcast_ref::<zentry_tasks::NoSuchTask>() {
+            Some(miss) if miss.ambiguous => Error::new(Code::TaskAmbiguous, miss.to_string()).into(),
+            Some(miss) => Error::new(Code::TaskNotFound, miss.to_string()).into(),
+            None => error,
+        })
+    };
+    match verb {
+        Verb::Run { patience, command } => wait::run(project, || start::task(project, command), patience, output),
+        Verb::Resume { patience, id } => wait::run(project, || find(&id), patience, output),
+        Verb::Start(command) => start::run(project, command, output),
+        Verb::Ls => inspect::list(project, output),
+        Verb::Status { id } => inspect::status(&find(&id)?, output),
+        Verb::Tail { lines, id } => inspect::text(&find(&id)?, |task| task.history().last(lines), output),
+        Verb::Screen { id } => inspect::text(&find(&id)?, |task| task.screen(), output),
+        Verb::Transcript { id } => inspect::transcript(&find(&id)?, output),
+        Verb::Send(send) => steer::send(&find(&send.id)?, send, output),
+        Verb::Attach { id } => steer::attach(project, &find(&id)?, output),
+        Verb::Cancel { id } => steer::cancel(project, &find(&id)?, output),
+        Verb::Clean { id } => tidy::clean(project, &find(&id)?, output),
+        Verb::Gc => tidy::collect(project, output),
+        Verb::Hold { .. } => Ok(()),
+    }
+}

@@ -1,0 +1,127 @@
+//! `.zentry.toml`, as `docs/tasks.md` describes it.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+use serde_json::Value;
+use zentry_engine::text;
+use zentry_engine::user_file::{self, Fault};
+use zentry_tasks::{Limits, Size};
+
+const FORMAT: u64 = 1;
+const KEYS: [&str; 10] = [
+    "format",
+    "root",
+    "interval",
+    "history_limit",
+    "completed_ttl",
+    "cancel_grace",
+    "output_limit",
+    "transcript_limit",
+    "terminal_size.cols",
+    "terminal_size.rows",
+];
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Settings {
+    pub root: Option<String>,
+    pub interval: Duration,
+    pub completed_ttl: Duration,
+    pub cancel_grace: Duration,
+    pub output_limit: Option<u64>,
+    pub limits: Limits,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            root: None,
+            interval: Duration::from_secs(180),
+            completed_ttl: Duration::from_secs(24 * 3600),
+            cancel_grace: Duration::from_secs(5),
+            output_limit: None,
+            limits: Limits { history_lines: 100_000, transcript_bytes: 16 << 20, size: Size { cols: 120, rows: 40 } },
+        }
+    }
+}
+
+impl Settings {
+    /// Also returns the keys that were ignored.
+    pub fn parse(bytes: &[u8]) -> Result<(Self, Vec<Fault>), Fault> {
+        let source = user_file::decode(bytes)?;
+        let table = user_file::parse(&source)?;
+        let keys = user_file::leaf_keys(table.get_ref());
+        let values: Value = user_file::deserialize(&source, table)?;
+        let (mut settings, mut ignored) = (Self::default(), Vec::new());
+        for (key, at) in keys {
+            let spelled = match key.split('.').fold(&values, |table, name| &table[name]) {
+                Value::Object(_) if key == "terminal_size" => continue,
+                Value::String(text) => text.trim().to_owned(),
+                other => other.to_string(),
+            };
+            if KEYS.contains(&key.as_str()) || key == "terminal_size" {
+                settings.set(&key, &spelled).map_err(|cause| Fault::at(&source, at, format!("{key}: {cause}")))?;
+            } else {
+                ignored.push(Fault::at(&source, at, unknown_key(&key)));
+            }
+        }
+        Ok((settings, ignored))
+    }
+
+    fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
+        let side = || number(value, 2..=Size::LARGEST.into()).map(|side| side as u16);
+        match key {
+            "format" if value.parse() == Ok(FORMAT) => {}
+            "format" => return Err(format!("{value} is not known; this Zentry reads format {FORMAT}")),
+            "root" if value.is_empty() => return Err("it is empty; name a folder, or remove the key".into()),
+            "root" => self.root = Some(value.into()),
+            "interval" => self.interval = duration(value)?,
+            "completed_ttl" => self.completed_ttl = duration(value)?,
+            "cancel_grace" => self.cancel_grace = duration(value)?,
+            "history_limit" => self.limits.history_lines = number(value, 1..=100_000_000)?,
+            "output_limit" => self.output_limit = Some(bytes(value)?),
+            "transcript_limit" => self.limits.transcript_bytes = bytes(value)?,
+            "terminal_size.cols" => self.limits.size.cols = side()?,
+            "terminal_size.rows" => self.limits.size.rows = side()?,
+            _ => return Err("write it as { cols = 120, rows = 40 }".into()),
+        }
+        Ok(())
+    }
+}
+
+fn unknown_key(key: &str) -> String {
+    let leaf = |key: &str| key.rsplit('.').next().map(str::to_owned);
+    match KEYS.into_iter().find(|known| leaf(known) == leaf(key)).or_else(|| text::nearest(key, KEYS)) {
+        Some(near) => format!("unknown key `{key}` is ignored; did you mean `{near}`?"),
+        None => format!("unknown key `{key}` is ignored; the keys are {}", KEYS.join(", ")),
+    }
+}
+
+/// In lower case, or `3M` would be three months.
+pub fn duration(spelled: &str) -> Result<Duration, String> {
+    humantime::parse_duration(&spelled.trim().to_lowercase()).map_err(|_| {
+        format!("`{spelled}` is not a duration; give it a unit, as in \"500ms\", \"30s\", \"3m\" or \"24h\"")
+    })
+}
+
+fn number(spelled: &str, range: RangeInclusive<u64>) -> Result<u64, String> {
+    let number = spelled.parse().ok().filter(|number| range.contains(number));
+    number
+        .ok_or_else(|| format!("`{spelled}` will not do; use a whole number from {} to {}", range.start(), range.end()))
+}
+
+fn bytes(spelled: &str) -> Result<u64, String> {
+    let (digits, unit) = spelled.split_at(spelled.find(|c: char| !c.is_ascii_digit()).unwrap_or(spelled.len()));
+    let unit = match unit.trim().to_lowercase().as_str() {
+        "" | "b" => 1,
+        "kb" => 1000,
+        "mb" => 1_000_000,
+        "gb" => 1_000_000_000,
+        "k" | "kib" => 1 << 10,
+        "m" | "mib" => 1 << 20,
+        "g" | "gib" => 1 << 30,
+        _ => 0,
+    };
+    let size = digits.parse::<u64>().ok().and_then(|count| count.checked_mul(unit)).filter(|size| *size > 0);
+    size.ok_or_else(|| format!("`{spelled}` is not a size; use a number of bytes above 0, or \"64KiB\" or \"2MB\""))
+}

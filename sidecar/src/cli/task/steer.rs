@@ -1,0 +1,65 @@
+//! `task send`, `task attach` and `task cancel`
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+
+use anyhow::Result;
+use zentry_tasks::{Parting, State, Task};
+use zentry_wire::{Code, Error};
+
+use super::report::Report;
+use super::{Output, Project, Status};
+
+/// How much of a finished task `attach` shows.
+const LAST_LINES: usize = 1000;
+
+#[derive(Debug, clap::Args)]
+pub struct Send {
+    /// Read INPUT as names of keys, such as Enter, C-c or Up
+    #[arg(long)]
+    key: bool,
+    pub id: String,
+    /// One text, or any number of keys; put `--` before a text that starts with a dash
+    #[arg(required = true, allow_negative_numbers = true)]
+    input: Vec<OsString>,
+}
+
+pub fn send(task: &Task, Send { key, input, .. }: Send, output: Output) -> Result<()> {
+    let parse = |name: &OsString| {
+        let name = name.to_string_lossy();
+        name.parse().map_err(|remedy| Error::new(Code::Usage, format!("`{name}` is not a key; {remedy}")))
+    };
+    match &input[..] {
+        _ if key => task.press(input.iter().map(parse).collect::<Result<_, _>>()?)?,
+        [text] => task.type_text(text.as_bytes())?,
+        _ => return Err(Error::new(Code::Usage, "send takes one text; quote it, or add --key").into()),
+    }
+    if output.json { Report::of(task)?.print(output) } else { Ok(()) }
+}
+
+pub fn attach(project: &Project, task: &Task, output: Output) -> Result<()> {
+    let parting = if task.look()?.0 == State::Running { task.attach()? } else { Parting::Ended };
+    if let Parting::Signal(signal) = parting {
+        return Err(Status(128 + signal as u8).into());
+    }
+    let report = Report::of(task)?;
+    if report.fate != State::Running {
+        project.store.index.remove(&report.id);
+        if !output.json {
+            print!("{}", task.history().last(LAST_LINES).text);
+        }
+    }
+    report.print(output)?;
+    match report.fate {
+        State::Completed { exit, .. } if exit.status() != 0 => Err(Status(exit.status() as u8).into()),
+        State::Lost => Err(Status(1).into()),
+        _ => Ok(()),
+    }
+}
+
+pub fn cancel(project: &Project, task: &Task, output: Output) -> Result<()> {
+    task.cancel(project.settings.cancel_grace)?;
+    // Whoever asked for the end needs no alert about it.
+    project.store.index.remove(&task.record.id);
+    Report::of(task)?.print(output)
+}

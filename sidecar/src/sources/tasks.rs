@@ -1,0 +1,87 @@
+//! The tasks of every project that run, or have ended unseen.
+
+use std::time::Duration;
+
+use zentry_engine::text;
+use zentry_tasks::{Exit, Index, Starter, State, Task};
+use zentry_wire::Millis;
+
+use super::changes::Changes;
+use crate::{clock, os, paths};
+
+/// A task that is started and consumed within this time never shows, and an exit consumed within it never alerts.
+const SETTLE: Millis = 700;
+
+pub fn index() -> Index {
+    Index(paths::state_dir().join("tasks/index"))
+}
+
+/// For people to read, not for a shell.
+pub fn command_line(command: &[String]) -> String {
+    let word = |word: &String| match word.is_empty() || word.contains(char::is_whitespace) {
+        true => format!("'{word}'"),
+        false => word.clone(),
+    };
+    text::one_line(&command.iter().map(word).collect::<Vec<_>>().join(" "), 300)
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Sighting {
+    pub id: String,
+    pub command: String,
+    pub cwd: String,
+    pub started: Millis,
+    pub phase: Phase,
+    /// Those of its starter's ancestors that still live.
+    pub ancestors: Vec<u32>,
+    pub thread: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Phase {
+    Live {
+        quiet: bool,
+        bell: Option<Millis>,
+    },
+    /// With no exit, it is lost.
+    Over {
+        at: Millis,
+        exit: Option<Exit>,
+    },
+}
+
+fn sight(task: &Task, now: Millis) -> Option<Sighting> {
+    let ((state, progress), record) = (task.look().ok()?, &task.record);
+    let phase = match state {
+        State::Completed { at, exit } if now.abs_diff(at) >= SETTLE => Phase::Over { at, exit: Some(exit) },
+        State::Lost => Phase::Over { at: task.last_heard(), exit: None },
+        _ if now.abs_diff(record.started) < SETTLE => return None,
+        _ => Phase::Live { quiet: progress.quiet, bell: progress.bell },
+    };
+    let Starter { ancestors, thread } = &record.starter;
+    let lives = |(pid, start): &&(u32, u64)| os::stat(*pid).is_some_and(|stat| stat.start == *start);
+    Some(Sighting {
+        id: record.id.clone(),
+        command: command_line(&record.command),
+        cwd: text::path(&record.cwd.to_string_lossy()),
+        started: record.started,
+        phase,
+        ancestors: ancestors.iter().filter(lives).map(|(pid, _)| *pid).collect(),
+        thread: thread.clone(),
+    })
+}
+
+/// Tells once at the start, and then at each change.
+pub async fn run(tell: impl Fn(Vec<Sighting>)) {
+    let (mut changes, mut told) = (Changes::new(), None);
+    loop {
+        changes.watch([index().0].into());
+        let look = || index().tasks().iter().filter_map(|task| sight(task, clock::now())).collect::<Vec<_>>();
+        // A project may be on a slow disk.
+        let sightings = tokio::task::spawn_blocking(look).await.unwrap_or_default();
+        if told.as_ref() != Some(&sightings) {
+            tell(told.insert(sightings).clone());
+        }
+        changes.wait(Duration::from_secs(1)).await;
+    }
+}

@@ -1,0 +1,112 @@
+//! Lends this process's terminal to a task.
+
+use std::io::{self, Read, Write};
+use std::os::unix::net::UnixStream;
+use std::sync::mpsc;
+use std::thread;
+
+use anyhow::{Context, Result};
+use rustix::termios::{self, OptionalActions, Termios};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
+use signal_hook::iterator::Signals;
+
+use crate::protocol::{self, Request};
+use crate::{Size, Task};
+
+pub const DETACH_KEY: &str = "Ctrl-]";
+const DETACH_BYTE: u8 = 0x1d;
+const ENTER: &[u8] = b"\x1b[?1049h";
+/// Abandons a sequence that was cut short, then undoes every mode that a repaint can set.
+const LEAVE: &[u8] = b"\x18\x1b[m\x1b[0 q\x1b>\x1b[?1;9;1000;1002;1003;1005;1006;2004l\x1b[?25h\x1b[?1049l";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Parting {
+    Detached,
+    Ended,
+    Signal(i32),
+}
+
+enum Event {
+    Draw(Vec<u8>),
+    Forward(Request),
+    Part(Parting),
+}
+
+struct RawMode(Termios);
+
+impl RawMode {
+    fn enter() -> Result<Self> {
+        let before = termios::tcgetattr(io::stdin()).context("attach needs a terminal; use `screen` and `send`")?;
+        let mut raw = before.clone();
+        raw.make_raw();
+        termios::tcsetattr(io::stdin(), OptionalActions::Now, &raw)?;
+        let mode = Self(before);
+        draw(ENTER)?;
+        Ok(mode)
+    }
+}
+
+impl Drop for RawMode {
+    fn drop(&mut self) {
+        draw(LEAVE).ok();
+        termios::tcsetattr(io::stdin(), OptionalActions::Now, &self.0).ok();
+    }
+}
+
+fn draw(bytes: &[u8]) -> io::Result<()> {
+    io::stdout().write_all(bytes)?;
+    io::stdout().flush()
+}
+
+fn own_size() -> Option<Size> {
+    let size = termios::tcgetwinsize(io::stdin()).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0)?;
+    Some(Size { cols: size.ws_col, rows: size.ws_row })
+}
+
+impl Task {
+    pub fn attach(&self) -> Result<Parting> {
+        let signals = Signals::new([SIGWINCH, SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+        let _raw = RawMode::enter()?;
+        let stream = self.connect(&Request::Attach(own_size().unwrap_or(self.record.limits.size)))?;
+        for event in listen(signals, stream.try_clone()?) {
+            match event {
+                Event::Draw(bytes) => draw(&bytes)?,
+                // If this fails, the end is about to be heard of.
+                Event::Forward(request) => _ = protocol::send(&stream, &request),
+                Event::Part(parting) => return Ok(parting),
+            }
+        }
+        Ok(Parting::Ended)
+    }
+}
+
+fn listen(mut signals: Signals, mut stream: UnixStream) -> mpsc::Receiver<Event> {
+    let (to_draw, events) = mpsc::sync_channel(1);
+    let (typed, signalled) = (to_draw.clone(), to_draw.clone());
+    thread::spawn(move || {
+        let mut buffer = [0; 16384];
+        while let Ok(count @ 1..) = stream.read(&mut buffer) {
+            to_draw.send(Event::Draw(buffer[..count].to_vec()))?;
+        }
+        to_draw.send(Event::Part(Parting::Ended))
+    });
+    thread::spawn(move || {
+        let mut buffer = [0; 4096];
+        while let Ok(count @ 1..) = io::stdin().read(&mut buffer) {
+            let detach = memchr::memchr(DETACH_BYTE, &buffer[..count]);
+            typed.send(Event::Forward(Request::Type(buffer[..detach.unwrap_or(count)].to_vec())))?;
+            if detach.is_some() {
+                break;
+            }
+        }
+        typed.send(Event::Part(Parting::Detached))
+    });
+    thread::spawn(move || {
+        let event = |signal| match signal {
+            SIGWINCH => own_size().map(|size| Event::Forward(Request::Resize(size))),
+            _ => Some(Event::Part(Parting::Signal(signal))),
+        };
+        signals.forever().filter_map(event).try_for_each(|event| signalled.send(event))
+    });
+    events
+}

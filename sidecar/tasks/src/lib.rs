@@ -1,0 +1,21 @@
+//! Commands in a terminal of their own, which outlive whoever started them.
+//!
+//! Each task has a folder and a detached [`holder`] process, which alone writes there. The holder keeps a lock on the
+//! folder while it lives, so nothing rests on a process id.
+
+mod attach;
+pub mod holder;
+mod keys;
+mod log;
+mod output;
+mod protocol;
+mod record;
+mod store;
+mod task;
+
+pub use attach::{DETACH_KEY, Parting};
+pub use keys::Key;
+pub use output::Text;
+pub use record::{Exit, Limits, Millis, Progress, Record, Size, Starter, State, now};
+pub use store::{Index, NoSuchTask, Store};
+pub use task::Task;
