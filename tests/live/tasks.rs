@@ -16,3 +16,17 @@ fn a_task_shows_under_the_agent_that_started_it_and_a_click_attaches() {
     client.press(&["3", "Enter"]);
     client.expect("exit_code=3");
 }
+
+#[test]
+fn a_task_with_no_agent_needs_attention_until_it_is_consumed() {
+    let sandbox = sandbox!();
+    let client = sandbox.attach("work");
+    sandbox.script("job", r"printf '\a'; read code; exit $code");
+    let report = sandbox.json(&["task", "start", "job"]);
+    let id = report["id"].as_str().unwrap();
+    assert!(client.expect_sidebar("! job").contains("TASKS"));
+    sandbox.zentry(&["task", "send", id, "2\r"]);
+    assert!(client.expect_sidebar("✗ job").contains("exit 2"));
+    sandbox.zentry(&["task", "resume", id]);
+    client.expect_gone("TASKS");
+}

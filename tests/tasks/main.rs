@@ -69,3 +69,18 @@ fn a_bad_start_is_an_error_and_a_dead_holder_leaves_no_code() {
     let report = sandbox.json(&["task", "resume", &id]);
     assert_eq!((report["state"].as_str(), report.get("exit_code")), (Some("lost"), None));
 }
+
+#[test]
+fn attach_repaints_resizes_and_gives_the_terminal_back() {
+    let sandbox = sandbox!();
+    let id = start(&sandbox, &["sh", "-c", "echo earlier; while read line; do stty size; done"]);
+    sandbox
+        .script("visit", r#"was=$(stty -g); zentry task attach "$1"; [ "$was" = "$(stty -g)" ] && echo restored; cat"#);
+    let terminal = sandbox.terminal(&["visit", &id]);
+    terminal.expect("earlier");
+    terminal.press(&["Enter"]);
+    terminal.expect("44 140");
+    terminal.press(&["C-]"]);
+    assert!(terminal.expect("restored").contains("state=running"));
+    sandbox.zentry(&["task", "clean", &id]);
+}
