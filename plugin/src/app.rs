@@ -116,7 +116,7 @@ impl App {
             }),
         }
         if self.granted && self.is_drawn() && !std::mem::replace(&mut self.timer_set, true) {
-            let spinning = self.board.rows().any(look::spins);
+            let spinning = self.board.rows().chain(self.board.tasks()).any(look::spins);
             self.commands.push(Command::Wake(if spinning { SPINNER_STEP - now % SPINNER_STEP } else { SLOW_TICK }));
         }
     }
@@ -150,6 +150,7 @@ impl App {
                 self.commands.extend((self.role == Role::Switcher).then_some(Command::Close));
             }
             (Order::Launch { role, url }, _) => self.commands.push(Command::Launch { role, url }),
+            (Order::Float { title, argv }, _) => self.commands.push(Command::Float { title, argv }),
             (Order::Bind(keys), _) => self.commands.push(Command::Bind(keys)),
             (Order::Close, _) => self.commands.push(Command::Close),
             (Order::Preview(preview), Surface::Switcher(switcher)) => switcher.preview = preview,

@@ -27,7 +27,11 @@ impl Board {
     }
 
     pub fn rows(&self) -> impl Iterator<Item = &Row> {
-        self.rows.values()
+        self.rows.values().filter(|row| row.task.is_none())
+    }
+
+    pub fn tasks(&self) -> impl Iterator<Item = &Row> {
+        self.rows.values().filter(|row| row.task.is_some())
     }
 
     pub fn is_elsewhere(&self, row: &Row) -> bool {

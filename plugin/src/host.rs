@@ -63,6 +63,10 @@ pub enum Command {
         role: Role,
         url: String,
     },
+    Float {
+        title: String,
+        argv: Vec<String>,
+    },
     Bind(Vec<Binding>),
     Close,
 }

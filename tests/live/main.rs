@@ -13,3 +13,4 @@ mod sidebar;
 mod sidecar;
 mod starting;
 mod switcher;
+mod tasks;

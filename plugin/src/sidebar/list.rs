@@ -4,7 +4,7 @@ use zentry_wire::plugin::{Event, Row};
 use zentry_wire::time::age;
 use zentry_wire::{State, UNKNOWN};
 
-use super::{Target, WORDS_FROM};
+use super::{Target, WORDS_FROM, tasks};
 use crate::app::Scene;
 use crate::line::Line;
 use crate::theme::Tone;
@@ -25,6 +25,8 @@ pub enum Item<'a> {
     },
     Note(&'a Row, &'a str, Tone),
     Usage(&'a Row),
+    TasksHeading,
+    Task(&'a Row),
     Choice(&'static str, Event),
     Parent(&'a Row, &'a str),
     /// A line of a section under the agents.
@@ -38,11 +40,12 @@ pub fn items<'a>(scene: &Scene<'a>, open_menu: Option<&str>, room: usize) -> Vec
     rows.sort_by_key(|row| {
         (board.is_elsewhere(row), &row.session, row.group.is_empty(), &row.group, row.tab, row.pane)
     });
-    let roomy = rows.len() <= room && lay_out(&rows, scene.columns, None, true).len() <= room;
-    lay_out(&rows, scene.columns, open_menu, roomy)
+    let roomy = rows.len() <= room && lay_out(scene, &rows, None, true).len() <= room;
+    lay_out(scene, &rows, open_menu, roomy)
 }
 
-fn lay_out<'a>(rows: &[&'a Row], columns: usize, open_menu: Option<&str>, roomy: bool) -> Vec<Item<'a>> {
+fn lay_out<'a>(scene: &Scene<'a>, rows: &[&'a Row], open_menu: Option<&str>, roomy: bool) -> Vec<Item<'a>> {
+    let Scene { board, columns, .. } = *scene;
     let mut items = Vec::new();
     let words = columns >= WORDS_FROM;
     for group in rows.chunk_by(|a, b| (&a.session, &a.group) == (&b.session, &b.group)) {
@@ -52,6 +55,7 @@ fn lay_out<'a>(rows: &[&'a Row], columns: usize, open_menu: Option<&str>, roomy:
             let with_topic = !roomy || columns >= WIDE;
             items.push(Item::Row { row, with_topic });
             if !words {
+                items.extend(tasks::of(board, Some(&row.id)));
                 continue;
             }
             items.extend(row.topic.as_deref().filter(|_| !with_topic).map(|topic| Item::Note(row, topic, Tone::Faint)));
@@ -71,14 +75,16 @@ fn lay_out<'a>(rows: &[&'a Row], columns: usize, open_menu: Option<&str>, roomy:
             if open_menu == Some(&row.id) {
                 items.extend(menu::items(row).into_iter().map(|(label, event)| Item::Choice(label, event)));
             }
+            items.extend(tasks::of(board, Some(&row.id)));
         }
     }
+    items.extend(tasks::section(board, columns, roomy));
     items
 }
 
 impl<'a> Item<'a> {
     pub fn row(&self) -> Option<&'a Row> {
-        if let Self::Row { row, .. } = self { Some(row) } else { None }
+        if let Self::Row { row, .. } | Self::Task(row) = self { Some(row) } else { None }
     }
 
     pub fn draw(&self, scene: &Scene<'_>) -> Line<Target> {
@@ -89,6 +95,8 @@ impl<'a> Item<'a> {
             Self::Parent(row, parent) => {
                 start(scene, row).cell("", Tone::Plain, INDENT - 1).add("↳ from ", Tone::Faint).add(parent, Tone::Faint)
             }
+            Self::TasksHeading => line.add(" TASKS", Tone::Strong),
+            Self::Task(task) => tasks::draw(scene, task),
             Self::Heading(row) => {
                 let session = if scene.board.is_elsewhere(row) { format!(" @{}", row.session) } else { String::new() };
                 let project = if row.group.is_empty() { UNKNOWN } else { &row.group };

@@ -2,6 +2,7 @@
 
 mod list;
 mod past;
+mod tasks;
 
 use zentry_wire::plugin::{Deed, Event, Intent, KeyAction};
 

@@ -166,6 +166,7 @@ impl Plugin {
                 Command::Jump { pane: Some(id), .. } => focus_terminal_pane(id, true, false),
                 Command::Jump { tab, .. } => switch_tab_to(tab + 1),
                 Command::Launch { role, url } => launch(role, &url),
+                Command::Float { title, argv } => float(&title, &argv),
                 Command::Bind(bindings) => {
                     self.keys.want(bindings);
                     self.bind();
@@ -199,6 +200,14 @@ fn launch(role: Role, url: &str) {
     match role {
         Role::Keys => load_new_plugin(url, configuration, true, false),
         _ => drop(open_plugin_pane_floating(url, configuration, place(role), BTreeMap::new())),
+    }
+}
+
+fn float(title: &str, argv: &[String]) {
+    let Some((program, args)) = argv.split_first() else { return };
+    let command = CommandToRun::new_with_args(program, args.to_vec());
+    if let Some(PaneId::Terminal(id)) = open_command_pane_floating(command, place(Role::Switcher), BTreeMap::new()) {
+        rename_terminal_pane(id, title);
     }
 }
 

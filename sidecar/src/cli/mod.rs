@@ -17,11 +17,14 @@ mod report;
 mod restore;
 mod setup;
 mod sidecar;
+mod skill;
 mod sound;
 mod start;
 mod status;
 mod switcher;
+mod task;
 mod usage;
+mod zellij;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -72,6 +75,13 @@ enum Verb {
     Hook { agent: String },
     /// Tell this pane's state, from a program of your own
     Report(report::Args),
+    /// Run commands that outlive whoever started them
+    #[command(subcommand)]
+    Task(task::Verb),
+    /// Print the skill that teaches an agent to use tasks, or install it
+    Skill(skill::Args),
+    /// Run the Zellij that Zentry uses
+    Zellij(zellij::Args),
     /// Make plain `zellij` show the sidebar
     Setup(setup::Args),
     /// Check the installation, and say how to mend it
@@ -149,6 +159,9 @@ fn dispatch(Cli { session, json, verb }: Cli) -> Result<()> {
         // Dealt with before the command line is parsed.
         Verb::Hook { .. } => Ok(()),
         Verb::Report(args) => report::run(args, output),
+        Verb::Task(verb) => task::run(verb, output),
+        Verb::Skill(args) => skill::run(args, output),
+        Verb::Zellij(args) => zellij::run(args),
         Verb::Setup(args) => setup::run(args, output),
         Verb::Doctor => doctor::run(output),
         Verb::Demo(args) => demo::run(args),
@@ -167,6 +180,9 @@ fn dispatch(Cli { session, json, verb }: Cli) -> Result<()> {
 }
 
 fn fail(error: &anyhow::Error, output: Output) -> ExitCode {
+    if let Some(task::Status(status)) = error.downcast_ref() {
+        return ExitCode::from(*status);
+    }
     // As in `zentry status | head`.
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;

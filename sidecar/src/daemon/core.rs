@@ -36,6 +36,7 @@ pub struct Core {
     /// Open connections to the sidecar's socket.
     pub callers: usize,
     pub stopping: bool,
+    pub tasks: super::tasks::Tasks,
     alerts: Alerts,
     saved: Memory,
     jobs: mpsc::UnboundedReceiver<Job>,
@@ -97,6 +98,7 @@ impl Core {
             launches: Default::default(),
             callers: 0,
             stopping: false,
+            tasks: Default::default(),
             alerts: Alerts::new(),
             saved: Memory::default(),
             jobs,
@@ -116,6 +118,13 @@ impl Core {
                 () = tokio::time::sleep(wait.unwrap_or_default().min(Duration::from_secs(5))), if wait.is_some() => self.step(Vec::new()),
             }
         }
+    }
+
+    pub fn see_tasks(&mut self, sightings: Vec<crate::sources::tasks::Sighting>) {
+        for (need, entry) in self.tasks.update(sightings) {
+            self.alerts.raise(clock::now(), &self.preferences.config, need, &entry);
+        }
+        self.step(Vec::new());
     }
 
     pub fn is_needed(&mut self) -> bool {

@@ -11,6 +11,7 @@ mod requests;
 mod server;
 mod session;
 mod settings;
+mod tasks;
 mod user_files;
 mod view;
 
@@ -67,6 +68,8 @@ async fn serve() -> Result<&'static str> {
     tokio::spawn(conversations::run(handle.interest.clone(), move |facts| teller.tell(facts)));
     tokio::spawn(user_files.follow(handle.clone()));
     tokio::spawn(launches::run(handle.clone()));
+    let teller = handle.clone();
+    tokio::spawn(crate::sources::tasks::run(move |seen| teller.post(|core| core.see_tasks(seen))));
     tokio::spawn(discovery::run(handle.clone()));
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let why = tokio::select! {

@@ -31,7 +31,8 @@ impl View {
         let entries = core.engine.entries();
         let listed = || entries.iter().filter(|entry| entry.is_listed());
         let projects: BTreeSet<&str> = listed().filter_map(|entry| entry.project.as_deref()).collect();
-        let rows = listed().map(|entry| core.with_lineage(entry, row(entry, &projects))).collect();
+        let tasks = core.tasks.rows(&entries, core.engine.catalog());
+        let rows = listed().map(|entry| core.with_lineage(entry, row(entry, &projects))).chain(tasks).collect();
         let skipped = core.engine.catalog().faults.iter().map(|fault| format!("skipped {fault}"));
         let of_sessions: BTreeSet<&String> = core.sessions.values().flat_map(|session| &session.warnings).collect();
         let warnings = core

@@ -5,5 +5,6 @@ pub mod conversations;
 pub mod panes;
 pub mod processes;
 pub mod status_file;
+pub mod tasks;
 mod terminal;
 pub mod traces;

@@ -30,6 +30,9 @@ pub enum Code {
     WorktreeFailed,
     ZellijUnavailable,
     SidecarUnavailable,
+    TaskNotFound,
+    TaskAmbiguous,
+    TaskNotStarted,
     /// Anything else, including codes from a later release.
     #[serde(other)]
     Failed,

@@ -128,6 +128,15 @@ pub struct Row {
     /// What it was forked from.
     #[serde(skip_serializing_if = "is_default")]
     pub parent: Option<String>,
+    /// Set for a task, which has no pane.
+    #[serde(skip_serializing_if = "is_default")]
+    pub task: Option<TaskOf>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TaskOf {
+    /// The row of the agent that started it.
+    pub owner: Option<String>,
 }
 
 /// A row's usage, as far as a sidebar has room for it.
@@ -246,6 +255,11 @@ pub enum Order {
     Launch {
         role: Role,
         url: String,
+    },
+    /// Run a command in a floating pane.
+    Float {
+        title: String,
+        argv: Vec<String>,
     },
     Start(Intent),
     Bind(Vec<Binding>),

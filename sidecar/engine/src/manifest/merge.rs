@@ -32,6 +32,7 @@ impl Layer<'_> {
             self.check(topic.span().start, &topic.get_ref().title)?;
             manifest.topic = topic.into_inner();
         }
+        manifest.tasks = file.tasks.or(manifest.tasks);
         manifest.settle_ms = file.settle_ms.or(manifest.settle_ms);
         manifest.home = file.home.or(manifest.home);
         manifest.status_file = file.status_file.or(manifest.status_file);

@@ -24,6 +24,7 @@ pub struct Manifest {
     pub agent: String,
     settle_ms: Option<Millis>,
     pub identity: Identity,
+    pub tasks: Option<schema::Tasks>,
     topic: Topic,
     pub home: Option<Home>,
     pub status_file: Option<StatusFile>,

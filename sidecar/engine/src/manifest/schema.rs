@@ -19,6 +19,7 @@ pub(super) struct File {
     #[serde(deserialize_with = "list")]
     pub disable: Vec<String>,
     pub identity: Option<Spanned<Identity>>,
+    pub tasks: Option<Tasks>,
     pub topic: Option<Spanned<Topic>>,
     pub home: Option<Home>,
     pub status_file: Option<StatusFile>,
@@ -67,6 +68,15 @@ impl Identity {
         self.marks.extend(more.marks);
         self.daemon_arg = more.daemon_arg.or(self.daemon_arg.take());
     }
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Tasks {
+    /// The folder of skills, within the agent's home unless it is absolute.
+    pub skills: Option<String>,
+    /// The variable that names the conversation to a shell tool, where ancestry cannot.
+    pub thread_env: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

@@ -10,7 +10,7 @@ use zentry_wire::{Code, Error};
 
 use super::report::Report;
 use super::{Output, Project};
-use crate::{manifests, os, paths};
+use crate::{manifests, os, paths, resume};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -39,10 +39,10 @@ pub fn task(Project { settings, store, cwd }: &Project, args: Args) -> Result<Ta
     for habits in catalog.manifests().filter_map(|manifest| manifest.tasks.as_ref()) {
         let thread = habits.thread_env.as_ref().and_then(|variable| env::var(variable).ok());
         starter.thread = starter.thread.or(thread.filter(|thread| !thread.is_empty()));
-        // An agent that found these would take itself for another's child, and might keep no transcript.
-        for marker in &habits.markers {
-            holder.env_remove(marker);
-        }
+    }
+    // An agent that found these would take itself for another's child, and might keep no transcript.
+    for marker in resume::plan::markers(&catalog) {
+        holder.env_remove(marker);
     }
     let cwd = args.cwd.map_or_else(|| cwd.clone(), |folder| cwd.join(folder));
     let started = store.start(holder, args.command, cwd.canonicalize().unwrap_or(cwd), settings.limits, starter);

@@ -38,6 +38,9 @@ impl Session {
             }
             Event::Hidden => self.instances.register(from, role, false),
             Event::Closed => self.instances.all.retain(|address, _| address.plugin != plugin),
+            Event::Jump(id) if let Some(order) = crate::daemon::tasks::attach_order(&id) => {
+                self.order(from, &order).await?
+            }
             Event::Jump(id) => self.jump(from, move |core| core.engine.resolve(&id, &Origin::default())).await?,
             Event::Key(action) => self.press(from, action).await?,
             Event::OpenSwitcher(intent) => self.open_switcher(client, intent).await?,
