@@ -1,5 +1,7 @@
 //! Tasks, with no Zellij.
 
+mod endings;
+
 use zentry_test_support::{Sandbox, Signal, sandbox, signal, until};
 
 fn start(sandbox: &Sandbox, command: &[&str]) -> String {
@@ -43,19 +45,27 @@ fn history_and_screen_match_those_of_tmux() {
 }
 
 #[test]
-fn vim_less_and_python_are_driven_by_send() {
+fn vim_less_and_python_are_driven_by_send_and_look_as_in_tmux() {
     let sandbox = sandbox!();
+    sandbox.write("shop/.zentry.toml", "terminal_size = { cols = 140, rows = 44 }\n");
     sandbox.write("shop/text", (1..200).map(|n| format!("line {n}\n")).collect::<String>());
     let programs = [
-        ("vim text", "line 1", "Go模块\x1b", "模块"),
+        ("vim -n text", "line 1", "Go模块\x1b", "模块"),
         ("less text", "line 1", "G", "line 199"),
         ("python3", ">>>", "6*7000\r", "42000"),
     ];
     for (command, ready, keys, result) in programs {
-        let id = start(&sandbox, &command.split(' ').collect::<Vec<_>>());
+        let words: Vec<&str> = command.split(' ').collect();
+        let (id, tmux) = (start(&sandbox, &words), sandbox.terminal(&words));
         expect(&sandbox, &id, ready);
         sandbox.zentry(&["task", "send", &id, keys]);
         expect(&sandbox, &id, result);
+        tmux.expect(ready);
+        tmux.type_text(keys);
+        tmux.expect(result);
+        let rows = |screen: &str| screen.trim_end().lines().map(|row| row.trim_end().to_owned()).collect::<Vec<_>>();
+        let ours = || rows(sandbox.json(&["task", "screen", &id])["output"].as_str().unwrap());
+        until("the same screen as tmux's", || (ours(), rows(&tmux.screen())), |(ours, theirs)| ours == theirs);
         assert_eq!(sandbox.json(&["task", "clean", &id])["signal"], 9);
     }
 }

@@ -150,7 +150,8 @@ fn header(&Scene { board, columns, .. }: &Scene<'_>) -> Line<Target> {
     let inbox = Target::Report(Event::OpenSwitcher(Intent::Inbox));
     let line = Line::new(columns).leads_to(inbox.clone());
     let mut line = line.add(if columns >= WORDS_FROM + 4 { " AGENTS " } else { "" }, Tone::Strong);
-    let (all, room) = (board.context.all, line.left().saturating_sub(look::counts_width(board.rows())));
+    let counted = || board.rows().chain(board.tasks().filter(|task| task.attention));
+    let (all, room) = (board.context.all, line.left().saturating_sub(look::counts_width(counted())));
     let show = |all: bool| Target::Report(Event::ShowAll(all));
     let tone = |chosen: bool| if chosen { Tone::Accent } else { Tone::Faint };
     if room >= "Active|All ".len() {
@@ -159,5 +160,5 @@ fn header(&Scene { board, columns, .. }: &Scene<'_>) -> Line<Target> {
     if room >= "All ".len() && columns >= WORDS_FROM + 4 {
         line = line.leads_to(show(!all)).add("All ", tone(all));
     }
-    look::with_counts(line.leads_to(inbox), board.rows())
+    look::with_counts(line.leads_to(inbox), counted())
 }

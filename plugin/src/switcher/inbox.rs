@@ -63,6 +63,7 @@ impl Inbox {
         let count = if self.query.is_empty() { String::new() } else { format!("{} of {total} ", rows.len()) };
         let mut lines = vec![query_line(scene.columns, &self.query, &count)];
         let Some(selected) = rows.get(at) else {
+            self.menu = None;
             let why = if total == 0 {
                 "No agents yet. Start one in any pane, and it appears here."
             } else {

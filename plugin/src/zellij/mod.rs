@@ -115,18 +115,23 @@ impl Plugin {
         if self.queued {
             return set_timeout(0.05);
         }
+        // The theme comes with the state that follows a grant. With `InitialKeybinds`, it comes without every key binding.
+        subscribe(&[EventType::InitialKeybinds]);
+        if self.role != Role::Keys {
+            subscribe(&[EventType::ModeUpdate]);
+        }
         request_permission(&PERMISSIONS.iter().filter_map(|name| name.parse().ok()).collect::<Vec<_>>());
     }
 
     /// Only now: a pane that cannot be selected cannot be granted anything.
     fn settle_in(&mut self) {
         use EventType::*;
-        // With `InitialKeybinds`, a mode update no longer carries every key binding.
+        // Subscribing again is what sends the key bindings, now that they may be read.
         subscribe(&[InitialKeybinds, BeforeClose]);
         if self.role == Role::Keys {
             return hide_self();
         }
-        subscribe(&[ModeUpdate, TabUpdate, Visible, Mouse, Key, PastedText, RunCommandResult]);
+        subscribe(&[TabUpdate, Visible, Mouse, Key, PastedText, RunCommandResult]);
         if self.role == Role::Switcher {
             subscribe(&[UserAction]);
         }

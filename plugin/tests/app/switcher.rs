@@ -58,6 +58,15 @@ fn a_menu_closes_with_its_row() {
 }
 
 #[test]
+fn a_menu_closes_with_the_last_row_and_typing_goes_on() {
+    let mut pane = Pane::new(Role::Switcher, (90, 24), crowd(1));
+    pane.press(Key::Tab);
+    pane.update(Update { gone: vec!["p1".into()], ..Default::default() });
+    pane.press(Key::Char('x'));
+    assert!(pane.text().contains("› x"), "{}", pane.text());
+}
+
+#[test]
 fn a_click_jumps_and_a_right_click_opens_the_menu() {
     let mut pane = switcher();
     assert_eq!(pane.click("beta", false), jump("p2"));

@@ -42,9 +42,12 @@ pub fn prepare() -> Result<bool> {
     Ok(granted)
 }
 
-/// By ancestry, since a terminal opened from a pane inherits Zellij's variables without being in it.
+/// The variables alone may be left from a session that has ended, or name one that has been renamed.
 pub fn is_inside_zellij() -> bool {
-    env::var_os("ZELLIJ").is_some() && crate::sources::processes::runs_in_zellij_pane()
+    let names_live_session = |name: String| sessions::sockets().iter().any(|socket| socket.name == name);
+    env::var_os("ZELLIJ").is_some()
+        && (env::var("ZELLIJ_SESSION_NAME").is_ok_and(names_live_session)
+            || crate::sources::processes::runs_in_zellij_pane())
 }
 
 pub fn run(name: Option<String>, output: Output) -> Result<()> {
