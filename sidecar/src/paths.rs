@@ -89,3 +89,12 @@ pub fn short(path: &Path) -> String {
 pub fn expand_home(path: &str, home: &Path) -> PathBuf {
     Path::new(path).strip_prefix("~").map_or_else(|_| path.into(), |rest| home.join(rest))
 }
+
+/// The repository that a folder is in, or else the folder.
+/// A repository of dotfiles at home is not the project of everything under it.
+pub fn project_of(cwd: &Path) -> &Path {
+    let home = home();
+    // Some agents' sandboxes leave empty `.git` folders behind.
+    let is_repository = |folder: &&Path| folder.join(".git").is_file() || folder.join(".git/HEAD").exists();
+    cwd.ancestors().take_while(|folder| *folder != home).find(is_repository).unwrap_or(cwd)
+}

@@ -87,16 +87,12 @@ pub fn tree(root: u32) -> Option<ProcessTree> {
             exe: process.exe().map(lossy),
             argv: process.cmd().iter().take(MOST_ARGS).map(lossy).collect(),
             cwd: process.cwd().map(lossy),
-            project: process.cwd().map(|cwd| projects.entry(cwd).or_insert_with(|| lossy(project_of(cwd))).clone()),
+            project: process
+                .cwd()
+                .map(|cwd| projects.entry(cwd).or_insert_with(|| lossy(paths::project_of(cwd))).clone()),
         })
     };
     Some(ProcessTree { processes: found.into_iter().filter_map(describe).collect(), foreground })
-}
-
-/// A repository of dotfiles at home is not the project of everything under it.
-fn project_of(cwd: &Path) -> &Path {
-    let home = paths::home();
-    cwd.ancestors().take_while(|folder| *folder != home).find(|folder| folder.join(".git").exists()).unwrap_or(cwd)
 }
 
 /// The processes by which this user is attached to Zellij sessions.

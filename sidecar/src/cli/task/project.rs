@@ -29,7 +29,7 @@ impl Project {
         let settings = file.as_deref().map(load).transpose()?.unwrap_or_default();
         let folder = match file.as_deref().and_then(Path::parent) {
             Some(folder) => folder.canonicalize()?,
-            None => cwd.ancestors().find(|folder| folder.join(".git").exists()).unwrap_or(&cwd).to_owned(),
+            None => paths::project_of(&cwd).to_owned(),
         };
         let root = match &settings.root {
             Some(root) => folder.join(paths::expand_home(root, &paths::home())),
