@@ -93,7 +93,7 @@ impl App {
                 // A sidebar may be in a background tab; the others were opened just now.
                 self.set_shown(now, self.role != Role::Sidebar);
             }
-            Input::Theme(theme) => self.theme = theme,
+            Input::Theme(theme) => self.theme = theme.legible(),
             Input::Timer => {
                 self.timer_set = false;
                 if self.granted && self.is_drawn() && self.presence.should_start(now) {

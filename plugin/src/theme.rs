@@ -40,7 +40,33 @@ pub(crate) enum Tone {
     Accent,
 }
 
+impl Colour {
+    /// From 0 to 255. The first sixteen indexed colours are the terminal's to choose.
+    fn brightness(self) -> Option<u32> {
+        let level = |step: u8| if step == 0 { 0 } else { 55 + 40 * step };
+        let (red, green, blue) = match self {
+            Self::Rgb(red, green, blue) => (red, green, blue),
+            Self::Indexed(..16) => return None,
+            Self::Indexed(index @ 232..) => return Some(8 + 10 * u32::from(index - 232)),
+            Self::Indexed(index) => (level((index - 16) / 36), level((index - 16) / 6 % 6), level((index - 16) % 6)),
+        };
+        Some((3 * u32::from(red) + 6 * u32::from(green) + u32::from(blue)) / 10)
+    }
+}
+
 impl Theme {
+    /// Some themes give a selected row two colours that are nearly the same.
+    pub(crate) fn legible(self) -> Self {
+        const ENOUGH: u32 = 70;
+        let (black, white) = (Colour::Indexed(16), Colour::Indexed(231));
+        match self.selected_text.brightness().zip(self.selected_background.brightness()) {
+            Some((text, ground)) if text.abs_diff(ground) < ENOUGH => {
+                Self { selected_text: if ground > 127 { black } else { white }, ..self }
+            }
+            _ => self,
+        }
+    }
+
     /// Appends the escape sequence that sets this tone.
     pub(crate) fn start(&self, out: &mut String, tone: Tone, selected: bool) {
         let (weight, colour) = match tone {
@@ -68,5 +94,20 @@ impl Theme {
             };
         }
         out.push('m');
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_selected_row_can_be_read_in_any_theme() {
+        let text_on = |selected_text, selected_background| {
+            Theme { selected_text, selected_background, ..Theme::default() }.legible().selected_text
+        };
+        assert_eq!(text_on(Colour::Rgb(238, 232, 213), Colour::Rgb(253, 246, 227)), Colour::Indexed(16));
+        assert_eq!(text_on(Colour::Indexed(236), Colour::Indexed(17)), Colour::Indexed(231));
+        assert_eq!(text_on(Colour::Indexed(255), Colour::Indexed(238)), Colour::Indexed(255));
     }
 }
