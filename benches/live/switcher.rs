@@ -29,7 +29,7 @@ pub fn run() {
     sandbox.tabs(&["pane".into()].into_iter().chain((0..TABS).map(stack)).collect::<Vec<_>>());
     let client = sandbox.attach("work");
     sandbox.expect_agents(TABS * PANES_A_TAB);
-    sandbox.expect_keys("work", &["Alt a", "Alt w"]);
+    sandbox.expect_keys("work", &["Alt a", "Alt w", "Alt y", "Alt u"]);
     let mut tap = Tap::new(&sandbox, &client);
     tap.time("\x1ba", |screen| selected(screen).is_some());
     tap.rest(Duration::from_secs(1));
