@@ -39,6 +39,10 @@ impl Sandbox {
     pub fn attach(&self, session: &str) -> Client<'_> {
         let client = self.terminal(&["zentry", "-s", session]);
         client.expect_sidebar("Alt w next");
+        // The hint shows a moment before the keys are bound.
+        let is_bound = |listed: &serde_json::Value| listed["name"] == session && listed["keys"][0].is_string();
+        let sessions = || self.json(&["sidecar", "status"])["sessions"].as_array().cloned().unwrap_or_default();
+        until("the keys bound", sessions, |sessions| sessions.iter().any(is_bound));
         client
     }
 
