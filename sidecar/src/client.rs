@@ -13,6 +13,7 @@ use serde::de::DeserializeOwned;
 use zentry_wire::request::Origin;
 use zentry_wire::{Code, Error, Greeting, PROTOCOL, Reply, Request};
 
+use crate::zellij::PANE_VARIABLES;
 use crate::{clock, os, paths};
 
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -157,7 +158,7 @@ fn read_line(stream: &mut impl BufRead) -> Result<Option<String>> {
 pub fn sidecar_command(args: &[&str]) -> Result<Command> {
     let mut command = Command::new(env::current_exe()?);
     command.arg("sidecar").args(args).current_dir("/").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    for variable in ["ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME"] {
+    for variable in PANE_VARIABLES {
         command.env_remove(variable);
     }
     Ok(command)

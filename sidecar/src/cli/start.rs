@@ -18,6 +18,7 @@ use crate::client::{self, Sidecar};
 use crate::config::Config;
 use crate::install::{assets, layout, permissions};
 use crate::resume::plan;
+use crate::zellij::PANE_VARIABLES;
 use crate::zellij::config::read_kdl;
 use crate::zellij::program::Zellij;
 use crate::zellij::sessions;
@@ -125,7 +126,7 @@ pub fn in_background(sidecar: &mut Sidecar, name: &str, tabs: &[&str]) -> Result
 /// Every pane inherits the server's environment, which must name neither the caller's pane nor a calling agent.
 fn server_command(zellij: &Zellij) -> Command {
     let (mut command, catalog) = (zellij.command(), manifests::load(&manifests::files_in(&paths::manifests_dir())));
-    for inherited in ["ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME"].into_iter().chain(plan::markers(&catalog)) {
+    for inherited in PANE_VARIABLES.into_iter().chain(plan::markers(&catalog)) {
         command.env_remove(inherited);
     }
     command

@@ -10,9 +10,7 @@ use zentry_engine::text;
 use zentry_wire::{Code, Error};
 
 use super::plan::{self, Plan};
-
-/// A parent's environment describes the parent's pane.
-const OF_THE_PANE: [&str; 3] = ["ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME"];
+use crate::zellij::PANE_VARIABLES;
 
 pub fn cannot_run(plan: &Plan, error: &std::io::Error) -> Error {
     let program = shown(&plan.recipe.program);
@@ -25,8 +23,9 @@ pub fn command(catalog: &Catalog, plan: &Plan, argv: &[String]) -> Result<Comman
     let mut command = Command::new(program);
     command.args(args).current_dir(&plan.recipe.cwd);
     if let Some(environment) = &plan.environment {
-        let inherited = environment.iter().filter(|(name, _)| !OF_THE_PANE.contains(&name.as_str()));
-        let own = OF_THE_PANE.into_iter().filter_map(|name| Some((name, env::var_os(name)?)));
+        // A parent's environment describes the parent's pane.
+        let inherited = environment.iter().filter(|(name, _)| !PANE_VARIABLES.contains(&name.as_str()));
+        let own = PANE_VARIABLES.into_iter().filter_map(|name| Some((name, env::var_os(name)?)));
         command.env_clear().envs(inherited).envs(own);
     }
     let kept = kept_variables(catalog.get(&plan.agent)?).map(String::as_str);
