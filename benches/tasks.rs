@@ -3,17 +3,20 @@
 use std::process::Stdio;
 use std::time::Instant;
 
+use fastrand::Rng;
 use zentry_test_support::{Sandbox, sandbox};
 
 const MEGABYTES: usize = 100;
+const ROUNDS: usize = 3;
 const AT_ONCE: usize = 200;
 
 fn main() {
     let sandbox = sandbox!();
-    let mut times: Vec<f64> = (0..51).map(|_| seconds(&sandbox, "zentry", &["task", "run", "true"])).collect();
-    times.sort_by(f64::total_cmp);
-    println!("run -- true, median of 51: {:.1} ms", times[25] * 1000.0);
-    flood(&sandbox);
+    let times = (0..51).map(|_| seconds(&sandbox, "zentry", &["task", "run", "true"])).collect();
+    println!("run -- true, median of 51: {:.1} ms", median(times) * 1000.0);
+    flood(&sandbox, "plain lines", |rng| format!("{:099}\n", rng.u64(..)));
+    flood(&sandbox, "a coloured build log", build_log);
+    flood(&sandbox, "CJK, Cyrillic and emoji", many_scripts);
     crowd(&sandbox);
 }
 
@@ -23,17 +26,46 @@ fn seconds(sandbox: &Sandbox, program: &str, args: &[&str]) -> f64 {
     start.elapsed().as_secs_f64()
 }
 
-fn flood(sandbox: &Sandbox) {
-    let lines: String = (0..MEGABYTES * 10_000).map(|line| format!("{line:099}\n")).collect();
-    sandbox.write("shop/text", lines);
-    // The command's parent is the holder.
-    let zentry = seconds(sandbox, "zentry", &["task", "run", "sh", "-c", "cat text; ps -o rss= -p $PPID > ~/rss"]);
+fn flood(sandbox: &Sandbox, kind: &str, line: impl Fn(&mut Rng) -> String) {
+    let (mut text, mut rng) = (String::new(), Rng::with_seed(1));
+    while text.len() < MEGABYTES * 1_000_000 {
+        text += &line(&mut rng);
+    }
+    sandbox.write("shop/text", text);
     sandbox.write("shop/tmux.conf", "set -g history-limit 100000\n");
-    let session = ["-S", "../tmux.sock", "-f", "tmux.conf", "new", "-d", "-x", "120", "-y", "40"];
-    let job = ["cat text; tmux wait -S over; read line", ";", "wait", "over"];
-    let tmux = seconds(sandbox, "tmux", &[&session[..], &job].concat());
-    println!("{MEGABYTES} MB of output: {zentry:.2} s; tmux {tmux:.2} s");
-    println!("the holder's RSS after it: {} KiB", sandbox.read("rss").trim());
+    // The command's parent is the holder.
+    let task = ["task", "run", "sh", "-c", "cat text; ps -o rss= -p $PPID > ~/rss"];
+    let (mut zentry, mut tmux) = (Vec::new(), Vec::new());
+    for _ in 0..ROUNDS {
+        zentry.push(seconds(sandbox, "zentry", &task));
+        // The last server may still be ending.
+        let socket = format!("../tmux{}.sock", fastrand::u32(..));
+        let session = ["-u", "-S", &socket, "-f", "tmux.conf", "new", "-d", "-x", "120", "-y", "40"];
+        let job = ["cat text; tmux wait -S over", ";", "wait", "over"];
+        tmux.push(seconds(sandbox, "tmux", &[&session[..], &job].concat()));
+    }
+    let (zentry, tmux, rss) = (median(zentry), median(tmux), sandbox.read("rss"));
+    println!("{MEGABYTES} MB of {kind}: {zentry:.2} s; tmux {tmux:.2} s; the holder's RSS {} KiB", rss.trim());
+}
+
+fn words(rng: &mut Rng, most: usize, from: &[&str]) -> String {
+    (0..rng.usize(1..=most)).map(|_| from[rng.usize(..from.len())]).collect::<Vec<_>>().join(" ")
+}
+
+fn build_log(rng: &mut Rng) -> String {
+    let from =
+        ["src/main.rs:12:5", "expected", "found", "\x1b[1;31merror\x1b[0m", "\x1b[38;5;12m|\x1b[0m", "the", "`x`"];
+    let progress = format!("\x1b[1;36mBuilding\x1b[0m [=====>    ] {}/300\r\x1b[K", rng.u16(..300));
+    format!("{}\x1b[1;32m   Compiling\x1b[0m {}\n", if rng.bool() { &progress } else { "" }, words(rng, 16, &from))
+}
+
+fn many_scripts(rng: &mut Rng) -> String {
+    words(rng, 30, &["模块组织", "已定", "проверка", "café", "✓", "├──", "🎉", "passed", "e\u{301}te\u{301}"]) + "\n"
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
 }
 
 fn crowd(sandbox: &Sandbox) {

@@ -1,6 +1,10 @@
 //! Tasks, with no Zellij.
 
 mod endings;
+mod faults;
+mod like_tmux;
+mod lock;
+mod output;
 
 use zentry_test_support::{Sandbox, Signal, sandbox, signal, until};
 

@@ -17,7 +17,7 @@ pub const DETACH_KEY: &str = "Ctrl-]";
 const DETACH_BYTE: u8 = 0x1d;
 const ENTER: &[u8] = b"\x1b[?1049h";
 /// Abandons a sequence that was cut short, then undoes every mode that a repaint can set.
-const LEAVE: &[u8] = b"\x18\x1b[m\x1b[0 q\x1b>\x1b[?1;9;1000;1002;1003;1005;1006;2004l\x1b[?25h\x1b[?1049l";
+const LEAVE: &[u8] = b"\x18\x1b[m\x1b[0 q\x1b>\x1b[?1;9;1000;1002;1003;1004;1005;1006;2004l\x1b[?7;25h\x1b[?1049l";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Parting {

@@ -12,8 +12,10 @@ mod protocol;
 mod record;
 mod store;
 mod task;
+pub mod terminal;
 
 pub use attach::{DETACH_KEY, Parting};
+pub use holder::control::TAKE_CONTROL_KEY;
 pub use keys::Key;
 pub use output::Text;
 pub use record::{Exit, Limits, Millis, Progress, Record, Size, Starter, State, now};

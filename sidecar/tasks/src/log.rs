@@ -1,7 +1,8 @@
 //! Output on disk, in numbered segments of which the last two are kept.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -44,9 +45,22 @@ impl Log {
                 fs::remove_file(segment(&self.stem, oldest)).ok();
             }
         }
-        self.file.write_all(bytes)?;
+        if let Err(error) = self.file.write_all_at(bytes, self.position.bytes) {
+            // What a full disk took of it may end inside a character.
+            self.file.set_len(self.position.bytes).ok();
+            return Err(error);
+        }
         self.position.bytes += bytes.len() as u64;
         self.lines += memchr::memchr_iter(b'\n', bytes).count() as u64;
+        Ok(())
+    }
+
+    pub fn erase(&mut self) -> io::Result<()> {
+        let last = self.position.segment;
+        if self.position != Position::default() {
+            *self = Self::create(self.stem.clone(), self.most_lines, self.most_bytes)?;
+            (last.saturating_sub(1).max(1)..=last).for_each(|number| _ = fs::remove_file(segment(&self.stem, number)));
+        }
         Ok(())
     }
 }

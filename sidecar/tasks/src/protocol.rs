@@ -1,6 +1,7 @@
 //! A holder's socket: one JSON value a line, starting with the client's version. A holder may be older than its client.
 
 use std::io::{self, BufRead, Write};
+use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -8,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::{Key, Size};
 
 pub const VERSION: u32 = 1;
+/// How often a holder looks whether its socket is still there.
+pub const REBIND_TIME: Duration = Duration::from_secs(2);
 
 /// Each is answered with a `Result`, until `Attach`.
 #[derive(Debug, Serialize, Deserialize)]
@@ -20,6 +23,8 @@ pub enum Request {
     Resize(Size),
     /// From here on the holder sends only what to draw.
     Attach(Size),
+    /// In this name. If it is granted, it lasts until either side closes the connection.
+    Lock(String),
 }
 
 pub fn send(mut stream: impl Write, value: &impl Serialize) -> io::Result<()> {

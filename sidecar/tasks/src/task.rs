@@ -1,17 +1,17 @@
 //! One task, from the outside.
 
 use std::fs::{File, TryLockError};
-use std::io::BufReader;
+use std::io::{self, BufReader};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
 use signal_hook::consts::{SIGKILL, SIGTERM};
 
-use crate::protocol::{self, Request};
+use crate::protocol::{self, REBIND_TIME, Request};
 use crate::record::{self, HISTORY, LOCK, PROGRESS, SNAPSHOT, Snapshot, TRANSCRIPT};
 use crate::{Key, Millis, Progress, Record, State, Text, log};
 
@@ -61,8 +61,7 @@ impl Task {
     pub fn when_over(&self, then: impl FnOnce() + Send + 'static) {
         let lock = File::open(self.folder.join(LOCK));
         std::thread::spawn(move || {
-            let wait =
-                |lock: File| while lock.lock_shared().is_err_and(|e| e.kind() == std::io::ErrorKind::Interrupted) {};
+            let wait = |lock: File| while lock.lock_shared().is_err_and(|e| e.kind() == io::ErrorKind::Interrupted) {};
             lock.into_iter().for_each(wait);
             then();
         });
@@ -76,9 +75,19 @@ impl Task {
 
     pub(crate) fn connect(&self, request: &Request) -> Result<UnixStream> {
         let Record { id, socket, .. } = &self.record;
-        ensure!(self.is_held(), "task {id} has ended; `resume` gives its result");
-        let stream = UnixStream::connect(socket)
-            .with_context(|| format!("task {id} does not answer on {}", socket.display()))?;
+        let deadline = Instant::now() + 2 * REBIND_TIME;
+        let stream = loop {
+            ensure!(self.is_held(), "task {id} has ended; `resume` gives its result");
+            match UnixStream::connect(socket) {
+                // Its holder is about to make the socket again, or to end.
+                Err(error) if error.kind() == io::ErrorKind::NotFound && Instant::now() < deadline => {
+                    std::thread::sleep(Duration::from_millis(20));
+                }
+                stream => {
+                    break stream.with_context(|| format!("task {id} does not answer on {}", socket.display()))?;
+                }
+            }
+        };
         protocol::send(&stream, &protocol::VERSION)
             .and_then(|()| protocol::send(&stream, request))
             .map_err(|_| anyhow!("task {id} ended meanwhile; `resume` gives its result"))?;
@@ -86,11 +95,25 @@ impl Task {
     }
 
     fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
-        let stream = self.connect(request)?;
+        self.answer_on(&self.connect(request)?)?.map_err(|cause| anyhow!(cause))
+    }
+
+    fn answer_on<T: DeserializeOwned>(&self, stream: &UnixStream) -> Result<Result<T, String>> {
         stream.set_read_timeout(Some(PATIENCE)).ok();
-        let answer: Result<T, String> = protocol::receive(&mut BufReader::new(stream))
-            .map_err(|_| anyhow!("task {} did not answer; `status` tells whether it still runs", self.record.id))?;
-        answer.map_err(|cause| anyhow!(cause))
+        let answer = protocol::receive(&mut BufReader::new(stream));
+        stream.set_read_timeout(None).ok();
+        answer.map_err(|_| anyhow!("task {} did not answer; `status` tells whether it still runs", self.record.id))
+    }
+
+    /// Holds off what viewers type, and shows them this name, for as long as the connection is open.
+    ///
+    /// Nothing comes on it but its end, when a viewer takes control or the task ends. The error is `ResourceBusy`
+    /// while another lock stands, and `NotConnected` if the task has ended or its holder is of a release with no lock.
+    pub fn lock(&self, name: &str) -> io::Result<UnixStream> {
+        let unreached = |error: anyhow::Error| io::Error::new(io::ErrorKind::NotConnected, format!("{error:#}"));
+        let stream = self.connect(&Request::Lock(name.into())).map_err(unreached)?;
+        let answer = self.answer_on::<()>(&stream).map_err(unreached)?;
+        answer.map(|()| stream).map_err(|refusal| io::Error::new(io::ErrorKind::ResourceBusy, refusal))
     }
 
     pub fn type_text(&self, text: &[u8]) -> Result<()> {
@@ -125,10 +148,12 @@ impl Task {
     fn snapshot(&self) -> Snapshot {
         self.ask(&Request::Snapshot).unwrap_or_else(|_| {
             let saved: Snapshot = record::read(&self.folder.join(SNAPSHOT)).unwrap_or_default();
-            match log::end(&self.folder.join(HISTORY)) {
-                end if end == saved.history => saved,
-                // The rows of that screen have since scrolled into the history.
-                end => Snapshot { history: end, rest: String::new(), ..saved },
+            let end = log::end(&self.folder.join(HISTORY));
+            let covered = saved.history.bytes..=saved.history.bytes + saved.rest.len() as u64;
+            match end.segment == saved.history.segment && covered.contains(&end.bytes) {
+                true => saved,
+                // All the rows of that screen have since scrolled into the history.
+                false => Snapshot { history: end, rest: String::new(), ..saved },
             }
         })
     }

@@ -1,9 +1,10 @@
 //! The process that owns one task's terminal, screen and files. Plain threads: a PTY's I/O blocks.
 
+pub(crate) mod control;
 mod pty;
 mod recorder;
 mod server;
-mod terminal;
+mod viewer;
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -22,7 +23,7 @@ use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 use self::pty::Pty;
 use self::recorder::Recorder;
 use crate::record::{self, LOCK, RECORD};
-use crate::{Exit, Record, protocol};
+use crate::{Exit, Record, Size, protocol};
 
 const QUIET_AFTER: Timespec = Timespec { tv_sec: 2, tv_nsec: 0 };
 const AT_ONCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 0 };
@@ -94,13 +95,28 @@ impl Holder {
         let mut keyboard = pty.handle()?;
         thread::spawn(move || typed.iter().for_each(|bytes| _ = keyboard.write_all(&bytes)));
         let holder = Arc::new(Self { pty, recorder: Mutex::new(recorder), redrawn: Condvar::new(), input });
-        let serving = holder.clone();
-        thread::spawn(move || server::accept(&listener, &serving));
+        let (serving, socket, folder) = (holder.clone(), record.socket.clone(), folder.clone());
+        thread::spawn(move || server::accept(listener, &socket, &folder, &serving));
         Ok((holder, child, lock))
     }
 
     fn recorder(&self) -> MutexGuard<'_, Recorder> {
         self.recorder.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn redraw(&self, mut recorder: MutexGuard<'_, Recorder>) {
+        recorder.frame += 1;
+        // Waking nobody still takes a system call.
+        if std::mem::take(&mut recorder.awaited) {
+            self.redrawn.notify_all();
+        }
+    }
+
+    fn resize(&self, size: Size) {
+        let mut recorder = self.recorder();
+        recorder.resize(size);
+        self.pty.resize(size.clamped());
+        self.redraw(recorder);
     }
 
     /// Records output until the command has exited and all that it wrote has been read.
@@ -116,11 +132,12 @@ impl Holder {
             let [has_output, has_exited] = sources.map(|source| !source.revents().is_empty());
             if has_output {
                 let count = output.read(&mut buffer).unwrap_or(0);
-                let replies = self.recorder().take(&buffer[..count]);
+                let mut recorder = self.recorder();
+                let replies = recorder.take(&buffer[..count]);
+                self.redraw(recorder);
                 if !replies.is_empty() {
                     self.input.try_send(replies).ok();
                 }
-                self.redrawn.notify_all();
                 timeout = Some(&QUIET_AFTER);
                 left = left.saturating_sub(if over { count.max(1) } else { 0 });
             } else if over {

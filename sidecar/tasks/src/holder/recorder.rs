@@ -3,23 +3,32 @@
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
-use super::terminal::Terminal;
+use super::control::Controller;
 use crate::log::Log;
 use crate::record::{self, HISTORY, PROGRESS, SNAPSHOT, Snapshot, TRANSCRIPT};
+use crate::terminal::Terminal;
 use crate::{Exit, Limits, Progress, Size, now};
 
 /// Progress is padded to this and overwritten in place, so that a full disk still has room for the exit status.
 const PROGRESS_BYTES: usize = 512;
 /// Bounds a history whose lines never end.
 const HISTORY_BYTES: u64 = 64 << 20;
+/// How much older than its holder's death a lost task's screen can be.
+const SAVE_EVERY: Duration = Duration::from_secs(2);
 
 pub struct Recorder {
     pub terminal: Terminal,
     /// Counts changes to the screen.
     pub frame: u64,
+    /// A viewer waits for the next.
+    pub awaited: bool,
     pub viewers: usize,
+    pub controller: Option<Controller>,
+    saved: Instant,
     folder: PathBuf,
     history: Log,
     transcript: Log,
@@ -30,9 +39,12 @@ pub struct Recorder {
 impl Recorder {
     pub fn create(folder: &Path, limits: Limits) -> io::Result<Self> {
         let recorder = Self {
-            terminal: Terminal::new(limits.size.clamped()),
+            terminal: Terminal::new(limits.size),
             frame: 0,
+            awaited: false,
             viewers: 0,
+            controller: None,
+            saved: Instant::now(),
             folder: folder.to_owned(),
             history: Log::create(folder.join(HISTORY), limits.history_lines, HISTORY_BYTES)?,
             transcript: Log::create(folder.join(TRANSCRIPT), u64::MAX, limits.transcript_bytes)?,
@@ -66,22 +78,34 @@ impl Recorder {
     pub fn take(&mut self, output: &[u8]) -> Vec<u8> {
         let written = self.transcript.append(output);
         self.note(written);
-        self.terminal.process(output);
-        self.collect()
+        let replies = self.emulate(|terminal| terminal.process(output));
+        self.update(|progress| progress.quiet = false);
+        if self.saved.elapsed() > SAVE_EVERY {
+            self.save_screen();
+        }
+        replies
     }
 
     pub fn resize(&mut self, size: Size) {
-        self.terminal.resize(size);
-        self.collect();
+        self.emulate(|terminal| terminal.resize(size));
     }
 
-    fn collect(&mut self) -> Vec<u8> {
-        self.frame += 1;
+    fn emulate(&mut self, change: impl FnOnce(&mut Terminal)) -> Vec<u8> {
+        let size = self.terminal.size();
+        // A fault in the emulator may cost the screen, but not the command.
+        if catch_unwind(AssertUnwindSafe(|| change(&mut self.terminal))).is_err() {
+            self.terminal = Terminal::new(size);
+        }
         let effects = self.terminal.take_effects();
-        let written = self.history.append(effects.scrolled.as_bytes());
+        if effects.history_erased {
+            let erased = self.history.erase();
+            self.note(erased);
+        }
+        let written = self.history.append(&effects.scrolled);
         self.note(written);
-        let unheard = effects.rang && self.viewers == 0;
-        self.update(|progress| (progress.quiet, progress.bell) = (false, progress.bell.or_else(|| unheard.then(now))));
+        if effects.rang && self.viewers == 0 {
+            self.update(|progress| _ = progress.bell.get_or_insert_with(now));
+        }
         effects.replies.into_bytes()
     }
 
@@ -89,9 +113,12 @@ impl Recorder {
         Snapshot { screen: self.terminal.rows(), rest: self.terminal.rest(), history: self.history.position }
     }
 
-    fn save_screen(&mut self) {
+    fn save_screen(&mut self) -> bool {
+        self.saved = Instant::now();
         let written = record::write(&self.folder.join(SNAPSHOT), &self.snapshot());
+        let is_saved = written.is_ok();
         self.note(written);
+        is_saved
     }
 
     /// The screen is saved now too, in case the holder is killed.
@@ -101,7 +128,10 @@ impl Recorder {
     }
 
     pub fn finish(&mut self, exit: Exit) {
-        self.save_screen();
+        // The last lines matter most, so on a full disk the raw output makes room for them.
+        if !self.save_screen() && self.transcript.erase().is_ok() {
+            self.save_screen();
+        }
         self.update(|progress| progress.ended = Some((now(), exit)));
     }
 }

@@ -1,36 +1,61 @@
 //! Answers clients, each on a thread of its own.
 
-use std::io::{self, BufReader, Write};
+use std::fs::DirBuilder;
+use std::io::{self, BufReader};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::os::unix::net::{UnixListener, UnixStream};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, PoisonError};
+use std::path::Path;
+use std::sync::Arc;
 use std::thread;
-use std::time::Duration;
 
+use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::Signal;
 use serde_json::Value;
 
 use super::Holder;
-use crate::Size;
-use crate::protocol::{self, Request, VERSION};
+use crate::protocol::{self, REBIND_TIME, Request, VERSION};
 
-const FRAME_TIME: Duration = Duration::from_millis(10);
-
-pub fn accept(listener: &UnixListener, holder: &Arc<Holder>) {
-    for stream in listener.incoming().flatten() {
-        let holder = holder.clone();
-        thread::spawn(move || holder.serve(&stream));
+pub fn accept(mut listener: UnixListener, socket: &Path, folder: &Path, holder: &Arc<Holder>) {
+    let timeout = Timespec::try_from(REBIND_TIME).ok();
+    loop {
+        if rustix::event::poll(&mut [PollFd::new(&listener, PollFlags::IN)], timeout.as_ref()) != Ok(1) {
+            // The runtime folder goes when its user logs out, and the task does not.
+            if !socket.exists() && folder.exists() {
+                listener = rebind(socket).unwrap_or(listener);
+            }
+            continue;
+        }
+        let served = listener.accept().and_then(|(stream, _)| {
+            let holder = holder.clone();
+            thread::Builder::new().spawn(move || holder.serve(&Arc::new(stream)))
+        });
+        if served.is_err() {
+            // Out of descriptors or threads.
+            thread::sleep(REBIND_TIME);
+        }
     }
 }
 
+fn rebind(socket: &Path) -> Option<UnixListener> {
+    let folder = socket.parent()?;
+    DirBuilder::new().mode(0o700).recursive(true).create(folder).ok()?;
+    let is_private = |folder: &Path| {
+        let user = rustix::process::geteuid().as_raw();
+        folder.symlink_metadata().is_ok_and(|found| found.uid() == user && found.mode() & 0o077 == 0)
+    };
+    folder.ancestors().take(2).all(is_private).then(|| UnixListener::bind(socket).ok())?
+}
+
 impl Holder {
-    fn serve(&self, stream: &UnixStream) -> io::Result<()> {
+    fn serve(&self, connection: &Arc<UnixStream>) -> io::Result<()> {
+        let stream = &**connection;
         let mut requests = BufReader::new(stream);
         if protocol::receive::<u32>(&mut requests)? != VERSION {
             return protocol::send(stream, &Err::<(), _>("another release started this task; use that one"));
         }
         match protocol::receive(&mut requests)? {
             Request::Attach(size) => self.host_viewer(stream, requests, size),
+            Request::Lock(name) => self.host_controller(connection, &name)?,
             request => protocol::send(stream, &self.answer(request))?,
         }
         Ok(())
@@ -41,16 +66,12 @@ impl Holder {
             Request::Snapshot => return serde_json::to_value(self.recorder().snapshot()).map_err(|e| e.to_string()),
             Request::Type(bytes) => self.type_in(bytes)?,
             Request::Press(keys) => {
-                let application = self.recorder().terminal.screen().application_cursor();
+                let application = self.recorder().terminal.application_cursor();
                 self.type_in(keys.iter().flat_map(|key| key.bytes(application)).copied().collect())?;
             }
             Request::Signal(number) => self.pty.signal(Signal::from_named_raw(number).ok_or("that is no signal")?),
-            Request::Resize(size) | Request::Attach(size) => {
-                let mut recorder = self.recorder();
-                recorder.resize(size.clamped());
-                self.pty.resize(size.clamped());
-                self.redrawn.notify_all();
-            }
+            Request::Resize(size) => self.resize(size),
+            Request::Attach(_) | Request::Lock(_) => return Err("that needs a connection of its own".into()),
         }
         Ok(Value::Null)
     }
@@ -58,45 +79,5 @@ impl Holder {
     fn type_in(&self, bytes: Vec<u8>) -> Result<(), &'static str> {
         self.recorder().update(|progress| progress.bell = None);
         self.input.try_send(bytes).map_err(|_| "the task has not read its earlier input; wait, or cancel it")
-    }
-
-    fn host_viewer(&self, stream: &UnixStream, mut requests: BufReader<&UnixStream>, size: Size) {
-        self.recorder().viewers += 1;
-        self.recorder().update(|progress| progress.bell = None);
-        self.answer(Request::Resize(size)).ok();
-        let gone = AtomicBool::new(false);
-        thread::scope(|scope| {
-            scope.spawn(|| self.paint(stream, &gone));
-            while let Ok(request) = protocol::receive(&mut requests) {
-                self.answer(request).ok();
-            }
-            let mut recorder = self.recorder();
-            recorder.viewers -= 1;
-            gone.store(true, Ordering::Relaxed);
-            self.redrawn.notify_all();
-        });
-    }
-
-    /// Sends the difference from what the viewer has, so a slow one skips frames and holds nothing up.
-    fn paint(&self, mut stream: &UnixStream, gone: &AtomicBool) -> io::Result<()> {
-        let (mut shown, mut frame) = (None::<vt100::Screen>, None);
-        loop {
-            let is_gone = || gone.load(Ordering::Relaxed);
-            let waited = self.redrawn.wait_while(self.recorder(), |now| frame == Some(now.frame) && !is_gone());
-            let recorder = waited.unwrap_or_else(PoisonError::into_inner);
-            if is_gone() {
-                return Ok(());
-            }
-            let screen = recorder.terminal.screen().clone();
-            frame = Some(recorder.frame);
-            drop(recorder);
-            let drawing = match shown.filter(|shown| shown.size() == screen.size()) {
-                Some(shown) => screen.state_diff(&shown),
-                None => screen.state_formatted(),
-            };
-            stream.write_all(drawing.as_bytes())?;
-            shown = Some(screen);
-            thread::sleep(FRAME_TIME);
-        }
     }
 }
