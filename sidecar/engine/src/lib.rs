@@ -10,6 +10,7 @@ mod engine;
 pub mod fact;
 pub mod hooks;
 pub mod identity;
+pub mod input;
 pub mod launch;
 pub mod manifest;
 mod marks;

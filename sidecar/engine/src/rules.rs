@@ -38,6 +38,12 @@ pub fn read(manifest: &Manifest, title: &str, screen: &str, current: Option<Verd
     }
 }
 
+/// The part of `screen` that a region is.
+pub fn region<'a>(manifest: &'a Manifest, screen: &'a str, name: &'a RegionName) -> Option<&'a str> {
+    let title = &screen[..0];
+    View { manifest, title, screen, regions: HashMap::new(), squashed: HashMap::new() }.region(&name.0)
+}
+
 /// A screen whose regions are cut once, when first needed.
 struct View<'a> {
     manifest: &'a Manifest,

@@ -76,10 +76,8 @@ impl Talk {
             Trace::Transcript { id, read } if self.binding.id() == Some(&id) => {
                 let observation = read.as_ref().ok();
                 let turn = observation.and_then(|observation| observation.turn.clone());
-                if let Some(started) =
-                    observation.and_then(|observation| observation.turn_started).filter(|_| turn.is_some())
-                {
-                    tracker.missed_turn(started);
+                if let Some(started) = observation.and_then(|observation| observation.turn_started) {
+                    tracker.hear_of_turn(started, turn.is_some());
                 }
                 tracker.witnesses.hear(Source::EventLog, turn);
                 tracker.witnesses.failure = observation.and_then(|observation| observation.failure.clone());

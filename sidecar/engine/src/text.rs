@@ -1,7 +1,7 @@
 //! Outside text, made safe to show and easy to compare.
 
 /// Characters that would let text steer a terminal or reorder what is around it.
-fn is_unsafe(c: char) -> bool {
+pub fn is_unsafe(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
 }
 
@@ -25,6 +25,11 @@ pub fn title(text: &str) -> String {
 /// A path or a name, whose spaces are part of it.
 pub fn path(text: &str) -> String {
     text.replace(is_unsafe, "\u{fffd}")
+}
+
+/// Text of several lines, whose tabs and line ends are part of it.
+pub fn prose(text: &str) -> String {
+    text.chars().filter(|c| matches!(c, '\n' | '\t') || !is_unsafe(*c)).collect()
 }
 
 /// A screen with no control characters, trailing spaces or trailing blank lines.

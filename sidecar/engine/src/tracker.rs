@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use zentry_wire::status::{Outcome, Turn};
 use zentry_wire::{Millis, State};
 
 use crate::manifest::{Manifest, Verdict};
@@ -12,6 +13,8 @@ use crate::witness::{Finding, Witnesses};
 const START_UP_FLASH: Millis = 1500;
 /// How long a still screen that says nothing keeps an agent busy before its state is unknown.
 const LONGEST_HOLD: Millis = 60_000;
+/// A turn that a log tells of has shown on screen within this time, if it ever will.
+const SHOWS_WITHIN: Millis = 1000;
 
 #[derive(Debug)]
 pub struct Tracker {
@@ -23,6 +26,7 @@ pub struct Tracker {
     pub basis: Option<String>,
     /// When its latest turn was seen to begin.
     pub began: Option<Millis>,
+    pub latest: Option<Turn>,
     /// When the open turn began.
     turn: Option<Millis>,
     /// When a busy agent began to look at rest.
@@ -32,6 +36,10 @@ pub struct Tracker {
     last_verdict: Option<Verdict>,
     /// The start of the latest turn that a log has told of.
     told_turn: Option<Millis>,
+    /// The same, until it is known whether that turn was seen.
+    unconfirmed: Option<Millis>,
+    /// Turns before this were not its to see.
+    watched_from: Option<Millis>,
 }
 
 impl Tracker {
@@ -45,17 +53,23 @@ impl Tracker {
             detail: None,
             basis: None,
             began: None,
+            latest: None,
             turn: None,
             resting: None,
             was_ready: started.is_none(),
             last_verdict: None,
             told_turn: None,
+            unconfirmed: None,
+            watched_from: started,
         }
     }
 
     /// Takes up a state that an earlier sidecar knew.
     pub fn resume(&mut self, state: Option<State>, since: Option<Millis>, detail: Option<String>) {
-        self.turn = (state == Some(State::Working)).then(|| since.unwrap_or(0));
+        self.turn = None;
+        if state == Some(State::Working) {
+            self.open_turn(since.unwrap_or(0));
+        }
         self.was_ready = true;
         (self.state, self.since, self.detail) = (state, since, detail);
     }
@@ -76,17 +90,43 @@ impl Tracker {
 
     /// A turn has been taken, though it was not seen.
     pub fn open_turn(&mut self, at: Millis) {
-        self.turn.get_or_insert(at);
+        self.begin_turn(at);
         self.was_ready = true;
     }
 
+    fn begin_turn(&mut self, at: Millis) {
+        if self.turn.is_none() {
+            (self.turn, self.latest) = (Some(at), Some(Turn { started: at, ended: None, outcome: None }));
+        }
+    }
+
+    fn end_turn(&mut self, at: Millis, outcome: Outcome) {
+        if let Some(started) = self.turn.take() {
+            self.latest = Some(Turn { started, ended: Some(at), outcome: Some(outcome) });
+        }
+    }
+
     /// A log tells of a turn, which may have come and gone between two looks at the screen.
-    pub fn missed_turn(&mut self, started: Millis) {
+    /// A log that does not also tell the turn's end must give the screen time to show it.
+    pub fn hear_of_turn(&mut self, started: Millis, tells_end: bool) {
+        if self.told_turn.replace(started) == Some(started) {
+            return;
+        }
         let at_rest = matches!(self.state, Some(State::Idle | State::Done | State::Failed));
-        if at_rest && self.since.is_some_and(|since| since < started) && self.told_turn != Some(started) {
+        if tells_end && at_rest && self.since.is_some_and(|since| since < started) {
             self.open_turn(started);
         }
-        self.told_turn = Some(started);
+        self.unconfirmed = Some(started);
+    }
+
+    fn confirm_turn(&mut self, now: Millis) {
+        let watched_from = *self.watched_from.get_or_insert(now);
+        let Some(started) = self.unconfirmed.take_if(|started| *started + SHOWS_WITHIN <= now) else { return };
+        let was_seen =
+            self.latest.is_some_and(|turn| turn.ended.is_none_or(|ended| started <= ended + SHOWS_WITHIN / 10));
+        if !was_seen && started > watched_from {
+            self.open_turn(started);
+        }
     }
 
     /// The turn ended while somebody was looking, and they have not come back to it.
@@ -103,6 +143,7 @@ impl Tracker {
     /// Brings the state up to `now`, and says whether it changed.
     pub fn advance(&mut self, now: Millis) -> bool {
         let before = self.state;
+        self.confirm_turn(now);
         let Some(finding) = self.witnesses.weigh(now) else {
             self.resting = None;
             return false;
@@ -117,7 +158,8 @@ impl Tracker {
             Verdict::Blocked => self.enter(Some(State::Blocked), now, finding),
             Verdict::Working => {
                 if self.turn.is_none() {
-                    (self.turn, self.began) = (Some(now), Some(now));
+                    self.begin_turn(now);
+                    self.began = Some(now);
                 }
                 self.enter(Some(State::Working), now, finding);
             }
@@ -134,17 +176,26 @@ impl Tracker {
             if now < resting + self.manifest.settle() {
                 return;
             }
-            let turn = self.turn.take();
+            let turn = self.turn;
             let was_turn = turn.is_some_and(|began| self.was_ready || resting.saturating_sub(began) >= START_UP_FLASH);
             let state = match finding.verdict {
                 Verdict::Idle if was_turn => State::Done,
                 Verdict::Failed if turn.is_some() => State::Failed,
                 _ => State::Idle,
             };
+            match state {
+                State::Done => self.end_turn(resting, Outcome::Done),
+                State::Failed => self.end_turn(resting, Outcome::Failed),
+                _ if was_turn => self.end_turn(resting, Outcome::Interrupted),
+                _ if turn.is_some() => (self.turn, self.latest) = (None, None),
+                _ => {}
+            }
             self.resting = None;
             self.enter(Some(state), resting, finding);
         } else if finding.verdict == Verdict::Failed && self.last_verdict.is_some_and(|last| last != Verdict::Failed) {
             // A turn can start and fail between two looks.
+            self.begin_turn(now);
+            self.end_turn(now, Outcome::Failed);
             self.enter(Some(State::Failed), now, finding);
         } else if matches!(self.state, None | Some(State::Idle)) {
             self.enter(Some(State::Idle), now, finding);
@@ -165,7 +216,8 @@ impl Tracker {
     /// The agent's process is gone, or stopped, so its screen says nothing more.
     pub fn halt(&mut self, now: Millis, state: State, why: &str) {
         self.witnesses = Witnesses::default();
-        (self.turn, self.resting, self.last_verdict) = (None, None, None);
+        self.end_turn(now, if state == State::Failed { Outcome::Failed } else { Outcome::Interrupted });
+        (self.unconfirmed, self.resting, self.last_verdict) = (None, None, None);
         (self.state, self.since) = (Some(state), Some(now));
         (self.detail, self.basis) = (Some(why.into()), Some("process table".into()));
     }
@@ -185,6 +237,7 @@ impl Tracker {
     /// When [`Self::advance`] could change something without a new fact.
     pub fn deadline(&self) -> Option<Millis> {
         let settled = self.resting.map(|resting| resting + self.manifest.settle());
-        [settled, self.hold_expires(), self.witnesses.deadline()].into_iter().flatten().min()
+        let confirmed = self.unconfirmed.map(|started| started + SHOWS_WITHIN);
+        [settled, confirmed, self.hold_expires(), self.witnesses.deadline()].into_iter().flatten().min()
     }
 }

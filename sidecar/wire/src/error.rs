@@ -1,8 +1,9 @@
 //! Errors with codes that scripts can rely on.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Code {
     Usage,
@@ -33,12 +34,39 @@ pub enum Code {
     TaskNotFound,
     TaskAmbiguous,
     TaskNotStarted,
+    Timeout,
+    BadRegex,
+    BadPrompt,
+    NameTaken,
+    NoAgent,
+    AgentBlocked,
+    AgentNotReady,
+    AgentExited,
+    AgentFailed,
+    DraftPresent,
+    PaneScrolled,
+    PaneExited,
+    PaneLocked,
+    ControlTaken,
+    OwnPane,
+    PromptUnsupported,
+    PromptNotStarted,
+    TurnInterrupted,
+    NoDialog,
+    DialogChanged,
+    AnswerUnsupported,
+    AnswerNotTaken,
+    AnswersOff,
+    CallerRequired,
+    CallerMismatch,
+    CallerNotFound,
+    FocusFailed,
     /// Anything else, including codes from a later release.
     #[serde(other)]
     Failed,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Error {
     pub code: Code,
     pub message: String,
@@ -47,6 +75,10 @@ pub struct Error {
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
         Self { code, message: message.into() }
+    }
+
+    pub fn too_large() -> Self {
+        Self::new(Code::RequestTooLarge, "a request is at most 1 MiB; send a shorter one")
     }
 }
 

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Millis;
+use crate::script::Choice;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -38,7 +39,7 @@ pub struct Past {
     pub open: bool,
 }
 
-/// Something that starts agents.
+/// Something that a person has the sidecar do, which may lead to a [`Question`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Deed {
@@ -56,6 +57,18 @@ pub enum Deed {
     },
     /// Gives up on the agents that wait to be restored.
     Forget,
+    /// Shows who controls this row.
+    Inform(String),
+    FocusCaller(String),
+    TakeBack(String),
+    /// Shows this row's dialog.
+    Review(String),
+    Answer {
+        id: String,
+        dialog: String,
+        choice: Choice,
+    },
+    Visit(String),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,5 +76,12 @@ pub struct Question {
     pub text: String,
     /// Each a heading, and what there is to say under it.
     pub items: Vec<(String, Vec<String>)>,
+    /// Lines of a pane, to be shown whole.
+    #[serde(default)]
+    pub quote: Vec<String>,
+    /// What Enter does.
     pub yes: Deed,
+    /// Each with a key of its own.
+    #[serde(default)]
+    pub others: Vec<Deed>,
 }

@@ -1,12 +1,13 @@
 //! What `zentry hook` tells the sidecar.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Millis;
 use crate::request::Origin;
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Hook {
     /// The agent whose settings hold the hook. Another agent may be the one that ran it.

@@ -1,11 +1,14 @@
 //! What Zentry's processes say to each other: the CLI to the sidecar, and the sidecar to the plugin.
 
+pub mod caller;
 pub mod error;
 mod history;
 pub mod hook;
 pub mod launch;
 pub mod plugin;
 pub mod request;
+pub mod schema;
+pub mod script;
 pub mod status;
 pub mod time;
 

@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::caller::Controller;
 pub use crate::history::{Deed, History, Past, Question, Search};
 use crate::{Action, Millis, State};
 
@@ -16,19 +17,26 @@ pub const ROLE: &str = "role";
 /// A shown instance hears from a live sidecar at least this often.
 pub const HEARTBEAT: Millis = 1000;
 
+/// A hold on a pane is renewed this often, and lapses after a few times as long.
+pub const HOLD_RENEWAL: Millis = 500;
+/// Ends a hold on the pane that it is pressed in.
+pub const TAKE_BACK_KEY: &str = "Ctrl ]";
+
 /// What `zentry sidecar start --unless-stopped` fails with after `zentry sidecar stop`.
 pub const STOPPED_ON_PURPOSE: &str = "the sidecar was stopped on purpose";
 
 /// Must always be requested as a whole: each grant replaces the one before.
-pub const PERMISSIONS: [&str; 7] = [
+pub const PERMISSIONS: [&str; 8] = [
     "ReadApplicationState",
     "ChangeApplicationState",
     "RunCommands",
     "ReadCliPipes",
     "Reconfigure",
     "OpenTerminalsOrPlugins",
-    // Zellij 0.45 tells a plugin of a right click in no other way. Only an open switcher listens.
+    // For right clicks in an open switcher, and to hold typing off a locked pane.
     "InterceptInput",
+    // Typing through Zellij's socket would scroll the user's own pane back to its end.
+    "WriteToStdin",
 ];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -128,6 +136,8 @@ pub struct Row {
     /// What it was forked from.
     #[serde(skip_serializing_if = "is_default")]
     pub parent: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub controller: Option<Controller>,
     /// Set for a task, which has no pane.
     #[serde(skip_serializing_if = "is_default")]
     pub task: Option<TaskOf>,
@@ -204,6 +214,9 @@ pub struct Settings {
     pub sound_blocked: bool,
     pub volume_percent: u8,
     pub desktop_notices: bool,
+    pub require_id: bool,
+    pub require_type: bool,
+    pub allow_answers: bool,
     /// Each agent that has hooks, and whether Zentry's are installed.
     pub integrations: Vec<(String, bool)>,
     pub keys: Vec<Binding>,
@@ -216,6 +229,9 @@ pub enum Setting {
     SoundBlocked(bool),
     VolumePercent(u8),
     DesktopNotices(bool),
+    RequireId(bool),
+    RequireType(bool),
+    AllowAnswers(bool),
     Key(Binding),
     Integration { agent: String, on: bool },
 }
@@ -263,6 +279,15 @@ pub enum Order {
     },
     Start(Intent),
     Bind(Vec<Binding>),
+    /// Hold this client's typing off a pane for a moment more, or no longer.
+    Hold {
+        pane: u32,
+        on: bool,
+    },
+    Type {
+        pane: u32,
+        text: String,
+    },
     Close,
 }
 
@@ -302,6 +327,13 @@ pub enum Event {
     Do(Deed),
     Set(Setting),
     TestSound,
+    /// The outcome of an [`Order::Hold`].
+    Holding(u32),
+    /// A key that was meant for this pane went nowhere.
+    HeldOff(u32),
+    TakeBack(u32),
+    /// The outcome of an [`Order::Type`].
+    Typed,
     /// The outcome of [`Order::Bind`]: the keys that are bound, and those left to the user.
     Bound {
         keys: Vec<String>,

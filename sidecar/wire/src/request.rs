@@ -1,13 +1,14 @@
 //! The sidecar's socket: one JSON value a line, starting with the sidecar's [`Greeting`].
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Millis};
+use crate::{Error, Millis, script};
 
 /// The longest request line, in bytes.
 pub const MAX_REQUEST: usize = 1 << 20;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Greeting {
     pub protocol: u32,
     pub version: String,
@@ -17,7 +18,7 @@ pub struct Greeting {
 }
 
 /// The pane that a request comes from, as its environment and ancestry tell.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Origin {
     /// The caller's ancestors; one of them is its Zellij server.
@@ -26,7 +27,7 @@ pub struct Origin {
     pub pane: Option<u32>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "method", content = "params", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Request {
     /// Answers with a `Snapshot`, and with `watch` again at each change.
@@ -91,6 +92,37 @@ pub enum Request {
         pid: u32,
         origin: Origin,
     },
+    /// Answers with an `Entry`: with no target, that of the caller's own pane.
+    PaneStatus {
+        #[serde(default)]
+        target: Option<String>,
+    },
+    /// Reads a pane or a task.
+    Read(script::Read),
+    /// Types into a pane or a task.
+    Send(script::Typing),
+    /// Takes or renews a lease, during which a person's typing is held off.
+    Lock(script::Lock),
+    Unlock(script::Aim),
+    WaitOutput(script::WaitOutput),
+    WaitStatus(script::WaitStatus),
+    /// Answers again at each change, until the caller leaves.
+    Events(script::Subscription),
+    /// Starts an agent in a new pane, and answers once it is ready or asks something.
+    Start(script::Start),
+    /// Answers once the turn has started.
+    Prompt(script::Prompt),
+    /// The final answer of an agent's latest turn.
+    LastAnswer(script::Aim),
+    /// The dialog that an agent shows.
+    Question(script::Aim),
+    Answer(script::Answer),
+    /// The callers that are remembered by id.
+    Callers,
+    /// Goes to the caller with this id, or to the one that controls this pane.
+    FocusCaller {
+        caller: String,
+    },
     /// Answers with a [`Health`].
     Health,
     /// Has no answer: the sender has already gone.
@@ -98,14 +130,14 @@ pub enum Request {
     Stop,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Surface {
     Sidebar,
     Switcher,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Opened {
     Floating,
@@ -113,7 +145,7 @@ pub enum Opened {
     NoClient,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Reported {
     Working,
@@ -126,7 +158,7 @@ pub enum Reported {
 }
 
 /// What a person can do to an entry, other than go there.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Action {
     MarkUnread,
@@ -141,12 +173,12 @@ pub enum Action {
     },
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Health {
     pub sessions: Vec<SessionHealth>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct SessionHealth {
     pub name: String,
     pub pid: u32,
@@ -155,7 +187,7 @@ pub struct SessionHealth {
     pub keys: Vec<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Reply<T> {
     Result(T),

@@ -1,11 +1,13 @@
 //! What is known about the watched panes.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::Millis;
+use crate::caller::Controller;
 
 /// In order of need.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum State {
     Blocked,
@@ -34,7 +36,7 @@ impl State {
 }
 
 /// An agent, or a plain command when `agent` is `None`.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Entry {
     /// Names this entry in requests, and survives the renaming of its session.
@@ -71,13 +73,16 @@ pub struct Entry {
     pub binding: Option<Certainty>,
     /// An event from its hooks has really arrived. False says nothing of whether they work.
     pub hooks_active: bool,
+    /// The latest turn that was seen.
+    pub turn: Option<Turn>,
+    pub controller: Option<Controller>,
     #[serde(flatten)]
     pub usage: Usage,
     #[serde(flatten)]
     pub activity: Activity,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Certainty {
     /// Only one conversation fits the evidence, but nothing names the process.
@@ -86,8 +91,23 @@ pub enum Certainty {
     Exact,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Turn {
+    pub started: Millis,
+    pub ended: Option<Millis>,
+    pub outcome: Option<Outcome>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    Done,
+    Failed,
+    Interrupted,
+}
+
 /// What the transcript tells besides usage.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Activity {
     pub tool: Option<String>,
@@ -103,11 +123,12 @@ pub struct Activity {
 impl Entry {
     /// Whether it is shown without asking for all panes.
     pub fn is_listed(&self) -> bool {
-        self.agent.is_some() || self.attention || self.snoozed_until.is_some()
+        let is_held = self.controller.as_ref().is_some_and(|controller| controller.controlling);
+        self.agent.is_some() || self.attention || self.snoozed_until.is_some() || is_held
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Usage {
     pub model: Option<String>,
@@ -118,7 +139,7 @@ pub struct Usage {
 }
 
 /// Disjoint counts.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Tokens {
     pub input: u64,
     pub output: u64,
@@ -126,7 +147,7 @@ pub struct Tokens {
     pub cache_write: u64,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Subagent {
     #[serde(rename = "type")]
     pub kind: Option<String>,
@@ -135,7 +156,7 @@ pub struct Subagent {
     pub tokens: Option<Tokens>,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Snapshot {
     pub agents: Vec<Entry>,
@@ -144,7 +165,7 @@ pub struct Snapshot {
 }
 
 /// The evidence behind an entry.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Explanation {
     #[serde(flatten)]
     pub entry: Entry,
@@ -161,7 +182,7 @@ pub struct Explanation {
     pub binding_evidence: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Witness {
     pub source: String,
     pub says: String,
@@ -171,7 +192,7 @@ pub struct Witness {
 }
 
 /// A pane as Zellij shows it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Screen {
     pub title: String,
     pub text: String,

@@ -32,6 +32,11 @@ impl Launch {
         short.or_else(|| Some(arg.split_once('=')?.0)).map_or((arg, false), |flag| (flag, true))
     }
 
+    /// The flags among these arguments that a later launch would keep.
+    pub fn lasting_flags(&self, args: &[String]) -> Vec<Vec<String>> {
+        self.sort(args).kept
+    }
+
     /// A word that belongs to no flag is a prompt, a subcommand or an id, and is never kept.
     pub(super) fn sort(&self, args: &[String]) -> Sorted {
         let mut sorted = Sorted::default();

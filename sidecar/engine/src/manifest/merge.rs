@@ -55,6 +55,22 @@ impl Layer<'_> {
             trace_region(&manifest, name).map_err(|cause| self.fault(at, cause))?;
         }
 
+        if let Some(input) = file.input.filter(|_| own) {
+            let (at, input) = (input.span().start, input.into_inner());
+            trace_region(&manifest, &input.region.0).map_err(|cause| self.fault(at, cause))?;
+            self.check(at, input.placeholder.iter().chain([&input.draft]))?;
+            if self.check_regexes && input.draft.compiled().is_ok_and(|regex| regex.captures_len() < 2) {
+                return Err(self.fault(at, "`draft` has no group; put ( and ) around what is typed"));
+            }
+            manifest.input = Some(input);
+        }
+        if let Some(answer) = file.answer.filter(|_| own) {
+            let (at, answer) = (answer.span().start, answer.into_inner());
+            trace_region(&manifest, &answer.region.0).map_err(|cause| self.fault(at, cause))?;
+            self.check(at, answer.approve.iter().chain(&answer.deny).map(|option| &option.shown))?;
+            manifest.answer = Some(answer);
+        }
+
         manifest.rules.retain(|rule| !file.disable.iter().any(|id| id.eq_ignore_ascii_case(&rule.id)));
         for (index, entry) in file.rule.into_iter().enumerate() {
             let at = entry.span().start;

@@ -34,6 +34,8 @@ pub struct Manifest {
     /// It stands for a program that reports its own state, and comes from no file.
     pub is_bare: bool,
     pub launch: Option<Box<crate::launch::Launch>>,
+    pub input: Option<crate::input::Input>,
+    pub answer: Option<crate::input::Answers>,
     pub regions: BTreeMap<String, Region>,
     /// The strongest first.
     pub rules: Vec<Rule>,

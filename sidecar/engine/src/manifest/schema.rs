@@ -26,6 +26,8 @@ pub(super) struct File {
     pub store: Option<StoreLayout>,
     pub hooks: Option<Box<crate::hooks::Hooks>>,
     pub launch: Option<Box<crate::launch::Launch>>,
+    pub input: Option<Spanned<crate::input::Input>>,
+    pub answer: Option<Spanned<crate::input::Answers>>,
     pub region: BTreeMap<String, Spanned<Region>>,
     pub rule: Vec<Spanned<RuleEntry>>,
     pub binding: Vec<Spanned<crate::binding::Method>>,
@@ -54,6 +56,10 @@ pub struct Identity {
 impl Identity {
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.distinct.iter().chain(&self.ambiguous).map(|name| name.0.as_str())
+    }
+
+    pub fn is_daemon(&self, argv: &[String]) -> bool {
+        self.daemon_arg.as_ref().is_some_and(|arg| argv.contains(arg))
     }
 
     pub(super) fn merge(&mut self, more: Self) {

@@ -26,6 +26,7 @@ impl Pane {
             entry.agent = Some(agent.name().to_owned());
             entry.pid = agent.worker().map(|worker| worker.pid);
             (entry.state, entry.since, entry.detail) = (tracker.state, tracker.since, tracker.detail.clone());
+            entry.turn = tracker.latest;
             agent.talk.describe(&tracker.manifest, entry);
             return;
         }

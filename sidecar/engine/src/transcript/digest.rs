@@ -6,7 +6,7 @@ use zentry_wire::status::{Tokens, Usage};
 
 use super::record::{self, Record};
 use super::turn::Turn;
-use super::{Activity, Calls, Format, StoreLayout};
+use super::{Activity, Answers, Calls, Format, StoreLayout};
 use crate::manifest::Verdict;
 use crate::witness::Testimony;
 
@@ -55,6 +55,7 @@ pub struct Digest {
     pub about: About,
     pub calls: Calls,
     pub activity: Activity,
+    pub answers: Answers,
     pub skipped: Skipped,
     /// The other conversations that its first calls name, oldest first.
     pub named: Vec<String>,

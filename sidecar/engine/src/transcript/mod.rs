@@ -3,6 +3,7 @@
 //! Bytes go into a [`Reader`], in chunks of any size, and a [`Digest`] comes out. Whatever a record does not say is `None`.
 
 mod activity;
+mod answers;
 mod calls;
 mod digest;
 mod formats;
@@ -13,6 +14,7 @@ mod record;
 mod turn;
 
 pub use activity::Activity;
+pub use answers::Answers;
 pub use calls::{Call, Calls, add, sum};
 pub use digest::{About, Digest, Observation, Skipped};
 pub use formats::{Companion, Format, Storage, message_table, project_log, thread_title};

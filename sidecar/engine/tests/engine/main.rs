@@ -3,9 +3,11 @@
 mod attention;
 mod casts;
 mod identity;
+mod input;
 mod manifests;
 mod random;
 mod recordings;
 mod states;
 mod targets;
+mod turns;
 mod world;

@@ -53,7 +53,12 @@ impl AcpUpdates {
         let at = digest.dated(params.object("_meta").time("agentTimestampMs"));
         let update = params.object("update");
         match &*update.str("sessionUpdate") {
-            "user_message_chunk" => digest.prompted(&update.object("content").str("text")),
+            "user_message_chunk" => {
+                digest.prompted(&update.object("content").str("text"));
+                digest.answers.ask(at);
+            }
+            "agent_message_chunk" => digest.answers.say("", || update.object("content").str("text")),
+            "tool_call" => digest.answers.retract(),
             "retry_state" if update.str("type") == "failed" => self.last_error = at.zip(update.line("message")),
             "turn_completed" => {
                 if update.str("stop_reason") == "error" {

@@ -28,6 +28,7 @@ impl Fold for ChatPatches {
                 let is_result = record.objects("content").any(|part| part.has("functionResponse"));
                 if !is_result && !prose.starts_with("<session_context>") && at >= digest.turn.started {
                     digest.prompted(&prose);
+                    digest.answers.ask(at);
                     digest.start_turn(at);
                 }
             }
@@ -54,6 +55,10 @@ impl Fold for ChatPatches {
 }
 
 fn read_answer(message: &Record, at: Option<Millis>, digest: &mut Digest) {
+    digest.answers.retract();
+    if message.objects("toolCalls").next().is_none() {
+        digest.answers.say("", || message.prose("content"));
+    }
     let usage = message.object("tokens");
     let Some(served) = digest.tokens(&usage, ["input", "output", "cached", "cacheWrite"]) else { return };
     let [tool, thoughts] = ["tool", "thoughts"].map(|key| usage.count(key).unwrap_or(0));

@@ -46,6 +46,7 @@ fn read_message(message: &Record, at: Option<Millis>, digest: &mut Digest) {
         "user" => {
             digest.prompted(&message.prose("content"));
             digest.start_turn(at);
+            digest.answers.ask(at);
         }
         "assistant" => {
             if let Some(context) = record_call(&message.object("usage"), at, digest) {
@@ -57,8 +58,16 @@ fn read_message(message: &Record, at: Option<Millis>, digest: &mut Digest) {
                 "aborted" => digest.turn.end(at, Verdict::Interrupted, None),
                 _ => digest.turn.carry_on(at),
             }
-            for call in message.objects("content").filter(|part| part.str("type") == "toolCall") {
-                digest.activity.start_tool(&call.str("id"), at, call.line("name"));
+            digest.answers.retract();
+            for part in message.objects("content") {
+                match &*part.str("type") {
+                    "text" => digest.answers.say("", || part.str("text")),
+                    "toolCall" => {
+                        digest.answers.retract();
+                        digest.activity.start_tool(&part.str("id"), at, part.line("name"));
+                    }
+                    _ => {}
+                }
             }
         }
         "toolResult" => digest.activity.end_tool(&message.str("toolCallId")),

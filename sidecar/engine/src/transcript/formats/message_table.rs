@@ -39,14 +39,27 @@ pub const VERSION: &str = "
             (SELECT id FROM message WHERE session_id = ?1 ORDER BY time_created DESC, id DESC LIMIT 1))";
 
 #[derive(Default)]
-struct MessageTable;
+struct MessageTable {
+    /// The parts that follow are those of an answer, not of a prompt.
+    ends_on_answer: bool,
+}
 
 impl Fold for MessageTable {
     fn read(&mut self, row: &Record, digest: &mut Digest, _: Depth) -> bool {
         match &*row.str("role") {
-            "user" => digest.start_turn(row.object("time").time("created")),
-            "assistant" => read_answer(row, digest),
+            "user" => {
+                let at = row.object("time").time("created");
+                digest.start_turn(at);
+                digest.answers.ask(at);
+                self.ends_on_answer = false;
+            }
+            "assistant" => {
+                read_answer(row, digest);
+                self.ends_on_answer = true;
+            }
+            _ if row.str("type") == "text" && self.ends_on_answer => digest.answers.say("", || row.str("text")),
             _ if row.str("type") == "tool" => {
+                digest.answers.retract();
                 let state = row.object("state");
                 if state.str("status") == "running" {
                     digest.activity.start_tool(

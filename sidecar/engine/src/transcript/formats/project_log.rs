@@ -151,12 +151,18 @@ fn read_answer(record: &Record, at: Option<Millis>, by_subagent: bool, digest: &
         }
     }
     if depth == Depth::Everything && !by_subagent {
-        let blocks = message.objects("content").filter(|block| block.str("type") == "tool_use");
-        blocks.for_each(|block| read_tool_use(&block, at, digest));
+        for block in message.objects("content") {
+            match &*block.str("type") {
+                "text" => digest.answers.say(&message.str("id"), || block.str("text")),
+                "tool_use" => read_tool_use(&block, at, digest),
+                _ => {}
+            }
+        }
     }
 }
 
 fn read_tool_use(block: &Record, at: Option<Millis>, digest: &mut Digest) {
+    digest.answers.retract();
     let (call, activity) = (block.str("id"), &mut digest.activity);
     activity.end_tool(&call);
     activity.start_tool(&call, at, block.line("name"));
@@ -189,6 +195,7 @@ fn read_user(record: &Record, at: Option<Millis>, digest: &mut Digest) {
         digest.activity.end_tools();
     } else if !NOT_PROMPTS.iter().any(|start| prose.starts_with(start)) {
         digest.prompted(&as_typed(&prose));
+        digest.answers.ask(at);
         digest.start_turn(at);
     }
 }

@@ -65,11 +65,17 @@ impl Fold for Rollout {
 impl Rollout {
     fn read_event(&self, event: &Record, at: Option<Millis>, digest: &mut Digest) {
         match &*event.str("type") {
-            "task_started" => digest.start_turn(at),
+            "task_started" => {
+                digest.start_turn(at);
+                digest.answers.ask(at);
+            }
             "task_complete" if event.has("error") => {
                 digest.turn.end(at, Verdict::Failed, reason(&event.object("error")));
             }
-            "task_complete" => digest.turn.end(at, Verdict::Idle, None),
+            "task_complete" => {
+                digest.turn.end(at, Verdict::Idle, None);
+                digest.answers.say("", || event.str("last_agent_message"));
+            }
             "turn_aborted" => digest.turn.end(at, Verdict::Interrupted, None),
             "user_message" => digest.prompted(&event.str("message")),
             "item_completed" if digest.about.first_prompt.is_none() => {

@@ -56,12 +56,19 @@ impl Fold for SessionEvents {
             "user.message" => {
                 digest.prompted(&data.str("content"));
                 digest.start_turn(at);
+                digest.answers.ask(at);
             }
             "assistant.turn_start" => {
                 self.answered = false;
                 digest.turn.carry_on(at);
             }
-            "assistant.message" => self.answered = data.objects("toolRequests").next().is_none(),
+            "assistant.message" => {
+                self.answered = data.objects("toolRequests").next().is_none();
+                digest.answers.retract();
+                if self.answered {
+                    digest.answers.say("", || data.str("content"));
+                }
+            }
             "assistant.turn_end" if self.answered => digest.turn.end(at, Verdict::Idle, None),
             "tool.execution_start" => {
                 digest.activity.start_tool(&data.str("toolCallId"), at, data.line("toolName"));

@@ -50,6 +50,7 @@ impl Fold for WireLog {
             "turn.prompt" => {
                 digest.prompted(&record.prose("input"));
                 digest.start_turn(at);
+                digest.answers.ask(at);
             }
             "turn.ended" => match &*record.str("reason") {
                 "completed" => digest.turn.end(at, Verdict::Idle, None),
@@ -77,7 +78,13 @@ impl Fold for WireLog {
             "context.append_loop_event" => {
                 let event = record.object("event");
                 match &*event.str("type") {
-                    "tool.call" => digest.activity.start_tool(&event.str("toolCallId"), at, event.line("name")),
+                    "content.part" if event.object("part").str("type") == "text" => {
+                        digest.answers.say(&event.str("stepUuid"), || event.object("part").str("text"));
+                    }
+                    "tool.call" => {
+                        digest.answers.retract();
+                        digest.activity.start_tool(&event.str("toolCallId"), at, event.line("name"));
+                    }
                     "tool.result" => digest.activity.end_tool(&event.str("toolCallId")),
                     _ => {}
                 }

@@ -1,0 +1,100 @@
+//! What may be typed into an agent: a manifest's `[input]` and `[answer]`, read against a screen.
+
+mod styled;
+
+use serde::Deserialize;
+pub use styled::Styled;
+use zentry_wire::script::Choice;
+
+use crate::manifest::{Manifest, Pattern, RegionName};
+use crate::user_file::list;
+use crate::{rules, text};
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Input {
+    #[serde(default)]
+    pub region: RegionName,
+    /// Matches while the box takes a prompt. Its first group is what the box holds.
+    pub draft: Pattern,
+    /// Hints that are not drawn faint.
+    #[serde(default, deserialize_with = "list")]
+    pub placeholder: Vec<Pattern>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Answers {
+    /// The whole question.
+    #[serde(default)]
+    pub region: RegionName,
+    #[serde(default, deserialize_with = "list")]
+    pub approve: Vec<Offer>,
+    #[serde(default, deserialize_with = "list")]
+    pub deny: Vec<Offer>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Offer {
+    /// Matches only where `key` has its meaning.
+    pub shown: Pattern,
+    /// And only while the match has a background of its own.
+    #[serde(default)]
+    pub highlighted: bool,
+    pub key: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum InputBox {
+    /// Something else has the keyboard.
+    Absent,
+    Empty,
+    Draft(String),
+}
+
+pub fn input_box(manifest: &Manifest, screen: &Styled) -> InputBox {
+    let Some(input) = &manifest.input else { return InputBox::Absent };
+    let region = rules::region(manifest, &screen.text, &input.region);
+    let Some(held) = region.and_then(|region| input.draft.last_group(region)) else { return InputBox::Absent };
+    let cells: Vec<_> = screen.cells(held).collect();
+    // A drawn cursor stands on the first letter of a hint.
+    let is_hint =
+        |at: usize| cells[at].1.faint || cells[at].1.inverse && cells.get(at + 1).is_some_and(|next| next.1.faint);
+    let typed = (0..cells.len()).map(|at| if is_hint(at) || text::is_border(cells[at].0) { ' ' } else { cells[at].0 });
+    match text::one_line(&typed.collect::<String>(), 200) {
+        draft if draft.is_empty() || input.placeholder.iter().any(|hint| hint.is_match(&draft)) => InputBox::Empty,
+        draft => InputBox::Draft(draft),
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Dialog {
+    pub text: String,
+    /// What to type for each choice that it is known to offer.
+    pub keys: Vec<(Choice, String)>,
+}
+
+impl Dialog {
+    /// For a screen that is known to show a dialog. One that the manifest does not describe is the whole screen.
+    pub fn read(manifest: &Manifest, screen: &Styled) -> Self {
+        let region = manifest.answer.as_ref().and_then(|answer| rules::region(manifest, &screen.text, &answer.region));
+        let Some((answer, region)) = manifest.answer.as_ref().zip(region) else {
+            return Self { text: screen.text.trim_start_matches('\n').into(), keys: Vec::new() };
+        };
+        // The last match, since the command that is asked about may quote choices of its own.
+        let is_offered = |offer: &&Offer| {
+            let shown = offer.shown.last_match(region).map(|at| &region[at]);
+            shown.is_some_and(|shown| !offer.highlighted || screen.cells(shown).all(|(_, look)| look.highlighted))
+        };
+        let key = |(choice, offers): (Choice, &Vec<Offer>)| Some((choice, offers.iter().find(is_offered)?.key.clone()));
+        let keys = [(Choice::Approve, &answer.approve), (Choice::Deny, &answer.deny)].into_iter().filter_map(key);
+        Self { text: region.trim_matches('\n').into(), keys: keys.collect() }
+    }
+
+    /// Its text without what a resize or a moved selection changes.
+    pub fn essence(&self) -> String {
+        let is_drawing = |c: &char| ('\u{2500}'..='\u{25ff}').contains(c) || matches!(c, '❯' | '›' | '→');
+        self.text.split_whitespace().flat_map(str::chars).filter(|c| !is_drawing(c)).collect()
+    }
+}

@@ -1,0 +1,47 @@
+//! The record of an agent's latest turn, which outlasts being looked at.
+
+use zentry_engine::tracker::Tracker;
+use zentry_wire::State;
+use zentry_wire::status::Outcome;
+
+use crate::world::{CATALOG, SETTLE, World};
+
+#[test]
+fn a_turn_keeps_its_outcome_once_it_has_been_seen() {
+    for (ending, outcome) in [("READY", Outcome::Done), ("BROKE", Outcome::Failed), ("STOPPED", Outcome::Interrupted)] {
+        let mut world = World::agents(1);
+        world.watch(1);
+        assert_eq!(world.entry(1).turn, None);
+        world.turn(1, ending);
+        assert_eq!((world.state(1), world.entry(1).turn.unwrap().outcome), (State::Idle, Some(outcome)));
+        world.show(1, "BUSY");
+        assert_eq!(world.entry(1).turn.unwrap().ended, None);
+    }
+}
+
+/// An idle agent, watched from 1000, whose transcript tells of a turn that began at `started`.
+fn state_after_hearing_of(started: u64, screens: &[(u64, &str)]) -> Vec<State> {
+    let mut tracker = Tracker::new(CATALOG.get("toy").unwrap().clone(), Some(1000));
+    let mut states = Vec::new();
+    for now in (1000..10_000 + SETTLE).step_by(100) {
+        for (_, screen) in [(1000, "READY")].iter().chain(screens).filter(|(at, _)| *at == now) {
+            tracker.look(now, "", screen);
+        }
+        if now == started.max(2000) {
+            tracker.hear_of_turn(started, false);
+        }
+        if tracker.advance(now) {
+            states.extend(tracker.state);
+            tracker.acknowledge();
+        }
+    }
+    states
+}
+
+#[test]
+fn a_turn_too_quick_for_the_screen_still_ends_once() {
+    assert_eq!(state_after_hearing_of(3000, &[]), [State::Idle, State::Done]);
+    let seen = state_after_hearing_of(3000, &[(3300, "BUSY"), (3500, "READY")]);
+    assert_eq!(seen, [State::Idle, State::Working, State::Done]);
+    assert_eq!(state_after_hearing_of(500, &[]), [State::Idle], "a resumed conversation's old turn is no news");
+}
