@@ -152,6 +152,10 @@ impl App {
             (Order::Launch { role, url }, _) => self.commands.push(Command::Launch { role, url }),
             (Order::Float { title, argv }, _) => self.commands.push(Command::Float { title, argv }),
             (Order::Bind(keys), _) => self.commands.push(Command::Bind(keys)),
+            (Order::Hold { pane, on }, _) => self.commands.push(Command::Hold { pane, on }),
+            (Order::Type { pane, text }, _) => {
+                self.commands.extend([Command::Type { pane, text }, Command::Report(Event::Typed)]);
+            }
             (Order::Close, _) => self.commands.push(Command::Close),
             (Order::Preview(preview), Surface::Switcher(switcher)) => switcher.preview = preview,
             (Order::Settings(settings), Surface::Switcher(switcher)) => switcher.settings.values = settings,

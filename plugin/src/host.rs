@@ -68,5 +68,13 @@ pub enum Command {
         argv: Vec<String>,
     },
     Bind(Vec<Binding>),
+    Hold {
+        pane: u32,
+        on: bool,
+    },
+    Type {
+        pane: u32,
+        text: String,
+    },
     Close,
 }

@@ -1,7 +1,7 @@
 //! What can be done to a row.
 
-use zentry_wire::Action;
 use zentry_wire::plugin::{Deed, Event, Intent, Row};
+use zentry_wire::{Action, State};
 
 const SHORT_SNOOZE: u32 = 15;
 const LONG_SNOOZE: u32 = 120;
@@ -14,10 +14,18 @@ pub fn toggle_snooze(row: &Row) -> Action {
     if row.snoozed { Action::Wake } else { Action::Snooze { minutes: SHORT_SNOOZE } }
 }
 
+pub fn review(row: &Row) -> Option<Event> {
+    (row.state == Some(State::Blocked)).then(|| Event::Do(Deed::Review(row.id.clone())))
+}
+
 /// Each label, and what choosing it reports.
 pub fn items(row: &Row) -> Vec<(&'static str, Event)> {
     let act = |action| Event::Act(row.id.clone(), action);
     let mut items = vec![("Go there", Event::Jump(row.id.clone()))];
+    items.extend(review(row).map(|event| ("Answer from here", event)));
+    if row.controller.is_some() {
+        items.push(("Agent information", Event::Do(Deed::Inform(row.id.clone()))));
+    }
     if row.unseen || !row.attention {
         items.push((if row.unseen { "Mark read" } else { "Mark unread" }, act(toggle_read(row))));
     }

@@ -2,6 +2,9 @@
 
 use unicode_width::UnicodeWidthChar;
 
+/// A run of one character that is this long is padding, or a rule.
+const FILLER: usize = 9;
+
 /// Zellij lays out one character at a time, so an emoji's selector or joiner, which would widen or merge
 /// glyphs in the outer terminal, is left out.
 fn columns(c: char) -> Option<usize> {
@@ -33,6 +36,30 @@ pub fn fit(text: &str, room: usize) -> (String, usize) {
         used += 1;
     }
     (kept, used)
+}
+
+/// A pane's line in pieces of `room` columns, with every word and indent kept. Padding and rules are shortened first.
+pub fn fold(line: &str, room: usize) -> Vec<String> {
+    let mut chars: Vec<char> = line.chars().filter(|c| columns(*c).is_some()).collect();
+    let mut excess = width(line).saturating_sub(room);
+    let is_filler = |run: &[char]| run.iter().all(|c| *c == run[0] && (*c == ' ' || ('─'..='╿').contains(c)));
+    for end in (FILLER..=chars.len()).rev() {
+        if excess > 0 && is_filler(&chars[end - FILLER..end]) {
+            chars.remove(end - 1);
+            excess -= 1;
+        }
+    }
+    let (mut pieces, mut used) = (vec![String::new()], 0);
+    for c in chars {
+        let step = columns(c).unwrap_or(0);
+        if used + step > room && used > 0 {
+            pieces.push(String::new());
+            used = 0;
+        }
+        pieces.last_mut().into_iter().for_each(|piece| piece.push(c));
+        used += step;
+    }
+    pieces
 }
 
 /// Breaks at spaces where it can. The last of at most `most` lines takes whatever is left.

@@ -9,8 +9,9 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use zentry_wire::request::Origin;
+use zentry_wire::request::{MAX_REQUEST, Origin};
 use zentry_wire::{Code, Error, Greeting, PROTOCOL, Reply, Request};
 
 use crate::zellij::PANE_VARIABLES;
@@ -112,18 +113,21 @@ impl Sidecar {
         Ok(())
     }
 
-    fn send(&mut self, request: &Request) -> Result<()> {
+    fn send(&mut self, request: &impl Serialize) -> Result<()> {
         let line = format!("{}\n", serde_json::to_string(request)?);
+        if line.len() > MAX_REQUEST {
+            bail!(Error::too_large());
+        }
         Ok(self.stream.get_mut().write_all(line.as_bytes()).map_err(|_| unavailable("the sidecar has gone"))?)
     }
 
-    pub fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T> {
+    pub fn ask<T: DeserializeOwned>(&mut self, request: &impl Serialize) -> Result<T> {
         self.send(request)?;
         Ok(self.reply()?.ok_or_else(|| unavailable("the sidecar ended before it answered"))?)
     }
 
     /// For a request that takes as long as git or Zellij does.
-    pub fn ask_patiently<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T> {
+    pub fn ask_patiently<T: DeserializeOwned>(&mut self, request: &impl Serialize) -> Result<T> {
         self.stream.get_ref().set_read_timeout(None).ok();
         self.ask(request)
     }

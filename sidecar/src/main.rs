@@ -1,5 +1,6 @@
 //! The `zentry` binary: the command line, and the sidecar that it starts.
 
+mod callers;
 mod cli;
 mod client;
 mod clock;
@@ -14,6 +15,7 @@ mod os;
 mod paths;
 mod resume;
 mod sources;
+mod state_file;
 mod stores;
 mod zellij;
 

@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
+/// Tells programs that speak to the socket themselves where it is.
+pub const SOCKET_VARIABLE: &str = "ZENTRY_SOCKET_PATH";
+
 /// A variable that holds an absolute path, as XDG requires.
 pub fn from_env(variable: &str) -> Option<PathBuf> {
     env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute())

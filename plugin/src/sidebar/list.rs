@@ -4,7 +4,7 @@ use zentry_wire::plugin::{Event, Row};
 use zentry_wire::time::age;
 use zentry_wire::{State, UNKNOWN};
 
-use super::{Target, WORDS_FROM, tasks};
+use super::{Target, WORDS_FROM, control, tasks};
 use crate::app::Scene;
 use crate::line::Line;
 use crate::theme::Tone;
@@ -63,6 +63,7 @@ fn lay_out<'a>(scene: &Scene<'a>, rows: &[&'a Row], open_menu: Option<&str>, roo
             let most = if roomy && matches!(row.state, Some(State::Blocked | State::Failed)) { 3 } else { 1 };
             let detail = text::wrap(row.detail.as_deref().unwrap_or_default(), columns - INDENT, most);
             items.extend(detail.into_iter().map(|words| Item::Note(row, words, look::detail_tone(row))));
+            items.extend(control::items(scene, row, roomy));
             match &row.usage.note {
                 Some(note) if roomy => items.extend(
                     text::wrap(note, columns - INDENT, 2).into_iter().map(|words| Item::Note(row, words, Tone::Faint)),
@@ -79,7 +80,17 @@ fn lay_out<'a>(scene: &Scene<'a>, rows: &[&'a Row], open_menu: Option<&str>, roo
         }
     }
     items.extend(tasks::section(board, columns, roomy));
-    items
+    let with_controller = |item: Item<'a>| {
+        let under = if let Item::Task(task) = &item
+            && words
+        {
+            control::items(scene, task, roomy)
+        } else {
+            Vec::new()
+        };
+        [item].into_iter().chain(under)
+    };
+    items.into_iter().flat_map(with_controller).collect()
 }
 
 impl<'a> Item<'a> {
@@ -116,7 +127,7 @@ impl<'a> Item<'a> {
 }
 
 /// A bar marks the pane that this client is in.
-fn start(scene: &Scene<'_>, row: &Row) -> Line<Target> {
+pub fn start(scene: &Scene<'_>, row: &Row) -> Line<Target> {
     let line = Line::new(scene.columns).leads_to(Target::Report(Event::Jump(row.id.clone())));
     let mark = if scene.board.context.focused.as_ref() == Some(&row.id) { "▎" } else { " " };
     line.add(if scene.columns > 1 { mark } else { "" }, Tone::Accent)

@@ -1,5 +1,6 @@
 //! The sidebar: every agent, grouped by project. It never has the keyboard unless it floats.
 
+mod control;
 mod list;
 mod past;
 mod tasks;

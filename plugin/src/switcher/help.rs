@@ -8,11 +8,12 @@ use crate::line::{Line, paragraph};
 use crate::look;
 use crate::theme::Tone;
 
-const KEYS: [(&str, &str); 8] = [
+const KEYS: [(&str, &str); 9] = [
     ("letters", "search by agent, name, project, topic or state"),
     ("↑ ↓", "select"),
     ("Enter", "go there"),
     ("Tab", "the row's menu; also ⋮ or a right click"),
+    ("Ctrl a", "read a blocked agent's question, and answer it"),
     ("Ctrl e", "mark unread, or read"),
     ("Ctrl z", "snooze for 15 minutes, or wake"),
     ("Ctrl r", "rename"),

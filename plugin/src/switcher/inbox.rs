@@ -48,6 +48,7 @@ impl Inbox {
         }
         match key {
             Key::Enter => return Some(Event::Jump(row.id.clone())),
+            Key::Ctrl('a') => return menu::review(row),
             Key::Ctrl('e') => return Some(Event::Act(row.id.clone(), menu::toggle_read(row))),
             Key::Ctrl('z') => return Some(Event::Act(row.id.clone(), menu::toggle_snooze(row))),
             Key::Ctrl('r') => return Some(Event::OpenSwitcher(Intent::Rename(row.id.clone()))),
@@ -140,6 +141,9 @@ fn draw_row(scene: &Scene<'_>, row: &Row, widths: &Widths, is_selected: bool) ->
         line.add(glyph, glyph_tone).add(" ", Tone::Plain).cell(title, title_tone, widths.title).add("  ", Tone::Plain);
     if widths.place > 0 {
         line = line.cell(&place(scene.board, row), Tone::Faint, widths.place).add("  ", Tone::Plain);
+    }
+    if let Some((banner, by)) = row.controller.as_ref().and_then(|it| Some((it.banner()?, &it.label))) {
+        line = line.add_leaving(&format!("{banner} by {by}  "), Tone::Accent, reserved);
     }
     if let Some(detail) = &row.detail {
         line = line.add_leaving(detail, look::detail_tone(row), reserved);

@@ -74,7 +74,7 @@ pub struct Switcher {
 impl Switcher {
     pub fn start(&mut self, intent: Intent) {
         match intent {
-            Intent::Inbox => self.page = Page::Inbox,
+            Intent::Inbox => (self.page, self.dialog) = (Page::Inbox, None),
             Intent::History => self.page = Page::History,
             Intent::Ask(question) => self.dialog = Some(Dialog::new(question)),
             Intent::Help => self.page = Page::Help,
@@ -246,6 +246,10 @@ impl Switcher {
         &self.drawn
     }
 
+    fn is_at_dialog(&self, board: &Board) -> bool {
+        board.rows().any(|row| Some(&row.id) == self.inbox.selected.as_ref() && crate::menu::review(row).is_some())
+    }
+
     fn footer(&self, scene: &Scene<'_>) -> Vec<Line<Target>> {
         let line = Line::new(scene.columns);
         if let Some((asking, typed)) = &self.prompt {
@@ -262,6 +266,9 @@ impl Switcher {
         }
         let hint = match self.page {
             Page::Inbox if self.inbox.menu.is_some() => " Enter choose · Esc back",
+            Page::Inbox if self.is_at_dialog(scene.board) => {
+                " Enter go · Ctrl a answer · Tab actions · ? help · Esc close"
+            }
             Page::Inbox => " Enter go · Tab actions · ← history · → settings · ? help · Esc close",
             Page::History => self.history.hint(),
             Page::Settings => " Enter change · + - volume · ← → pages · Esc back",

@@ -17,12 +17,15 @@ enum Item {
     Volume,
     Test,
     Notices,
+    RequireId,
+    RequireType,
+    AllowAnswers,
     Key(KeyAction),
     /// Its place among the integrations.
     Hooks(usize),
 }
 
-const ITEMS: [(Item, &str); 9] = [
+const ITEMS: [(Item, &str); 12] = [
     (Item::Done, "Chime when done"),
     (Item::Blocked, "Chime when blocked"),
     (Item::Volume, "Volume"),
@@ -32,6 +35,9 @@ const ITEMS: [(Item, &str); 9] = [
     (Item::Key(KeyAction::Next), "Key: next waiting"),
     (Item::Key(KeyAction::Fork), "Key: fork"),
     (Item::Key(KeyAction::History), "Key: history"),
+    (Item::RequireId, "Callers need an id"),
+    (Item::RequireType, "Callers need a type"),
+    (Item::AllowAnswers, "Agents may answer"),
 ];
 
 #[derive(Debug, Default)]
@@ -79,6 +85,9 @@ impl SettingsPage {
             Item::Done => Event::Set(Setting::SoundDone(flip(&mut values.sound_done))),
             Item::Blocked => Event::Set(Setting::SoundBlocked(flip(&mut values.sound_blocked))),
             Item::Notices => Event::Set(Setting::DesktopNotices(flip(&mut values.desktop_notices))),
+            Item::RequireId => Event::Set(Setting::RequireId(flip(&mut values.require_id))),
+            Item::RequireType => Event::Set(Setting::RequireType(flip(&mut values.require_type))),
+            Item::AllowAnswers => Event::Set(Setting::AllowAnswers(flip(&mut values.allow_answers))),
             Item::Volume => self.set_volume(self.values.volume_percent % 100 + VOLUME_STEP),
             Item::Test => Event::TestSound,
             Item::Key(action) => {
@@ -111,6 +120,9 @@ impl SettingsPage {
             Item::Done => switch(self.values.sound_done),
             Item::Blocked => switch(self.values.sound_blocked),
             Item::Notices => switch(self.values.desktop_notices),
+            Item::RequireId => switch(self.values.require_id),
+            Item::RequireType => switch(self.values.require_type),
+            Item::AllowAnswers => switch(self.values.allow_answers),
             Item::Volume => (format!("{}%", self.values.volume_percent), Tone::Plain),
             Item::Hooks(index) => switch(self.values.integrations[index].1),
             Item::Test => (String::new(), Tone::Plain),

@@ -1,6 +1,7 @@
 //! Joins the pure [`App`] to Zellij.
 
 mod events;
+mod hold;
 mod keys;
 mod turn;
 
@@ -22,6 +23,7 @@ pub struct Plugin {
     role: Role,
     ids: Option<PluginIds>,
     keys: keys::Keys,
+    holds: hold::Holds,
     /// Waiting for its turn to ask for permissions.
     queued: bool,
     /// Rows and columns.
@@ -37,6 +39,7 @@ impl Default for Plugin {
             role,
             ids: None,
             keys: keys::Keys::default(),
+            holds: hold::Holds::default(),
             queued: false,
             size: (0, 0),
             frame: String::new(),
@@ -85,6 +88,9 @@ impl ZellijPlugin for Plugin {
                     .is_some_and(|input| self.handle(input));
             }
             Event::BeforeClose => self.report(wire::Event::Closed),
+            event if self.role == Role::Keys => {
+                self.holds.handle(&event).into_iter().for_each(|event| self.report(event))
+            }
             event => return events::input(event).is_some_and(|input| self.handle(input)),
         }
         false
@@ -129,6 +135,8 @@ impl Plugin {
         // Subscribing again is what sends the key bindings, now that they may be read.
         subscribe(&[InitialKeybinds, BeforeClose]);
         if self.role == Role::Keys {
+            // Zellij keeps this on for an instance that was reloaded in the middle of a hold.
+            clear_key_presses_intercepts();
             return hide_self();
         }
         subscribe(&[TabUpdate, Visible, Mouse, Key, PastedText, RunCommandResult]);
@@ -176,6 +184,8 @@ impl Plugin {
                     self.keys.want(bindings);
                     self.bind();
                 }
+                Command::Hold { pane, on } => self.holds.set(pane, on).into_iter().for_each(|event| self.report(event)),
+                Command::Type { pane, text } => write_chars_to_pane_id(&text, PaneId::Terminal(pane)),
                 Command::Close if self.role == Role::Sidebar => {}
                 Command::Close => {
                     self.report(wire::Event::Closed);

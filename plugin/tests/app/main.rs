@@ -1,6 +1,7 @@
 //! The plugin through `App`: inputs in, frames and commands out.
 
 mod bounds;
+mod control;
 mod looks;
 mod pane;
 mod presence;

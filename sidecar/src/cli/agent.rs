@@ -9,12 +9,20 @@ use zentry_wire::launch::{Fork, Launched, Resume};
 use zentry_wire::{Action, Entry, Request};
 
 use super::output::Output;
-use super::{history, launch, restore};
+use super::{delegate, history, launch, restore};
 use crate::client::{self, Sidecar};
 use crate::resume::capture;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Verb {
+    /// Start an agent in a tab of its own, and wait until it is ready
+    Start(delegate::StartArgs),
+    /// Give an agent a prompt. It succeeds once the turn has started
+    Prompt(delegate::PromptArgs),
+    /// Print the final answer of an agent's latest turn
+    Result(delegate::ResultArgs),
+    /// Show an agent's dialog, or answer it
+    Answer(delegate::AnswerArgs),
     /// Give an agent a name, which also works as a target. With no NAME, remove it
     Name { target: String, name: Option<String> },
     /// Branch an agent's conversation into a new pane beside it
@@ -63,6 +71,10 @@ pub struct ResumeArgs {
 pub fn run(verb: Verb, output: Output) -> Result<()> {
     let origin = client::origin();
     match verb {
+        Verb::Start(args) => delegate::start(args, output),
+        Verb::Prompt(args) => delegate::prompt(args, output),
+        Verb::Result(args) => delegate::result(args, output),
+        Verb::Answer(args) => delegate::answer(args, output),
         Verb::Name { target, name } => rename(target, name, output),
         Verb::Fork(ForkArgs { target, name, no_focus, worktree, yes }) => {
             open(&Request::Fork(Fork { target, name, no_focus, worktree, yes, confirmed: None, origin }), output)

@@ -1,20 +1,27 @@
 //! The command line: a file for each verb.
 
 mod agent;
+mod argument;
+mod caller;
 mod check;
+mod delegate;
 mod demo;
 mod doctor;
+mod events;
 mod explain;
 mod focus;
 mod history;
 pub mod hook;
+mod identity;
 mod integration;
 mod launch;
 mod output;
+mod pane;
 mod record;
 mod replay;
 mod report;
 mod restore;
+mod rpc;
 mod setup;
 mod sidecar;
 mod skill;
@@ -24,6 +31,7 @@ mod status;
 mod switcher;
 mod task;
 mod usage;
+mod wait;
 mod zellij;
 
 use std::io::{self, Write};
@@ -65,6 +73,19 @@ enum Verb {
     /// Act on an agent
     #[command(subcommand)]
     Agent(agent::Verb),
+    /// Read, type into or lock a pane or a task
+    #[command(subcommand)]
+    Pane(pane::Verb),
+    /// Wait for some output, or for an agent's state
+    #[command(subcommand)]
+    Wait(wait::Verb),
+    /// Print every change, as lines of JSON
+    Events(events::Args),
+    /// See who drives the panes
+    #[command(subcommand)]
+    Caller(caller::Verb),
+    /// Call a method of the sidecar's socket
+    Rpc(rpc::Args),
     /// List past conversations, from the agents' own stores
     History(history::Args),
     /// Add up the tokens that conversations have used
@@ -78,7 +99,7 @@ enum Verb {
     /// Run commands that outlive whoever started them
     #[command(subcommand)]
     Task(task::Verb),
-    /// Print the skill that teaches an agent to use tasks, or install it
+    /// Print the skill that teaches an agent to use Zentry, or install it
     Skill(skill::Args),
     /// Run the Zellij that Zentry uses
     Zellij(zellij::Args),
@@ -153,6 +174,11 @@ fn dispatch(Cli { session, json, verb }: Cli) -> Result<()> {
         Verb::Focus(args) => focus::run(args, output),
         Verb::Switcher => switcher::run(output),
         Verb::Agent(verb) => agent::run(verb, output),
+        Verb::Pane(verb) => pane::run(verb, output),
+        Verb::Wait(verb) => wait::run(verb, output),
+        Verb::Events(args) => events::run(args),
+        Verb::Caller(verb) => caller::run(verb, output),
+        Verb::Rpc(args) => rpc::run(args),
         Verb::History(args) => history::run(args, output),
         Verb::Usage(args) => usage::run(args, output),
         Verb::Integration(args) => integration::run(args, output),
@@ -195,5 +221,9 @@ fn fail(error: &anyhow::Error, output: Output) -> ExitCode {
             false => writeln!(io::stderr(), "zentry: {message}"),
         };
     }
-    ExitCode::from(if code == Code::Usage { 2 } else { 1 })
+    ExitCode::from(match code {
+        Code::Usage => 2,
+        Code::Timeout => 124,
+        _ => 1,
+    })
 }

@@ -129,6 +129,7 @@ fn server_command(zellij: &Zellij) -> Command {
     for inherited in PANE_VARIABLES.into_iter().chain(plan::markers(&catalog)) {
         command.env_remove(inherited);
     }
+    command.env(paths::SOCKET_VARIABLE, paths::socket());
     command
 }
 

@@ -46,7 +46,7 @@ pub fn run(Args { target, all, watch }: Args, output: Output) -> Result<()> {
     }
 }
 
-fn render(snapshot: &Snapshot, in_full: bool) -> String {
+pub fn render(snapshot: &Snapshot, in_full: bool) -> String {
     let now = clock::now();
     let header = ["TARGET", "AGENT", "STATE", "FOR", "MODEL", "CONTEXT", "FOLDER", "ABOUT"].map(String::from);
     let rows: Vec<[String; 8]> =

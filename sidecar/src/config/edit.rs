@@ -23,6 +23,9 @@ fn edited(old: &[u8], setting: &Setting) -> Result<String> {
         Setting::SoundBlocked(on) => ("sound", "blocked", (*on).into()),
         Setting::VolumePercent(percent) => ("sound", "volume", (f64::from(*percent) / 100.0).into()),
         Setting::DesktopNotices(on) => ("alerts", "desktop", (*on).into()),
+        Setting::RequireId(on) => ("callers", "require_id", (*on).into()),
+        Setting::RequireType(on) => ("callers", "require_type", (*on).into()),
+        Setting::AllowAnswers(on) => ("callers", "allow_answers", (*on).into()),
         Setting::Key(binding) => ("keys", binding.action.name(), binding.key.as_str().into()),
         Setting::Integration { .. } => anyhow::bail!("hooks are kept in the agent's own settings"),
     };

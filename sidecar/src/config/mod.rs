@@ -1,11 +1,13 @@
 //! `config.toml`, as `docs/configuration.md` describes it.
 
+mod callers;
 mod edit;
 mod key;
 mod values;
 
 use std::path::Path;
 
+pub use callers::{Callers, Definition, Field, FieldKind};
 pub use edit::set;
 pub use key::Key;
 use serde::{Deserialize, Serialize};
@@ -21,7 +23,7 @@ use crate::{files, paths};
 const FORMAT: u32 = 1;
 
 /// Every key that the structs below read, for telling of those that they do not.
-const KNOWN: [&str; 14] = [
+const KNOWN: [&str; 18] = [
     "format",
     "sidebar.width",
     "sidebar.side",
@@ -36,6 +38,10 @@ const KNOWN: [&str; 14] = [
     "sound.command",
     "alerts.desktop",
     "alerts.on_attention",
+    "callers.require_id",
+    "callers.require_type",
+    "callers.allow_answers",
+    "callers.definitions",
 ];
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -46,6 +52,10 @@ pub struct Config {
     pub keys: Keys,
     pub sound: Sound,
     pub alerts: Alerts,
+    #[serde(rename = "callers")]
+    written_callers: callers::Section,
+    #[serde(skip)]
+    pub callers: Callers,
     /// Keys that were not understood.
     #[serde(skip)]
     pub warnings: Vec<String>,
@@ -133,7 +143,7 @@ impl Config {
         Self::parse(&read(&path)?.unwrap_or_default(), &path)
     }
 
-    fn parse(bytes: &[u8], path: &Path) -> Result<Self, Error> {
+    pub fn parse(bytes: &[u8], path: &Path) -> Result<Self, Error> {
         let parse = || {
             let source = user_file::decode(bytes)?;
             let table = user_file::parse(&source)?;
@@ -141,7 +151,9 @@ impl Config {
             let warnings = unknown
                 .map(|(key, at)| Fault::at(&source, at, unknown_key(&key)).in_file(paths::short(path)))
                 .collect();
-            Self { warnings, ..user_file::deserialize(&source, table)? }.checked()
+            let mut config: Self = user_file::deserialize(&source, table)?;
+            config.callers = std::mem::take(&mut config.written_callers).spelled_as_in(&source);
+            Self { warnings, ..config }.checked()
         };
         parse().map_err(|fault: Fault| Error::new(Code::BadConfig, fault.in_file(paths::short(path))))
     }
@@ -161,13 +173,14 @@ impl Config {
 
     /// Every setting as it is in force, by its key.
     pub fn effective(&self) -> serde_json::Value {
-        let Self { sidebar, keys, sound, alerts, .. } = self;
+        let Self { sidebar, keys, sound, alerts, callers, .. } = self;
         let key = |key: &Option<Key>| key.as_ref().map(Key::to_string);
         serde_json::json!({
             "sidebar": {"width": sidebar.width, "side": format!("{:?}", sidebar.side).to_lowercase()},
             "keys": {"switcher": key(&keys.switcher), "next": key(&keys.next), "fork": key(&keys.fork), "history": key(&keys.history)},
             "sound": sound,
             "alerts": alerts,
+            "callers": callers,
         })
     }
 
@@ -177,6 +190,9 @@ impl Config {
             sound_blocked: self.sound.blocked,
             volume_percent: (self.sound.volume * 100.0).round() as u8,
             desktop_notices: self.alerts.desktop,
+            require_id: self.callers.require_id,
+            require_type: self.callers.require_type,
+            allow_answers: self.callers.allow_answers,
             integrations: Vec::new(),
             keys: self.keys.list().map(|(action, key)| Binding { action, key: key.to_string() }).collect(),
         }
@@ -191,9 +207,12 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
     files::read_if_present(path).map_err(|error| Error::new(Code::BadConfig, format!("{error:#}")))
 }
 
-/// An empty table counts as its section.
+/// An empty table counts as its section. A definition refuses what it does not know by itself.
 fn is_known(key: &str) -> bool {
-    KNOWN.iter().any(|known| known.strip_prefix(key).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
+    key.starts_with("callers.definitions.")
+        || KNOWN
+            .iter()
+            .any(|known| known.strip_prefix(key).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
 }
 
 fn unknown_key(key: &str) -> String {

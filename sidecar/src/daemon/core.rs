@@ -37,6 +37,8 @@ pub struct Core {
     pub callers: usize,
     pub stopping: bool,
     pub tasks: super::tasks::Tasks,
+    pub control: super::control::Control,
+    pub outputs: super::scripting::Outputs,
     alerts: Alerts,
     saved: Memory,
     jobs: mpsc::UnboundedReceiver<Job>,
@@ -99,6 +101,8 @@ impl Core {
             callers: 0,
             stopping: false,
             tasks: Default::default(),
+            control: super::control::Control::load(),
+            outputs: Default::default(),
             alerts: Alerts::new(),
             saved: Memory::default(),
             jobs,
@@ -131,8 +135,13 @@ impl Core {
         self.callers > 0 || !self.sessions.is_empty()
     }
 
-    /// Also to be called after anything else that the view shows has changed.
+    /// After something that the view shows has changed outside the engine.
+    pub fn refresh(&mut self) {
+        self.step(Vec::new());
+    }
+
     pub fn step(&mut self, facts: Vec<Fact>) {
+        self.outputs.notice(&facts);
         let now = clock::now();
         let effects = self.engine.step(now, facts);
         publish(&self.interest, self.engine.interest());

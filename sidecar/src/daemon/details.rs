@@ -40,6 +40,7 @@ pub fn details(entry: &Entry) -> Vec<(String, String)> {
         ("tokens", usage.tokens.map(tokens)),
     ];
     let if_any = [
+        ("driven by", entry.controller.as_ref().map(|controller| controller.label.clone())),
         ("usage", activity.usage_note.clone()),
         ("cost", activity.cost.map(|dollars| format!("${dollars:.2}"))),
         ("tool", activity.tool.clone()),

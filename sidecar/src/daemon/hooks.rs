@@ -25,7 +25,7 @@ impl Core {
         let manifest = self.engine.catalog().get(&hook.agent).map_err(|error| error.message)?;
         let event = hooks::interpret(manifest, hook).map_err(|dropped| dropped.to_string())?;
         let pid = hook.runner.ok_or("it does not say which process ran it")?;
-        let is_daemon = manifest.identity.daemon_arg.as_ref().is_some_and(|arg| processes::argv(pid).contains(arg));
+        let is_daemon = manifest.identity.daemon_arg.is_some() && manifest.identity.is_daemon(&processes::argv(pid));
         let runner = if is_daemon { Runner::Daemon } else { Runner::Process(pid) };
         Ok(HeardHook { agent: manifest.agent.clone(), runner, at: hook.at.min(clock::now()), event })
     }
@@ -47,10 +47,7 @@ impl Core {
         }
         let is_daemon = |pid: &u32| {
             let argv = processes::argv(*pid);
-            self.engine
-                .catalog()
-                .manifests()
-                .any(|manifest| manifest.identity.daemon_arg.as_ref().is_some_and(|arg| argv.contains(arg)))
+            self.engine.catalog().manifests().any(|manifest| manifest.identity.is_daemon(&argv))
         };
         if under_server.iter().any(is_daemon) {
             return Err(Error::new(

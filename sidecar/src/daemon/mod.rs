@@ -1,13 +1,16 @@
 //! The sidecar: one process for each user, which watches every Zellij session.
 
+mod control;
 mod core;
 mod details;
 mod discovery;
+mod envelope;
 mod hooks;
 mod launches;
 mod log_file;
 mod memory;
 mod requests;
+mod scripting;
 mod server;
 mod session;
 mod settings;
@@ -21,6 +24,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use tokio::signal::unix::{SignalKind, signal};
+use zentry_wire::{Code, Error};
 
 use self::core::{Core, Handle};
 pub use self::details::{context, details};
@@ -29,6 +33,10 @@ use crate::{install, paths};
 
 /// How long the sidecar stays with no session and no client.
 const LINGER: Duration = Duration::from_secs(5);
+
+async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Error> + Send + 'static) -> Result<T, Error> {
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::new(Code::Failed, error.to_string()))?
+}
 
 /// Returns at once if another sidecar runs.
 pub fn run() -> Result<()> {

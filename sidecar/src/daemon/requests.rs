@@ -18,7 +18,7 @@ use super::session::{Command, Link};
 use super::view::View;
 use crate::clock;
 
-fn json<T: Serialize>(result: Result<T, Error>) -> Result<Value, Error> {
+pub fn json<T: Serialize>(result: Result<T, Error>) -> Result<Value, Error> {
     serde_json::to_value(result?).map_err(|error| Error::new(Code::Failed, error.to_string()))
 }
 
@@ -53,7 +53,7 @@ pub async fn answer(handle: &Handle, request: Request) -> Result<Value, Error> {
                 handle.call(|core| core.sessions.values().map(|session| session.health.clone()).collect()).await;
             json(Ok(Health { sessions }))
         }
-        Request::Stop | Request::Hook(_) => Ok(Value::Null),
+        _ => Ok(Value::Null),
     }
 }
 

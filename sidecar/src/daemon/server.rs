@@ -8,12 +8,17 @@ use interprocess::local_socket::tokio::{Listener, Stream};
 use interprocess::local_socket::{GenericFilePath, ListenerOptions};
 use serde::Serialize;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use zentry_wire::caller::Identity;
 use zentry_wire::request::MAX_REQUEST;
-use zentry_wire::{Code, Error, Reply, Request};
+use zentry_wire::{Error, Reply, Request};
 
 use super::core::Handle;
-use super::requests;
+use super::scripting::{self, Events};
+use super::{envelope, requests};
 use crate::{client, paths};
+
+/// How often a caller that has stopped sending is checked for having gone.
+const PRESENCE: Duration = Duration::from_millis(500);
 
 /// The caller holds the sidecar's lock, so a socket that is already there is a dead one's.
 pub fn bind() -> Result<Listener> {
@@ -31,10 +36,19 @@ pub async fn accept(listener: &Listener, handle: &Handle) {
             tokio::time::sleep(Duration::from_millis(100)).await;
             continue;
         };
-        let handle = handle.clone();
+        let Stream::UdSocket(unix) = &stream;
+        // A hook may be gone already, and then some systems no longer say who it was.
+        let peer = unix.inner().peer_cred().ok();
+        if peer.is_some_and(|peer| peer.uid() != paths::uid()) {
+            log::warn!("refused a caller of another user");
+            continue;
+        }
+        let (handle, peer) =
+            (handle.clone(), peer.and_then(|peer| peer.pid()?.try_into().ok()).filter(|pid| *pid != 0));
         tokio::spawn(async move {
             handle.post(|core| core.callers += 1);
-            if let Err(error) = converse(&stream, &handle).await {
+            let mut caller = Conversation { stream: &stream, reader: BufReader::new(&stream), handle: &handle, peer };
+            if let Err(error) = caller.converse().await {
                 log::debug!("a caller left: {error}");
             }
             handle.post(|core| core.callers -= 1);
@@ -52,46 +66,89 @@ async fn reply<T: Serialize>(stream: &Stream, result: Result<T, Error>) -> Resul
     send(stream, &result.map_or_else(Reply::Error, Reply::Result)).await
 }
 
-async fn converse(stream: &Stream, handle: &Handle) -> Result<()> {
-    // A caller that only tells something may be gone already, with its line still to be read.
-    send(stream, client::own_greeting()).await.ok();
-    let mut reader = BufReader::new(stream);
-    loop {
-        let mut line = Vec::new();
-        if (&mut reader).take(MAX_REQUEST as u64 + 1).read_until(b'\n', &mut line).await? == 0 {
-            return Ok(());
+struct Conversation<'a> {
+    stream: &'a Stream,
+    reader: BufReader<&'a Stream>,
+    handle: &'a Handle,
+    /// The process at the other end, as the kernel names it.
+    peer: Option<u32>,
+}
+
+impl Conversation<'_> {
+    async fn converse(&mut self) -> Result<()> {
+        // A caller that only tells something may be gone already, with its line still to be read.
+        send(self.stream, client::own_greeting()).await.ok();
+        loop {
+            let mut line = Vec::new();
+            if (&mut self.reader).take(MAX_REQUEST as u64 + 1).read_until(b'\n', &mut line).await? == 0 {
+                return Ok(());
+            }
+            if line.len() > MAX_REQUEST {
+                return reply::<()>(self.stream, Err(Error::too_large())).await;
+            }
+            match envelope::open(&line) {
+                _ if line.trim_ascii().is_empty() => {}
+                Ok((request, identity)) => self.serve(request, identity).await?,
+                Err(error) => reply::<()>(self.stream, Err(error)).await?,
+            }
         }
-        if line.len() > MAX_REQUEST {
-            let too_long = Error::new(Code::RequestTooLarge, "a request is at most 1 MiB; send a shorter one");
-            return reply::<()>(stream, Err(too_long)).await;
-        }
-        match serde_json::from_slice(&line) {
-            _ if line.trim_ascii().is_empty() => {}
-            Ok(Request::Status { target, all, watch: true, origin }) => {
-                let watching = async {
-                    let mut snapshots = requests::Snapshots::new(handle, target, all, origin).await;
+    }
+
+    async fn serve(&mut self, request: Request, identity: Identity) -> Result<()> {
+        let Self { stream, handle, peer, .. } = *self;
+        match request {
+            Request::Hook(hook) => Ok(handle.post(|core| core.hear_hook(hook))),
+            Request::Stop => {
+                reply(stream, Ok(())).await.ok();
+                Ok(handle.post(|core| core.stopping = true))
+            }
+            Request::Status { target, all, watch: true, origin } => {
+                let mut snapshots = requests::Snapshots::new(handle, target, all, origin).await;
+                self.while_there(async {
                     loop {
                         let snapshot = snapshots.next().await;
                         let last = snapshot.is_err();
                         reply(stream, snapshot).await?;
-                        if last {
-                            return Ok(());
-                        }
+                        anyhow::ensure!(!last, "its pane has closed");
                     }
+                })
+                .await
+            }
+            Request::Events(subscription) => {
+                let subscribe =
+                    async { Events::new(handle, &scripting::admit(handle, identity, peer).await?, subscription).await };
+                let mut events = match subscribe.await {
+                    Ok(events) => events,
+                    Err(error) => return reply::<()>(stream, Err(error)).await,
                 };
-                return tokio::select! { ended = watching => ended, _ = reader.read_u8() => Ok(()) };
+                self.while_there(async {
+                    loop {
+                        reply(stream, Ok(events.next().await?)).await?;
+                    }
+                })
+                .await
             }
-            Ok(Request::Hook(hook)) => handle.post(|core| core.hear_hook(hook)),
-            Ok(Request::Stop) => {
-                reply(stream, Ok(())).await.ok();
-                handle.post(|core| core.stopping = true);
-            }
-            Ok(request) => reply(stream, requests::answer(handle, request).await).await?,
-            Err(error) => {
-                let message = format!("{error}; a request is one line like {{\"method\":\"status\",\"params\":{{}}}}");
-                reply::<()>(stream, Err(Error::new(Code::BadRequest, zentry_engine::text::one_line(&message, 600))))
-                    .await?;
+            request => {
+                let may_wait = matches!(
+                    request,
+                    Request::WaitOutput(_) | Request::WaitStatus(_) | Request::Prompt(_) | Request::Start(_)
+                );
+                let answering = async { reply(stream, scripting::answer(handle, request, identity, peer).await).await };
+                if may_wait { self.while_there(answering).await } else { answering.await }
             }
         }
+    }
+
+    /// Gives up on the work when its caller leaves.
+    async fn while_there(&mut self, work: impl Future<Output = Result<()>>) -> Result<()> {
+        let left = async {
+            self.reader.fill_buf().await?;
+            // It may only have closed its sending side, or sent its next request. An empty write tells.
+            loop {
+                let _ = self.stream.write(&[]).await?;
+                tokio::time::sleep(PRESENCE).await;
+            }
+        };
+        tokio::select! { biased; outcome = work => outcome, gone = left => gone }
     }
 }

@@ -2,7 +2,7 @@
 
 use zentry_engine::fact::Need;
 use zentry_engine::manifest::Catalog;
-use zentry_tasks::Exit;
+use zentry_tasks::{Exit, Task};
 use zentry_wire::plugin::{Order, Row, TaskOf};
 use zentry_wire::{Entry, Millis, State};
 
@@ -37,6 +37,15 @@ impl Tasks {
         };
         self.0.iter().flatten().map(row).collect()
     }
+}
+
+pub fn id_of(task: &Task) -> String {
+    format!("{PREFIX}{}", task.record.id)
+}
+
+/// Among the tasks that run, or have ended unseen.
+pub fn find(target: &str) -> Option<Task> {
+    crate::sources::tasks::index().get(target.trim().strip_prefix(PREFIX)?)
 }
 
 /// What a click on this row leads to, if it is a task's.

@@ -28,10 +28,11 @@ pub struct View {
 
 impl View {
     pub fn of(core: &Core) -> Self {
-        let entries = core.engine.entries();
+        let entries: Vec<Entry> = core.engine.entries().into_iter().map(|entry| core.with_controller(entry)).collect();
         let listed = || entries.iter().filter(|entry| entry.is_listed());
         let projects: BTreeSet<&str> = listed().filter_map(|entry| entry.project.as_deref()).collect();
-        let tasks = core.tasks.rows(&entries, core.engine.catalog());
+        let tasks = core.tasks.rows(&entries, core.engine.catalog()).into_iter();
+        let tasks = tasks.map(|row| Row { controller: core.control.controller(&row.id, None), ..row });
         let rows = listed().map(|entry| core.with_lineage(entry, row(entry, &projects))).chain(tasks).collect();
         let skipped = core.engine.catalog().faults.iter().map(|fault| format!("skipped {fault}"));
         let of_sessions: BTreeSet<&String> = core.sessions.values().flat_map(|session| &session.warnings).collect();
@@ -74,6 +75,7 @@ fn row(entry: &Entry, projects: &BTreeSet<&str>) -> Row {
         snoozed: entry.snoozed_until.is_some(),
         exit_code: entry.exit_code,
         usage: gauge(entry),
+        controller: entry.controller.clone(),
         ..Row::default()
     }
 }

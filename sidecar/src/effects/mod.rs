@@ -3,7 +3,7 @@
 mod bell;
 mod burst;
 pub mod chime;
-mod program;
+pub mod program;
 pub mod sound;
 
 use std::sync::Arc;

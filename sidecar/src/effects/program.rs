@@ -12,10 +12,15 @@ use tokio::process::Command;
 use crate::paths;
 
 pub async fn run(argv: &[String], input: &[u8], limit: Duration) -> Result<()> {
+    run_with(argv, &[], input, limit).await
+}
+
+pub async fn run_with(argv: &[String], variables: &[(String, String)], input: &[u8], limit: Duration) -> Result<()> {
     let (program, args) = argv.split_first().context("no program is named")?;
     let mut command = Command::new(paths::expand_home(program, &paths::home()));
     command
         .args(args)
+        .envs(variables.iter().cloned())
         .stdin(Stdio::piped())
         .stdout(Stdio::null())
         .stderr(Stdio::null())

@@ -19,8 +19,12 @@ pub struct Stat {
 
 /// This process's ancestors, the nearest first.
 pub fn ancestors() -> Vec<u32> {
-    let parent = |pid: &u32| Some(stat(*pid)?.parent).filter(|parent| *parent > 1);
-    std::iter::successors(Some(std::os::unix::process::parent_id()), parent).take(64).collect()
+    lineage(std::os::unix::process::parent_id()).collect()
+}
+
+/// The process, then its ancestors.
+pub fn lineage(pid: u32) -> impl Iterator<Item = u32> {
+    std::iter::successors(Some(pid), |pid| Some(stat(*pid)?.parent).filter(|parent| *parent > 1)).take(64)
 }
 
 /// For systems that cannot list one process's children.

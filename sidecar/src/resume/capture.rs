@@ -30,7 +30,7 @@ pub fn identify(pid: u32) -> Option<ProcessId> {
 
 /// The process, then its ancestors.
 pub fn lineage(pid: u32) -> impl Iterator<Item = u32> {
-    std::iter::successors(Some(pid), |pid| Some(os::stat(*pid)?.parent).filter(|parent| *parent > 1)).take(LONGEST_JOB)
+    os::lineage(pid).take(LONGEST_JOB)
 }
 
 /// `None` if `worker` has ended, or is not the agent itself, as when that runs behind ssh.

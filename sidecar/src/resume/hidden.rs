@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::state_file;
+use crate::state_file;
 
 const FILE: &str = "hidden.json";
 

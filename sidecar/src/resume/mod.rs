@@ -6,5 +6,4 @@ pub mod history;
 pub mod plan;
 pub mod process;
 pub mod roster;
-mod state_file;
 pub mod worktree;

@@ -10,6 +10,7 @@ use zentry_engine::text;
 use zentry_wire::{Code, Error};
 
 use super::plan::{self, Plan};
+use crate::paths;
 use crate::zellij::PANE_VARIABLES;
 
 pub fn cannot_run(plan: &Plan, error: &std::io::Error) -> Error {
@@ -34,6 +35,8 @@ pub fn command(catalog: &Catalog, plan: &Plan, argv: &[String]) -> Result<Comman
     }
     command.envs(&plan.recipe.variables).env("PWD", &plan.recipe.cwd);
     command.envs(plan.conversation.iter().map(|id| (LAUNCH_VARIABLE, id)));
+    command.envs(env::var_os("ZELLIJ_PANE_ID").map(|pane| ("ZENTRY_PANE_ID", pane)));
+    command.env(paths::SOCKET_VARIABLE, paths::socket());
     Ok(command)
 }
 

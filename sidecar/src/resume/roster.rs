@@ -8,7 +8,7 @@ use zentry_engine::launch::seat::Seat;
 use zentry_wire::Millis;
 use zentry_wire::status::Certainty;
 
-use super::state_file;
+use crate::state_file;
 
 const FILE: &str = "agents.json";
 const MOST_FORMER: usize = 500;

@@ -84,6 +84,10 @@ fn conversation(store: &Store, row: &Row, path: &Path) -> Option<Conversation> {
 
 pub fn read(connection: &Connection, format: &Format, conversation: &Conversation) -> rusqlite::Result<Digest> {
     let mut reader = Reader::new(format, Depth::Everything);
+    feed(connection, &mut reader, conversation).map(|()| reader.digest)
+}
+
+pub fn feed(connection: &Connection, reader: &mut Reader, conversation: &Conversation) -> rusqlite::Result<()> {
     reader.digest.calls.fork_at(conversation.created);
     for query in message_table::RECORDS {
         let mut statement = connection.prepare_cached(query)?;
@@ -92,7 +96,7 @@ pub fn read(connection: &Connection, format: &Format, conversation: &Conversatio
             reader.read_line(Some(row.get_ref(0)?.as_bytes().unwrap_or_default()));
         }
     }
-    Ok(reader.digest)
+    Ok(())
 }
 
 /// Follows one conversation. It holds no connection between polls, so it never keeps the agent waiting.

@@ -21,14 +21,14 @@ mod transcript;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 pub use cache::Cache;
 use pattern::PathPattern;
 use serde::Serialize;
 pub use tail::Tail;
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_engine::text;
-use zentry_engine::transcript::{About, Storage, StoreLayout};
+use zentry_engine::transcript::{About, Answers, Depth, Reader, Storage, StoreLayout};
 use zentry_wire::Millis;
 
 use crate::paths;
@@ -155,6 +155,26 @@ impl Store {
     /// Nothing is read until the first poll.
     pub fn tail(&self, conversation: &Conversation) -> Tail {
         Tail::new(self.layout.clone(), conversation)
+    }
+
+    /// Reads the whole conversation for these.
+    pub fn answers(&self, conversation: &Conversation, wanted: Answers) -> Result<Answers> {
+        let (format, path) = (self.layout.format, &conversation.path);
+        let mut reader = Reader::new(format, Depth::Everything);
+        reader.digest.answers = wanted;
+        match format.storage {
+            Storage::Log => {
+                log::Log::new(path.clone())
+                    .read_new(|chunk| reader.push(chunk))
+                    .map_err(|error| anyhow!(cannot_read(path, error)))?;
+            }
+            Storage::Database => {
+                let read =
+                    database::open(path).and_then(|connection| database::feed(&connection, &mut reader, conversation));
+                read.map_err(|error| anyhow!(database::explain(path, &error)))?;
+            }
+        }
+        Ok(reader.digest.answers)
     }
 
     fn conversation(&self, id: String, about: About, path: PathBuf) -> Conversation {

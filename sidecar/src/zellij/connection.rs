@@ -136,7 +136,13 @@ impl Connection {
 
     /// Empty for a pane that is not there.
     pub async fn screen(&mut self, pane: u32) -> Result<String> {
-        let dump = proto::DumpScreen { pane: Some(proto::Terminal { id: Some(pane) }), to_stdout: true };
+        self.dump(pane, proto::Dump::Screen).await
+    }
+
+    pub async fn dump(&mut self, pane: u32, kind: proto::Dump) -> Result<String> {
+        let (scrollback, styled) = (kind == proto::Dump::Scrollback, kind == proto::Dump::Styled);
+        let dump =
+            proto::DumpScreen { pane: Some(proto::Terminal { id: Some(pane) }), to_stdout: true, scrollback, styled };
         Ok(self.ask(Action::DumpScreen(dump)).await?.concat())
     }
 

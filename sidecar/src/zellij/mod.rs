@@ -8,5 +8,5 @@ pub mod proto;
 mod proto_panes;
 pub mod sessions;
 
-/// What Zellij sets in each pane to say which one it is.
-pub const PANE_VARIABLES: [&str; 3] = ["ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME"];
+/// What is set in a pane to say which one it is.
+pub const PANE_VARIABLES: [&str; 4] = ["ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME", "ZENTRY_PANE_ID"];

@@ -28,7 +28,7 @@ pub struct ActionRequest {
 
 #[derive(Clone, PartialEq, Message)]
 pub struct AnyAction {
-    #[prost(oneof = "Action", tags = "15, 34, 35, 42, 47, 55, 84, 85, 86, 92, 97, 98, 99, 104, 135")]
+    #[prost(oneof = "Action", tags = "15, 34, 35, 42, 47, 55, 84, 85, 86, 92, 97, 98, 99, 104, 110, 111, 135")]
     pub kind: Option<Action>,
 }
 
@@ -62,8 +62,12 @@ pub enum Action {
     WriteChars(WriteChars),
     #[prost(message, tag = "104")]
     ListTabs(ListTabs),
+    #[prost(message, tag = "110")]
+    ScrollUp(Pane),
+    #[prost(message, tag = "111")]
+    ScrollDown(Pane),
     #[prost(message, tag = "135")]
-    FocusPane(FocusPane),
+    FocusPane(Pane),
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -74,10 +78,23 @@ pub struct Terminal {
 
 #[derive(Clone, PartialEq, Message)]
 pub struct DumpScreen {
+    #[prost(bool, tag = "2")]
+    pub scrollback: bool,
     #[prost(message, optional, tag = "3")]
     pub pane: Option<Terminal>,
     #[prost(bool, tag = "4")]
     pub to_stdout: bool,
+    #[prost(bool, tag = "5")]
+    pub styled: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Dump {
+    Screen,
+    /// With the escape sequences that style it.
+    Styled,
+    /// The screen, after what has scrolled off it.
+    Scrollback,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -88,7 +105,7 @@ pub struct GoToTab {
 }
 
 #[derive(Clone, PartialEq, Message)]
-pub struct FocusPane {
+pub struct Pane {
     #[prost(message, optional, tag = "1")]
     pub pane: Option<Terminal>,
 }

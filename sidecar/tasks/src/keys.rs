@@ -12,7 +12,7 @@ pub struct Key {
 }
 
 impl Key {
-    pub(crate) fn bytes(&self, application_cursor: bool) -> &[u8] {
+    pub fn bytes(&self, application_cursor: bool) -> &[u8] {
         if application_cursor { &self.application } else { &self.usual }.as_bytes()
     }
 }

@@ -1,4 +1,4 @@
-//! Forks, resumes and restores for a person at the plugin, who is asked where the command line needs `--yes`.
+//! What a person at the plugin has done. They are asked where the command line needs `--yes`.
 
 use std::path::Path;
 
@@ -11,13 +11,17 @@ use zentry_wire::{Code, Error};
 
 use super::{fork, restore, resume};
 use crate::daemon::core::Handle;
+use crate::daemon::{control, scripting};
 use crate::paths;
 
 #[derive(Debug)]
 pub enum Outcome {
-    Opened(Box<Launched>),
+    /// Go to the entry with this id.
+    Visit(String),
     Ask(Question),
     Done,
+    /// Back to the inbox, for the next one.
+    Answered,
     Refused(String),
 }
 
@@ -26,7 +30,7 @@ pub async fn perform(handle: &Handle, deed: Deed, origin: Origin) -> Outcome {
 }
 
 async fn attempt(handle: &Handle, deed: Deed, origin: Origin) -> Result<Outcome, Error> {
-    let opened = |launched| Outcome::Opened(Box::new(launched));
+    let opened = |launched: Launched| Outcome::Visit(launched.id);
     let restore = |mode| restore(handle, Restore { session: origin.session.clone(), mode });
     match deed {
         Deed::Fork { id, confirmed } => {
@@ -44,7 +48,13 @@ async fn attempt(handle: &Handle, deed: Deed, origin: Origin) -> Result<Outcome,
                     let cause = message.rsplit_once("; ").map_or(&*message, |(cause, _)| cause);
                     let items = vec![("It was launched this way".into(), vec![cause.into()])];
                     let yes = Deed::Resume { key, confirmed: true };
-                    Ok(Outcome::Ask(Question { text: "Resume without permission prompts?".into(), items, yes }))
+                    Ok(Outcome::Ask(Question {
+                        text: "Resume without permission prompts?".into(),
+                        items,
+                        quote: Vec::new(),
+                        yes,
+                        others: Vec::new(),
+                    }))
                 }
                 resumed => resumed.map(opened),
             }
@@ -58,6 +68,17 @@ async fn attempt(handle: &Handle, deed: Deed, origin: Origin) -> Result<Outcome,
             Ok(failure.map_or(Outcome::Done, Outcome::Refused))
         }
         Deed::Forget => restore(RestoreMode::Forget).await.map(|_| Outcome::Done),
+        Deed::Inform(id) => control::information(handle, id).await.map(Outcome::Ask),
+        Deed::FocusCaller(id) => Ok(control::focus(handle, id, origin).await?.1.map_or(Outcome::Done, Outcome::Visit)),
+        Deed::TakeBack(id) => {
+            handle.post(move |core| core.take_back(&id));
+            Ok(Outcome::Done)
+        }
+        Deed::Review(id) => scripting::question_for_person(handle, id).await.map(Outcome::Ask),
+        Deed::Answer { id, dialog, choice } => {
+            scripting::answer_as_person(handle, &id, dialog, choice).await.map(|()| Outcome::Answered)
+        }
+        Deed::Visit(id) => Ok(Outcome::Visit(id)),
     }
 }
 
@@ -69,7 +90,9 @@ async fn fork_question(handle: &Handle, id: String) -> Result<Outcome, Error> {
     Ok(Outcome::Ask(Question {
         text: "Fork this conversation? It is only inferred to be the pane's.".into(),
         items: vec![(heading, lines)],
+        quote: Vec::new(),
         yes: Deed::Fork { id: entry.id, confirmed: entry.conversation },
+        others: Vec::new(),
     }))
 }
 
@@ -86,5 +109,6 @@ pub fn restore_question(waiting: &[Returning]) -> Question {
         1 => "Restore this agent?".into(),
         count => format!("Restore these {count} agents?"),
     };
-    Question { text, items: waiting.iter().map(item).collect(), yes: Deed::Restore { confirmed: true } }
+    let (items, yes) = (waiting.iter().map(item).collect(), Deed::Restore { confirmed: true });
+    Question { text, items, quote: Vec::new(), yes, others: vec![Deed::Forget] }
 }

@@ -5,6 +5,7 @@
 
 mod deeds;
 mod fork;
+mod fresh;
 mod history;
 mod keeper;
 mod restore;
@@ -17,6 +18,7 @@ use std::time::Instant;
 
 pub use deeds::{Outcome, perform};
 pub use fork::fork;
+pub use fresh::fresh;
 pub use history::page;
 pub use keeper::run;
 pub use restore::restore;
@@ -31,8 +33,8 @@ use zentry_wire::status::Certainty;
 use zentry_wire::{Action, Code, Entry, Error};
 
 use super::core::{Core, Handle};
-use super::requests;
 use super::session::{Command, Placement};
+use super::{blocking, requests};
 use crate::resume::capture;
 use crate::resume::plan::{self, Plan};
 use crate::resume::roster::{Record, Roster};
@@ -70,6 +72,12 @@ impl Launches {
     /// The session of each agent that waits to be restored.
     pub fn returning(&self) -> Vec<String> {
         self.waiting().map(|record| record.session.clone()).collect()
+    }
+
+    /// Whether the agent that was launched in this pane has ended.
+    pub fn has_exited(&self, entry: &Entry) -> bool {
+        let mut there = self.running().filter(|record| key_of(entry) == Some(pane_of(record)));
+        there.all(|record| record.process.is_some_and(|process| !crate::sources::processes::is_alive(process)))
     }
 
     /// The pane that holds this conversation, or is about to.
@@ -165,8 +173,4 @@ async fn start(
 /// With no client to move, the pane is there all the same.
 async fn visit(handle: &Handle, launched: &Launched, origin: Origin) {
     requests::focus(handle, Some(launched.id.clone()), origin).await.ok();
-}
-
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Error> + Send + 'static) -> Result<T, Error> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Error::new(Code::Failed, error.to_string()))?
 }

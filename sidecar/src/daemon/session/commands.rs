@@ -39,6 +39,7 @@ pub enum Command {
     },
     Order(Address, Order),
     WantKeys,
+    Input(super::Input),
     OpenShell {
         placement: Placement,
         cwd: String,
@@ -93,6 +94,7 @@ impl Session {
             }
             Command::Open { surface, from_pane, reply } => drop(reply.send(self.open(surface, from_pane).await?)),
             Command::Order(address, order) => self.order(address, &order).await?,
+            Command::Input(input) => self.take_input(input).await?,
             Command::OpenShell { reply, .. } if reply.is_closed() => {}
             Command::OpenShell { placement, cwd, reply } => drop(reply.send(self.open_shell(placement, cwd).await?)),
             Command::Launch { pane } => self.launch(pane).await?,
@@ -132,7 +134,7 @@ impl Session {
                 tab_position: Some(to.tab - 1),
                 pane,
             }),
-            Some(_) => Action::FocusPane(proto::FocusPane { pane }),
+            Some(_) => Action::FocusPane(proto::Pane { pane }),
             None => Action::GoToTab(proto::GoToTab { number: to.tab }),
         };
         self.connection.act(client.map_or(Actor::LastActive, Actor::Client), action).await

@@ -30,9 +30,8 @@ impl Session {
     pub(super) async fn conclude(&mut self, from: Address, outcome: Outcome) -> Result<()> {
         let in_switcher = self.instances.all.get(&from).is_some_and(|instance| instance.role == Role::Switcher);
         match outcome {
-            Outcome::Opened(launched) => {
-                self.jump(from, move |core| core.engine.resolve(&launched.id, &Origin::default())).await
-            }
+            Outcome::Visit(id) => self.jump(from, move |core| core.engine.resolve(&id, &Origin::default())).await,
+            Outcome::Answered => self.order(from, &Order::Start(Intent::Inbox)).await,
             Outcome::Ask(question) if in_switcher => self.order(from, &Order::Start(Intent::Ask(question))).await,
             Outcome::Ask(question) => self.open_switcher(from.client, Intent::Ask(question)).await,
             Outcome::Done if in_switcher => self.order(from, &Order::Close).await,

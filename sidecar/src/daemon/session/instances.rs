@@ -6,8 +6,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use tokio::task::JoinSet;
-use zentry_engine::fact::PaneKey;
-use zentry_engine::target::Place;
 use zentry_wire::plugin::{Context, HEARTBEAT, Intent, Order, Role, Row, Search, Update};
 
 use super::Session;
@@ -74,7 +72,7 @@ impl Session {
 
     pub(super) fn focused_entry(&self, client: u32) -> Option<String> {
         let pane = self.observer.focus_of(client).and_then(PaneId::terminal)?;
-        Some(Place::from(PaneKey { server: self.connection.server, pane }).to_string())
+        Some(self.entry_id(pane))
     }
 
     pub(super) async fn present(&mut self, view: &Arc<View>) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod commands;
 mod deeds;
+mod input;
 mod instances;
 mod keys;
 mod observer;
@@ -12,6 +13,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 pub use commands::{Command, Link};
+pub use input::Input;
 pub use shells::Placement;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{MissedTickBehavior, sleep, timeout};
@@ -41,6 +43,7 @@ struct Session {
     observer: Observer,
     instances: Instances,
     keys: Keys,
+    inputs: input::Inputs,
     /// A floating sidebar is wanted as soon as a client attaches, until this time.
     float_until: Option<std::time::Instant>,
     /// To be asked as soon as a client attaches.
@@ -66,6 +69,7 @@ pub async fn run(socket: watch::Receiver<Socket>, handle: Handle, unread: Unread
         observer,
         instances,
         keys,
+        inputs: input::Inputs::default(),
         float_until: None,
         offer: None,
         show_all: false,

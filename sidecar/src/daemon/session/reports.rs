@@ -83,6 +83,10 @@ impl Session {
                     link.tell(Command::Order(from, Order::Say(format!("Chime {outcome}"))));
                 });
             }
+            Event::Holding(pane) => self.note_holding(from, pane),
+            Event::HeldOff(pane) => self.explain_held_key(from, pane).await?,
+            Event::TakeBack(pane) => self.perform(from, Deed::TakeBack(self.entry_id(pane))),
+            Event::Typed => self.note_typed(from),
             Event::Bound { keys, taken } => (self.keys.bound, self.keys.taken) = (keys, taken),
         }
         Ok(())

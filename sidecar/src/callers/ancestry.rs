@@ -1,0 +1,141 @@
+//! Where a process runs, as the process table tells. Its own word counts for nothing here. This blocks.
+
+use std::collections::HashMap;
+
+use zentry_engine::fact::{PaneKey, ProcessId};
+use zentry_engine::manifest::{Catalog, Manifest};
+use zentry_engine::target::Place;
+use zentry_engine::text;
+use zentry_wire::caller::Terminal;
+use zentry_wire::{Entry, UNKNOWN};
+
+use super::tmux;
+use crate::os;
+use crate::resume::{capture, plan};
+use crate::sources::processes;
+use crate::stores::Store;
+
+#[derive(Debug, Clone, Default)]
+pub struct Whereabouts {
+    pub origin: Option<Terminal>,
+    /// The conversation that an agent's shell tool says it runs for.
+    pub thread: Option<String>,
+    pub is_agent: bool,
+    /// The entries that it may be running for: more than one only where that is not known.
+    pub suspects: Vec<String>,
+    /// The process whose end is the caller's: its agent, or else the program that runs `zentry`.
+    pub owner: Option<ProcessId>,
+    pub label: String,
+}
+
+impl Whereabouts {
+    /// The id of its own pane's entry.
+    pub fn pane(&self) -> Option<String> {
+        pane_of(self.origin.as_ref()?).map(|key| Place::from(key).to_string())
+    }
+}
+
+pub fn pane_of(terminal: &Terminal) -> Option<PaneKey> {
+    let Terminal::Zellij { server_pid, pane_id, .. } = terminal else { return None };
+    Some(PaneKey { server: *server_pid, pane: *pane_id })
+}
+
+struct Link {
+    pid: u32,
+    argv: Vec<String>,
+}
+
+impl Link {
+    fn program(&self) -> &str {
+        self.argv.first().map_or("", |program| text::file_name(program).trim_start_matches(['-', '.']))
+    }
+}
+
+/// `entries` are the panes that the sidecar knows, if one runs.
+pub fn resolve(pid: u32, entries: &[Entry], catalog: &Catalog) -> Whereabouts {
+    let chain: Vec<Link> = os::lineage(pid).map(|pid| Link { pid, argv: processes::argv(pid) }).collect();
+    let environment = processes::environment(pid);
+    let agent_with = |link: &Link| entries.iter().find(|entry| entry.agent.is_some() && entry.pid == Some(link.pid));
+    let daemon_of = |link: &Link| catalog.manifests().find(|manifest| manifest.identity.is_daemon(&link.argv));
+    // Whichever is nearest: an agent may have been started from another's shell tool.
+    let nearest = chain.iter().find(|link| agent_with(link).is_some() || daemon_of(link).is_some());
+    let daemon = nearest.and_then(daemon_of);
+    let thread = catalog.manifests().find_map(|manifest| thread_of(manifest, &environment));
+    let (origin, agent) = match daemon {
+        Some(manifest) => {
+            let mut bound = entries.iter().filter(|entry| thread.is_some() && entry.conversation == thread);
+            let entry = bound.next().filter(|_| bound.next().is_none());
+            let in_tmux = || by_thread_in_tmux(manifest, thread.as_deref()?, &environment);
+            (entry.and_then(terminal_of).or_else(in_tmux), entry)
+        }
+        None => (by_ancestry(&chain, entries), nearest.and_then(agent_with)),
+    };
+    let mut found = Whereabouts { origin, thread, ..Whereabouts::default() };
+    let own = found.pane().and_then(|id| entries.iter().find(|entry| entry.id == id));
+    // A task, or anything else that has detached, keeps only the variables of the pane that it came from.
+    let named = |entry: &&Entry| {
+        let pane = entry.pane.map(|pane| pane.to_string());
+        pane.as_ref() == environment.get("ZELLIJ_PANE_ID")
+            && Some(&entry.session) == environment.get("ZELLIJ_SESSION_NAME")
+    };
+    let suspects: Vec<&Entry> = match (own, daemon) {
+        (Some(own), _) => vec![own],
+        (None, _) if found.origin.is_some() => Vec::new(),
+        (None, Some(manifest)) => {
+            entries.iter().filter(|entry| entry.agent.as_ref() == Some(&manifest.agent)).collect()
+        }
+        (None, None) => entries.iter().filter(named).collect(),
+    };
+    let is_marked = plan::markers(catalog).any(|marker| environment.contains_key(marker));
+    found.is_agent = nearest.is_some() || is_marked || suspects.iter().any(|entry| entry.agent.is_some());
+    found.suspects = suspects.iter().map(|entry| entry.id.clone()).collect();
+    let runner = chain.iter().find(|link| link.program() != "zentry");
+    found.owner = agent.and_then(|agent| agent.pid).or(runner.map(|link| link.pid)).and_then(capture::identify);
+    let name = agent.and_then(|agent| agent.name.as_deref().or(agent.agent.as_deref()));
+    let name = name.or(daemon.map(|manifest| &*manifest.agent)).or(runner.map(Link::program));
+    found.label = text::one_line(name.filter(|name| !name.is_empty()).unwrap_or(UNKNOWN), 64);
+    found
+}
+
+fn thread_of(manifest: &Manifest, environment: &HashMap<String, String>) -> Option<String> {
+    let thread = environment.get(manifest.tasks.as_ref()?.thread_env.as_ref()?)?;
+    plan::checked_id(thread).ok().map(str::to_owned)
+}
+
+fn terminal_of(entry: &Entry) -> Option<Terminal> {
+    let PaneKey { server, pane } = Place::parse(&entry.id)?.pane()?;
+    Some(Terminal::Zellij { server_pid: server, session_name: entry.session.clone(), pane_id: pane })
+}
+
+/// A pane's first process has the pane's true variables; anything below it may have been given others.
+fn by_ancestry(chain: &[Link], entries: &[Entry]) -> Option<Terminal> {
+    chain.windows(2).find_map(|pair| {
+        let (first, server) = (&pair[0], &pair[1]);
+        if server.program().starts_with("zellij") && server.argv.iter().any(|arg| arg == "--server") {
+            let mut variables = processes::environment(first.pid);
+            let key = PaneKey { server: server.pid, pane: variables.get("ZELLIJ_PANE_ID")?.parse().ok()? };
+            let listed = entries.iter().find(|entry| entry.id == Place::from(key).to_string());
+            // After a rename, the variable still has the old name.
+            let session_name = listed.map(|entry| entry.session.clone()).or(variables.remove("ZELLIJ_SESSION_NAME"))?;
+            return Some(Terminal::Zellij {
+                server_pid: key.server,
+                session_name: text::path(&session_name),
+                pane_id: key.pane,
+            });
+        }
+        let panes = tmux::panes_near(&server.program().starts_with("tmux").then(|| processes::environment(first.pid))?);
+        let mut panes = panes.into_iter().map(|listed| listed.pane);
+        panes.find(|pane| pane.pane_pid == first.pid && pane.server_pid == server.pid).map(Terminal::Tmux)
+    })
+}
+
+/// The one pane that runs in the thread's folder and has the thread's name in its title.
+fn by_thread_in_tmux(manifest: &Manifest, thread: &str, environment: &HashMap<String, String>) -> Option<Terminal> {
+    let panes = tmux::panes_near(environment);
+    panes.first()?;
+    let conversation = Store::of(manifest, |name| environment.get(name).map(Into::into))?.locate(thread).ok()?;
+    let (title, cwd) = conversation.title.zip(conversation.cwd)?;
+    let mut fitting =
+        panes.into_iter().filter(|listed| listed.cwd == cwd && manifest.topic(&listed.title).as_ref() == Some(&title));
+    fitting.next().filter(|_| fitting.next().is_none()).map(|listed| Terminal::Tmux(listed.pane))
+}

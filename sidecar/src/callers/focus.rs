@@ -1,0 +1,38 @@
+//! What a type's focus command is told.
+
+use serde_json::json;
+use zentry_wire::caller::Caller;
+
+use crate::config::{Definition, FieldKind};
+
+pub const ORIGIN_VARIABLE: &str = "ZENTRY_AGENT_ORIGIN";
+
+pub fn variables(caller: &Caller, definition: &Definition) -> Vec<(String, String)> {
+    let data = caller.identity.agent_data.clone().unwrap_or_default();
+    let always = [
+        ("ZENTRY_AGENT_ID", caller.identity.agent_id.clone().unwrap_or_default()),
+        ("ZENTRY_AGENT_TYPE", definition.name.clone()),
+        ("ZENTRY_AGENT_DATA", json!(data).to_string()),
+        (ORIGIN_VARIABLE, json!(caller.origin).to_string()),
+    ];
+    let of_fields = definition.fields.iter().filter_map(|field| {
+        let name = match field.kind {
+            FieldKind::Text => format!("ZENTRY_AGENT_FIELD_{}", upper_snake(&field.name)),
+            kind => format!("ZENTRY_AGENT_{}_ID", kind.name().to_uppercase()),
+        };
+        Some((name, data.get(&field.name)?.clone()))
+    });
+    always.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(of_fields).collect()
+}
+
+fn upper_snake(name: &str) -> String {
+    let (mut snake, mut previous) = (String::new(), ' ');
+    for c in name.chars() {
+        if c.is_ascii_uppercase() && (previous.is_ascii_lowercase() || previous.is_ascii_digit()) {
+            snake.push('_');
+        }
+        snake.push(if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' });
+        previous = c;
+    }
+    snake
+}

@@ -1,0 +1,57 @@
+//! What is remembered of callers across restarts.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use zentry_wire::caller::Caller;
+
+use crate::state_file;
+
+const FILE: &str = "callers.json";
+const MOST_CALLERS: usize = 500;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Registry {
+    /// Those with an id; the one that called last comes last.
+    pub callers: Vec<Caller>,
+    /// By entry id.
+    pub panes: BTreeMap<String, Driven>,
+}
+
+/// A pane's latest controller.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Driven {
+    pub caller: Caller,
+    /// The agent that was there. It says nothing of the pane's next one.
+    pub process: Option<u32>,
+}
+
+impl Registry {
+    pub fn load() -> Self {
+        let (registry, warning) =
+            state_file::take(FILE).unwrap_or_else(|error| (Self::default(), Some(format!("{error:#}"))));
+        warning.inspect(|warning| log::warn!("{warning}"));
+        registry
+    }
+
+    pub fn save(&self) {
+        state_file::write(FILE, self).unwrap_or_else(|error| log::warn!("cannot save the callers: {error:#}"));
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Caller> {
+        self.callers.iter().find(|caller| caller.identity.agent_id.as_deref() == Some(id))
+    }
+
+    /// Says whether that was news.
+    pub fn remember(&mut self, caller: &Caller) -> bool {
+        let Some(id) = &caller.identity.agent_id else { return false };
+        let is_news = self.get(id) != Some(caller);
+        self.callers.retain(|known| known.identity.agent_id.as_ref() != Some(id));
+        self.callers.push(caller.clone());
+        self.callers.drain(..self.callers.len().saturating_sub(MOST_CALLERS));
+        let its_panes = self.panes.values_mut().filter(|driven| driven.caller.identity.agent_id.as_ref() == Some(id));
+        its_panes.for_each(|driven| driven.caller.clone_from(caller));
+        is_news
+    }
+}

@@ -1,0 +1,161 @@
+//! `zentry agent start`, `prompt`, `result` and `answer`
+
+use std::env;
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use zentry_wire::script::{Aim, Answer, Choice, Dialog, MAX_TYPED, Prompt, Prompted, Start};
+use zentry_wire::{Code, Error, Request, State, UNKNOWN};
+
+use super::identity::Flags;
+use super::output::Output;
+use super::wait::{self, Limit};
+use super::{argument, history};
+use crate::resume::capture;
+
+#[derive(Debug, clap::Args)]
+pub struct StartArgs {
+    /// As its manifest names it, such as claude or codex
+    agent: String,
+    /// A name for it, which also works as a target
+    #[arg(long)]
+    name: Option<String>,
+    /// The folder to run it in [default: the current one]
+    #[arg(long, value_name = "FOLDER")]
+    cwd: Option<PathBuf>,
+    /// Run it in a new git worktree of that folder, on this branch or a new one
+    #[arg(long, value_name = "BRANCH", num_args = 0..=1, default_missing_value = "")]
+    worktree: Option<String>,
+    /// [default: the caller's, or the only one]
+    #[arg(long = "session", id = "in_session", value_name = "NAME")]
+    session: Option<String>,
+    /// The tab to put it in, which is made if need be [default: its name]
+    #[arg(long, value_name = "NAME")]
+    tab: Option<String>,
+    /// Its first prompt, or - for standard input
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    prompt: Option<String>,
+    /// Wait for that turn to end, and print its answer
+    #[arg(long, requires = "prompt")]
+    wait: bool,
+    #[command(flatten)]
+    limit: Limit,
+    /// Arguments for the agent itself
+    #[arg(last = true)]
+    args: Vec<String>,
+    #[command(flatten)]
+    caller: Flags,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct PromptArgs {
+    target: String,
+    /// The prompt, or - for standard input; put `--` before one that starts with a dash
+    text: String,
+    /// Wait for the turn to end, and print its answer
+    #[arg(long)]
+    wait: bool,
+    #[command(flatten)]
+    limit: Limit,
+    #[command(flatten)]
+    caller: Flags,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct ResultArgs {
+    target: String,
+    #[command(flatten)]
+    caller: Flags,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct AnswerArgs {
+    target: String,
+    /// `approve` means this once. With neither, the question is only shown
+    #[arg(value_parser = ["approve", "deny"], ignore_case = true)]
+    choice: Option<String>,
+    /// Answer only the dialog that was shown with this id
+    #[arg(long, value_name = "ID", requires = "choice")]
+    dialog: Option<String>,
+    #[command(flatten)]
+    caller: Flags,
+}
+
+pub fn start(args: StartArgs, output: Output) -> Result<()> {
+    let StartArgs { agent, name, cwd, worktree, session, tab, prompt, wait, limit, args, caller } = args;
+    let cwd = cwd.unwrap_or_else(|| ".".into());
+    let missing =
+        || Error::new(Code::FolderMissing, format!("there is no folder {}; name one that is there", cwd.display()));
+    let cwd = cwd.canonicalize().ok().filter(|cwd| cwd.is_dir()).ok_or_else(missing)?;
+    let cwd = cwd.to_str().context("the folder's path is not UTF-8; rename it")?.to_owned();
+    let variables =
+        history::catalog().get(&agent).map(|manifest| capture::variables(manifest, |name| env::var(name).ok()))?;
+    let prompt = prompt.map(|prompt| argument::text_or_input(prompt, MAX_TYPED)).transpose()?;
+    let request =
+        Start { agent, name, cwd, worktree, session, tab, args, variables, prompt, wait, timeout: limit.timeout };
+    let started: Prompted = caller.ask(&Request::Start(request))?;
+    if started.entry.state == Some(State::Blocked) && !output.json {
+        eprintln!("zentry: {}", wait::summary(&started.entry));
+    }
+    if wait { print_answer(&started, output) } else { output.print(&started, || &started.entry.target) }
+}
+
+pub fn prompt(PromptArgs { target, text, wait, limit, caller }: PromptArgs, output: Output) -> Result<()> {
+    let request = Prompt { target, text: argument::text_or_input(text, MAX_TYPED)?, wait, timeout: limit.timeout };
+    let prompted: Prompted = caller.ask(&Request::Prompt(request))?;
+    if wait {
+        print_answer(&prompted, output)
+    } else {
+        output.print(&prompted, || format!("{} has started on it", prompted.entry.target))
+    }
+}
+
+pub fn result(ResultArgs { target, caller }: ResultArgs, output: Output) -> Result<()> {
+    print_answer(&caller.ask(&Request::LastAnswer(Aim { target }))?, output)
+}
+
+fn print_answer(prompted: &Prompted, output: Output) -> Result<()> {
+    if let Some(note) = prompted.answer_note.as_ref().filter(|_| !output.json) {
+        eprintln!("zentry: the answer is not known: {note}; see `zentry pane read {}`", prompted.entry.target);
+    }
+    output.print(prompted, || prompted.answer.as_deref().unwrap_or(UNKNOWN))
+}
+
+pub fn answer(AnswerArgs { target, choice, dialog, caller }: AnswerArgs, output: Output) -> Result<()> {
+    let Some(word) = choice.map(|word| word.to_lowercase()) else { return ask(target, &caller, output) };
+    give(
+        &caller,
+        Answer { target, choice: if word == "approve" { Choice::Approve } else { Choice::Deny }, dialog },
+        true,
+        output,
+    )
+}
+
+fn give(caller: &Flags, answer: Answer, with_question: bool, output: Output) -> Result<()> {
+    let done = if answer.choice == Choice::Approve { "Approved once" } else { "Denied" };
+    let answered: Dialog = caller.ask(&Request::Answer(answer))?;
+    let question = if with_question { format!("{}\n\n", answered.question) } else { String::new() };
+    output.print(&answered, || format!("{question}{done} in {}.", answered.target))
+}
+
+/// Shows the question. A person at a terminal can answer it there and then.
+fn ask(target: String, caller: &Flags, output: Output) -> Result<()> {
+    let shown: Dialog = caller.ask(&Request::Question(Aim { target }))?;
+    let Dialog { target, dialog, question, choices } = shown.clone();
+    let words = choices.iter().map(|choice| choice.name()).collect::<Vec<_>>().join("|");
+    if choices.is_empty() {
+        return output.print(&shown, || format!("{question}\n\nThis one can be answered only in {target}."));
+    }
+    if output.json || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
+        return output
+            .print(&shown, || format!("{question}\n\nzentry agent answer {target} {words} --dialog {dialog}"));
+    }
+    print!("{question}\n\n{words}, or Enter to leave it: ");
+    io::stdout().flush()?;
+    let typed = io::stdin().lines().next().transpose()?.unwrap_or_default().trim().to_lowercase();
+    match choices.into_iter().find(|choice| !typed.is_empty() && choice.name().starts_with(&typed)) {
+        Some(choice) => give(caller, Answer { target, choice, dialog: Some(dialog) }, false, output),
+        None => output.print(&shown, || "Left as it is."),
+    }
+}

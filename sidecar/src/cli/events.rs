@@ -1,0 +1,29 @@
+//! `zentry events`
+
+use anyhow::Result;
+use zentry_wire::Request;
+use zentry_wire::script::Subscription;
+
+use super::identity::Flags;
+use super::rpc;
+use crate::client;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// Only this pane
+    target: Option<String>,
+    /// Every pane, not only agents and what needs attention
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    caller: Flags,
+}
+
+/// A new sidecar begins again with what is present.
+pub fn run(Args { target, all, caller }: Args) -> Result<()> {
+    let request = caller.signed(&Request::Events(Subscription { target, all }))?;
+    loop {
+        rpc::print_replies(&request, true)?;
+        anyhow::ensure!(!client::stopped_marker().exists(), "the sidecar was stopped; run this again to start it");
+    }
+}

@@ -1,0 +1,35 @@
+//! From a line on the socket to a request, and what its caller says of itself.
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+use zentry_engine::text;
+use zentry_wire::caller::Identity;
+use zentry_wire::{Code, Error, Request};
+
+fn bad(cause: impl std::fmt::Display) -> Error {
+    let cause = text::one_line(&cause.to_string().replacen("unknown variant", "unknown method or value", 1), 700);
+    Error::new(
+        Code::BadRequest,
+        format!("{cause}; a request is one line like {{\"method\":\"status\",\"params\":{{}}}}"),
+    )
+}
+
+pub fn open(line: &[u8]) -> Result<(Request, Identity), Error> {
+    let mut request: Map<String, Value> = serde_json::from_slice(line).map_err(bad)?;
+    let mut params = match request.remove("params") {
+        None | Some(Value::Null) => Map::new(),
+        Some(Value::Object(params)) => params,
+        Some(_) => return Err(bad("`params` is not an object")),
+    };
+    let identity: Map<String, Value> =
+        Identity::FIELDS.into_iter().filter_map(|field| params.remove_entry(field)).collect();
+    let identity = Identity::deserialize(identity).map_err(|error| bad(format!("in the caller's fields, {error}")))?;
+    // Empty params and none mean the same, though a method has only one of the two.
+    if params.is_empty()
+        && let Ok(request) = Request::deserialize(&request)
+    {
+        return Ok((request, identity));
+    }
+    request.insert("params".into(), params.into());
+    Ok((Request::deserialize(request).map_err(bad)?, identity))
+}

@@ -1,0 +1,167 @@
+//! Answers a dialog without going there: only the one that was shown, and only with a key that means "once".
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+use zentry_engine::input;
+use zentry_engine::manifest::Verdict;
+use zentry_wire::plugin::{Deed, Question};
+use zentry_wire::request::Origin;
+use zentry_wire::script::{Answer, Choice, Dialog};
+use zentry_wire::{Code, Entry, Error, State};
+
+use super::subject::{Pane, Sight, Subject};
+use super::{Call, typing};
+use crate::clock;
+use crate::daemon::core::Handle;
+
+/// Agents ignore keys for a moment after a dialog opens, lest it catch somebody's typing.
+const SETTLED: Duration = Duration::from_millis(800);
+const TAKEN_WITHIN: Duration = Duration::from_secs(5);
+const GLANCE: Duration = Duration::from_millis(50);
+
+struct Shown {
+    dialog: Dialog,
+    keys: Vec<(Choice, String)>,
+    detail: Option<String>,
+}
+
+/// `None` if no dialog is on screen, whatever the other witnesses say.
+fn shown(pane: &Pane, Sight { screen, reading, entry }: &Sight) -> Option<Shown> {
+    let read = input::Dialog::read(pane.manifest().filter(|_| reading.verdict == Verdict::Blocked)?, screen);
+    // With the turn, so that the same command asked for in a later one is another dialog.
+    let mut hasher = DefaultHasher::new();
+    (read.essence(), entry.pid, entry.turn.map(|turn| turn.started)).hash(&mut hasher);
+    let choices = read.keys.iter().map(|(choice, _)| *choice).collect();
+    let (target, dialog) = (entry.target.clone(), format!("{:016x}", hasher.finish()));
+    Some(Shown {
+        dialog: Dialog { target, dialog, question: read.text, choices },
+        keys: read.keys,
+        detail: reading.detail.clone(),
+    })
+}
+
+async fn showing(handle: &Handle, pane: &Pane) -> Result<Option<Shown>, Error> {
+    pane.check_not_scrolled().await?;
+    Ok(shown(pane, &pane.look(handle).await?))
+}
+
+fn no_dialog(pane: &Pane) -> Error {
+    Error::new(Code::NoDialog, format!("{} shows no dialog, so there is nothing to answer", pane.entry.target))
+}
+
+/// How long it had been in its state when the request came.
+fn age(pane: &Pane) -> Duration {
+    pane.entry.since.map_or(SETTLED, |since| Duration::from_millis(clock::now().saturating_sub(since)))
+}
+
+/// Once it has stood long enough to be drawn whole.
+async fn settled(handle: &Handle, pane: &Pane) -> Result<Option<Shown>, Error> {
+    sleep(SETTLED.saturating_sub(age(pane))).await;
+    showing(handle, pane).await
+}
+
+pub async fn question(handle: &Handle, call: &Call, target: &str) -> Result<Dialog, Error> {
+    let pane = Pane::with_agent(handle, target, call.origin()).await?;
+    Ok(settled(handle, &pane).await?.ok_or_else(|| no_dialog(&pane))?.dialog)
+}
+
+/// `entry` is `None` for a pane of another machine.
+pub async fn may_answer(handle: &Handle, call: &Call, entry: Option<&Entry>) -> Result<(), Error> {
+    if entry.is_some_and(|entry| call.found.suspects.contains(&entry.id)) {
+        return Err(Error::new(Code::OwnPane, "an agent may never answer its own dialog; leave it to the user"));
+    }
+    if call.found.is_agent && !handle.call(|core| core.preferences.config.callers.allow_answers).await {
+        let message = "answers from agents are off; leave it to the user, who can turn them on in Settings";
+        return Err(Error::new(Code::AnswersOff, message));
+    }
+    Ok(())
+}
+
+pub async fn answer(handle: &Handle, call: &Call, Answer { target, choice, dialog }: Answer) -> Result<Dialog, Error> {
+    let pane = Pane::with_agent(handle, &target, call.origin()).await?;
+    may_answer(handle, call, Some(&pane.entry)).await?;
+    give(handle, &pane, choice, dialog, Some(call)).await
+}
+
+async fn give(
+    handle: &Handle,
+    pane: &Pane,
+    choice: Choice,
+    named: Option<String>,
+    call: Option<&Call>,
+) -> Result<Dialog, Error> {
+    let target = &pane.entry.target;
+    let changed = || {
+        let message =
+            format!("{target} no longer shows that dialog; see `zentry agent answer {target}` for what it shows");
+        Error::new(Code::DialogChanged, message)
+    };
+    let is_new = age(pane) < SETTLED;
+    let Some(Shown { dialog, keys, detail }) = settled(handle, pane).await? else {
+        return Err(if named.is_some() { changed() } else { no_dialog(pane) });
+    };
+    // With none named, the one that `status` was telling of. A witness can tell of a dialog before it is drawn.
+    let was_told =
+        pane.entry.state == Some(State::Blocked) && (is_new || detail.is_none() || detail == pane.entry.detail);
+    if !named.map_or(was_told, |named| named == dialog.dialog) {
+        return Err(changed());
+    }
+    let Some((_, key)) = keys.into_iter().find(|(offered, _)| *offered == choice) else {
+        let message = format!("no key is known to do that just once in this dialog; answer it in {target}");
+        return Err(Error::new(Code::AnswerUnsupported, message));
+    };
+    if let Some(call) = call {
+        typing::claim(handle, call, &Subject::Pane(pane.clone())).await?;
+    }
+    let is_same = async || {
+        let sight = pane.look(handle).await.ok();
+        sight.and_then(|sight| shown(pane, &sight)).is_some_and(|now| now.dialog.dialog == dialog.dialog)
+    };
+    if !is_same().await {
+        return Err(changed());
+    }
+    pane.type_text(key).await?;
+    let deadline = Instant::now() + TAKEN_WITHIN;
+    // Never pressed twice: what shows may be a second dialog that looks the same.
+    while is_same().await {
+        if Instant::now() > deadline {
+            let message =
+                format!("the key was sent, but {target} still shows such a dialog; look before you answer again");
+            return Err(Error::new(Code::AnswerNotTaken, message));
+        }
+        sleep(GLANCE).await;
+    }
+    // So that a wait that follows does not take the answered dialog for a new one.
+    let is_past = |entry: Option<&Entry>| {
+        Ok(entry
+            .is_none_or(|entry| (entry.state, &entry.detail) != (pane.entry.state, &pane.entry.detail))
+            .then_some(()))
+    };
+    tokio::time::timeout_at(deadline, super::waits::until(handle, &pane.entry.id, is_past)).await.ok();
+    Ok(dialog)
+}
+
+pub async fn question_for_person(handle: &Handle, id: String) -> Result<Question, Error> {
+    let pane = Pane::with_agent(handle, &id, Origin::default()).await?;
+    let Dialog { dialog, question, choices, target } =
+        settled(handle, &pane).await?.ok_or_else(|| no_dialog(&pane))?.dialog;
+    let who = pane.entry.name.as_ref().or(pane.entry.agent.as_ref()).cloned().unwrap_or_default();
+    let hint = if choices.is_empty() { ". This one can be answered only there." } else { "" };
+    Ok(Question {
+        text: format!("{who} in {target} asks{hint}"),
+        items: Vec::new(),
+        quote: question.lines().map(String::from).collect(),
+        others: choices
+            .into_iter()
+            .map(|choice| Deed::Answer { id: id.clone(), dialog: dialog.clone(), choice })
+            .collect(),
+        yes: Deed::Visit(id),
+    })
+}
+
+pub async fn answer_as_person(handle: &Handle, id: &str, dialog: String, choice: Choice) -> Result<(), Error> {
+    let pane = Pane::with_agent(handle, id, Origin::default()).await?;
+    give(handle, &pane, choice, Some(dialog), None).await.map(drop)
+}
