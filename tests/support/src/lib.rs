@@ -6,6 +6,7 @@ pub mod real;
 pub mod revival;
 mod sandbox;
 mod stand_in;
+pub mod team;
 
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};

@@ -1,0 +1,10 @@
+//! Programs that drive panes and agents, in real Zellij.
+
+mod answers;
+mod callers;
+mod locks;
+mod prompts;
+mod puppet;
+mod real_agents;
+mod socket;
+mod waits;

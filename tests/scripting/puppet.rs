@@ -1,0 +1,121 @@
+//! A session with a shell, and in a second tab an agent that shows what a test draws and keeps every byte typed at it.
+
+use std::fs;
+use std::process::{Child, Stdio};
+
+use serde_json::Value;
+use zentry_test_support::{Client, Sandbox, until};
+
+pub const AGENT: &str = "work:2";
+pub const SHELL: &str = "work:1";
+const RULE: &str = "────────────────";
+
+pub struct Puppet<'a> {
+    sandbox: &'a Sandbox,
+    pub client: Client<'a>,
+}
+
+impl<'a> Puppet<'a> {
+    pub fn start(sandbox: &'a Sandbox) -> Self {
+        sandbox.script("claude", "stty raw -echo opost; : >>~/typed; (while read -r line <~/orders; do eval \"$line\"; done) &\ntty >~/tty; cat >>~/typed");
+        assert!(sandbox.command("mkfifo").arg(sandbox.path("orders")).status().unwrap().success());
+        sandbox.tabs(&["pane", "pane command=\"claude\""]);
+        let puppet = Self { sandbox, client: sandbox.attach("work") };
+        until("the agent's terminal", || sandbox.read("tty"), |tty| tty.ends_with('\n'));
+        puppet.client.expect("ready$");
+        puppet.rest("");
+        puppet
+    }
+
+    pub fn print(&self, text: &str) {
+        fs::write(self.sandbox.read("tty").trim(), text).unwrap();
+    }
+
+    fn draw(&self, screen: &str, field: &str, value: &str) {
+        self.print(&format!("\x1b[H\x1b[J{screen}"));
+        self.sandbox.expect(AGENT, field, value);
+    }
+
+    /// With this in its input box.
+    pub fn rest(&self, held: &str) {
+        self.print(&format!("\x1b[H\x1b[J✻ Worked for 1s\n{RULE}\n❯ {held}\x1b[m\n{RULE}\n  ? for shortcuts"));
+        let at_rest = |status: &Value| ["idle", "done"].map(Value::from).contains(&status["agents"][0]["state"]);
+        until("it at rest", || self.sandbox.json(&["status", AGENT]), at_rest);
+    }
+
+    pub fn work(&self) {
+        self.draw(&format!("✻ Working… (1s)\n{RULE}\n❯\n{RULE}\n  esc to interrupt"), "state", "working");
+    }
+
+    pub fn fail(&self) {
+        self.draw(&format!("∷ API Error: 429\n{RULE}\n❯\n{RULE}\n  ? for shortcuts"), "state", "failed");
+    }
+
+    pub fn ask(&self, command: &str) {
+        let choices = " Do you want to proceed?\n ❯ 1. Yes\n   2. Yes, and always\n   3. No\n\n esc to cancel";
+        self.draw(&format!("{RULE}\n Bash command\n╌╌╌╌\n {command}\n╌╌╌╌\n{choices}"), "detail", command);
+    }
+
+    /// Runs `zentry --json ARGS` as the agent's child.
+    pub fn calls(&self, args: &str) -> Value {
+        fs::remove_file(self.sandbox.path("said")).ok();
+        fs::write(self.sandbox.path("orders"), format!("zentry --json {args} >~/said\n")).unwrap();
+        serde_json::from_str(&until("its call", || self.sandbox.read("said"), |said| said.ends_with('\n'))).unwrap()
+    }
+
+    #[track_caller]
+    pub fn expect_typed(&self, all: &str) {
+        until(&format!("{all:?} typed"), || self.sandbox.read("typed"), |typed| typed == all);
+    }
+
+    /// Whatever was typed before would arrive before this mark.
+    #[track_caller]
+    pub fn expect_nothing_typed(&self) {
+        assert_eq!(self.sandbox.json(&["pane", "send", AGENT, "mark", "--force"])["bytes"], 4);
+        assert_eq!(until("the mark", || self.sandbox.read("typed"), |typed| typed.ends_with("mark")), "mark");
+    }
+}
+
+#[track_caller]
+pub fn code(sandbox: &Sandbox, args: &[&str]) -> String {
+    let reply = sandbox.json(args);
+    reply["error"]["code"].as_str().unwrap_or_else(|| panic!("{args:?} was no error: {reply}")).into()
+}
+
+/// A command that goes on while the test does.
+pub struct Running(Child);
+
+impl Running {
+    pub fn new(sandbox: &Sandbox, args: &[&str]) -> Self {
+        Self(sandbox.command("zentry").arg("--json").args(args).stdout(Stdio::piped()).spawn().unwrap())
+    }
+
+    pub fn is_running(&mut self) -> bool {
+        self.0.try_wait().unwrap().is_none()
+    }
+
+    pub fn result(mut self) -> Value {
+        until("it end", || self.is_running(), |running| !running);
+        serde_json::from_reader(self.0.stdout.take().unwrap()).unwrap()
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.0.kill().ok();
+        self.0.wait().ok();
+    }
+}
+
+/// Waits until the sidecar has a call from this id.
+pub fn expect_call(sandbox: &Sandbox, id: &str) -> Value {
+    let find = || {
+        sandbox.json(&["caller", "ls"])["callers"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|caller| caller["agentId"] == id)
+            .cloned()
+    };
+    until(&format!("a call from {id}"), find, Option::is_some).unwrap()
+}

@@ -1,0 +1,47 @@
+use serde_json::Value;
+use zentry_test_support::{real, sandbox, team, until};
+
+use crate::puppet::{Running, code};
+
+#[test]
+fn the_manuals_team_example_gets_both_answers() {
+    team::run_example(sandbox!(), 1).unwrap_or_else(|why| panic!("{why}"));
+}
+
+#[test]
+fn real_agents_are_prompted_answered_and_known_as_callers() {
+    let mut sandbox = sandbox!();
+    // The second Codex runs its tools under the first one's pane.
+    let (sandbox, _client) = real::start(&mut sandbox, &["claude", "codex", "codex"]);
+    for (tab, target) in [(2, "work:2"), (4, "work:4")] {
+        let prompt = |text: &str| Running::new(sandbox, &["agent", "prompt", target, text, "--wait"]);
+        let blocked = || sandbox.expect(target, "state", "blocked");
+        assert_eq!(prompt(r"quote one\n\ntwo").result()["answer"], "one\n\ntwo");
+
+        let approved = prompt(&format!("shell zentry caller context --json >context{tab}.json; rm -rf none"));
+        let entry = blocked();
+        assert_eq!(code(sandbox, &["agent", "prompt", target, "hello"]), "agent_blocked");
+        until(
+            "its conversation",
+            || sandbox.json(&["pane", "status", target]),
+            |entry| entry["conversation"].is_string(),
+        );
+        assert!(
+            sandbox.json(&["agent", "answer", target, "approve"])["question"].as_str().unwrap().contains("rm -rf none")
+        );
+        assert_eq!(approved.result()["answer"], "Shell call finished.");
+        let context: Value = serde_json::from_str(&sandbox.read(&format!("shop/context{tab}.json"))).unwrap();
+        assert_eq!((&context["origin"]["paneId"], &context["isAgent"]), (&entry["pane"], &true.into()), "{context}");
+
+        let denied = prompt("shell rm -rf none; touch denied");
+        blocked();
+        assert!(sandbox.json(&["agent", "answer", target, "deny"])["dialog"].is_string());
+        assert_eq!(denied.result()["error"]["code"], "turn_interrupted");
+        assert!(!sandbox.path("shop/denied").exists());
+        assert_eq!(prompt("fail").result()["error"]["code"], "agent_failed");
+
+        sandbox.json(&["pane", "send", target, "my draft"]);
+        sandbox.json(&["wait", "output", target, "--match", "my draft"]);
+        assert_eq!(code(sandbox, &["agent", "prompt", target, "hello"]), "draft_present");
+    }
+}
