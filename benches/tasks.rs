@@ -22,7 +22,8 @@ fn main() {
 
 fn seconds(sandbox: &Sandbox, program: &str, args: &[&str]) -> f64 {
     let start = Instant::now();
-    assert!(sandbox.command(program).args(args).stdout(Stdio::null()).status().unwrap().success());
+    let output = sandbox.command(program).args(args).stdout(Stdio::null()).output().unwrap();
+    assert!(output.status.success(), "{output:?}");
     start.elapsed().as_secs_f64()
 }
 

@@ -5,6 +5,7 @@ mod faults;
 mod like_tmux;
 mod lock;
 mod output;
+mod skill;
 
 use zentry_test_support::{Sandbox, Signal, sandbox, signal, until};
 
