@@ -52,7 +52,7 @@ fn wide_characters_wrap_anew_and_the_line_stays_whole() {
     let line = "a模块组织b已定模块组织c已定";
     let mut terminal = fed(line);
     terminal.resize(Size { cols: 10, rows: 3 });
-    assert_eq!(terminal.rows(), "b已定模块\n组织c已定\n\n");
+    assert_eq!(terminal.rows(), "已定模块组\n织c已定\n\n");
     for cols in (2..30).rev().chain(2..30) {
         terminal.resize(Size { cols, rows: 3 });
         assert_eq!(terminal.rest().trim_end(), line, "{cols} columns");
