@@ -1,0 +1,42 @@
+//! `config.toml` and `.zentry.toml` read the same however they were saved, and an edit changes one setting only.
+#![no_main]
+
+use serde_json::json;
+use zentry_fuzz::config::{self, Config};
+use zentry_fuzz::task_settings::Settings;
+use zentry_fuzz::{assert_plain, files, paths, with_bom_and_crlf};
+use zentry_wire::plugin::{Binding, KeyAction, Setting};
+
+fn load(bytes: &[u8]) -> Result<Config, String> {
+    files::write(&paths::config_file(), bytes).unwrap();
+    Config::load().map_err(|error| error.message)
+}
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    if let Some(saved) = with_bom_and_crlf(bytes) {
+        assert_eq!(Settings::parse(&saved), Settings::parse(bytes));
+        assert_eq!(load(&saved), load(bytes));
+    }
+    let before = match load(bytes) {
+        Ok(before) => before,
+        Err(message) => return assert_plain([message]),
+    };
+    assert_plain(&before.warnings);
+    let key = Setting::Key(Binding { action: KeyAction::Next, key: "Alt F9".into() });
+    let edits = [
+        (Setting::SoundDone(true), "sound", "done", json!(true)),
+        (Setting::VolumePercent(25), "sound", "volume", json!(0.25)),
+        (Setting::DesktopNotices(false), "alerts", "desktop", json!(false)),
+        (key, "keys", "next", json!("Alt F9")),
+    ];
+    for (setting, section, key, value) in edits {
+        load(bytes).unwrap();
+        if let Err(error) = config::set(&setting) {
+            assert!(error.to_string().contains("is both"), "{error:#}");
+            continue;
+        }
+        let mut expected = before.effective();
+        expected[section][key] = value;
+        assert_eq!(Config::load().unwrap().effective(), expected);
+    }
+});

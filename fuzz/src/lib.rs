@@ -1,0 +1,59 @@
+//! The parts of the `zentry` binary that the targets need, and what their checks share.
+
+// The binary uses what the targets do not.
+#![allow(dead_code)]
+
+#[path = "../../sidecar/src/config/mod.rs"]
+pub mod config;
+pub mod files;
+#[path = "../../sidecar/src/os/mod.rs"]
+mod os;
+#[path = "../../sidecar/src/paths.rs"]
+pub mod paths;
+#[path = "../../sidecar/src/cli/task/settings.rs"]
+pub mod task_settings;
+#[path = "../../sidecar/engine/tests/engine/world.rs"]
+pub mod world;
+
+#[path = "../../sidecar/src/integration"]
+pub mod integration {
+    mod command;
+    pub mod format;
+    mod json_groups;
+    mod jsonc;
+    mod own_file;
+    pub mod payload;
+    pub mod receipt;
+    mod toml_tables;
+}
+
+#[path = "../../sidecar/src/zellij"]
+pub mod zellij {
+    pub mod config;
+    pub mod connection;
+    pub mod listing;
+    pub mod proto;
+    mod proto_panes;
+}
+
+/// None of these can steer a terminal.
+#[track_caller]
+pub fn assert_plain<S: AsRef<str>>(texts: impl IntoIterator<Item = S>) {
+    for text in texts {
+        assert!(!text.as_ref().contains(char::is_control), "a control character in {:?}", text.as_ref());
+    }
+}
+
+/// The bytes, cut at places that follow from them.
+pub fn pieces(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let length = 1 + (usize::from(*bytes.first()?) + bytes.len()) % 13;
+        bytes.split_off(..length.min(bytes.len()))
+    })
+}
+
+/// A clean text file as Notepad would save it.
+pub fn with_bom_and_crlf(bytes: &[u8]) -> Option<Vec<u8>> {
+    let text = str::from_utf8(bytes).ok().filter(|text| !text.contains(['\r', '\u{feff}']))?;
+    Some(format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes())
+}
