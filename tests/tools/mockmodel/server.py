@@ -72,6 +72,7 @@ class Handler(BaseHTTPRequestHandler):
             "model": request.model,
             "kind": reply.kind,
             "prompt": request.prompt,
+            "names_skill": b"zentry-tasks" in raw,
             "usage": None,
             "completed": False,
         }
