@@ -52,7 +52,7 @@ fn wide_characters_wrap_anew_and_the_line_stays_whole() {
     let line = "a模块组织b已定模块组织c已定";
     let mut terminal = fed(line);
     terminal.resize(Size { cols: 10, rows: 3 });
-    assert_eq!(terminal.rows(), "b已定模块\n组织c已定\n\n");
+    assert_eq!(terminal.rows(), "已定模块组\n织c已定\n\n");
     for cols in (2..30).rev().chain(2..30) {
         terminal.resize(Size { cols, rows: 3 });
         assert_eq!(terminal.rest().trim_end(), line, "{cols} columns");
@@ -65,6 +65,12 @@ fn a_title_of_any_length_is_no_text() {
     (0..3).for_each(|_| terminal.process(&vec![b'x'; LONGEST_STRING]));
     terminal.process(b"\x07b");
     assert_eq!(terminal.rows().trim_end(), "ab");
+}
+
+#[test]
+fn a_viewer_gets_an_accent_in_the_last_column_on_its_own_letter() {
+    let task = fed("\x1b[19Gae\u{301}");
+    assert_eq!(fed(task.picture(SIZE, None).drawing(None)).rows(), task.rows());
 }
 
 #[test]
