@@ -14,7 +14,7 @@ TOOLS = {
     "background": SHELLS,
     "edit": ("Write", "write", "write_file", "create", "search_replace"),
     "ask": ("AskUserQuestion", "ask_user", "ask_user_question", "question", "request_user_input"),
-    "subagent": ("Agent", "task", "invoke_agent", "spawn_subagent"),
+    "subagent": ("Agent", "agent", "task", "invoke_agent", "spawn_subagent"),
 }
 VERBS = tuple(TOOLS)
 CHOICES = ("Red", "Blue")

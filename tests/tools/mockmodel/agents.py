@@ -20,7 +20,7 @@ MODEL = "mock-1"
 # Inherited variables that could lead an agent to a real account or outside the scratch home.
 FOREIGN = re.compile(
     r"ANTHROPIC_|CLAUDE|CODEX_|OPENAI_|COPILOT_|GH_|GITHUB_TOKEN|OPENCODE|KIMI_|PI_|GEMINI_|GOOGLE_|AIDER_|GROK_|XAI_"
-    r"|\w+_API_KEY$|XDG_\w+_HOME$"
+    r"|QWEN_|\w+_API_KEY$|XDG_\w+_HOME$"
 )
 
 
@@ -151,6 +151,23 @@ def gemini(scratch: Scratch) -> dict[str, str]:
     return {"GEMINI_API_KEY": KEY, "GOOGLE_GEMINI_BASE_URL": scratch.url}
 
 
+def qwen(scratch: Scratch) -> dict[str, str]:
+    model = {"id": MODEL, "baseUrl": f"{scratch.url}/v1", "envKey": "MOCK_API_KEY"}
+    settings = {
+        "security": {"auth": {"selectedType": "openai"}},
+        "model": {"name": MODEL},
+        "modelProviders": {"openai": [model]},
+        "general": {"enableAutoUpdate": False},
+        "privacy": {"usageStatisticsEnabled": False},
+        # Each would call the model after a turn, and be answered with that turn's script.
+        "ui": {"enableFollowupSuggestions": False},
+        "memory": {"enableManagedAutoMemory": False},
+    }
+    scratch.merge_json(".qwen/settings.json", settings, {"tools": {"approvalMode": "default", "useRipgrep": False}})
+    scratch.merge_json(".qwen/trustedFolders.json", {str(scratch.project): "TRUST_FOLDER"})
+    return {}
+
+
 def aider(scratch: Scratch) -> dict[str, str]:
     model = f"openai/{MODEL}"
     prices = {"input_cost_per_token": 2e-6, "output_cost_per_token": 8e-6}
@@ -188,7 +205,7 @@ def configure(scratch: Scratch) -> dict[str, str]:
     env = {name: value for name, value in os.environ.items() if not FOREIGN.match(name)}
     env.update(HOME=str(scratch.home), PWD=str(scratch.project), MOCK_API_KEY=KEY)
     env.update(NO_PROXY="127.0.0.1", no_proxy="127.0.0.1")
-    for agent in (claude, codex, copilot, opencode, kimi, pi, gemini, aider, grok):
+    for agent in (claude, codex, copilot, opencode, kimi, pi, gemini, qwen, aider, grok):
         env |= agent(scratch)
     return env
 

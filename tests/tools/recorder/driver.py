@@ -66,6 +66,7 @@ class Driver:
         time.sleep(0.4)  # An Enter that follows at once is taken as part of a paste.
 
     def enter(self, text: str) -> None:
+        self.keys(*self.profile.clear)
         self.type(text)
         self.mark("unsure")
         self.submitted, self.calls_before = self.terminal.now(), len(self.server.started)

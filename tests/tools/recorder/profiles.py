@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-ENTER, ESC, CTRL_C = "\r", "\x1b", "\x03"
+ENTER, ESC, CTRL_C, CTRL_U = "\r", "\x1b", "\x03", "\x15"
 UP, DOWN, RIGHT, TAB = "\x1b[A", "\x1b[B", "\x1b[C", "\t"
 
 
@@ -19,6 +19,7 @@ class Profile:
     answer: tuple[str, ...] = (ENTER,)
     dismiss: tuple[str, ...] = (ESC,)
     last_choice: tuple[str, ...] = (UP,)
+    clear: tuple[str, ...] = ()  # Empties an input box to which an interrupted prompt has come back.
     file: str = "notes.txt"  # One whose edit needs approval.
     asks_for_edits: bool = True
     asks_questions: bool = True
@@ -52,6 +53,7 @@ PROFILES = {
         denial_ends_turn=False,
     ),
     "gemini": Profile(("gemini", "-m", "gemini-2.5-pro"), "typeyour", "allow"),
+    "qwen": Profile(("qwen",), "typeyour", "allow|waitingfor", clear=(CTRL_U,)),
     "aider": Profile(
         ("aider",),
         "repomapdisableddiff",

@@ -15,6 +15,7 @@ Step = Callable[[Driver], None]
 
 COMMAND = "rm -rf build && sleep 4"
 CLAUDE = ".claude/settings.json"
+QWEN = ".qwen/settings.json"
 DRAFT = "1. Yes (y/n) esc to interrupt"
 
 
@@ -163,6 +164,12 @@ def trust(d: Driver) -> None:
     d.mark("blocked", 3)
 
 
+def log_in(d: Driver) -> None:
+    d.drawn("connectaprovider", timeout=90)
+    time.sleep(2)
+    d.mark("blocked", 3)
+
+
 def overload(d: Driver) -> None:
     d.submit("overload")
     d.give_up(quiet=8)
@@ -200,6 +207,9 @@ def resize(d: Driver) -> None:
 
 def subagent(d: Driver) -> None:
     d.submit("subagent slow 6")
+    if d.agent == "qwen":
+        d.block("subagent")
+        d.resume(*d.profile.approve)
     d.ended("slow")
     d.mark("unsure", 2)
     d.rest()
@@ -287,7 +297,7 @@ SCENARIOS = {
     "decoy-80": Scenario((80, 24), (decoy,)),
     "turns-60": Scenario((60, 20), (draft, interrupt, retry, fail, turn)),
     "narrow-30": Scenario((30, 20), (turn, approve, dismiss, interrupt, interrupt_early)),
-    "wide-150": Scenario((150, 45), (approve, question, decoy), ("opencode", "grok", "copilot")),
+    "wide-150": Scenario((150, 45), (approve, question, decoy), ("opencode", "grok", "copilot", "qwen")),
     "short-48": Scenario((48, 12), (approve, edit, question, decoy)),
     "stops-72": Scenario((72, 22), (interrupt_tool, long_edit, amend)),
     "busy-100": Scenario(
@@ -298,12 +308,27 @@ SCENARIOS = {
     "plan-60": Scenario((60, 24), (plan_question,), ("codex",), flags=("-m", "mock-1")),
     "question-60": Scenario((60, 24), (open_question,), ("codex",)),
     "auto-mode-40": Scenario((40, 16), (turn, draft, interrupt), ("claude",), flags=("--permission-mode", "auto")),
-    "throttle-44": Scenario((44, 22), (throttle,), ("copilot", "opencode", "kimi", "pi", "gemini", "aider")),
+    "throttle-44": Scenario((44, 22), (throttle,), ("copilot", "opencode", "kimi", "pi", "gemini", "qwen", "aider")),
     "limit-44": Scenario((44, 22), (limit,), ("grok",)),
-    "trust-34": Scenario((34, 20), (trust,), ("claude", "codex", "copilot", "kimi", "gemini"), trusted=False),
-    "subagent-50": Scenario((50, 30), (subagent,), ("claude", "copilot", "opencode", "kimi")),
+    "trust-34": Scenario(
+        (34, 20),
+        (trust,),
+        ("claude", "codex", "copilot", "kimi", "gemini", "qwen"),
+        {QWEN: {"security": {"folderTrust": {"enabled": True}}}},
+        trusted=False,
+    ),
+    "subagent-50": Scenario((50, 30), (subagent,), ("claude", "copilot", "opencode", "kimi", "qwen")),
     "limit-70": Scenario((70, 24), (limit, overload), ("claude",), {CLAUDE: {"env": {"CLAUDE_CODE_MAX_RETRIES": "4"}}}),
     "normal-screen-70": Scenario(
         (70, 24), (draft, approve, deny, transcript, decoy), ("claude",), {CLAUDE: {"tui": "default"}}
+    ),
+    "no-title-36": Scenario(
+        (36, 20), (draft, approve, question, interrupt, decoy), ("qwen",), {QWEN: {"ui": {"hideWindowTitle": True}}}
+    ),
+    "login-50": Scenario(
+        (50, 30), (log_in,), ("qwen",), {QWEN: {"security": {"auth": {"selectedType": None}}}}, trusted=False
+    ),
+    "scrollback-90": Scenario(
+        (90, 26), (turn, approve, deny, fail, decoy), ("qwen",), {QWEN: {"ui": {"useTerminalBuffer": False}}}
     ),
 }

@@ -1,4 +1,4 @@
-"""OpenAI chat completions: Copilot, opencode, Kimi, Pi, Aider and Grok."""
+"""OpenAI chat completions: Copilot, opencode, Kimi, Pi, Qwen, Aider and Grok."""
 
 from __future__ import annotations
 
