@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use serde_json::json;
 use zentry_engine::cast::{self, Cast};
 use zentry_engine::manifest::Catalog;
-use zentry_engine::replay::{Change, Replay, replay};
+use zentry_engine::replay::{Change, Moment, replay};
 use zentry_engine::user_file::Fault;
 use zentry_wire::{Code, Error, Millis, State, UNKNOWN};
 
@@ -44,40 +43,29 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     let until = args.screen_at.map(|seconds| (seconds * 1000.0) as Millis);
     let replay = replay(&cast, manifest, until);
     match until {
-        Some(_) => print_screen(&replay, output),
+        Some(_) => print_screen(&replay.moment(), output),
         None => replay.changes.iter().try_for_each(|change| print_change(change, output)),
     }
 }
 
-fn print_change(Change { at, state, rule, detail }: &Change, output: Output) -> Result<()> {
-    let time = *at as f64 / 1000.0;
-    output.print(&json!({"time": time, "state": state, "rule": rule, "detail": detail}), || {
-        let (state, rule) = (state.map_or(UNKNOWN, State::name), rule.as_deref().unwrap_or(UNKNOWN));
-        format!(
-            "{time:7.2}  {state:8} {rule}{}",
-            detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default()
-        )
+fn print_change(change: &Change, output: Output) -> Result<()> {
+    output.print(change, || {
+        let (state, rule) = (change.state.map_or(UNKNOWN, State::name), change.rule.as_deref().unwrap_or(UNKNOWN));
+        let detail = change.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
+        format!("{:7.2}  {state:8} {rule}{detail}", change.at as f64 / 1000.0)
     })
 }
 
-fn print_screen(Replay { screen, tracker, .. }: &Replay, output: Output) -> Result<()> {
-    let reading = tracker.witnesses.reading();
-    let rule = reading.and_then(|reading| reading.rule.as_deref());
-    let matched = reading.and_then(|reading| reading.matched.as_deref());
-    let topic = tracker.manifest.topic(&screen.title);
-    let value = json!({
-        "title": screen.title, "text": screen.text, "state": tracker.state, "rule": rule, "matched": matched,
-        "detail": tracker.detail, "topic": topic,
-    });
-    output.print(&value, || {
+fn print_screen(moment: &Moment<'_>, output: Output) -> Result<()> {
+    output.print(moment, || {
         let facts = [
-            ("title", Some(screen.title.as_str())),
-            ("topic", topic.as_deref()),
-            ("state", tracker.state.map(State::name)),
-            ("rule", rule),
-            ("detail", tracker.detail.as_deref()),
+            ("title", Some(moment.title)),
+            ("topic", moment.topic.as_deref()),
+            ("state", moment.state.map(State::name)),
+            ("rule", moment.rule),
+            ("detail", moment.detail),
         ];
         let facts = facts.map(|(label, value)| format!("{label:7}{}", value.unwrap_or(UNKNOWN)));
-        format!("{}\n\n{}", screen.text, facts.join("\n"))
+        format!("{}\n\n{}", moment.text, facts.join("\n"))
     })
 }
