@@ -1,5 +1,7 @@
 //! `zentry setup`
 
+mod traces;
+
 use anyhow::Result;
 use serde_json::json;
 
@@ -8,6 +10,7 @@ use super::start;
 use crate::config::Config;
 use crate::install::layout::HEADER;
 use crate::install::setup::{self, Change};
+use crate::integration::Mode;
 use crate::paths;
 use crate::zellij::program::Zellij;
 
@@ -19,9 +22,15 @@ pub struct Args {
     /// Take them back
     #[arg(long)]
     undo: bool,
+    /// With --undo: also remove Zentry's hooks, skills, tasks, logs and all else that it wrote
+    #[arg(long, requires = "undo")]
+    all: bool,
 }
 
-pub fn run(Args { dry_run, undo }: Args, output: Output) -> Result<()> {
+pub fn run(Args { dry_run, undo, all }: Args, output: Output) -> Result<()> {
+    if all {
+        return remove_all(dry_run, output);
+    }
     let changes = if undo { setup::plan_undo()? } else { setup::plan(&Zellij::find()?, Config::load()?.sidebar)? };
     let mut backups = Vec::new();
     if !dry_run {
@@ -32,10 +41,8 @@ pub fn run(Args { dry_run, undo }: Args, output: Output) -> Result<()> {
             backups.extend(change.apply()?);
         }
     }
-    let listed: Vec<_> =
-        changes.iter().map(|change| json!({"path": change.path.to_string_lossy(), "diff": diff(change)})).collect();
     let backup = backups.first().map(|path| path.to_string_lossy());
-    output.print(&json!({"changes": listed, "applied": !dry_run, "backup": backup}), || {
+    output.print(&json!({"changes": listed(&changes), "applied": !dry_run, "backup": backup}), || {
         let outcome = match (changes.is_empty(), dry_run, undo) {
             (true, _, true) => "There is nothing to undo.",
             (true, _, false) => "Already set up.",
@@ -49,6 +56,26 @@ pub fn run(Args { dry_run, undo }: Args, output: Output) -> Result<()> {
             backups.iter().map(|path| format!("The old file is kept as {}.\n", paths::short(path))).collect();
         format!("{}{backups}{outcome}", changes.iter().map(summary).collect::<String>())
     })
+}
+
+fn remove_all(dry_run: bool, output: Output) -> Result<()> {
+    let changes = setup::plan_undo()?;
+    if !dry_run {
+        traces::ensure_nothing_runs()?;
+        changes.iter().try_for_each(|change| change.apply().map(drop))?;
+    }
+    let traces::Sweep { removed, kept } = traces::sweep(if dry_run { Mode::DryRun } else { Mode::Apply })?;
+    output.print(&json!({"changes": listed(&changes), "applied": !dry_run, "removed": removed, "kept": kept}), || {
+        let lines = |verb: &str, items: &[String]| items.iter().map(|item| format!("{verb} {item}\n")).collect();
+        let parts: [String; 3] =
+            [changes.iter().map(summary).collect(), lines("remove", &removed), lines("keep", &kept)];
+        let outcome = if dry_run { "Nothing was changed." } else { "You can now remove the program itself." };
+        format!("{}{outcome}", parts.concat())
+    })
+}
+
+fn listed(changes: &[Change]) -> Vec<serde_json::Value> {
+    changes.iter().map(|change| json!({"path": change.path.to_string_lossy(), "diff": diff(change)})).collect()
 }
 
 fn diff(Change { path, old, new }: &Change) -> String {
