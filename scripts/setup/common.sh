@@ -50,6 +50,17 @@ need_zellij() {
   PATH=$folder:$PATH
 }
 
+# Puts a Node that is new enough first on PATH, and installs the tools that check and test the workbench.
+need_workbench_tools() {
+  local folder stamp=$checkout/workbench/node_modules/.installed lock=$checkout/workbench/package-lock.json
+  folder=$("$checkout/scripts/setup/node")
+  PATH=$folder:$PATH
+  cmp -s "$lock" "$stamp" && return
+  say "installing the workbench's tools"
+  npm ci --prefix "$checkout/workbench" --no-audit --no-fund --no-update-notifier --loglevel error >&2
+  cp "$lock" "$stamp"
+}
+
 target_dir() { echo "${CARGO_TARGET_DIR:-$checkout/target}"; }
 
 # Compiler flags that keep the builder's folders out of the committed plugin.
