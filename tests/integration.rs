@@ -8,7 +8,7 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 
-const FILES: [(&str, &str); 7] = [
+const FILES: [(&str, &str); 8] = [
     ("claude", ".claude/settings.json"),
     ("codex", ".codex/hooks.json"),
     ("copilot", ".copilot/hooks/zentry.json"),
@@ -16,6 +16,7 @@ const FILES: [(&str, &str); 7] = [
     ("kimi", ".kimi-code/config.toml"),
     ("opencode", ".config/opencode/plugins/zentry.js"),
     ("pi", ".pi/agent/extensions/zentry.ts"),
+    ("qwen", ".qwen/settings.json"),
 ];
 const CLAUDE: &str = FILES[0].1;
 const KIMI: &str = FILES[4].1;

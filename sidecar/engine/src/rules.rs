@@ -38,6 +38,11 @@ pub fn read(manifest: &Manifest, title: &str, screen: &str, current: Option<Verd
     }
 }
 
+/// The part of `screen` or `title` that is this region.
+pub fn region<'a>(manifest: &'a Manifest, title: &'a str, screen: &'a str, name: &'a str) -> Option<&'a str> {
+    View { manifest, title, screen, regions: HashMap::new(), squashed: HashMap::new() }.region(name)
+}
+
 /// A screen whose regions are cut once, when first needed.
 struct View<'a> {
     manifest: &'a Manifest,

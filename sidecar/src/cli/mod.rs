@@ -10,6 +10,7 @@ mod history;
 pub mod hook;
 mod integration;
 mod launch;
+mod man;
 mod output;
 mod record;
 mod replay;
@@ -99,6 +100,8 @@ enum Verb {
     Sidecar(sidecar::Verb),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
+    /// Print the manual page, for `man -l -`
+    Man,
 }
 
 #[derive(Debug, Subcommand)]
@@ -170,6 +173,7 @@ fn dispatch(Cli { session, json, verb }: Cli) -> Result<()> {
         Verb::Rules(Rules::Replay(args)) => replay::run(args, output),
         Verb::Rules(Rules::Record(args)) => record::run(args, output),
         Verb::Sidecar(verb) => sidecar::run(verb, output),
+        Verb::Man => man::run(Cli::command(), output),
         Verb::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "zentry", &mut script);

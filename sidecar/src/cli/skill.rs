@@ -31,16 +31,19 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     };
     let catalog = manifests::load(&manifests::files_in(&paths::manifests_dir()));
     let manifest = catalog.get(&agent)?;
-    let folder = skills_folder(manifest).ok_or_else(|| {
+    let path = path(manifest).ok_or_else(|| {
         let remedy = "save the output of `zentry skill` where it reads instructions";
         Error::new(Code::NoIntegration, format!("no folder of skills is known for {}; {remedy}", manifest.agent))
     })?;
-    let path = folder.join(NAME).join("SKILL.md");
     let changed = files::write_if_changed(&path, SKILL.as_bytes())?;
     output.print(&json!({"agent": manifest.agent, "path": path, "changed": changed}), || match changed {
         true => format!("Wrote {}. Restart {} to load it.", paths::short(&path), manifest.agent),
         false => format!("{} is up to date.", paths::short(&path)),
     })
+}
+
+pub(super) fn path(manifest: &Manifest) -> Option<PathBuf> {
+    Some(skills_folder(manifest)?.join(NAME).join("SKILL.md"))
 }
 
 fn skills_folder(manifest: &Manifest) -> Option<PathBuf> {
