@@ -38,10 +38,9 @@ pub fn read(manifest: &Manifest, title: &str, screen: &str, current: Option<Verd
     }
 }
 
-/// The part of `screen` that a region is.
-pub fn region<'a>(manifest: &'a Manifest, screen: &'a str, name: &'a RegionName) -> Option<&'a str> {
-    let title = &screen[..0];
-    View { manifest, title, screen, regions: HashMap::new(), squashed: HashMap::new() }.region(&name.0)
+/// The part of `screen` or `title` that is this region.
+pub fn region<'a>(manifest: &'a Manifest, title: &'a str, screen: &'a str, name: &'a str) -> Option<&'a str> {
+    View { manifest, title, screen, regions: HashMap::new(), squashed: HashMap::new() }.region(name)
 }
 
 /// A screen whose regions are cut once, when first needed.

@@ -53,9 +53,14 @@ pub enum InputBox {
     Draft(String),
 }
 
+/// Always a slice of the screen's text, so that its looks can be found.
+fn region_of<'a>(manifest: &'a Manifest, screen: &'a Styled, name: &'a RegionName) -> Option<&'a str> {
+    rules::region(manifest, &screen.text[..0], &screen.text, &name.0)
+}
+
 pub fn input_box(manifest: &Manifest, screen: &Styled) -> InputBox {
     let Some(input) = &manifest.input else { return InputBox::Absent };
-    let region = rules::region(manifest, &screen.text, &input.region);
+    let region = region_of(manifest, screen, &input.region);
     let Some(held) = region.and_then(|region| input.draft.last_group(region)) else { return InputBox::Absent };
     let cells: Vec<_> = screen.cells(held).collect();
     // A drawn cursor stands on the first letter of a hint.
@@ -78,7 +83,7 @@ pub struct Dialog {
 impl Dialog {
     /// For a screen that is known to show a dialog. One that the manifest does not describe is the whole screen.
     pub fn read(manifest: &Manifest, screen: &Styled) -> Self {
-        let region = manifest.answer.as_ref().and_then(|answer| rules::region(manifest, &screen.text, &answer.region));
+        let region = manifest.answer.as_ref().and_then(|answer| region_of(manifest, screen, &answer.region));
         let Some((answer, region)) = manifest.answer.as_ref().zip(region) else {
             return Self { text: screen.text.trim_start_matches('\n').into(), keys: Vec::new() };
         };
