@@ -9,19 +9,20 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use zentry_test_support::results;
 
 const ZENTRY: &str = env!("CARGO_BIN_EXE_zentry");
 const RECORDED: &str =
     include_str!("../tests/stores/home/.claude/projects/-home-dev-shop/f931485c-705d-4ca9-a72c-0326672dc169.jsonl");
 const RECORDED_ID: &str = "f931485c-705d-4ca9-a72c-0326672dc169";
 const RUNS: usize = 5;
+const MOST_MIB: f64 = 50.0;
 
 fn main() {
     // `cargo test --all-targets` runs benchmarks without this flag.
     if !std::env::args().any(|arg| arg == "--bench") {
         return;
     }
-    println!("{:44} {:>10} {:>10}", "median of 5", "time", "peak RSS");
     history();
     usage();
     append();
@@ -32,17 +33,17 @@ fn history() {
     let files = generate(home.path(), 5000, 400_000);
     let forget = || _ = fs::remove_dir_all(home.path().join(".cache"));
     let args = ["history", "--json"];
-    measure("history, 5,000 in 2 GB: no cache", home.path(), ZENTRY, &args, forget);
+    measure("history, 5,000 in 2 GB: no cache", Some(1000), home.path(), ZENTRY, &args, forget);
     #[cfg(target_os = "linux")]
-    measure("history: no cache, contents not in memory", home.path(), ZENTRY, &args, || {
+    measure("history: no cache, contents not in memory", None, home.path(), ZENTRY, &args, || {
         forget();
         for file in files.iter().map(|path| File::open(path).unwrap()) {
             file.sync_data().unwrap();
             rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
         }
     });
-    measure("history: cached, as a table", home.path(), ZENTRY, &["history"], || {});
-    let listed = measure("history: cached", home.path(), ZENTRY, &args, || {});
+    measure("history: cached, as a table", Some(50), home.path(), ZENTRY, &["history"], || {});
+    let (listed, _) = measure("history: cached", Some(50), home.path(), ZENTRY, &args, || {});
     assert_eq!(listed["conversations"].as_array().unwrap().len(), files.len());
 }
 
@@ -50,15 +51,13 @@ fn usage() {
     let home = tempfile::tempdir().unwrap();
     generate(home.path(), 500, 2_000_000);
     let forget = || _ = fs::remove_dir_all(home.path().join(".cache"));
-    let ours = measure("usage, 500 in 1 GB", home.path(), ZENTRY, &["usage", "--json"], forget);
-    if let Ok(ccusage) = std::env::var("CCUSAGE") {
-        let theirs = measure(
-            "ccusage, the same store",
-            home.path(),
-            &ccusage,
-            &["claude", "daily", "--json", "--offline"],
-            || {},
-        );
+    let peer = std::env::var("CCUSAGE").ok().map(|ccusage| {
+        let args = ["claude", "daily", "--json", "--offline"];
+        measure("ccusage, 500 in 1 GB", None, home.path(), &ccusage, &args, || {})
+    });
+    let limit_ms = peer.as_ref().map(|(_, ms)| *ms);
+    let (ours, _) = measure("usage, 500 in 1 GB", limit_ms, home.path(), ZENTRY, &["usage", "--json"], forget);
+    if let Some((theirs, _)) = peer {
         for (our, their) in [("input", "inputTokens"), ("output", "outputTokens"), ("cache_read", "cacheReadTokens")] {
             assert_eq!(ours["total"]["tokens"][our], theirs["totals"][their]);
         }
@@ -67,6 +66,7 @@ fn usage() {
 
 /// What `--follow`, which reads as the sidecar does, spends on a turn that is appended.
 fn append() {
+    let mut on_small = None;
     for (label, size) in [("25 kB", 1), ("500 MB", 500_000_000)] {
         let home = tempfile::tempdir().unwrap();
         let path = generate(home.path(), 1, size).remove(0);
@@ -84,10 +84,10 @@ fn append() {
         match before.zip(spent(follower.id())) {
             Some(((time, bytes), (time_after, bytes_after))) => {
                 let (time, bytes) = ((time_after - time) / APPENDS, (bytes_after - bytes) / u64::from(APPENDS));
-                println!(
-                    "{:44} {time:>10.2?} of CPU, {bytes} bytes read",
-                    format!("append to {label}, mean of {APPENDS}")
-                );
+                let met = on_small.replace(time).map(|small: Duration| time <= small * 2);
+                let target = if met.is_some() { "at most twice the last" } else { "" };
+                let result = format!("{time:.2?} of CPU, {bytes} bytes read");
+                results::row(&format!("append to {label}, mean of {APPENDS}"), target, &result, met);
             }
             None => println!("append to {label}: not measured without /proc"),
         }
@@ -136,8 +136,15 @@ fn in_home(home: &Path, program: &str) -> Command {
     command
 }
 
-/// Prints a row, and gives what the program printed. Memory comes from time(1).
-fn measure(label: &str, home: &Path, program: &str, args: &[&str], prepare: impl Fn()) -> Value {
+/// Adds a row, and gives what the program printed and its median time. Memory comes from time(1).
+fn measure(
+    label: &str,
+    limit_ms: Option<u128>,
+    home: &Path,
+    program: &str,
+    args: &[&str],
+    prepare: impl Fn(),
+) -> (Value, u128) {
     let (flags, unit) = if cfg!(target_os = "linux") {
         (["-f", "%M maximum resident"].as_slice(), 1024.0)
     } else {
@@ -158,6 +165,12 @@ fn measure(label: &str, home: &Path, program: &str, args: &[&str], prepare: impl
     let mut runs: Vec<(Duration, u64)> = (0..RUNS).map(run).collect();
     runs.sort();
     let peak = runs.iter().map(|(_, memory)| *memory).max().unwrap() as f64 * unit / f64::from(1 << 20);
-    println!("{label:44} {:>7} ms {peak:>6.1} MiB", runs[RUNS / 2].0.as_millis());
-    serde_json::from_slice(&fs::read(printed).unwrap()).unwrap_or_default()
+    let ms = runs[RUNS / 2].0.as_millis();
+    let (target, met) = match limit_ms {
+        Some(limit) => (format!("{limit} ms, {MOST_MIB} MiB"), Some(ms <= limit && peak <= MOST_MIB)),
+        None if program == ZENTRY => (format!("{MOST_MIB} MiB"), Some(peak <= MOST_MIB)),
+        None => (String::new(), None),
+    };
+    results::row(label, &target, &format!("{ms} ms, {peak:.1} MiB"), met);
+    (serde_json::from_slice(&fs::read(printed).unwrap()).unwrap_or_default(), ms)
 }

@@ -4,14 +4,13 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use zentry_test_support::real::{calls, prompt, start};
-use zentry_test_support::{sandbox, until};
+use zentry_test_support::{results, sandbox, until};
 
 const TURNS: usize = 10;
 
 fn main() {
     let mut sandbox = sandbox!();
     let (sandbox, _client) = start(&mut sandbox, &["claude", "codex"]);
-    println!("agent   median  worst of {TURNS} turns");
     for (tab, agent) in [(2, "claude"), (3, "codex")] {
         let mut lags: Vec<Duration> = Vec::new();
         for turn in 0..=TURNS {
@@ -27,7 +26,6 @@ fn main() {
             lags.extend((turn > 0).then(|| start.elapsed()));
             sandbox.expect(agent, "state", "done");
         }
-        lags.sort();
-        println!("{agent:7} {:4} ms {:4} ms", lags[TURNS / 2].as_millis(), lags[TURNS - 1].as_millis());
+        results::times(&format!("a turn's end to its usage, {agent}"), 100, 1000, &lags);
     }
 }

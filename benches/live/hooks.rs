@@ -4,10 +4,7 @@ use std::io::Write;
 use std::process::{Child, Stdio};
 use std::time::{Duration, Instant};
 
-use zentry_test_support::{checkout, sandbox};
-use zentry_wire::UNKNOWN;
-
-use crate::{table, usage};
+use zentry_test_support::{checkout, results, sandbox, usage};
 
 const RUNS: usize = 500;
 
@@ -40,7 +37,7 @@ pub fn run() {
         finish(start());
         began.elapsed()
     };
-    table::times("zentry hook, one at a time", (0..RUNS).map(one).collect(), "p50 5 ms");
+    results::times("zentry hook, one at a time", 50, 5, &(0..RUNS).map(one).collect::<Vec<_>>());
 
     let (earlier, before) = (received(), usage::descriptors(pid));
     // Each waits at the gate, so that all start when it closes.
@@ -51,8 +48,15 @@ pub fn run() {
     let burst: Vec<Child> = (0..RUNS).map(|_| held.spawn().unwrap()).collect();
     drop(keeper);
     burst.into_iter().for_each(finish);
-    let counts = format!("{earlier} of {RUNS}, then {} of {RUNS}", received() - earlier);
-    table::row("hooks received: singly, then at once", &counts, "all");
-    let descriptors = before.zip(usage::descriptors(pid)).map(|(before, after)| format!("{before}, then {after}"));
-    table::row("sidecar descriptors around the burst", descriptors.as_deref().unwrap_or(UNKNOWN), "no more");
+    let at_once = received() - earlier;
+    let counts = format!("{earlier} of {RUNS}, then {at_once} of {RUNS}");
+    results::row("hooks received: singly, then at once", "all", &counts, earlier == RUNS && at_once == RUNS);
+    if let Some((before, after)) = before.zip(usage::descriptors(pid)) {
+        results::row(
+            "sidecar descriptors around the burst",
+            "flat",
+            &format!("{before}, then {after}"),
+            after <= before,
+        );
+    }
 }

@@ -1,15 +1,32 @@
 //! Speed and cost in real Zellij. Arguments choose cases; with none, all run.
 
+mod cost;
+mod dialog;
+mod fleet;
 mod hooks;
+mod starts;
 mod states;
 mod switcher;
-mod table;
 mod tap;
-mod usage;
+mod typing;
 
 use std::process::ExitCode;
 
-const CASES: [(&str, fn()); 3] = [("states", states::run), ("switcher", switcher::run), ("hooks", hooks::run)];
+use zentry_test_support::results;
+
+const CASES: [(&str, fn()); 11] = [
+    ("states", states::run),
+    ("switcher", switcher::run),
+    ("hooks", hooks::run),
+    ("idle-shells", cost::idle_shells),
+    ("idle-agents", cost::idle_agents),
+    ("busy", cost::busy),
+    ("scale", cost::scale),
+    ("dialog", dialog::run),
+    ("typing", typing::run),
+    ("killed", starts::killed),
+    ("cold-starts", starts::cold),
+];
 
 fn main() -> ExitCode {
     // Cargo adds `--bench`.
@@ -19,9 +36,12 @@ fn main() -> ExitCode {
         eprintln!("there is no case `{unknown}`; use {}", names.join(", "));
         return ExitCode::from(2);
     }
-    table::row("MEASURE", "RESULT", "TARGET");
-    for (_, run) in CASES.into_iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|arg| arg == name)) {
-        run();
+    let mut status = ExitCode::SUCCESS;
+    for (name, run) in CASES.into_iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|arg| arg == name)) {
+        if std::panic::catch_unwind(run).is_err() {
+            results::row(name, "runs to its end", "it failed; see above", false);
+            status = ExitCode::FAILURE;
+        }
     }
-    ExitCode::SUCCESS
+    status
 }

@@ -2,11 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use zentry_test_support::{StandIn, sandbox};
-use zentry_wire::UNKNOWN;
+use zentry_test_support::{StandIn, results, sandbox, usage};
 
 use crate::tap::{PATIENCE, Tap};
-use crate::{table, usage};
 
 const SAMPLES: usize = 60;
 const COST_WINDOW: Duration = Duration::from_secs(30);
@@ -39,18 +37,13 @@ pub fn run() {
     tap.rest(Duration::from_secs(2));
 
     let pid = sandbox.sidecar_pid().unwrap();
-    let (start, before) = (Instant::now(), usage::cpu_seconds(pid));
-    tap.rest(COST_WINDOW);
-    let share =
-        usage::cpu_seconds(pid).zip(before).map(|(after, before)| (after - before) / start.elapsed().as_secs_f64());
-    let cpu = share.map_or(UNKNOWN.into(), |share| format!("{:.2}% of a core", share * 100.0));
-    table::row("sidecar CPU, 30 panes, 10 working", &cpu, "2%");
+    let [cpu] = usage::cpu_percent([&[pid]], || tap.rest(COST_WINDOW));
+    results::at_most("30 panes, 10 working: sidecar", 2.0, cpu, "%");
 
     for (state, times) in STATES.into_iter().zip(take_turns(&mut tap, &agents[..ACTORS])) {
-        table::times(&format!("agent {state} to sidebar"), times, "p95 600 ms");
+        results::times(&format!("30 panes, 10 working: {state} to the sidebar"), 95, 600, &times);
     }
-    let memory = usage::peak_mib(pid).map_or(UNKNOWN.into(), |peak| format!("{peak:.1} MiB"));
-    table::row("sidecar peak memory", &memory, "20 MiB");
+    results::at_most("30 panes, 10 working: peak memory", 20.0, usage::peak_mib(pid), " MiB");
 }
 
 #[derive(Clone, Copy)]

@@ -2,15 +2,14 @@
 
 use std::time::Duration;
 
-use zentry_test_support::sandbox;
+use zentry_test_support::{results, sandbox};
 
-use crate::table;
 use crate::tap::Tap;
 
 const TABS: usize = 10;
 const PANES_A_TAB: usize = 20;
 const SAMPLES: usize = 60;
-const TARGET: &str = "50 ms";
+const LIMIT_MS: u32 = 50;
 
 /// The topic of the selected row.
 fn selected(screen: &str) -> Option<&str> {
@@ -41,7 +40,7 @@ pub fn run() {
         let before = selected(&tap.screen).unwrap().to_owned();
         tap.time("\x1b[B", |screen| selected(screen).is_some_and(|now| now != before))
     };
-    table::times("switcher, 200 rows: arrow key", (0..SAMPLES).map(step).collect(), TARGET);
+    results::times("switcher, 200 rows: arrow key", 95, LIMIT_MS, &(0..SAMPLES).map(step).collect::<Vec<_>>());
 
     // Every row matches each of these, which is the most work.
     let edits = [("j", "› j▏"), ("o", "› jo▏"), ("b", "› job▏"), ("\x7f", "› jo▏"), ("\x7f", "› j▏"), ("\x7f", "› ▏")];
@@ -49,5 +48,6 @@ pub fn run() {
         tap.rest(pause());
         tap.time(key, |screen| screen.contains(query))
     };
-    table::times("switcher, 200 rows: typing", edits.into_iter().cycle().take(SAMPLES).map(edit).collect(), TARGET);
+    let times: Vec<Duration> = edits.into_iter().cycle().take(SAMPLES).map(edit).collect();
+    results::times("switcher, 200 rows: typing", 95, LIMIT_MS, &times);
 }

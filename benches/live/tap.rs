@@ -45,7 +45,7 @@ impl Tap {
         client.tmux("resize-window", &["-x", &COLUMNS.to_string(), "-y", &ROWS.to_string()]);
         let terminal = Player::new(Size { columns: COLUMNS.try_into().unwrap(), rows: ROWS.try_into().unwrap() });
         let mut tap = Self { keys, output, terminal, screen: String::new(), drawn: Instant::now() };
-        tap.wait_for(|screen| screen.contains("AGENTS"));
+        tap.wait_for(|screen| screen.contains("Zellij"));
         tap
     }
 

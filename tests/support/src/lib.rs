@@ -3,9 +3,11 @@
 pub mod binding_trial;
 mod client;
 pub mod real;
+pub mod results;
 pub mod revival;
 mod sandbox;
 mod stand_in;
+pub mod usage;
 
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};

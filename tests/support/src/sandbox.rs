@@ -146,6 +146,20 @@ impl Sandbox {
         self.json(&["sidecar", "status"])["pid"].as_u64()
     }
 
+    /// Asks nothing of Zentry, so it also serves for bare Zellij.
+    #[track_caller]
+    pub fn server_pid(&self, session: &str) -> u64 {
+        let ending = format!("--server {}", self.path("run/zellij/contract_version_1").join(session).display());
+        let look = || {
+            let table = self.command("ps").args(["-Aww", "-o", "pid=,args="]).output().unwrap().stdout;
+            let table = String::from_utf8_lossy(&table);
+            let servers = table.lines().filter(|line| line.ends_with(&ending));
+            servers.map(|line| line.split_whitespace().next().unwrap().parse().unwrap()).collect::<Vec<u64>>()
+        };
+        // For a moment, each child that it forks looks like it.
+        until("the session's server", look, |pids| pids.len() == 1)[0]
+    }
+
     pub fn log(&self) -> String {
         self.read(".local/state/zentry/sidecar.log")
     }

@@ -8,6 +8,8 @@ use crate::{Sandbox, checkout};
 
 pub struct StandIn {
     topic: String,
+    /// How it tells of its state, besides its screen.
+    voice: Option<&'static str>,
     orders: File,
 }
 
@@ -17,14 +19,47 @@ impl Sandbox {
         symlink(checkout().join("tests/support/stand-in"), self.path("bin/claude")).ok();
         let fifo = self.path(&format!("{topic}.fifo"));
         assert!(self.command("mkfifo").arg(&fifo).status().unwrap().success());
-        StandIn { topic: topic.into(), orders: OpenOptions::new().read(true).write(true).open(fifo).unwrap() }
+        StandIn {
+            topic: topic.into(),
+            voice: None,
+            orders: OpenOptions::new().read(true).write(true).open(fifo).unwrap(),
+        }
     }
 }
 
 impl StandIn {
+    /// It also keeps a status file, which names a conversation that has a recorded transcript.
+    pub fn with_status_file(self) -> Self {
+        Self { voice: Some("status"), ..self }
+    }
+
+    /// It also runs `zentry hook` as its state changes.
+    pub fn with_hooks(self) -> Self {
+        Self { voice: Some("hooks"), ..self }
+    }
+
+    pub fn topic(&self) -> &str {
+        &self.topic
+    }
+
+    fn args(&self) -> Vec<&str> {
+        [self.topic()].into_iter().chain(self.voice).collect()
+    }
+
+    /// What runs it in a shell.
+    pub fn command(&self) -> String {
+        format!("claude {}", self.args().join(" "))
+    }
+
     /// A layout's pane that runs it.
     pub fn pane(&self) -> String {
-        format!("pane command=\"claude\" {{ args \"{}\"; }}", self.topic)
+        format!("pane command=\"claude\" {{ args \"{}\"; }}", self.args().join("\" \""))
+    }
+
+    /// Whether its status file says this.
+    pub fn has_status(&self, sandbox: &Sandbox, status: &str) -> bool {
+        let file = sandbox.read(&format!("{}.status", self.topic));
+        serde_json::from_str::<serde_json::Value>(&file).is_ok_and(|file| file["status"] == status)
     }
 
     /// `idle`, `working`, `blocked COMMAND`, `interrupted`, `failed` or `exit`.

@@ -1,0 +1,57 @@
+//! Starting from nothing, and starting again.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use zentry_test_support::{Signal, results, sandbox, signal, until};
+
+use crate::fleet::{Fleet, Host, Shape};
+use crate::tap::{PATIENCE, Tap};
+
+const KILLS: usize = 10;
+const STARTS: usize = 40;
+const TABS: usize = 30;
+
+/// A dialog opens just after each kill, so that only a new sidecar can show it.
+pub fn killed() {
+    let sandbox = sandbox!();
+    let fleet = Fleet::start(&sandbox, Host::Zentry, "a", Shape { working: 10, idle: 10, shells: 10, tabs: 11 });
+    sandbox.expect_agents(20);
+    let mut tap = Tap::new(&sandbox, &fleet.client);
+    let mut random = fastrand::Rng::with_seed(1);
+    let agent = &fleet.working[0];
+    let sample = |_| {
+        agent.be(&sandbox, "working");
+        tap.wait_for(|screen| !screen.contains("◆ claude"));
+        tap.rest(Duration::from_millis(random.u64(200..1800)));
+        let (pid, start) = (sandbox.sidecar_pid().unwrap(), Instant::now());
+        signal(pid, Signal::KILL);
+        agent.tell("blocked make");
+        tap.wait_for(|screen| screen.contains("◆ claude") && !screen.contains("— claude"));
+        tap.drawn - start
+    };
+    let times: Vec<Duration> = (0..KILLS).map(sample).collect();
+    results::times("sidecar killed, to a right sidebar", 100, 2000, &times);
+}
+
+pub fn cold() {
+    let (mut prompted, mut crowded) = (0, 0);
+    for _ in 0..STARTS {
+        let sandbox = sandbox!();
+        sandbox.tabs(&["pane"; TABS]);
+        let _client = sandbox.terminal(&["zentry"]);
+        // An instance reports to the sidecar only once it has its permissions.
+        let granted = || {
+            let log = sandbox.log();
+            let bars = log.lines().filter_map(|line| line.split_once("Sidebar ")?.1.split(' ').next());
+            bars.collect::<BTreeSet<_>>().len() + usize::from(log.contains("Bound {"))
+        };
+        let start = Instant::now();
+        let granted = until("the sidebars", granted, |count| *count > TABS || start.elapsed() > PATIENCE);
+        prompted += usize::from(granted <= TABS);
+        crowded += usize::from(sandbox.log().matches("started as process").count() != 1);
+    }
+    let result = format!("{prompted} with a prompt, {crowded} with a second sidecar");
+    let case = format!("{STARTS} cold starts with {TABS} tabs");
+    results::row(&case, "no prompt, one sidecar", &result, prompted + crowded == 0);
+}

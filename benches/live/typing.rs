@@ -1,0 +1,65 @@
+//! What a person feels while 20 agents stream. The two Zellijs take turns, so that neither's load falls on the other.
+
+use std::time::Duration;
+
+use zentry_test_support::{Sandbox, results, sandbox};
+
+use crate::fleet::{Fleet, Host, Shape};
+use crate::tap::Tap;
+
+const ROUNDS: usize = 4;
+const KEYS_A_ROUND: usize = 40;
+const PANES_A_ROUND: usize = 8;
+
+struct Trial<'a> {
+    fleet: Fleet<'a>,
+    tap: Tap,
+    echoes: Vec<Duration>,
+    openings: Vec<Duration>,
+}
+
+impl<'a> Trial<'a> {
+    fn new(sandbox: &'a Sandbox, host: Host) -> Self {
+        let fleet = Fleet::start(sandbox, host, "a", Shape { working: 0, idle: 20, shells: 1, tabs: 6 });
+        let tap = Tap::new(sandbox, &fleet.client);
+        Self { fleet, tap, echoes: Vec::new(), openings: Vec::new() }
+    }
+
+    fn round(&mut self, random: &mut fastrand::Rng) {
+        let Self { fleet, tap, echoes, openings } = self;
+        fleet.idle.iter().for_each(|agent| agent.tell("working"));
+        tap.rest(Duration::from_secs(1));
+        for (key, typed) in [("x", true), ("\x7f", false)].into_iter().cycle().take(KEYS_A_ROUND) {
+            tap.rest(Duration::from_millis(random.u64(30..90)));
+            echoes.push(tap.time(key, |screen| screen.contains("ready$ x") == typed));
+        }
+        let prompts = |screen: &str| screen.matches("ready$").count();
+        for _ in 0..PANES_A_ROUND {
+            tap.rest(Duration::from_millis(random.u64(150..300)));
+            openings.push(tap.time("\x1bn", |screen| prompts(screen) == 2));
+            tap.rest(Duration::from_millis(50));
+            tap.time("\x04", |screen| prompts(screen) == 1 && !screen.contains("exit"));
+        }
+        fleet.idle.iter().for_each(|agent| agent.tell("idle"));
+    }
+}
+
+pub fn run() {
+    let (sandbox, other) = (sandbox!(), sandbox!());
+    let (mut ours, mut bare) = (Trial::new(&sandbox, Host::Zentry), Trial::new(&other, Host::Bare));
+    sandbox.expect_agents(20);
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..ROUNDS {
+        ours.round(&mut random);
+        bare.round(&mut random);
+    }
+    compare("key echo", &ours.echoes, &bare.echoes);
+    compare("opening a pane", &ours.openings, &bare.openings);
+}
+
+fn compare(what: &str, ours: &[Duration], bare: &[Duration]) {
+    let [[ours, our_p95], [bare, bare_p95]] =
+        [ours, bare].map(|times| [50, 95].map(|percent| results::percentile_ms(times, percent)));
+    let result = format!("p50 {ours:.1} ms, bare {bare:.1}; p95 {our_p95:.1}, bare {bare_p95:.1}");
+    results::row(&format!("20 agents streaming: {what}"), "p50 within 10% of bare", &result, ours <= bare * 1.1);
+}
