@@ -10,6 +10,8 @@ use crate::fleet::{Fleet, Host, Shape, count_right, states};
 
 /// A new agent is looked at more closely for some seconds.
 const SETTLING: Duration = Duration::from_secs(10);
+/// Until then, the sidebar counts an agent's age in seconds.
+const MINUTE: Duration = Duration::from_secs(61);
 const WINDOW: Duration = Duration::from_secs(30);
 
 struct Cost {
@@ -25,20 +27,24 @@ fn expect_right(sandbox: &Sandbox, fleets: &[Fleet<'_>]) {
     assert_eq!(count_right(sandbox, &expected), expected.len(), "{:#?}", sandbox.agents());
 }
 
-fn beside_bare(case: &str, shape: Shape) -> Cost {
+/// Each of `stages` names a window of its own, and the last one's cost is returned.
+fn beside_bare(stages: &[&str], shape: Shape) -> Cost {
     let (sandbox, other) = (sandbox!(), sandbox!());
     let bare = Fleet::start(&other, Host::Bare, "a", shape);
     let fleets = [Fleet::start(&sandbox, Host::Zentry, "a", shape)];
     expect_right(&sandbox, &fleets);
     let pid = sandbox.sidecar_pid().unwrap();
-    sleep(SETTLING);
-    let [sidecar, ours, bare] = usage::cpu_percent([&[pid], &[fleets[0].server], &[bare.server]], || sleep(WINDOW));
-    expect_right(&sandbox, &fleets);
-    if let [Some(sidecar), Some(ours), Some(bare)] = [sidecar, ours, bare] {
-        let shares = format!("sidecar {sidecar:.2}%, Zellij {ours:.2}%, bare {bare:.2}%");
-        results::row(&format!("{case}: CPU"), "", &shares, None);
-    }
-    Cost { sidecar, extra: ours.zip(bare).map(|(ours, bare)| ours - bare), peak_mib: usage::peak_mib(pid) }
+    let measure = |(index, stage): (usize, &&str)| {
+        sleep(if index == 0 { SETTLING } else { MINUTE - SETTLING - WINDOW });
+        let [sidecar, ours, bare] = usage::cpu_percent([&[pid], &[fleets[0].server], &[bare.server]], || sleep(WINDOW));
+        expect_right(&sandbox, &fleets);
+        if let [Some(sidecar), Some(ours), Some(bare)] = [sidecar, ours, bare] {
+            let shares = format!("sidecar {sidecar:.2}%, Zellij {ours:.2}%, bare {bare:.2}%");
+            results::row(&format!("{stage}: CPU"), "", &shares, None);
+        }
+        Cost { sidecar, extra: ours.zip(bare).map(|(ours, bare)| ours - bare), peak_mib: usage::peak_mib(pid) }
+    };
+    stages.iter().enumerate().map(measure).collect::<Vec<_>>().pop().unwrap()
 }
 
 struct Bystander(Child);
@@ -52,21 +58,22 @@ impl Drop for Bystander {
 pub fn idle_shells() {
     const CASE: &str = "30 idle shells, 500 other processes";
     let _crowd: Vec<_> = (0..500).map(|_| Bystander(Command::new("sleep").arg("600").spawn().unwrap())).collect();
-    let cost = beside_bare(CASE, Shape { working: 0, idle: 0, shells: 30, tabs: 10 });
+    let cost = beside_bare(&[CASE], Shape { working: 0, idle: 0, shells: 30, tabs: 10 });
     results::at_most(&format!("{CASE}: sidecar"), 0.2, cost.sidecar, "%");
     results::at_most(&format!("{CASE}: peak memory"), 15.0, cost.peak_mib, " MiB");
 }
 
 pub fn idle_agents() {
     const CASE: &str = "30 idle agents";
-    let cost = beside_bare(CASE, Shape { working: 0, idle: 30, shells: 1, tabs: 11 });
+    let stages = ["30 agents idle for under a minute", CASE];
+    let cost = beside_bare(&stages, Shape { working: 0, idle: 30, shells: 1, tabs: 11 });
     let sum = cost.sidecar.zip(cost.extra).map(|(sidecar, extra)| sidecar + extra);
     results::at_most(&format!("{CASE}: sidecar and Zellij's extra"), 0.8, sum, "%");
 }
 
 pub fn busy() {
     const CASE: &str = "100 panes, 20 working";
-    let cost = beside_bare(CASE, Shape { working: 20, idle: 20, shells: 60, tabs: 21 });
+    let cost = beside_bare(&[CASE], Shape { working: 20, idle: 20, shells: 60, tabs: 21 });
     results::at_most(&format!("{CASE}: sidecar"), 2.0, cost.sidecar, "%");
     results::at_most(&format!("{CASE}: Zellij over bare"), 4.0, cost.extra, " points");
 }

@@ -1,9 +1,11 @@
 //! Starting from nothing, and starting again.
 
 use std::collections::BTreeSet;
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use zentry_test_support::{Signal, results, sandbox, signal, until};
+use zentry_test_support::{Sandbox, Signal, results, sandbox, signal, until};
+use zentry_wire::plugin::{Order, PIPE};
 
 use crate::fleet::{Fleet, Host, Shape};
 use crate::tap::{PATIENCE, Tap};
@@ -34,14 +36,27 @@ pub fn killed() {
     results::times("sidecar killed, to a right sidebar", 100, 2000, &times);
 }
 
+fn call_roll(sandbox: &Sandbox) {
+    let mut pipe = sandbox.command("zellij");
+    pipe.args(["-s", "zentry", "pipe", "--name", PIPE, "--", &serde_json::to_string(&Order::RollCall).unwrap()]);
+    let mut pipe = pipe.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    // It waits for good while any instance shows a prompt.
+    let start = Instant::now();
+    until("the roll call", || pipe.try_wait().unwrap(), |status| status.is_some() || start.elapsed().as_secs() >= 5);
+    pipe.kill().and_then(|()| pipe.wait()).unwrap();
+}
+
 pub fn cold() {
     let (mut prompted, mut crowded) = (0, 0);
     for _ in 0..STARTS {
         let sandbox = sandbox!();
         sandbox.tabs(&["pane"; TABS]);
         let _client = sandbox.terminal(&["zentry"]);
-        // An instance reports to the sidecar only once it has its permissions.
+        // An instance answers a roll call only once it has its permissions.
         let granted = || {
+            if sandbox.log().contains("Bound {") {
+                call_roll(&sandbox);
+            }
             let log = sandbox.log();
             let bars = log.lines().filter_map(|line| line.split_once("Sidebar ")?.1.split(' ').next());
             bars.collect::<BTreeSet<_>>().len() + usize::from(log.contains("Bound {"))

@@ -6,6 +6,7 @@ use zentry_wire::plugin::{HEARTBEAT, STOPPED_ON_PURPOSE};
 /// A live sidecar answers a newly shown instance well within this.
 const FIRST_ANSWER: Millis = 450;
 const SILENCE: Millis = HEARTBEAT * 2;
+const WHILE_AWAY: Millis = 500;
 const RETRY: Millis = 3000;
 
 #[derive(Debug, Default)]
@@ -35,12 +36,23 @@ impl Presence {
 
     /// Says yes at most once in a while.
     pub fn should_start(&mut self, now: Millis) -> bool {
-        let overdue = now >= self.heard.map_or(self.shown + FIRST_ANSWER, |heard| heard + SILENCE);
+        let overdue = self.silence(now) >= if self.heard.is_some() { SILENCE } else { FIRST_ANSWER };
         let start = overdue && !self.is_stopped() && self.started.is_none_or(|started| now.abs_diff(started) >= RETRY);
         if start {
             self.started = Some(now);
         }
         start
+    }
+
+    /// A clock that has been set back must not hide it.
+    fn silence(&self, now: Millis) -> Millis {
+        now.abs_diff(self.heard.unwrap_or(self.shown))
+    }
+
+    /// How long it may go unchecked. The extra lets two heartbeats pass for each check.
+    pub fn patience(&self, now: Millis) -> Millis {
+        let left = self.heard.and(SILENCE.checked_sub(self.silence(now)));
+        left.map_or(WHILE_AWAY, |left| left + HEARTBEAT / 4)
     }
 
     fn is_stopped(&self) -> bool {
@@ -54,7 +66,7 @@ impl Presence {
                 Some("The sidecar is stopped, so no state is known. Click here to start it.".into())
             }
             Some(why) => Some(format!("The sidecar is away and did not start: {why}. Run `zentry doctor`.")),
-            None if now >= self.heard.unwrap_or(self.shown) + SILENCE => {
+            None if self.silence(now) >= SILENCE => {
                 Some("The sidecar is away, so no state is known. Starting it…".into())
             }
             None => None,

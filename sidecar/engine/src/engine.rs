@@ -1,6 +1,6 @@
 //! Every session at once: facts in, effects and snapshots out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use zentry_wire::request::Origin;
 use zentry_wire::status::Explanation;
@@ -9,7 +9,7 @@ use zentry_wire::{Action, Code, Entry, Error, Millis};
 use crate::agent::Agent;
 use crate::attribution::Held;
 use crate::binding::infer::infer;
-use crate::fact::{Effect, Fact, Interest, PaneKey, ProcessId, Trace};
+use crate::fact::{Effect, Fact, Interest, PaneKey, ProcessId, Subject, Trace};
 use crate::manifest::Catalog;
 use crate::memory::{Memory, PaneMemory};
 use crate::pane::Pane;
@@ -26,6 +26,10 @@ pub struct Engine {
     remembered: BTreeMap<PaneKey, PaneMemory>,
     held: Held,
 }
+
+/// All that the engine tells of one pane.
+#[derive(Debug, PartialEq)]
+pub struct Portrait(Option<Entry>, Option<Subject>, bool, Option<PaneMemory>);
 
 impl Engine {
     pub fn new(catalog: Catalog, memory: Memory) -> Self {
@@ -67,9 +71,13 @@ impl Engine {
             Fact::Survey { server, survey } => {
                 let recall = |pane| remembered.remove(&PaneKey { server, pane });
                 sessions.entry(server).or_default().survey(now, survey, catalog, recall);
+                remembered.retain(|key, _| key.server != server);
             }
             Fact::SessionStalled { server } => sessions.get_mut(&server)?.stalled = true,
-            Fact::SessionEnded { server } => drop(sessions.remove(&server)),
+            Fact::SessionEnded { server } => {
+                sessions.remove(&server);
+                remembered.retain(|key, _| key.server != server);
+            }
             Fact::Processes { pane, tree } => pane_mut(sessions, pane)?.set_tree(now, tree, catalog),
             Fact::Output { pane } => pane_mut(sessions, pane)?.print(now),
             Fact::Screen { pane, text } => {
@@ -90,6 +98,34 @@ impl Engine {
             }
         }
         Some(())
+    }
+
+    /// The panes that a step with these facts could change. `None` if it could change more than a few panes.
+    pub fn reach(&self, now: Millis, facts: &[Fact]) -> Option<BTreeSet<PaneKey>> {
+        if facts.is_empty() || self.deadline().is_some_and(|deadline| deadline <= now) {
+            return None;
+        }
+        let mut panes = BTreeSet::new();
+        for fact in facts {
+            match fact {
+                Fact::Output { pane } | Fact::Screen { pane, .. } => panes.extend([*pane]),
+                Fact::Survey { server, survey } => {
+                    let retitled = self.sessions.get(server)?.retitled(survey)?;
+                    panes.extend(retitled.into_iter().map(|pane| PaneKey { server: *server, pane }));
+                }
+                _ => return None,
+            }
+        }
+        Some(panes)
+    }
+
+    pub fn portraits(&self, panes: &BTreeSet<PaneKey>) -> Vec<Portrait> {
+        let portrait = |key: &PaneKey| {
+            let session = self.sessions.get(&key.server)?;
+            let pane = session.panes.get(&key.pane)?;
+            Some(Portrait(session.entry((*key).into()), pane.subject(*key), pane.wants_screen(), pane.memory(*key)))
+        };
+        panes.iter().filter_map(portrait).collect()
     }
 
     /// When a step with no facts could next change something.
@@ -116,8 +152,10 @@ impl Engine {
         }
     }
 
+    /// With what it was handed of sessions that it has not read yet.
     pub fn memory(&self) -> Memory {
-        Memory { panes: self.panes().filter_map(|(key, pane)| pane.memory(key)).collect(), ..Memory::default() }
+        let known = self.panes().filter_map(|(key, pane)| pane.memory(key));
+        Memory { panes: known.chain(self.remembered.values().cloned()).collect(), ..Memory::default() }
     }
 
     pub fn resolve(&self, target: &str, origin: &Origin) -> Result<Entry, Error> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use zentry_wire::{Entry, Millis};
 
-use crate::fact::{Effect, Need, PaneKey, Survey, Tab};
+use crate::fact::{Effect, Need, PaneKey, PaneListing, Survey, Tab};
 use crate::manifest::Catalog;
 use crate::memory::PaneMemory;
 use crate::pane::{Notice, Pane};
@@ -49,7 +49,7 @@ impl Session {
                     pane.relist(now, listing, catalog);
                     pane
                 }
-                None => Pane::new(now, listing, !first, recall(id)),
+                None => Pane::new(now, listing, !first, recall(id), catalog),
             };
             self.panes.insert(id, pane);
         }
@@ -67,6 +67,21 @@ impl Session {
         for tab in after.difference(&before).filter(|_| !first) {
             self.ring(now, *tab);
         }
+    }
+
+    /// The panes whose titles this survey changes. `None` if it changes anything else.
+    pub fn retitled(&self, survey: &Survey) -> Option<Vec<u32>> {
+        let is_same = (&self.name, &self.tabs, &self.watched, self.panes.len(), self.stalled)
+            == (&survey.name, &survey.tabs, &survey.watched, survey.panes.len(), false);
+        let mut retitled = is_same.then(Vec::new)?;
+        for listing in &survey.panes {
+            let known = &self.panes.get(&listing.id)?.listing;
+            if known != listing {
+                let is_title_only = *listing == PaneListing { title: listing.title.clone(), ..known.clone() };
+                retitled.push(is_title_only.then_some(listing.id)?);
+            }
+        }
+        Some(retitled)
     }
 
     /// Zellij names only the tab. The pane is certain when no other could have printed just then.

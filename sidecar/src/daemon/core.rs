@@ -11,7 +11,7 @@ use zentry_engine::manifest::Catalog;
 use zentry_engine::memory::Memory;
 use zentry_wire::request::SessionHealth;
 
-use super::memory;
+use super::memory::Keepsake;
 use super::session::Link;
 use super::user_files::Preferences;
 use super::view::View;
@@ -37,8 +37,10 @@ pub struct Core {
     pub callers: usize,
     pub stopping: bool,
     pub tasks: super::tasks::Tasks,
+    pub keepsake: Keepsake,
     alerts: Alerts,
-    saved: Memory,
+    /// The last step changed nothing, so none of its effects is still to follow.
+    is_settled: bool,
     jobs: mpsc::UnboundedReceiver<Job>,
     view: watch::Sender<Arc<View>>,
     interest: watch::Sender<Interest>,
@@ -100,7 +102,8 @@ impl Core {
             stopping: false,
             tasks: Default::default(),
             alerts: Alerts::new(),
-            saved: Memory::default(),
+            keepsake: Keepsake::default(),
+            is_settled: false,
             jobs,
             view,
             interest,
@@ -134,23 +137,28 @@ impl Core {
     /// Also to be called after anything else that the view shows has changed.
     pub fn step(&mut self, facts: Vec<Fact>) {
         let now = clock::now();
+        // Most of what a working agent prints changes nothing that is shown.
+        let reach = self.engine.reach(now, &facts).filter(|_| self.is_settled);
+        let before = reach.map(|panes| (self.engine.portraits(&panes), panes));
         let effects = self.engine.step(now, facts);
-        publish(&self.interest, self.engine.interest());
-        publish(&self.view, Arc::new(View::of(self)));
-        // Saved before an alert goes out, so that a successor cannot repeat it.
-        let memory = self.engine.memory();
-        if memory != self.saved {
-            memory::save(&memory);
-            self.saved = memory;
+        if effects.is_empty() && before.is_some_and(|(portraits, panes)| portraits == self.engine.portraits(&panes)) {
+            return;
         }
+        let has_new_interest = publish(&self.interest, self.engine.interest());
+        self.is_settled = !publish(&self.view, Arc::new(View::of(self))) && !has_new_interest;
+        // Saved before an alert goes out, so that a successor cannot repeat it.
+        self.keepsake.keep(self.engine.memory());
         for Effect::Alert { need, entry } in effects {
             self.alerts.raise(now, &self.preferences.config, need, &entry);
         }
     }
 }
 
-fn publish<T: PartialEq>(channel: &watch::Sender<T>, value: T) {
-    if *channel.borrow() != value {
+/// Says whether it was news.
+fn publish<T: PartialEq>(channel: &watch::Sender<T>, value: T) -> bool {
+    let is_news = *channel.borrow() != value;
+    if is_news {
         channel.send_replace(value);
     }
+    is_news
 }

@@ -33,7 +33,8 @@ pub async fn run(handle: Handle) {
             let task = old.remove(&key).unwrap_or_else(|| {
                 let (sender, receiver) = watch::channel(socket.clone());
                 handle.unread_sessions.send_modify(|count| *count += 1);
-                tokio::spawn(session::run(receiver, handle.clone(), Unread(handle.unread_sessions.clone())));
+                let unread = Unread(handle.unread_sessions.clone());
+                tokio::spawn(session::run(receiver, handle.clone(), unread, searching.is_none()));
                 sender
             });
             task.send_replace(socket);

@@ -1,7 +1,7 @@
 //! Linux, through `/proc`.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -11,27 +11,41 @@ use crate::paths;
 /// The kernel stamps a terminal with its last write only when the stamp is about this many seconds old.
 pub const TERMINAL_STAMP_STEP: i64 = 8;
 
-/// The numbers after the name, which may itself hold spaces and brackets.
-fn stat_fields<T>(pid: u32, read: impl FnOnce(&[&str]) -> Option<T>) -> Option<T> {
-    let mut buffer = [0; 1024];
-    let length = File::open(format!("/proc/{pid}/stat")).ok()?.read(&mut buffer).ok()?;
-    let name_end = buffer[..length].iter().rposition(|byte| *byte == b')')?;
-    let fields: Vec<&str> =
-        str::from_utf8(&buffer[name_end + 1..length]).ok()?.split_ascii_whitespace().take(20).collect();
-    (fields.len() == 20 && fields[0] != "Z").then(|| read(&fields))?
+/// For asking about one process again and again, at half the cost.
+#[derive(Debug)]
+pub struct Probe(File);
+
+impl Probe {
+    pub fn new(pid: u32) -> Option<Self> {
+        File::open(format!("/proc/{pid}/stat")).ok().map(Self)
+    }
+
+    /// The numbers after the name, which may itself hold spaces and brackets.
+    fn fields<T>(&self, read: impl FnOnce(&[&str]) -> Option<T>) -> Option<T> {
+        let mut buffer = [0; 1024];
+        let length = self.0.read_at(&mut buffer, 0).ok()?;
+        let name_end = memchr::memrchr(b')', &buffer[..length])?;
+        let mut words = str::from_utf8(&buffer[name_end + 1..length]).ok()?.split_ascii_whitespace();
+        let fields: [&str; 20] = std::array::from_fn(|_| words.next().unwrap_or_default());
+        (fields[0] != "Z").then(|| read(&fields))?
+    }
+
+    pub fn stat(&self) -> Option<Stat> {
+        self.fields(|fields| {
+            Some(Stat {
+                stopped: fields[0] == "T",
+                parent: fields[1].parse().ok()?,
+                group: fields[2].parse().ok()?,
+                foreground: fields[5].parse().ok(),
+                start: fields[19].parse().ok()?,
+            })
+        })
+    }
 }
 
 /// `None` for a process that has ended, even if nobody has waited for it.
 pub fn stat(pid: u32) -> Option<Stat> {
-    stat_fields(pid, |fields| {
-        Some(Stat {
-            stopped: fields[0] == "T",
-            parent: fields[1].parse().ok()?,
-            group: fields[2].parse().ok()?,
-            foreground: fields[5].parse().ok(),
-            start: fields[19].parse().ok()?,
-        })
-    })
+    Probe::new(pid)?.stat()
 }
 
 pub fn children(pid: u32) -> Vec<u32> {
@@ -69,7 +83,7 @@ pub fn listening_ports(pid: u32) -> Vec<u16> {
 /// The pseudo-terminal that a process belongs to.
 pub fn terminal(pid: u32) -> Option<PathBuf> {
     const PSEUDO_TERMINAL: u32 = 136;
-    let device: u64 = stat_fields(pid, |fields| fields[4].parse().ok())?;
+    let device: u64 = Probe::new(pid)?.fields(|fields| fields[4].parse().ok())?;
     (rustix::fs::major(device) == PSEUDO_TERMINAL).then(|| format!("/dev/pts/{}", rustix::fs::minor(device)).into())
 }
 

@@ -33,6 +33,20 @@ pub fn stat(pid: u32) -> Option<Stat> {
     })
 }
 
+/// For asking about one process again and again.
+#[derive(Debug)]
+pub struct Probe(u32);
+
+impl Probe {
+    pub fn new(pid: u32) -> Option<Self> {
+        Some(Self(pid))
+    }
+
+    pub fn stat(&self) -> Option<Stat> {
+        stat(self.0)
+    }
+}
+
 pub fn children(pid: u32) -> Vec<u32> {
     let mut pids = [0u32; 1024];
     let size = size_of_val(&pids) as libc::c_int;
@@ -97,4 +111,26 @@ pub fn zellij_runtime_dir() -> Option<PathBuf> {
 pub fn notice_command(title: &str, body: &str) -> Vec<String> {
     let script = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run";
     ["osascript", "-e", script, "--", title, body].map(String::from).into()
+}
+
+/// Nothing tells of a write to a terminal here, so quiet ones are asked as often as busy ones.
+#[derive(Debug)]
+pub enum Tripwires {}
+
+impl Tripwires {
+    pub fn new() -> Option<Self> {
+        None
+    }
+
+    pub fn set(&self, _terminal: &std::path::Path) -> Option<i32> {
+        match *self {}
+    }
+
+    pub fn trips(&self) -> Vec<super::Trip> {
+        match *self {}
+    }
+
+    pub async fn wait(&self) {
+        match *self {}
+    }
 }

@@ -3,8 +3,20 @@
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(target_os = "macos", path = "macos.rs")]
 mod system;
+#[cfg(target_os = "linux")]
+mod tripwires;
 
 pub use system::*;
+#[cfg(target_os = "linux")]
+pub use tripwires::Tripwires;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
+pub enum Trip {
+    Wire(i32),
+    /// Some terminal has been opened or closed.
+    Terminals,
+}
 
 /// The parts of a process that sysinfo does not tell.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,17 +1,19 @@
 //! Hints that a folder has changed. Watches can run out or stay silent, so every user also looks on a timer.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::Notify;
 
 pub struct Changes {
     watcher: Option<RecommendedWatcher>,
-    watched: BTreeSet<PathBuf>,
+    /// A folder that has been removed and made again is another one.
+    watched: BTreeMap<PathBuf, (u64, Option<SystemTime>)>,
+    is_complete: bool,
     hint: Arc<Notify>,
 }
 
@@ -23,23 +25,33 @@ impl Changes {
         let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
         let watcher = RecommendedWatcher::new(move |_| waker.notify_one(), config)
             .inspect_err(|error| log::warn!("cannot watch folders, so changes are found by timer: {error}"));
-        Self { watcher: watcher.ok(), watched: BTreeSet::new(), hint }
+        Self { watcher: watcher.ok(), watched: BTreeMap::new(), is_complete: false, hint }
     }
 
     /// A folder that is not there yet is tried again at the next call.
     pub fn watch(&mut self, folders: BTreeSet<PathBuf>) {
         let Some(watcher) = &mut self.watcher else { return };
-        for old in self.watched.extract_if(.., |folder| !folders.contains(folder)) {
+        let identity = |folder: &Path| {
+            folder.metadata().ok().filter(|found| found.is_dir()).map(|found| (found.ino(), found.created().ok()))
+        };
+        let is_gone = |folder: &PathBuf, known: &mut _| !folders.contains(folder) || identity(folder) != Some(*known);
+        for (old, _) in self.watched.extract_if(.., is_gone) {
             watcher.unwatch(&old).ok();
         }
-        for folder in folders {
-            if !self.watched.contains(&folder)
-                && folder.is_dir()
-                && watcher.watch(&folder, RecursiveMode::NonRecursive).is_ok()
+        for folder in &folders {
+            if !self.watched.contains_key(folder)
+                && let Some(identity) = identity(folder)
+                && watcher.watch(folder, RecursiveMode::NonRecursive).is_ok()
             {
-                self.watched.insert(folder);
+                self.watched.insert(folder.clone(), identity);
             }
         }
+        self.is_complete = self.watched.len() == folders.len();
+    }
+
+    /// Whether every folder is watched, so that the timer can be slow.
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
     }
 
     pub async fn wait(&self, at_most: Duration) {

@@ -1,4 +1,4 @@
-//! The processes and output of one session's panes. The cost follows activity: a quiet pane is one `stat`.
+//! The processes and output of one session's panes. The cost follows activity: a quiet pane is hardly looked at.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
@@ -7,7 +7,7 @@ use zentry_engine::fact::{Fact, PaneKey, ProcessId, ProcessTree};
 
 use super::processes;
 use super::terminal::Terminal;
-use crate::os;
+use crate::os::{self, Probe, Trip, Tripwires};
 
 /// After a command starts, its launchers need this long to reach the agent.
 const STARTING: Duration = Duration::from_secs(3);
@@ -18,16 +18,24 @@ const RESCAN_QUIET: Duration = Duration::from_secs(20);
 const UNROOTED: Duration = Duration::from_secs(1);
 /// Zellij may parse output a little after the terminal was written to.
 const FRESH: Duration = Duration::from_millis(700);
+/// Each is an open file.
+const MOST_PROBES: usize = 32;
+/// How often terminals are asked in spite of their tripwires.
+const SWEEP: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 struct Root {
     process: ProcessId,
+    /// Kept while it prints.
+    probe: Option<Probe>,
     terminal: Option<Terminal>,
     tree: Option<ProcessTree>,
     scanned: Instant,
     /// When the foreground job last changed.
     started: Instant,
     printed: Option<Instant>,
+    /// When its tripwire was last tripped, which may be by its process ending.
+    tripped: Option<Instant>,
 }
 
 #[derive(Debug)]
@@ -37,22 +45,80 @@ pub struct PaneWatch {
     /// Since when, and whether the engine has been told.
     unrooted: BTreeMap<u32, (Instant, bool)>,
     searched: Option<Instant>,
+    wires: Option<Tripwires>,
+    swept: Instant,
+    /// When a terminal, perhaps a pane's, last came or went.
+    stirred: Instant,
 }
 
 impl PaneWatch {
     pub fn new(server: u32) -> Self {
-        Self { server, roots: BTreeMap::new(), unrooted: BTreeMap::new(), searched: None }
+        let (wires, now) = (Tripwires::new(), Instant::now());
+        Self {
+            server,
+            roots: BTreeMap::new(),
+            unrooted: BTreeMap::new(),
+            searched: None,
+            wires,
+            swept: now,
+            stirred: now,
+        }
     }
 
     fn key(&self, pane: u32) -> PaneKey {
         PaneKey { server: self.server, pane }
     }
 
+    /// Whether whatever happens next in any pane will end [`Self::wait_for_stir`].
+    pub fn is_still(&self, now: Instant) -> bool {
+        let is_still = |root: &Root| {
+            root.terminal.as_ref().is_some_and(|terminal| terminal.wire.is_some()) && now >= root.started + STARTING
+        };
+        self.wires.is_some()
+            && now >= self.stirred + FRESH
+            && self.unrooted.is_empty()
+            && self.roots.values().all(is_still)
+    }
+
+    pub async fn wait_for_stir(&self) {
+        match &self.wires {
+            Some(wires) => wires.wait().await,
+            None => std::future::pending().await,
+        }
+    }
+
+    fn hear_wires(&mut self, now: Instant) {
+        let Some(wires) = &self.wires else { return };
+        let sweep = now >= self.swept + SWEEP;
+        self.swept = if sweep { now } else { self.swept };
+        // Asked before the wires are heard, so that a write in between is not taken for one that they missed.
+        let wired = self.roots.values().filter_map(|root| root.terminal.as_ref()).filter(|_| sweep);
+        let written: Vec<i32> = wired.filter_map(|terminal| terminal.wire.filter(|_| terminal.has_printed())).collect();
+        let trips = wires.trips();
+        if trips.contains(&Trip::Terminals) {
+            self.stirred = now;
+        }
+        for root in self.roots.values_mut() {
+            let Some((wire, terminal)) = root.terminal.as_mut().and_then(|it| Some((it.wire?, it))) else { continue };
+            if trips.contains(&Trip::Wire(wire)) {
+                (terminal.wire, root.tripped) = (None, Some(now));
+            } else if written.contains(&wire) {
+                terminal.distrust_wire();
+            }
+        }
+    }
+
     pub fn poll_output(&mut self, now: Instant, facts: &mut Vec<Fact>) {
+        self.hear_wires(now);
         for (pane, root) in &mut self.roots {
-            match root.terminal.as_mut().and_then(Terminal::printed) {
+            let is_stirred = root.is_stirred(now);
+            let Some(terminal) = root.terminal.as_mut().filter(|terminal| terminal.wire.is_none()) else { continue };
+            if let Some(wires) = self.wires.as_ref().filter(|_| !is_stirred) {
+                terminal.set_wire(wires);
+            }
+            match terminal.printed() {
                 Some(true) => {
-                    root.printed = Some(now);
+                    (root.printed, terminal.wire) = (Some(now), None);
                     facts.push(Fact::Output { pane: PaneKey { server: self.server, pane: *pane } });
                 }
                 Some(false) => {}
@@ -71,6 +137,11 @@ impl PaneWatch {
     pub fn poll_processes(&mut self, now: Instant, running: &BTreeSet<u32>, facts: &mut Vec<Fact>) {
         self.roots.retain(|pane, _| running.contains(pane));
         self.find_roots(now, running, facts);
+        self.roots
+            .values_mut()
+            .filter(|root| root.probe.is_some())
+            .skip(MOST_PROBES)
+            .for_each(|root| root.probe = None);
         let server = self.server;
         self.roots.retain(|pane, root| {
             let Some(due) = root.is_due(now) else { return false };
@@ -106,8 +177,19 @@ impl PaneWatch {
             let pane = processes::environment(pid).get("ZELLIJ_PANE_ID").and_then(|id| id.parse().ok());
             if let Some(pane) = pane.filter(|pane| self.unrooted.remove(pane).is_some()) {
                 let (process, terminal) = (ProcessId { pid, start: stat.start }, Terminal::of(pid));
-                self.roots
-                    .insert(pane, Root { process, terminal, tree: None, scanned: now, started: now, printed: None });
+                self.roots.insert(
+                    pane,
+                    Root {
+                        process,
+                        probe: None,
+                        terminal,
+                        tree: None,
+                        scanned: now,
+                        started: now,
+                        printed: None,
+                        tripped: None,
+                    },
+                );
             }
         }
         let overdue = self.unrooted.iter_mut().filter(|(_, (since, told))| !told && now >= *since + UNROOTED);
@@ -122,8 +204,13 @@ impl PaneWatch {
 }
 
 impl Root {
+    fn is_stirred(&self, now: Instant) -> bool {
+        self.printed.max(self.tripped).is_some_and(|at| now < at + FRESH)
+    }
+
     /// Whether to read the whole tree again. `None` if the process has ended.
-    fn is_due(&self, now: Instant) -> Option<bool> {
+    fn is_due(&mut self, now: Instant) -> Option<bool> {
+        let probe = self.probe.take();
         let Some(tree) = &self.tree else { return processes::is_alive(self.process).then_some(true) };
         let printed_since =
             |time: Instant| self.terminal.is_none() || self.printed.is_some_and(|printed| printed + FRESH > time);
@@ -133,10 +220,12 @@ impl Root {
             false => RESCAN_QUIET,
         };
         let overdue = now >= self.scanned + interval;
-        if !overdue && !printed_since(now) {
+        if !overdue && !printed_since(now) && !self.is_stirred(now) {
             return Some(false);
         }
-        let stat = os::stat(self.process.pid).filter(|stat| stat.start == self.process.start)?;
+        let probe = probe.or_else(|| Probe::new(self.process.pid))?;
+        let stat = probe.stat().filter(|stat| stat.start == self.process.start)?;
+        self.probe = Some(probe).filter(|_| self.is_stirred(now));
         Some(overdue || stat.foreground != Some(tree.foreground))
     }
 }

@@ -77,11 +77,12 @@ pub async fn run(tell: impl Fn(Vec<Sighting>)) {
     loop {
         changes.watch([index().0].into());
         let look = || index().tasks().iter().filter_map(|task| sight(task, clock::now())).collect::<Vec<_>>();
+        let has_any = index().0.read_dir().is_ok_and(|mut listed| listed.next().is_some());
         // A project may be on a slow disk.
-        let sightings = tokio::task::spawn_blocking(look).await.unwrap_or_default();
+        let sightings = if has_any { tokio::task::spawn_blocking(look).await.unwrap_or_default() } else { Vec::new() };
         if told.as_ref() != Some(&sightings) {
             tell(told.insert(sightings).clone());
         }
-        changes.wait(Duration::from_secs(1)).await;
+        changes.wait(Duration::from_secs(if !has_any && changes.is_complete() { 5 } else { 1 })).await;
     }
 }

@@ -14,6 +14,9 @@ use super::processes;
 use super::status_file::StatusWatch;
 use crate::{clock, stores};
 
+const WHILE_WATCHED: Duration = Duration::from_secs(3);
+const WHILE_UNWATCHED: Duration = Duration::from_millis(500);
+
 struct Followed {
     subject: Subject,
     status: StatusWatch,
@@ -65,7 +68,7 @@ pub async fn run(mut interest: watch::Receiver<Interest>, tell: impl Fn(Vec<Fact
             tell(facts);
         }
         tokio::select! {
-            () = changes.wait(Duration::from_millis(500)), if !followed.is_empty() => {}
+            () = changes.wait(if changes.is_complete() { WHILE_WATCHED } else { WHILE_UNWATCHED }), if !followed.is_empty() => {}
             changed = interest.changed() => if changed.is_err() { return },
         }
     }

@@ -1,6 +1,6 @@
 //! One long-lived connection to a session's socket.
 //!
-//! Replies carry no request id, so one question is in flight at a time.
+//! Replies carry no request id, so questions of only one kind are in flight at a time.
 
 use std::path::Path;
 use std::time::Duration;
@@ -20,6 +20,9 @@ use super::proto::{self, Action, ServerMessage};
 
 const PATIENCE: Duration = Duration::from_secs(4);
 const MAX_FRAME: u32 = 64 << 20;
+const SCREENS_AT_ONCE: usize = 32;
+/// About what Zellij needs for one.
+const DUMPING: Duration = Duration::from_micros(200);
 
 /// Whose client an action is for.
 #[derive(Debug, Clone, Copy)]
@@ -50,7 +53,8 @@ impl Connection {
         let stream = UnixStream::connect(path).await?;
         let server = stream.peer_cred()?.pid().context("the socket does not name its server")?.try_into()?;
         let (reader, writer) = stream.into_split();
-        let ((reply_sender, replies), (report_sender, reports)) = (mpsc::channel(64), mpsc::channel(1024));
+        let ((reply_sender, replies), (report_sender, reports)) =
+            (mpsc::channel(SCREENS_AT_ONCE * 2), mpsc::channel(1024));
         let reader = tokio::spawn(async move {
             if let Err(error) = drain(reader, reply_sender, report_sender).await {
                 log::debug!("session {server}: {error:#}");
@@ -75,14 +79,21 @@ impl Connection {
     }
 
     async fn send(&mut self, actor: Actor, action: Action) -> Result<()> {
+        self.send_all(actor, [action]).await
+    }
+
+    async fn send_all(&mut self, actor: Actor, actions: impl IntoIterator<Item = Action>) -> Result<()> {
         let client = if let Actor::Client(client) = actor { Some(client) } else { None };
         let pane = if let Actor::Pane(pane) = actor { Some(pane) } else { None };
-        let (action, as_last_active) =
-            (Some(proto::AnyAction { kind: Some(action) }), matches!(actor, Actor::LastActive));
-        let message = proto::ToServer { request: Some(proto::ActionRequest { action, pane, client, as_last_active }) };
-        let mut frame = u32::try_from(message.encoded_len())?.to_le_bytes().to_vec();
-        message.encode(&mut frame)?;
-        Ok(timeout(PATIENCE, self.writer.write_all(&frame)).await.context("Zellij is not reading")??)
+        let (mut frames, as_last_active) = (Vec::new(), matches!(actor, Actor::LastActive));
+        for action in actions {
+            let action = Some(proto::AnyAction { kind: Some(action) });
+            let message =
+                proto::ToServer { request: Some(proto::ActionRequest { action, pane, client, as_last_active }) };
+            frames.extend(u32::try_from(message.encoded_len())?.to_le_bytes());
+            message.encode(&mut frames)?;
+        }
+        Ok(timeout(PATIENCE, self.writer.write_all(&frames)).await.context("Zellij is not reading")??)
     }
 
     async fn reply(&mut self) -> Result<Vec<String>> {
@@ -136,8 +147,24 @@ impl Connection {
 
     /// Empty for a pane that is not there.
     pub async fn screen(&mut self, pane: u32) -> Result<String> {
-        let dump = proto::DumpScreen { pane: Some(proto::Terminal { id: Some(pane) }), to_stdout: true };
-        Ok(self.ask(Action::DumpScreen(dump)).await?.concat())
+        Ok(self.screens(&[pane]).await?.concat())
+    }
+
+    /// Zellij answers in order, and asking all at once wakes both sides less often.
+    pub async fn screens(&mut self, panes: &[u32]) -> Result<Vec<String>> {
+        let dump = |pane: &u32| {
+            Action::DumpScreen(proto::DumpScreen { pane: Some(proto::Terminal { id: Some(*pane) }), to_stdout: true })
+        };
+        let mut screens = Vec::new();
+        for batch in panes.chunks(SCREENS_AT_ONCE) {
+            self.send_all(Actor::Nobody, batch.iter().map(dump)).await?;
+            // Blocking, for a few milliseconds at most: the runtime would be woken twice for each answer.
+            std::thread::sleep(DUMPING * (batch.len() as u32 - 1));
+            for _ in batch {
+                screens.push(self.reply().await?.concat());
+            }
+        }
+        Ok(screens)
     }
 
     pub async fn panes(&mut self) -> Result<Vec<PaneRow>> {

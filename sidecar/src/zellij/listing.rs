@@ -1,5 +1,7 @@
 //! Zellij's answers about panes, tabs and clients.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use zentry_engine::launch::seat::{Seat, fingerprint};
@@ -64,6 +66,8 @@ pub struct TabRow {
     pub name: String,
     /// Some client is in it.
     pub active: bool,
+    /// To a connection with no focus of its own, that is every client in it.
+    pub other_focused_clients: BTreeSet<u32>,
     pub are_floating_panes_visible: bool,
     pub has_bell_notification: bool,
 }

@@ -21,12 +21,18 @@ pub struct Keys {
     /// Since when. Sessions that have no sidebar and were never jumped to are left alone.
     wanted: Option<Instant>,
     launched: Option<Instant>,
+    /// No earlier sidecar has known the session, so it has no holder yet.
+    is_first: bool,
     sent: BTreeMap<Address, Vec<Binding>>,
     pub bound: Vec<String>,
     pub taken: Vec<String>,
 }
 
 impl Keys {
+    pub fn new(is_first: bool) -> Self {
+        Self { is_first, ..Self::default() }
+    }
+
     /// Bindings vanish when a client attaches again, and repeating one costs next to nothing.
     pub fn want(&mut self) {
         self.wanted.get_or_insert_with(Instant::now);
@@ -46,7 +52,7 @@ impl Session {
                     self.keys.sent.insert(holder, keys.to_vec());
                     self.order(holder, &Order::Bind(keys.to_vec())).await?;
                 }
-                None if wanted.elapsed() >= ROLL_CALL => self.launch_holder(client).await?,
+                None if self.keys.is_first || wanted.elapsed() >= ROLL_CALL => self.launch_holder(client).await?,
                 _ => {}
             }
         }

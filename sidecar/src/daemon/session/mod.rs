@@ -7,6 +7,7 @@ mod keys;
 mod observer;
 mod reports;
 mod shells;
+mod upgrade;
 
 use std::time::Duration;
 
@@ -14,11 +15,11 @@ use anyhow::{Context, Result};
 pub use commands::{Command, Link};
 pub use shells::Placement;
 use tokio::sync::{mpsc, watch};
-use tokio::time::{MissedTickBehavior, sleep, timeout};
-use zentry_engine::LOOK_INTERVAL;
+use tokio::time::error::Elapsed;
+use tokio::time::{sleep, timeout};
 use zentry_engine::fact::Fact;
 use zentry_wire::Millis;
-use zentry_wire::plugin::{Question, Report};
+use zentry_wire::plugin::{Question, Report, Role};
 use zentry_wire::request::SessionHealth;
 
 use super::core::{self, Handle};
@@ -29,6 +30,7 @@ use crate::{clock, config, os};
 use instances::Instances;
 use keys::Keys;
 use observer::Observer;
+use upgrade::Upgrade;
 
 /// A new session's own client should connect first, and so get the first client id.
 const HEAD_START: Millis = 400;
@@ -41,6 +43,7 @@ struct Session {
     observer: Observer,
     instances: Instances,
     keys: Keys,
+    upgrade: Option<Upgrade>,
     /// A floating sidebar is wanted as soon as a client attaches, until this time.
     float_until: Option<std::time::Instant>,
     /// To be asked as soon as a client attaches.
@@ -50,14 +53,16 @@ struct Session {
     told: Option<(SessionHealth, Vec<String>)>,
 }
 
-pub async fn run(socket: watch::Receiver<Socket>, handle: Handle, unread: Unread) {
+/// `is_new` says that the session has begun since the sidecar did.
+pub async fn run(socket: watch::Receiver<Socket>, handle: Handle, unread: Unread, is_new: bool) {
     let age = clock::now().saturating_sub(socket.borrow().created);
     sleep(Duration::from_millis(HEAD_START.saturating_sub(age))).await;
     let path = socket.borrow().path.clone();
     let Ok((connection, mut reports)) = Connection::open(&path).await else { return };
     let server = connection.server;
     let (link, mut commands) = Link::new();
-    let (observer, instances, keys) = (Observer::new(server), Instances::default(), Keys::default());
+    let (observer, instances) = (Observer::new(server), Instances::default());
+    let (keys, upgrade) = (Keys::new(is_new), Upgrade::if_due(&socket.borrow()));
     let mut session = Session {
         connection,
         socket,
@@ -66,6 +71,7 @@ pub async fn run(socket: watch::Receiver<Socket>, handle: Handle, unread: Unread
         observer,
         instances,
         keys,
+        upgrade,
         float_until: None,
         offer: None,
         show_all: false,
@@ -76,6 +82,9 @@ pub async fn run(socket: watch::Receiver<Socket>, handle: Handle, unread: Unread
     loop {
         let Err(error) = session.serve(&mut reports, &mut commands, &mut unread).await;
         log::info!("lost the link to session {server}: {error:#}");
+        if error.is::<Elapsed>() {
+            session.handle.tell(vec![Fact::SessionStalled { server }]);
+        }
         sleep(Duration::from_millis(300)).await;
         let path = session.socket.borrow().path.clone();
         let reopened = if os::stat(server).is_some() { Connection::open(&path).await.ok() } else { None };
@@ -107,20 +116,21 @@ impl Session {
             self.tell_health();
             unread.take();
         }
-        let mut ticks = tokio::time::interval(Duration::from_millis(LOOK_INTERVAL));
-        ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
         loop {
+            let (is_told, heartbeat) = (self.is_told_of_moves(), self.instances.next_heartbeat());
             tokio::select! {
                 report = reports.recv() => self.take_report(report.context("the session closed its socket")?).await?,
                 Some(command) = commands.recv() => self.obey(command).await?,
                 Ok(()) = self.handle.view.changed() => {}
-                _ = ticks.tick() => {
+                Ok(()) = self.handle.interest.changed() => self.observer.look_soon(),
+                () = self.observer.until_due(is_told, heartbeat) => {
                     self.observe().await?;
                     self.float_if_wanted().await?;
                     self.offer_if_wanted().await?;
-                    self.tell_health();
+                    self.reload_if_outdated().await?;
                 }
             }
+            self.tell_health();
             let view = self.handle.view.borrow_and_update().clone();
             self.bind_keys(&view.keys).await?;
             self.present(&view).await?;
@@ -138,13 +148,22 @@ impl Session {
         greeting.await
     }
 
+    /// A shown sidebar reports each change in the session. With no client there is none, unless one is awaited.
+    fn is_told_of_moves(&self) -> bool {
+        let is_attached = |client| self.observer.focus_of(client).is_some();
+        let mut shown = self.instances.all.iter().filter(|(_, instance)| instance.shown && instance.role != Role::Keys);
+        let is_awaited = self.float_until.is_some_and(|until| std::time::Instant::now() < until);
+        shown.any(|(address, _)| is_attached(address.client)) || self.observer.clients.is_empty() && !is_awaited
+    }
+
     fn name(&self) -> String {
         zentry_engine::text::path(&self.socket.borrow().name)
     }
 
     async fn observe(&mut self) -> Result<()> {
         let (name, wanted) = (self.name(), self.handle.interest.borrow().screens.clone());
-        let facts = self.observer.look(&mut self.connection, name, &wanted).await?;
+        let is_told = self.is_told_of_moves();
+        let facts = self.observer.look(&mut self.connection, name, &wanted, is_told).await?;
         if !facts.is_empty() {
             self.handle.tell(facts);
         }

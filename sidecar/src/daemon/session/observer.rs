@@ -5,17 +5,32 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use zentry_engine::fact::{Fact, PaneKey, PaneListing, Survey, Tab};
-use zentry_engine::text;
+use zentry_engine::{LOOK_INTERVAL, text};
 
 use crate::sources::panes::PaneWatch;
 use crate::zellij::connection::Connection;
 use crate::zellij::listing::{Client, PaneDetail, PaneId, PaneRow, TabRow};
 
+const LOOK: Duration = Duration::from_millis(LOOK_INTERVAL);
 const LISTINGS: Duration = Duration::from_millis(400);
-/// A second client on the same pane changes nothing that the cheap listings show.
+/// While no pane prints, and a change would be told of.
+const STILL_LISTINGS: Duration = Duration::from_secs(3);
+/// Two clients can trade panes with no change that the cheap listings show.
 const CLIENTS: Duration = Duration::from_secs(10);
 /// Resizing and scrolling change a screen with no output.
 const QUIET_SCREENS: Duration = Duration::from_secs(3);
+/// In a tab that nobody is in, only a script can do either.
+const UNVISITED_SCREENS: Duration = Duration::from_secs(30);
+/// Zellij needs a moment to take in what a pane has printed.
+const PARSING: Duration = Duration::from_millis(10);
+
+#[derive(Debug)]
+struct Read {
+    at: Instant,
+    text: String,
+    /// Its pane had been quiet, and the text was as before.
+    is_settled: bool,
+}
 
 #[derive(Debug)]
 pub struct Observer {
@@ -25,12 +40,15 @@ pub struct Observer {
     pub tabs: Vec<TabRow>,
     pub clients: Vec<Client>,
     exits: BTreeMap<u32, PaneDetail>,
-    /// The focused panes of the active tabs when the clients were last listed.
-    focus: Vec<PaneId>,
+    /// The active tabs' focused panes and clients when those were last listed.
+    focus: (Vec<PaneId>, Vec<(u32, u32)>),
+    looked: Instant,
+    /// Since when there has been cause for a look.
+    stirred: Option<Instant>,
     listed: Option<Instant>,
     clients_listed: Option<Instant>,
     survey: Option<Survey>,
-    screens: BTreeMap<u32, (Instant, String)>,
+    screens: BTreeMap<u32, Read>,
 }
 
 fn is_due(last: Option<Instant>, every: Duration, now: Instant) -> bool {
@@ -46,7 +64,9 @@ impl Observer {
             tabs: Vec::new(),
             clients: Vec::new(),
             exits: BTreeMap::new(),
-            focus: Vec::new(),
+            focus: Default::default(),
+            looked: Instant::now(),
+            stirred: None,
             listed: None,
             clients_listed: None,
             survey: None,
@@ -59,6 +79,36 @@ impl Observer {
         (self.listed, self.clients_listed, self.survey) = (None, None, None);
     }
 
+    /// Something has changed in the session's tabs or panes.
+    pub fn list_again(&mut self) {
+        self.listed = None;
+    }
+
+    /// `is_told` says that something will call [`Self::list_again`] when a client moves.
+    fn listings(&self, now: Instant, is_told: bool) -> Duration {
+        if is_told && self.watch.is_still(now) { STILL_LISTINGS } else { LISTINGS }
+    }
+
+    pub fn look_soon(&mut self) {
+        self.stirred.get_or_insert_with(Instant::now);
+    }
+
+    /// Waits until there may be something to see, or until `latest`. Starting over does not put it off.
+    pub async fn until_due(&mut self, is_told: bool, latest: Option<Instant>) {
+        let now = Instant::now();
+        if let Some(listed) = self.listed.filter(|_| self.stirred.is_none() && self.watch.is_still(now)) {
+            let listing = listed + self.listings(now, is_told);
+            let due = latest.map_or(listing, |latest| latest.min(listing));
+            if tokio::time::timeout_at(due.into(), self.watch.wait_for_stir()).await.is_ok() {
+                self.look_soon();
+            }
+        }
+        let soonest = (self.looked + LOOK).max(self.stirred.map_or(now, |stirred| stirred + PARSING));
+        if Instant::now() < soonest {
+            tokio::time::sleep_until(soonest.into()).await;
+        }
+    }
+
     pub fn focus_of(&self, client: u32) -> Option<PaneId> {
         self.clients.iter().find(|listed| listed.id == client).map(|listed| listed.focus)
     }
@@ -68,18 +118,22 @@ impl Observer {
         zellij: &mut Connection,
         name: String,
         wanted: &BTreeSet<PaneKey>,
+        is_told: bool,
     ) -> Result<Vec<Fact>> {
         let (now, server) = (Instant::now(), self.server);
         let wanted: Vec<u32> = wanted.iter().filter(|key| key.server == server).map(|key| key.pane).collect();
         let mut facts = Vec::new();
+        (self.looked, self.stirred) = (now, None);
         self.watch.poll_output(now, &mut facts);
 
         // An agent that prints may have changed its title, which only the list of panes tells.
-        let full = is_due(self.listed, LISTINGS, now);
+        let full = is_due(self.listed, self.listings(now, is_told), now);
         if full || wanted.iter().any(|pane| self.watch.is_fresh(*pane, now) == Some(true)) {
-            self.list(zellij, now, full).await?;
-            let survey = self.survey(name);
-            if self.survey.as_ref() != Some(&survey) {
+            let has_changed =
+                self.list(zellij, now, full).await? || self.survey.as_ref().is_none_or(|told| told.name != name);
+            if let Some(survey) =
+                has_changed.then(|| self.survey(name)).filter(|survey| self.survey.as_ref() != Some(survey))
+            {
                 facts.push(Fact::Survey { server, survey: self.survey.insert(survey).clone() });
             }
         }
@@ -92,23 +146,37 @@ impl Observer {
             facts.iter().any(|fact| matches!(fact, Fact::Processes { pane: key, .. } if key.pane == *pane))
         };
         self.screens.retain(|pane, _| wanted.contains(pane) && !rescanned(pane));
-        for pane in wanted {
-            let known = self.screens.get(&pane);
-            if self.watch.is_fresh(pane, now).unwrap_or(full) || is_due(known.map(|(at, _)| *at), QUIET_SCREENS, now) {
-                let text = zellij.screen(pane).await?;
-                if known.is_none_or(|(_, old)| *old != text) {
-                    facts.push(Fact::Screen { pane: PaneKey { server, pane }, text: text.clone() });
-                }
-                self.screens.insert(pane, (now, text));
+        let due: Vec<u32> = wanted.into_iter().filter(|pane| self.is_screen_due(*pane, now, full)).collect();
+        for (pane, text) in due.iter().zip(zellij.screens(&due).await?) {
+            let has_changed = self.screens.get(pane).is_none_or(|read| read.text != text);
+            if has_changed {
+                facts.push(Fact::Screen { pane: PaneKey { server, pane: *pane }, text: text.clone() });
             }
+            let is_settled = !has_changed && self.watch.is_fresh(*pane, now) == Some(false);
+            self.screens.insert(*pane, Read { at: now, text, is_settled });
         }
         Ok(facts)
     }
 
-    async fn list(&mut self, zellij: &mut Connection, now: Instant, full: bool) -> Result<()> {
-        self.panes = zellij.panes().await?;
-        if full || self.panes.iter().any(|row| self.tab_of(row).is_none()) {
-            self.tabs = zellij.tabs().await?;
+    fn is_screen_due(&self, pane: u32, now: Instant, full: bool) -> bool {
+        let Some(read) = self.screens.get(&pane) else { return true };
+        let is_visited = || {
+            let row = self.panes.iter().find(|row| row.id == PaneId::Terminal(pane));
+            row.and_then(|row| self.tab_of(row)).is_none_or(|tab| tab.active)
+        };
+        let is_quietly_due = || {
+            now >= read.at + QUIET_SCREENS && (!read.is_settled || now >= read.at + UNVISITED_SCREENS || is_visited())
+        };
+        self.watch.is_fresh(pane, now).unwrap_or(full) || is_quietly_due()
+    }
+
+    /// Says whether anything may have changed.
+    async fn list(&mut self, zellij: &mut Connection, now: Instant, full: bool) -> Result<bool> {
+        let panes = zellij.panes().await?;
+        let mut has_changed = std::mem::replace(&mut self.panes, panes) != self.panes;
+        if full || has_changed && self.panes.iter().any(|row| self.tab_of(row).is_none()) {
+            let tabs = zellij.tabs().await?;
+            has_changed |= std::mem::replace(&mut self.tabs, tabs) != self.tabs;
             self.listed = Some(now);
         }
         let exited: BTreeSet<u32> =
@@ -117,15 +185,24 @@ impl Observer {
         if self.exits.len() < exited.len() {
             let details = zellij.pane_details().await?.into_iter().filter(|detail| detail.exited && !detail.is_plugin);
             self.exits = details.map(|detail| (detail.id, detail)).collect();
+            has_changed = true;
         }
         let in_front = |row: &&PaneRow| self.is_selected(row) && self.tab_of(row).is_some_and(|tab| tab.active);
-        let focus: Vec<PaneId> = self.panes.iter().filter(in_front).map(|row| row.id).collect();
-        if focus != self.focus || is_due(self.clients_listed, CLIENTS, now) {
+        let visits =
+            self.tabs.iter().flat_map(|tab| tab.other_focused_clients.iter().map(|client| (tab.tab_id, *client)));
+        let focus =
+            (self.panes.iter().filter(in_front).map(|row| row.id).collect::<Vec<_>>(), visits.collect::<Vec<_>>());
+        // The clients may have been listed a moment after the rest, and after another move.
+        let agree = match &self.clients[..] {
+            [only] => focus.0 == [only.focus],
+            clients => clients.is_empty() && focus.1.is_empty(),
+        };
+        if focus != self.focus || self.clients_listed.is_none() || !agree && is_due(self.clients_listed, CLIENTS, now) {
             let attached = self.tabs.iter().any(|tab| tab.active);
             self.clients = if attached { zellij.clients().await? } else { Vec::new() };
-            (self.focus, self.clients_listed) = (focus, Some(now));
+            (self.focus, self.clients_listed, has_changed) = (focus, Some(now), true);
         }
-        Ok(())
+        Ok(has_changed)
     }
 
     fn tab_of(&self, row: &PaneRow) -> Option<&TabRow> {
