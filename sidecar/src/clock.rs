@@ -1,6 +1,6 @@
 //! Wall-clock time, in the unit that the engine and the wire use.
 
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
 use zentry_wire::Millis;
 
@@ -10,4 +10,22 @@ pub fn millis(time: SystemTime) -> Millis {
 
 pub fn now() -> Millis {
     millis(SystemTime::now())
+}
+
+/// Compares the wall clock with one that nobody can set.
+pub struct Drift(Instant, Millis);
+
+impl Drift {
+    /// A smaller step only delays a state by as much.
+    const TOLERATED: Millis = 2000;
+
+    pub fn new() -> Self {
+        Self(Instant::now(), now())
+    }
+
+    /// By how much, since the last call. A step forward is like the machine's sleep, and needs no care.
+    pub fn set_back(&mut self) -> Option<Millis> {
+        let Self(then, wall) = std::mem::replace(self, Self::new());
+        (wall + (self.0 - then).as_millis() as Millis).checked_sub(self.1).filter(|by| *by > Self::TOLERATED)
+    }
 }

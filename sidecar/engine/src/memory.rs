@@ -22,6 +22,21 @@ impl Default for Memory {
     }
 }
 
+impl Memory {
+    /// Moves the times that now lie in the future along with the clock.
+    pub fn set_back(mut self, by: Millis, now: Millis) -> Self {
+        for PaneMemory { marks, notice, agent, .. } in &mut self.panes {
+            let noticed = notice.as_mut().and_then(|(Notice::Bell(at) | Notice::Exit(at))| at.as_mut());
+            let of_agent = agent
+                .iter_mut()
+                .flat_map(|agent| [agent.since.as_mut(), agent.conversation.as_mut().map(|claim| &mut claim.at)]);
+            let times = of_agent.chain([noticed, marks.unread.as_mut(), marks.snoozed_until.as_mut()]).flatten();
+            times.filter(|time| **time > now).for_each(|time| *time = time.saturating_sub(by));
+        }
+        self
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PaneMemory {
     pub pane: PaneKey,
@@ -38,4 +53,10 @@ pub struct AgentMemory {
     pub since: Option<Millis>,
     pub detail: Option<String>,
     pub conversation: Option<Claim>,
+    /// For one that is known only by its reports, the pid of the job that they came from.
+    #[serde(default)]
+    pub reporter: Option<u32>,
+    /// It has ended in a state that nobody has seen.
+    #[serde(default)]
+    pub is_dead: bool,
 }

@@ -11,40 +11,45 @@ mod requests;
 mod server;
 mod session;
 mod settings;
+mod standby;
 mod tasks;
+mod tenancy;
 mod user_files;
 mod view;
 
-use std::fs::{File, TryLockError};
-use std::os::unix::fs::MetadataExt;
+use std::fs::File;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};
+use zentry_wire::Millis;
 
 use self::core::{Core, Handle};
 pub use self::details::{context, details};
+use self::standby::Standby;
+use self::tenancy::Tenancy;
+use crate::sources::changes::Changes;
 use crate::sources::{conversations, traces};
-use crate::{install, paths};
+use crate::{clock, install, paths};
 
 /// How long the sidecar stays with no session and no client.
 const LINGER: Duration = Duration::from_secs(5);
+
+enum Upset {
+    SocketRemoved,
+    ClockSetBack(Millis),
+    Ending(&'static str),
+}
 
 /// Returns at once if another sidecar runs.
 pub fn run() -> Result<()> {
     // Fails only for a group leader: somebody runs it in a terminal on purpose.
     rustix::process::setsid().ok();
-    paths::make_private(&paths::runtime_dir())?;
-    // Held until after the listener is dropped, which removes the socket.
-    let lock = File::create(paths::runtime_dir().join("sidecar.lock"))?;
-    match lock.try_lock() {
-        Err(TryLockError::WouldBlock) => return Ok(()),
-        locked => locked.context("cannot lock the sidecar's folder")?,
-    }
+    let Some(lock) = tenancy::lock()? else { return Ok(()) };
     log_file::start();
     log::info!("sidecar {} started as process {}", env!("CARGO_PKG_VERSION"), std::process::id());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(serve());
+    let outcome = runtime.block_on(serve(lock));
     runtime.shutdown_timeout(Duration::from_millis(200));
     match &outcome {
         Ok(why) => log::info!("sidecar ended: {why}"),
@@ -53,9 +58,8 @@ pub fn run() -> Result<()> {
     outcome.map(drop)
 }
 
-async fn serve() -> Result<&'static str> {
-    let listener = server::bind()?;
-    let socket_inode = paths::socket().metadata()?.ino();
+async fn serve(lock: File) -> Result<&'static str> {
+    let mut tenancy = Tenancy::new(lock)?;
     if let Err(error) = install::assets::install() {
         log::warn!("{error:#}");
     }
@@ -72,29 +76,57 @@ async fn serve() -> Result<&'static str> {
     tokio::spawn(crate::sources::tasks::run(move |seen| teller.post(|core| core.see_tasks(seen))));
     tokio::spawn(discovery::run(handle.clone()));
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let why = tokio::select! {
-        () = core.run() => "asked to stop",
-        () = server::accept(&listener, &handle) => "its socket failed",
-        why = outstay(&handle, socket_inode) => why,
-        _ = terminate.recv() => "terminated",
-        _ = interrupt.recv() => "interrupted",
+    let (mut standby, mut set_back) = (None, 0);
+    let why = loop {
+        let upset = tokio::select! {
+            () = core.run() => Upset::Ending("asked to stop"),
+            () = server::accept(&tenancy.listener, &handle) => Upset::Ending("its socket failed"),
+            upset = keep_watch(&handle, &tenancy, &mut standby) => upset,
+            _ = terminate.recv() => Upset::Ending("terminated"),
+            _ = interrupt.recv() => Upset::Ending("interrupted"),
+        };
+        match upset {
+            Upset::SocketRemoved => {
+                tenancy.abandon();
+                if core.sessions.is_empty() {
+                    return Ok("its socket was removed");
+                }
+                log::warn!("the sidecar's socket was removed; listening again");
+                tenancy = Tenancy::renew().await?;
+                core.keepsake.save_again();
+            }
+            // Every witness would seem to speak from the future. A successor hears them all anew.
+            Upset::ClockSetBack(by) => {
+                standby.take().into_iter().for_each(Standby::call_up);
+                set_back = by;
+                break "the clock was set back";
+            }
+            Upset::Ending(why) => break why,
+        }
     };
-    memory::save(&core.engine.memory());
+    core.keepsake.keep(core.engine.memory().set_back(set_back, clock::now()));
     Ok(why)
 }
 
-/// Waits until the sidecar is of no more use.
-async fn outstay(handle: &Handle, socket_inode: u64) -> &'static str {
-    let mut needed = Instant::now();
+/// Waits until the sidecar cannot go on as it is, or is of no more use. It has a standby while it has sessions.
+async fn keep_watch(handle: &Handle, tenancy: &Tenancy, standby: &mut Option<Standby>) -> Upset {
+    let (mut changes, mut needed, mut clock) = (Changes::new(), Instant::now(), clock::Drift::new());
+    changes.watch([paths::runtime_dir()].into());
+    handle.caught_up().await;
     loop {
-        tokio::time::sleep(Duration::from_secs(1)).await;
-        if !paths::socket().metadata().is_ok_and(|socket| socket.ino() == socket_inode) {
-            return "its socket was removed";
+        if !tenancy.is_intact() {
+            return Upset::SocketRemoved;
         }
-        if handle.call(Core::is_needed).await {
+        let (has_sessions, is_needed) = handle.call(|core| (!core.sessions.is_empty(), core.is_needed())).await;
+        *standby = has_sessions.then(|| standby.take().or_else(Standby::start)).flatten();
+        if let Some(by) = clock.set_back().filter(|_| standby.is_some()) {
+            return Upset::ClockSetBack(by);
+        }
+        if is_needed {
             needed = Instant::now();
         } else if needed.elapsed() >= LINGER {
-            return "nothing to watch";
+            return Upset::Ending("nothing to watch");
         }
+        changes.wait(Duration::from_secs(1)).await;
     }
 }

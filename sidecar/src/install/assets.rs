@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 
+use crate::zellij::sessions::{self, Socket};
 use crate::{files, paths};
 
 pub const PLUGIN_FILE: &str = "zentry.wasm";
@@ -30,8 +31,17 @@ pub fn is_current() -> bool {
     plugin().is_ok_and(|plugin| fs::read(plugin_path()).is_ok_and(|present| present == *plugin))
 }
 
+/// It is there while that session runs an earlier plugin than the installed one.
+pub fn outdated_marker(session: &Socket) -> PathBuf {
+    paths::runtime_dir().join(format!("outdated-{}-{}", session.inode, session.created))
+}
+
 pub fn install() -> Result<()> {
-    files::write_if_changed(&plugin_path(), &plugin()?)?;
+    let was_there = plugin_path().exists();
+    if files::write_if_changed(&plugin_path(), &plugin()?)? && was_there {
+        paths::make_private(&paths::runtime_dir())?;
+        sessions::sockets().iter().try_for_each(|socket| files::write_volatile(&outdated_marker(socket), b""))?;
+    }
     link_binary()?;
     // Only on the first run, so that a deleted example stays deleted. A read-only folder just goes without.
     if !paths::manifests_dir().exists() {
@@ -41,8 +51,12 @@ pub fn install() -> Result<()> {
 }
 
 /// The plugin and the hooks find the binary here, whatever their PATH is.
+pub fn binary_link() -> PathBuf {
+    paths::data_dir().join("zentry")
+}
+
 fn link_binary() -> Result<()> {
-    let (link, binary) = (paths::data_dir().join("zentry"), env::current_exe()?.canonicalize()?);
+    let (link, binary) = (binary_link(), env::current_exe()?.canonicalize()?);
     if fs::read_link(&link).is_ok_and(|target| target == binary) || link == binary {
         return Ok(());
     }

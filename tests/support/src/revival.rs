@@ -89,7 +89,8 @@ impl Sandbox {
     pub fn kill_session(&self) {
         let (status, agents) = (self.json(&["sidecar", "status"]), self.agents());
         let pids = [&status["pid"], &status["sessions"][0]["pid"]].map(|pid| pid.as_u64().unwrap());
-        pids.iter().for_each(|pid| signal(*pid, Signal::KILL));
+        self.kill_sidecar_and_standby();
+        signal(pids[1], Signal::KILL);
         let all: Vec<u64> = agents.iter().filter_map(|agent| agent["pid"].as_u64()).chain(pids).collect();
         until("them all gone", || all.iter().filter(|pid| is_running(**pid)).count(), |left| *left == 0);
     }

@@ -9,13 +9,14 @@ use std::{env, fs};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{checkout, until};
+use crate::{Signal, checkout, signal, until};
 
 pub const ZELLIJ_CONFIG: &str = "show_startup_tips false\nshow_release_notes false\n";
 
 pub struct Sandbox {
     home: TempDir,
     folders: Vec<PathBuf>,
+    variables: Vec<(&'static str, PathBuf)>,
 }
 
 impl Sandbox {
@@ -24,7 +25,7 @@ impl Sandbox {
         let home = tempfile::Builder::new().prefix("zt").tempdir_in(Path::new("/tmp").canonicalize().unwrap()).unwrap();
         let folders =
             [home.path().join("bin")].into_iter().chain(env::split_paths(&env::var_os("PATH").unwrap())).collect();
-        let sandbox = Self { home, folders };
+        let sandbox = Self { home, folders, variables: Vec::new() };
         for folder in ["bin", "run", "tmp", "shop"] {
             fs::create_dir(sandbox.path(folder)).unwrap();
         }
@@ -80,6 +81,11 @@ impl Sandbox {
         words
     }
 
+    /// For all that is started from now on.
+    pub fn set_variable(&mut self, name: &'static str, value: PathBuf) {
+        self.variables.push((name, value));
+    }
+
     fn environment(&self) -> Vec<(&'static str, PathBuf)> {
         let mut variables = vec![
             ("HOME", self.home.path().into()),
@@ -92,6 +98,7 @@ impl Sandbox {
             ("ZENTRY_LOG", "debug".into()),
         ];
         variables.extend(env::var_os("ZENTRY_PLUGIN").map(|plugin| ("ZENTRY_PLUGIN", plugin.into())));
+        variables.extend(self.variables.clone());
         variables
     }
 
@@ -146,16 +153,37 @@ impl Sandbox {
         self.json(&["sidecar", "status"])["pid"].as_u64()
     }
 
+    /// The shell that starts a successor to this sidecar, once it has one.
+    #[track_caller]
+    pub fn standby_of(&self, sidecar: u64) -> u64 {
+        let is_it = |parent: u64, args: &str| parent == sidecar && args.contains("--unless-stopped");
+        until("the standby", || self.processes(is_it), |pids| pids.len() == 1)[0]
+    }
+
+    /// Only a sidebar or a command starts the next.
+    #[track_caller]
+    pub fn kill_sidecar_and_standby(&self) {
+        let sidecar = self.sidecar_pid().unwrap();
+        for pid in [self.standby_of(sidecar), sidecar] {
+            signal(pid, Signal::KILL);
+        }
+    }
+
+    /// Those whose parent and command line `accept` takes.
+    fn processes(&self, accept: impl Fn(u64, &str) -> bool) -> Vec<u64> {
+        let table = self.command("ps").args(["-Aww", "-o", "pid=,ppid=,args="]).output().unwrap().stdout;
+        let pid = |line: &str| {
+            let mut numbers = line.split_whitespace().map_while(|word| word.parse().ok());
+            numbers.next().filter(|_| numbers.next().is_some_and(|parent| accept(parent, line)))
+        };
+        String::from_utf8_lossy(&table).lines().filter_map(pid).collect()
+    }
+
     /// Asks nothing of Zentry, so it also serves for bare Zellij.
     #[track_caller]
     pub fn server_pid(&self, session: &str) -> u64 {
         let ending = format!("--server {}", self.path("run/zellij/contract_version_1").join(session).display());
-        let look = || {
-            let table = self.command("ps").args(["-Aww", "-o", "pid=,args="]).output().unwrap().stdout;
-            let table = String::from_utf8_lossy(&table);
-            let servers = table.lines().filter(|line| line.ends_with(&ending));
-            servers.map(|line| line.split_whitespace().next().unwrap().parse().unwrap()).collect::<Vec<u64>>()
-        };
+        let look = || self.processes(|_, args| args.ends_with(&ending));
         // For a moment, each child that it forks looks like it.
         until("the session's server", look, |pids| pids.len() == 1)[0]
     }

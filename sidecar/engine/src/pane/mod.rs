@@ -50,7 +50,7 @@ pub struct Pane {
 
 impl Pane {
     /// `fresh` is false for a pane that was there before the sidecar, whose exit may have been seen long ago.
-    pub fn new(now: Millis, listing: PaneListing, fresh: bool, memory: Option<PaneMemory>) -> Self {
+    pub fn new(now: Millis, listing: PaneListing, fresh: bool, memory: Option<PaneMemory>, catalog: &Catalog) -> Self {
         let mut pane = Self::default();
         match memory {
             Some(PaneMemory { agent: None, marks, notice, .. }) => (pane.marks, pane.notice) = (marks, notice),
@@ -60,6 +60,7 @@ impl Pane {
             pane.give_notice(Notice::Exit(Some(now)));
         }
         pane.listing = listing;
+        pane.recall_dead(now, catalog);
         pane
     }
 

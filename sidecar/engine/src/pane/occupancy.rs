@@ -1,12 +1,14 @@
 //! Agents coming to a pane and leaving it.
 
+use std::sync::Arc;
+
 use zentry_wire::{Millis, State};
 
 use super::Pane;
 use crate::agent::{Agent, Presence};
 use crate::fact::{Process, ProcessTree};
 use crate::identity::{self, Found, Gateway, Occupant};
-use crate::manifest::Catalog;
+use crate::manifest::{Catalog, Manifest};
 use crate::marks::Marks;
 use crate::text;
 
@@ -25,6 +27,17 @@ impl Pane {
         }
         self.tree = tree;
         self.identify(now, catalog);
+        self.recall_report(now);
+    }
+
+    /// An agent whose end an earlier sidecar saw, and nobody else has yet.
+    pub(super) fn recall_dead(&mut self, now: Millis, catalog: &Catalog) {
+        let known = self.remembered.as_ref().and_then(|memory| memory.agent.as_ref());
+        let Some(known) = known.filter(|known| known.is_dead) else { return };
+        let manifest =
+            catalog.get(&known.agent).cloned().unwrap_or_else(|_| Arc::new(Manifest::bare(known.agent.clone())));
+        let agent = Agent::new(now, &manifest, None, Presence::Dead, "an earlier sidecar saw it end".into());
+        self.admit(Agent { process: known.process, ..agent });
     }
 
     /// Decides anew who is in the pane, after its processes or the manifests have changed.
@@ -59,7 +72,7 @@ impl Pane {
         let Some(agent) = &mut self.agent else { return };
         agent.set_presence(now, if suspended { Presence::Suspended { worker: worker.id } } else { running });
         (agent.cwd, agent.project) = (worker.cwd.clone(), worker.project.clone());
-        if !std::sync::Arc::ptr_eq(&agent.tracker.manifest, manifest) {
+        if !Arc::ptr_eq(&agent.tracker.manifest, manifest) {
             agent.tracker.manifest = manifest.clone();
             self.read_screen(now);
         }

@@ -4,6 +4,7 @@ use zentry_wire::status::Explanation;
 use zentry_wire::{Entry, State};
 
 use super::{Notice, Pane};
+use crate::agent::Presence;
 use crate::fact::{PaneKey, ProcessTree, Subject};
 use crate::memory::{AgentMemory, PaneMemory};
 use crate::text;
@@ -86,6 +87,9 @@ impl Pane {
     }
 
     pub fn memory(&self, pane: PaneKey) -> Option<PaneMemory> {
+        if self.remembered.is_some() && self.notice.is_none() && self.marks == Default::default() {
+            return self.remembered.clone();
+        }
         let agent = self.agent.as_ref().map(|agent| AgentMemory {
             agent: agent.name().to_owned(),
             process: agent.process,
@@ -93,6 +97,8 @@ impl Pane {
             since: agent.tracker.since,
             detail: agent.tracker.detail.clone(),
             conversation: agent.talk.binding.memory(),
+            reporter: if let Presence::Reported { job, .. } = agent.presence { Some(job) } else { None },
+            is_dead: agent.presence == Presence::Dead,
         });
         let worth_keeping = agent.is_some() || self.notice.is_some() || self.marks != Default::default();
         worth_keeping.then(|| PaneMemory { pane, marks: self.marks.clone(), notice: self.notice, agent })

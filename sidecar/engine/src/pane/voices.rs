@@ -65,6 +65,22 @@ impl Pane {
         }
     }
 
+    /// A program does not repeat to a new sidecar what it has reported to the old one.
+    pub(super) fn recall_report(&mut self, now: Millis) {
+        let Some(known) = self.remembered.as_ref().and_then(|memory| memory.agent.as_ref()) else { return };
+        let Some(job) = known.reporter.filter(|job| self.tree.as_ref().is_some_and(|tree| tree.has(*job))) else {
+            return;
+        };
+        let state = match known.state {
+            Some(State::Working) => Reported::Working,
+            Some(State::Blocked) => Reported::Blocked,
+            Some(State::Done) => Reported::Done,
+            Some(State::Failed) => Reported::Failed,
+            _ => Reported::Idle,
+        };
+        self.take_report(now, SelfReport { state, message: known.detail.clone(), name: known.agent.clone(), job });
+    }
+
     /// With the agent and folder that it shares with its rivals.
     pub fn clues(&mut self) -> Option<((&str, &str), Clues<'_>)> {
         let agent = self.agent.as_mut().filter(|agent| agent.worker().is_some())?;
