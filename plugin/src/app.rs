@@ -6,13 +6,14 @@ use zentry_wire::plugin::{Event, Order, Role, Search};
 use crate::board::Board;
 use crate::host::{Command, Input, Key};
 use crate::line::{self, Line};
-use crate::look::{self, SPINNER_STEP};
+use crate::look;
+use crate::picture::Picture;
 use crate::presence::Presence;
 use crate::sidebar::{self, Sidebar};
 use crate::switcher::Switcher;
 use crate::theme::{Theme, Tone};
+use crate::timers::Timers;
 
-const SLOW_TICK: Millis = 500;
 const SAYING: Millis = 6000;
 const DENIED: &str = "Zentry was denied its permissions, so it can show nothing. Run `zentry setup` or `zentry`, then start a new session.";
 
@@ -38,12 +39,13 @@ pub struct App {
     surface: Surface,
     board: Board,
     presence: Presence,
+    picture: Option<Picture>,
     theme: Theme,
     /// Why it cannot work at all.
     refusal: Option<String>,
     granted: bool,
     shown: bool,
-    timer_set: bool,
+    timers: Timers,
     saying: Option<(String, Millis)>,
     /// The past conversations that the sidecar was last asked for.
     search: Option<Search>,
@@ -61,11 +63,12 @@ impl App {
             surface,
             board: Board::default(),
             presence: Presence::default(),
+            picture: None,
             theme: Theme::default(),
             refusal: None,
             granted: false,
             shown: false,
-            timer_set: false,
+            timers: Timers::default(),
             saying: None,
             search: None,
             commands: Vec::new(),
@@ -86,6 +89,7 @@ impl App {
     }
 
     pub fn handle(&mut self, now: Millis, input: Input) {
+        self.picture.take_if(|_| Picture::is_outdated_by(&input));
         match input {
             Input::Permission(false) => self.refuse(DENIED.into()),
             Input::Permission(true) => {
@@ -95,14 +99,15 @@ impl App {
             }
             Input::Theme(theme) => self.theme = theme.legible(),
             Input::Timer => {
-                self.timer_set = false;
+                self.timers.ring(now);
                 if self.granted && self.is_drawn() && self.presence.should_start(now) {
-                    self.search = None;
+                    (self.search, self.picture) = (None, None);
                     self.commands
                         .extend([Command::StartSidecar { even_if_stopped: false }, Command::Report(Event::Shown)]);
                 }
             }
             _ if !self.granted => {}
+            Input::Shown(true) if self.shown => self.commands.push(Command::Report(Event::Stirred)),
             Input::Shown(shown) => self.set_shown(now, shown),
             Input::Order(order) => self.obey(now, order),
             Input::StartFailed(why) => self.presence.fail(why),
@@ -115,9 +120,9 @@ impl App {
                 Surface::Switcher(switcher) => switcher.handle(input, &self.board),
             }),
         }
-        if self.granted && self.is_drawn() && !std::mem::replace(&mut self.timer_set, true) {
+        if self.granted && self.is_drawn() {
             let spinning = self.board.rows().chain(self.board.tasks()).any(look::spins);
-            self.commands.push(Command::Wake(if spinning { SPINNER_STEP - now % SPINNER_STEP } else { SLOW_TICK }));
+            self.commands.extend(self.timers.next(now, spinning, self.presence.patience(now)).map(Command::Wake));
         }
     }
 
@@ -152,6 +157,7 @@ impl App {
             (Order::Launch { role, url }, _) => self.commands.push(Command::Launch { role, url }),
             (Order::Float { title, argv }, _) => self.commands.push(Command::Float { title, argv }),
             (Order::Bind(keys), _) => self.commands.push(Command::Bind(keys)),
+            (Order::Reload, _) => self.commands.push(Command::Reload),
             (Order::Close, _) => self.commands.push(Command::Close),
             (Order::Preview(preview), Surface::Switcher(switcher)) => switcher.preview = preview,
             (Order::Settings(settings), Surface::Switcher(switcher)) => switcher.settings.values = settings,
@@ -170,6 +176,9 @@ impl App {
             lines.truncate(rows);
             return line::paint(&lines, &self.theme);
         }
+        if let Some(frame) = self.picture.as_mut().and_then(|picture| picture.at(now, rows, columns)) {
+            return frame;
+        }
         let saying = self.saying.as_ref().filter(|(_, until)| now < *until).map(|(words, _)| words.as_str());
         let scene = Scene { board: &self.board, now, rows, columns, saying };
         let (frame, search) = match &mut self.surface {
@@ -180,6 +189,7 @@ impl App {
                 (frame, switcher.search())
             }
         };
+        self.picture = (self.role != Role::Switcher).then(|| Picture::new(frame.clone(), &scene));
         if self.shown && search != self.search {
             self.search.clone_from(&search);
             self.commands.push(Command::Report(Event::History(search)));

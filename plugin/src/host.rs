@@ -68,5 +68,6 @@ pub enum Command {
         argv: Vec<String>,
     },
     Bind(Vec<Binding>),
+    Reload,
     Close,
 }

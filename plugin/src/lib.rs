@@ -9,10 +9,12 @@ pub mod host;
 mod line;
 mod look;
 mod menu;
+mod picture;
 mod presence;
 mod sidebar;
 mod switcher;
 mod text;
 pub mod theme;
+mod timers;
 
 pub use app::App;

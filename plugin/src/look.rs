@@ -41,8 +41,12 @@ pub fn spins(row: &Row) -> bool {
     still_glyph(row) == WORKING
 }
 
+pub fn spinner(now: Millis) -> &'static str {
+    SPINNER[(now / SPINNER_STEP % 4) as usize]
+}
+
 pub fn glyph(row: &Row, now: Millis) -> Glyph {
-    if spins(row) { (SPINNER[(now / SPINNER_STEP % 4) as usize], Tone::Working) } else { still_glyph(row) }
+    if spins(row) { (spinner(now), Tone::Working) } else { still_glyph(row) }
 }
 
 pub fn title(row: &Row) -> (&str, Tone) {

@@ -176,6 +176,7 @@ impl Plugin {
                     self.keys.want(bindings);
                     self.bind();
                 }
+                Command::Reload => self.ids.iter().for_each(|ids| reload_plugin_with_id(ids.plugin_id)),
                 Command::Close if self.role == Role::Sidebar => {}
                 Command::Close => {
                     self.report(wire::Event::Closed);

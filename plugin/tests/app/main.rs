@@ -6,3 +6,4 @@ mod pane;
 mod presence;
 mod sidebar;
 mod switcher;
+mod ticks;

@@ -66,6 +66,10 @@ impl<'a> View<'a> {
     fn passes(&mut self, test: &'a Test) -> bool {
         let name = test.region.0.as_str();
         let Some(text) = self.region(name) else { return false };
+        // First, since it rules out the most for the least.
+        if test.missing.iter().any(|region| self.region(&region.0).is_some()) {
+            return false;
+        }
         let mut has =
             |phrase: &Phrase| self.squashed.entry(name).or_insert_with(|| text::squash(text)).contains(&phrase.0);
         (test.any.is_empty() || test.any.iter().any(&mut has))
@@ -74,7 +78,6 @@ impl<'a> View<'a> {
             && (!test.spinner || text.lines().any(starts_with_spinner))
             && test.regex.iter().all(|pattern| pattern.is_match(text))
             && !test.not_regex.iter().any(|pattern| pattern.is_match(text))
-            && test.missing.iter().all(|region| self.region(&region.0).is_none())
     }
 
     fn detail(&mut self, rule: &'a Rule) -> Option<String> {

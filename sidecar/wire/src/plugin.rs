@@ -263,6 +263,8 @@ pub enum Order {
     },
     Start(Intent),
     Bind(Vec<Binding>),
+    /// Have Zellij load the plugin's file again.
+    Reload,
     Close,
 }
 
@@ -281,6 +283,8 @@ pub enum Event {
     /// Shown, and in need of every row.
     Shown,
     Hidden,
+    /// Something has changed in the session's tabs or panes.
+    Stirred,
     Closed,
     Jump(String),
     Act(String, Action),

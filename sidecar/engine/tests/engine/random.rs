@@ -70,3 +70,31 @@ fn random_facts_never_panic_and_every_deadline_passes() {
         assert!(world.engine.entries().iter().all(|entry| entry.attention || !entry.unseen));
     }
 }
+
+#[test]
+fn a_step_that_leaves_the_portraits_within_its_reach_alone_changes_nothing() {
+    let (mut alike, mut unlike) = (0, 0);
+    for seed in 0..200 {
+        let (mut world, mut random) = (World::agents(2), Rng::with_seed(seed));
+        for _ in 0..100 {
+            happen(&mut world, &mut random);
+            world.step([]);
+            let (pane, mut survey) = (key(random.u32(1..=2)), world.survey.clone());
+            survey.panes[0].title = random.choice(["", "toy"]).unwrap().into();
+            survey.tabs[0].bell ^= random.u8(..4) == 0;
+            let screen = Fact::Screen { pane, text: random.choice(SCREENS).unwrap().into() };
+            let fact = random.choice([screen, Fact::Output { pane }, Fact::Survey { server: SERVER, survey }]).unwrap();
+            let Some(reach) = world.engine.reach(world.now, std::slice::from_ref(&fact)) else { continue };
+            let told = |world: &World| (world.engine.entries(), world.engine.interest(), world.engine.memory());
+            let (portraits, before) = (world.engine.portraits(&reach), told(&world));
+            world.step([fact]);
+            if portraits == world.engine.portraits(&reach) {
+                assert_eq!(told(&world), before, "seed {seed}");
+                alike += 1;
+            } else {
+                unlike += 1;
+            }
+        }
+    }
+    assert!(alike > 1000 && unlike > 1000, "{alike} and {unlike}");
+}

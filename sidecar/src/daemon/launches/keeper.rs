@@ -12,6 +12,7 @@ use crate::daemon::session::{Command, Link};
 use crate::resume::roster::Roster;
 
 const INTERVAL: Duration = Duration::from_millis(500);
+const WHILE_UNCHANGED: Duration = Duration::from_secs(10);
 /// Panes can trade places with no change that the cheap listings show.
 const SEATS: Duration = Duration::from_secs(60);
 
@@ -42,10 +43,11 @@ pub fn run(handle: Handle) -> impl Future<Output = ()> {
     keep(handle, writable)
 }
 
-async fn keep(handle: Handle, writable: bool) {
+async fn keep(mut handle: Handle, writable: bool) {
     let (mut saved, mut greeted, mut seated) = (Roster::read(), HashSet::new(), HashMap::new());
+    let mut is_unwritten = false;
     loop {
-        let view = handle.view.borrow().clone();
+        let view = handle.view.borrow_and_update().clone();
         let sessions = handle.call(move |core| survey(core, &view.entries)).await;
         greeted.retain(|server| sessions.iter().any(|session| session.server == *server));
         seated.retain(|server, _| greeted.contains(server));
@@ -73,12 +75,16 @@ async fn keep(handle: Handle, writable: bool) {
         };
         let (changed, roster) = handle.call(changed).await;
         saved = roster;
-        if changed && writable {
+        if (changed || is_unwritten) && writable {
             let roster = saved.clone();
-            let write = move || roster.write().unwrap_or_else(|error| log::warn!("{error:#}"));
-            tokio::task::spawn_blocking(write).await.ok();
+            let write = move || roster.write().inspect_err(|error| log::warn!("{error:#}")).is_err();
+            is_unwritten = tokio::task::spawn_blocking(write).await.unwrap_or(true);
         }
+        let is_timing = handle.call(|core| core.launches.gone.len() + core.launches.unbound.len() > 0).await;
         tokio::time::sleep(INTERVAL).await;
+        if !is_timing {
+            tokio::time::timeout(WHILE_UNCHANGED, handle.view.changed()).await.ok();
+        }
     }
 }
 

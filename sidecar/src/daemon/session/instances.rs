@@ -55,6 +55,11 @@ impl Instances {
         (instance.history, instance.search) = (JoinSet::new(), None);
     }
 
+    pub fn next_heartbeat(&self) -> Option<Instant> {
+        let sent = self.all.values().filter_map(|instance| instance.sent.as_ref());
+        sent.map(|sent| sent.at + Duration::from_millis(HEARTBEAT)).min()
+    }
+
     pub fn with_role(&self, role: Role) -> impl Iterator<Item = Address> {
         self.all.iter().filter(move |(_, instance)| instance.role == role).map(|(address, _)| *address)
     }
@@ -78,13 +83,10 @@ impl Session {
     }
 
     pub(super) async fn present(&mut self, view: &Arc<View>) -> Result<()> {
-        let is_live = |address: &Address, instance: &Instance| {
-            instance.shown
-                && instance.role != Role::Keys
-                && (instance.sent.is_none() || self.observer.focus_of(address.client).is_some())
-        };
+        // Even one whose client has left: unfed, it would keep starting the sidecar.
+        let is_live = |instance: &Instance| instance.shown && instance.role != Role::Keys;
         let live: Vec<Address> =
-            self.instances.all.iter().filter(|(at, instance)| is_live(at, instance)).map(|(at, _)| *at).collect();
+            self.instances.all.iter().filter(|(_, instance)| is_live(instance)).map(|(at, _)| *at).collect();
         for address in live {
             let keys = view.keys.iter().filter(|binding| !self.keys.taken.contains(&binding.key)).cloned().collect();
             let session = self.name();

@@ -36,6 +36,7 @@ impl Session {
                     self.order(from, &Order::Start(intent)).await?;
                 }
             }
+            Event::Stirred => self.observer.list_again(),
             Event::Hidden => self.instances.register(from, role, false),
             Event::Closed => self.instances.all.retain(|address, _| address.plugin != plugin),
             Event::Jump(id) if let Some(order) = crate::daemon::tasks::attach_order(&id) => {
