@@ -76,5 +76,6 @@ pub enum Command {
         pane: u32,
         text: String,
     },
+    Reload,
     Close,
 }

@@ -186,6 +186,7 @@ impl Plugin {
                 }
                 Command::Hold { pane, on } => self.holds.set(pane, on).into_iter().for_each(|event| self.report(event)),
                 Command::Type { pane, text } => write_chars_to_pane_id(&text, PaneId::Terminal(pane)),
+                Command::Reload => self.ids.iter().for_each(|ids| reload_plugin_with_id(ids.plugin_id)),
                 Command::Close if self.role == Role::Sidebar => {}
                 Command::Close => {
                     self.report(wire::Event::Closed);

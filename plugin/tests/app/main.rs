@@ -7,3 +7,4 @@ mod pane;
 mod presence;
 mod sidebar;
 mod switcher;
+mod ticks;

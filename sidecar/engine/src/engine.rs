@@ -1,6 +1,6 @@
 //! Every session at once: facts in, effects and snapshots out.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use zentry_wire::request::Origin;
 use zentry_wire::status::Explanation;
@@ -9,7 +9,7 @@ use zentry_wire::{Action, Code, Entry, Error, Millis};
 use crate::agent::Agent;
 use crate::attribution::Held;
 use crate::binding::infer::infer;
-use crate::fact::{Effect, Fact, Interest, PaneKey, ProcessId, Trace};
+use crate::fact::{Effect, Fact, Interest, PaneKey, ProcessId, Subject, Trace};
 use crate::manifest::Catalog;
 use crate::memory::{Memory, PaneMemory};
 use crate::pane::Pane;
@@ -27,6 +27,10 @@ pub struct Engine {
     held: Held,
 }
 
+/// All that the engine tells of one pane.
+#[derive(Debug, PartialEq)]
+pub struct Portrait(Option<Entry>, Option<Subject>, bool, Option<PaneMemory>);
+
 impl Engine {
     pub fn new(catalog: Catalog, memory: Memory) -> Self {
         let remembered = memory.panes.into_iter().map(|memory| (memory.pane, memory)).collect();
@@ -35,6 +39,20 @@ impl Engine {
 
     /// Takes in facts that were observed together. With none, it only lets time pass.
     pub fn step(&mut self, now: Millis, facts: impl IntoIterator<Item = Fact>) -> Vec<Effect> {
+        self.step_where(now, facts, |_| true)
+    }
+
+    /// As [`Self::step`], for facts with this [`Self::reach`]. It spares the other sessions.
+    pub fn step_within(&mut self, now: Millis, facts: Vec<Fact>, reach: &BTreeSet<PaneKey>) -> Vec<Effect> {
+        self.step_where(now, facts, |server| reach.iter().any(|pane| pane.server == server))
+    }
+
+    fn step_where(
+        &mut self,
+        now: Millis,
+        facts: impl IntoIterator<Item = Fact>,
+        is_reached: impl Fn(u32) -> bool,
+    ) -> Vec<Effect> {
         let mut has_leads = false;
         for fact in facts {
             has_leads |= matches!(fact, Fact::Trace { trace: Trace::Leads(_), .. });
@@ -47,7 +65,7 @@ impl Engine {
         // Two panes can show one conversation, so every pane is asked.
         self.held.release(now, |hook| panes_mut(sessions).fold(false, |taken, pane| pane.take_hook(now, hook) | taken));
         let mut effects = Vec::new();
-        for (server, session) in &mut self.sessions {
+        for (server, session) in self.sessions.iter_mut().filter(|(server, _)| is_reached(**server)) {
             session.advance(now, *server, &mut effects);
         }
         effects
@@ -67,9 +85,13 @@ impl Engine {
             Fact::Survey { server, survey } => {
                 let recall = |pane| remembered.remove(&PaneKey { server, pane });
                 sessions.entry(server).or_default().survey(now, survey, catalog, recall);
+                remembered.retain(|key, _| key.server != server);
             }
             Fact::SessionStalled { server } => sessions.get_mut(&server)?.stalled = true,
-            Fact::SessionEnded { server } => drop(sessions.remove(&server)),
+            Fact::SessionEnded { server } => {
+                sessions.remove(&server);
+                remembered.retain(|key, _| key.server != server);
+            }
             Fact::Processes { pane, tree } => pane_mut(sessions, pane)?.set_tree(now, tree, catalog),
             Fact::Output { pane } => pane_mut(sessions, pane)?.print(now),
             Fact::Screen { pane, text } => {
@@ -92,9 +114,37 @@ impl Engine {
         Some(())
     }
 
+    /// The panes that a step with these facts could change. `None` if it could change more than a few panes.
+    pub fn reach(&self, now: Millis, facts: &[Fact]) -> Option<BTreeSet<PaneKey>> {
+        if facts.is_empty() || self.deadline().is_some_and(|deadline| deadline <= now) {
+            return None;
+        }
+        let mut panes = BTreeSet::new();
+        for fact in facts {
+            match fact {
+                Fact::Output { pane } | Fact::Screen { pane, .. } => panes.extend([*pane]),
+                Fact::Survey { server, survey } => {
+                    let retitled = self.sessions.get(server)?.retitled(survey)?;
+                    panes.extend(retitled.into_iter().map(|pane| PaneKey { server: *server, pane }));
+                }
+                _ => return None,
+            }
+        }
+        Some(panes)
+    }
+
+    pub fn portraits(&self, panes: &BTreeSet<PaneKey>) -> Vec<Portrait> {
+        let portrait = |key: &PaneKey| {
+            let session = self.sessions.get(&key.server)?;
+            let pane = session.panes.get(&key.pane)?;
+            Some(Portrait(session.entry((*key).into()), pane.subject(*key), pane.wants_screen(), pane.memory(*key)))
+        };
+        panes.iter().filter_map(portrait).collect()
+    }
+
     /// When a step with no facts could next change something.
     pub fn deadline(&self) -> Option<Millis> {
-        self.panes().filter_map(|(_, pane)| pane.deadline()).min()
+        self.sessions.values().filter_map(|session| session.deadline).min()
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -116,8 +166,10 @@ impl Engine {
         }
     }
 
+    /// With what it was handed of sessions that it has not read yet.
     pub fn memory(&self) -> Memory {
-        Memory { panes: self.panes().filter_map(|(key, pane)| pane.memory(key)).collect(), ..Memory::default() }
+        let known = self.panes().filter_map(|(key, pane)| pane.memory(key));
+        Memory { panes: known.chain(self.remembered.values().cloned()).collect(), ..Memory::default() }
     }
 
     pub fn resolve(&self, target: &str, origin: &Origin) -> Result<Entry, Error> {

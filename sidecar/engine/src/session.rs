@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use zentry_wire::{Entry, Millis};
 
-use crate::fact::{Effect, Need, PaneKey, Survey, Tab};
+use crate::fact::{Effect, Need, PaneKey, PaneListing, Survey, Tab};
 use crate::manifest::Catalog;
 use crate::memory::PaneMemory;
 use crate::pane::{Notice, Pane};
@@ -26,6 +26,8 @@ pub struct Session {
     pub tabs: Vec<Tab>,
     pub panes: BTreeMap<u32, Pane>,
     pub stalled: bool,
+    /// Its panes' earliest, as of the last [`Self::advance`].
+    pub deadline: Option<Millis>,
     watched: BTreeSet<u32>,
     /// As `watched`, but kept while the focus is on a plugin such as the switcher.
     last_watched: BTreeSet<u32>,
@@ -49,7 +51,7 @@ impl Session {
                     pane.relist(now, listing, catalog);
                     pane
                 }
-                None => Pane::new(now, listing, !first, recall(id)),
+                None => Pane::new(now, listing, !first, recall(id), catalog),
             };
             self.panes.insert(id, pane);
         }
@@ -67,6 +69,21 @@ impl Session {
         for tab in after.difference(&before).filter(|_| !first) {
             self.ring(now, *tab);
         }
+    }
+
+    /// The panes whose titles this survey changes. `None` if it changes anything else.
+    pub fn retitled(&self, survey: &Survey) -> Option<Vec<u32>> {
+        let is_same = (&self.name, &self.tabs, &self.watched, self.panes.len(), self.stalled)
+            == (&survey.name, &survey.tabs, &survey.watched, survey.panes.len(), false);
+        let mut retitled = is_same.then(Vec::new)?;
+        for listing in &survey.panes {
+            let known = &self.panes.get(&listing.id)?.listing;
+            if known != listing {
+                let is_title_only = *listing == PaneListing { title: listing.title.clone(), ..known.clone() };
+                retitled.push(is_title_only.then_some(listing.id)?);
+            }
+        }
+        Some(retitled)
     }
 
     /// Zellij names only the tab. The pane is certain when no other could have printed just then.
@@ -95,6 +112,7 @@ impl Session {
         for (id, pane) in &mut self.panes {
             needs.extend(pane.advance(now, self.watched.contains(id)).map(|need| (Spot::Pane(*id), need)));
         }
+        self.deadline = self.panes.values().filter_map(Pane::deadline).min();
         for (tab, bell) in &mut self.bells {
             needs.extend((!std::mem::replace(&mut bell.announced, true)).then_some((Spot::Tab(*tab), Need::Bell)));
         }

@@ -97,6 +97,13 @@ pub enum Dump {
     Scrollback,
 }
 
+impl Dump {
+    pub fn of(self, pane: u32) -> Action {
+        let (scrollback, styled) = (self == Self::Scrollback, self == Self::Styled);
+        Action::DumpScreen(DumpScreen { pane: Some(Terminal { id: Some(pane) }), to_stdout: true, scrollback, styled })
+    }
+}
+
 #[derive(Clone, PartialEq, Message)]
 pub struct GoToTab {
     /// Counted from 1.

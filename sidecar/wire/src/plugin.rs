@@ -288,6 +288,8 @@ pub enum Order {
         pane: u32,
         text: String,
     },
+    /// Have Zellij load the plugin's file again.
+    Reload,
     Close,
 }
 
@@ -306,6 +308,8 @@ pub enum Event {
     /// Shown, and in need of every row.
     Shown,
     Hidden,
+    /// Something has changed in the session's tabs or panes.
+    Stirred,
     Closed,
     Jump(String),
     Act(String, Action),
