@@ -7,6 +7,7 @@ use zentry_wire::plugin::{Context, History, KeyAction, Row, Update};
 #[derive(Debug, Default)]
 pub struct Board {
     rows: BTreeMap<String, Row>,
+    tasks: BTreeMap<String, Row>,
     pub context: Context,
     /// `None` until the sidecar has answered a search.
     pub history: Option<History>,
@@ -16,26 +17,36 @@ impl Board {
     pub fn apply(&mut self, update: Update) {
         if update.reset {
             self.rows.clear();
+            self.tasks.clear();
         }
         for id in &update.gone {
             self.rows.remove(id);
+            self.tasks.remove(id);
         }
-        self.rows.extend(update.rows.into_iter().map(|row| (row.id.clone(), row)));
+        for row in update.rows {
+            if row.task.is_some() { &mut self.tasks } else { &mut self.rows }.insert(row.id.clone(), row);
+        }
         if let Some(context) = update.context {
             self.context = context;
         }
     }
 
+    /// Those that are panes.
     pub fn rows(&self) -> impl Iterator<Item = &Row> {
-        self.rows.values().filter(|row| row.task.is_none())
+        self.rows.values()
     }
 
     pub fn tasks(&self) -> impl Iterator<Item = &Row> {
-        self.rows.values().filter(|row| row.task.is_some())
+        self.tasks.values()
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &Row> {
+        self.rows().chain(self.tasks())
+    }
+
+    /// A task's session is its host, and empty on this machine.
     pub fn is_elsewhere(&self, row: &Row) -> bool {
-        row.session != self.context.session
+        !row.session.is_empty() && (row.task.is_some() || row.session != self.context.session)
     }
 
     pub fn key(&self, action: KeyAction) -> Option<&str> {

@@ -21,7 +21,7 @@ fn owner(task: &Row) -> Option<&str> {
 /// The oldest first.
 pub fn of<'a>(board: &'a Board, agent: Option<&str>) -> impl Iterator<Item = Item<'a>> {
     let mut tasks: Vec<&Row> = board.tasks().filter(|task| owner(task) == agent).collect();
-    tasks.sort_by_key(|task| task.since);
+    tasks.sort_by_key(|task| task.task.as_ref().and_then(|task| task.started));
     tasks.into_iter().map(Item::Task)
 }
 
@@ -40,6 +40,10 @@ pub fn draw(scene: &Scene<'_>, task: &Row) -> Line<Target> {
     let line = Line::new(scene.columns).leads_to(Target::Report(Event::Jump(task.id.clone())));
     let line = line.cell("", Tone::Plain, indent).add(glyph, glyph_tone).add(" ", Tone::Plain);
     let aside = format!(" {} ", task.detail.clone().unwrap_or_else(|| age(task.since, scene.now)));
+    // Under its agent, the heading names the host.
+    let on_host =
+        (owner(task).is_none() && scene.board.is_elsewhere(task)).then(|| format!("{}: {command}", task.session));
+    let command = on_host.as_deref().unwrap_or(command);
     match text::width(&aside) {
         _ if line.left() <= 2 => line,
         width if line.left() < width + LEAST_COMMAND => line.add(command, tone),

@@ -3,7 +3,10 @@
 use super::Target;
 use crate::host::Key;
 use crate::line::Line;
+use crate::text;
 use crate::theme::Tone;
+
+const INVITATION: &str = "type to search";
 
 /// Where a movement key leads in a list of `count` things.
 pub fn moved(at: usize, key: &Key, count: usize) -> usize {
@@ -21,7 +24,27 @@ pub fn moved(at: usize, key: &Key, count: usize) -> usize {
 }
 
 pub fn query_line(columns: usize, query: &str, count: &str) -> Line<Target> {
-    let line = Line::new(columns).add(" › ", Tone::Accent).add_leaving(query, Tone::Plain, count.len() + 1);
-    let line = line.add("▏", Tone::Accent).add(if query.is_empty() { "type to search" } else { "" }, Tone::Faint);
-    line.skip_leaving(count.len()).add(count, Tone::Faint)
+    let reserved = text::width(count);
+    let line = Line::new(columns).add(" › ", Tone::Accent).add_leaving(query, Tone::Plain, reserved + 1);
+    let invitation = if query.is_empty() && line.left() > reserved + INVITATION.len() + 1 { INVITATION } else { "" };
+    line.add("▏", Tone::Accent).add(invitation, Tone::Faint).skip_leaving(reserved).add(count, Tone::Faint)
+}
+
+/// Says how many rows are out of view, or nothing if none is.
+pub fn out_of_view(above: usize, below: usize) -> String {
+    let counts = [("↑", above), ("↓", below)].into_iter().filter(|(_, count)| *count > 0);
+    let counts: String = counts.map(|(arrow, count)| format!("{arrow} {count} ")).collect();
+    if counts.is_empty() { counts } else { counts + "more " }
+}
+
+/// Whole hints only. The last, which is the way out, stays longest; then the first, and so on.
+pub fn fitting(hints: &str, columns: usize) -> String {
+    let mut kept: Vec<&str> = hints.trim_start().split(" · ").collect();
+    loop {
+        let line = format!(" {}", kept.join(" · "));
+        if kept.len() < 2 || text::width(&line) <= columns {
+            return line;
+        }
+        kept.remove(kept.len() - 2);
+    }
 }

@@ -9,6 +9,9 @@ use crate::board::Board;
 fn need(row: &Row) -> (u8, Option<State>, i128) {
     let since = i128::from(row.since.unwrap_or(0));
     match row {
+        Row { attention: true, state: Some(State::Exited), exit_code: Some(code), .. } if *code != 0 => {
+            (0, Some(State::Failed), since)
+        }
         Row { attention: true, state, .. } => (0, Some(state.unwrap_or(State::Idle).min(State::Exited)), since),
         Row { snoozed: true, .. } => (2, None, since),
         Row { state, .. } => (1, Some(state.unwrap_or(State::Idle)), -since),
@@ -23,7 +26,7 @@ pub fn ranked<'a>(board: &'a Board, query: &str) -> Vec<&'a Row> {
         let looseness = words.iter().map(|word| fields(row).filter_map(|field| looseness(field, word)).min());
         Some((looseness.sum::<Option<u32>>()?, need(row), row))
     };
-    let mut found: Vec<_> = board.rows().filter_map(rank).collect();
+    let mut found: Vec<_> = board.all().filter_map(rank).collect();
     found.sort_by_key(|(looseness, need, _)| (*looseness, *need));
     found.into_iter().map(|(_, _, row)| row).collect()
 }
@@ -35,6 +38,7 @@ fn fields(row: &Row) -> impl Iterator<Item = &str> {
         .chain(optional)
         .map(String::as_str)
         .chain(row.state.map(State::name))
+        .chain(row.task.as_ref().map(|_| "task"))
 }
 
 /// 0 if `word` is in `field` as it stands, 1 if its letters are, in order. `word` is in lower case.

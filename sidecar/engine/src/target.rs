@@ -75,6 +75,7 @@ fn pane_id(text: &str) -> Option<u32> {
 
 pub(crate) fn resolve(sessions: &Sessions, target: &str, origin: &Origin) -> Result<Entry, Error> {
     let target = target.trim();
+    let or_remote = if target.contains('/') { ", and `zentry remote ls` lists the hosts" } else { "" };
     let all = || sessions.iter().flat_map(|(server, session)| session.entries(*server));
     let mut found: Vec<Entry> = if let Some(place) = Place::parse(target) {
         sessions.get(&place.server).and_then(|session| session.entry(place)).into_iter().collect()
@@ -87,7 +88,10 @@ pub(crate) fn resolve(sessions: &Sessions, target: &str, origin: &Origin) -> Res
             let running: Vec<&str> = sessions.values().map(|session| session.name.as_str()).collect();
             let running =
                 if running.is_empty() { "none is running".into() } else { format!("use {}", running.join(", ")) };
-            return Err(Error::new(Code::TargetNotFound, format!("there is no session `{name}`; {running}")));
+            return Err(Error::new(
+                Code::TargetNotFound,
+                format!("there is no session `{name}`; {running}{or_remote}"),
+            ));
         };
         let pane = if within.starts_with('%') { pane_id(within) } else { pane_in_tab(session, within) };
         pane.and_then(|pane| session.entry(PaneKey { server: *server, pane }.into())).into_iter().collect()
@@ -102,7 +106,7 @@ pub(crate) fn resolve(sessions: &Sessions, target: &str, origin: &Origin) -> Res
         let message = format!("`{target}` could be any of {}; name one of them", candidates.join(", "));
         return Err(Error::new(Code::TargetAmbiguous, message));
     }
-    let missing = || format!("no pane or agent is `{target}`; `zentry status --all` lists the targets");
+    let missing = || format!("no pane or agent is `{target}`; `zentry status --all` lists the targets{or_remote}");
     found.pop().ok_or_else(|| Error::new(Code::TargetNotFound, missing()))
 }
 
@@ -120,4 +124,14 @@ fn pane_in_tab(session: &Session, spec: &str) -> Option<u32> {
         None => panes.min_by_key(|listing| !listing.selected),
     };
     listing.map(|listing| listing.id)
+}
+
+/// Whatever has waited longest unseen. Once all have been seen, the dialogs still open take turns.
+pub fn next_waiting(entries: impl IntoIterator<Item = Entry>, current: Option<&str>) -> Option<Entry> {
+    let mut waiting: Vec<Entry> = entries.into_iter().filter(|entry| entry.attention).collect();
+    waiting.sort_by_key(|entry| entry.since);
+    let here = waiting.iter().position(|entry| Some(entry.id.as_str()) == current);
+    let unseen = (0..waiting.len()).find(|index| waiting[*index].unseen && Some(*index) != here);
+    let next = unseen.or(here.map(|here| (here + 1) % waiting.len())).unwrap_or(0);
+    waiting.into_iter().nth(next)
 }

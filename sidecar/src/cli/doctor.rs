@@ -7,12 +7,14 @@ use serde::Serialize;
 use serde_json::json;
 use zentry_engine::manifest::Catalog;
 use zentry_wire::Request;
+use zentry_wire::remote::{LinkState, Query, Remote, Remotes};
 use zentry_wire::request::Health;
 
 use super::Reported;
 use super::output::{Output, table};
 use crate::client::Sidecar;
 use crate::config::Config;
+use crate::daemon::remote::hosts;
 use crate::effects::sound::PLAYERS;
 use crate::install::{assets, layout, permissions, setup};
 use crate::integration::{self, State, Status};
@@ -60,6 +62,7 @@ pub fn run(output: Output) -> Result<()> {
     alerts(&mut checks, &config);
     let catalog = user_manifests(&mut checks);
     hooks(&mut checks, &catalog);
+    remotes(&mut checks);
     output.print(&json!({"checks": checks.0, "settings": config.effective()}), || {
         let rows = checks.0.iter().flat_map(|Check { name, level, finding, remedy }| {
             let remedy = remedy.iter().map(|remedy| [String::new(), String::new(), format!("→ {remedy}")]);
@@ -228,6 +231,27 @@ fn hooks(checks: &mut Checks, catalog: &Catalog) {
         "hooks",
         if installed.is_empty() { "none installed, and none is needed".into() } else { installed.join(", ") },
     );
+}
+
+fn remotes(checks: &mut Checks) {
+    let hosts = match hosts::load() {
+        Ok(hosts) if hosts.is_empty() => return,
+        Ok(hosts) => hosts,
+        Err(error) => return checks.flag(Level::Problem, "remotes", error.message, "Mend that line."),
+    };
+    let ask = |mut sidecar: Sidecar| sidecar.ask::<Remotes>(&Request::Remote(Query::List)).ok();
+    let Some(Remotes { remotes }) = Sidecar::running().ok().flatten().and_then(ask) else {
+        return checks.ok("remotes", format!("{}; linked only while the sidecar runs", hosts.join(", ")));
+    };
+    for Remote { host, state, error, .. } in remotes {
+        let finding = error.map_or_else(|| format!("{host}: still connecting"), |error| error.message);
+        match state {
+            LinkState::Up => checks.ok("remotes", format!("{host} is linked")),
+            _ => {
+                checks.flag(Level::Warning, "remotes", finding, format!("`zentry remote add {host}` tries again now."))
+            }
+        }
+    }
 }
 
 fn user_manifests(checks: &mut Checks) -> Catalog {

@@ -16,6 +16,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: Output) -> Result<()> {
-    let entry: Entry = Sidecar::connect()?.ask(&Request::Focus { target: args.target, origin: client::origin() })?;
+    let entry: Entry =
+        Sidecar::connect()?.ask_patiently(&Request::Focus { target: args.target, origin: client::origin() })?;
     output.print(&entry, || &entry.target)
 }

@@ -14,9 +14,9 @@ use crate::{clock, daemon, paths};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// Only this pane
+    /// Only this pane or task
     target: Option<String>,
-    /// Every pane, not only agents and what needs attention
+    /// Every pane of this machine, not only agents and what needs attention
     #[arg(long)]
     all: bool,
     /// Print again at each change
@@ -49,13 +49,13 @@ pub fn run(Args { target, all, watch }: Args, output: Output) -> Result<()> {
 fn render(snapshot: &Snapshot, in_full: bool) -> String {
     let now = clock::now();
     let header = ["TARGET", "AGENT", "STATE", "FOR", "MODEL", "CONTEXT", "FOLDER", "ABOUT"].map(String::from);
-    let rows: Vec<[String; 8]> =
-        [header].into_iter().chain(snapshot.agents.iter().map(|entry| row(entry, now))).collect();
+    let entries = || snapshot.agents.iter().chain(&snapshot.tasks);
+    let rows: Vec<[String; 8]> = [header].into_iter().chain(entries().map(|entry| row(entry, now))).collect();
     let mut text = match rows.len() {
         1 => "No agent is running. Start one, such as `claude` or `codex`, in any Zellij pane.".into(),
         _ => table(&rows),
     };
-    if let Some(entry) = snapshot.agents.first().filter(|_| in_full) {
+    if let Some(entry) = entries().next().filter(|_| in_full) {
         text +=
             &format!("\n\n{}", table(&daemon::details(entry).into_iter().map(<[String; 2]>::from).collect::<Vec<_>>()));
     }
@@ -66,6 +66,7 @@ fn render(snapshot: &Snapshot, in_full: bool) -> String {
 fn row(entry: &Entry, now: u64) -> [String; 8] {
     let agent = entry.agent.as_deref().unwrap_or(UNKNOWN);
     let mark = match entry {
+        Entry { stale: true, .. } => " (stale)",
         Entry { snoozed_until: Some(_), .. } => " (snoozed)",
         Entry {
             attention: true,

@@ -1,51 +1,127 @@
-//! Tasks as the sidebar shows them: whose they are, and whether they need attention.
+//! Tasks as the sidecar lists them: whose they are, and whether they need attention.
+
+use std::path::Path;
 
 use zentry_engine::fact::Need;
 use zentry_engine::manifest::Catalog;
+use zentry_engine::text;
 use zentry_tasks::Exit;
 use zentry_wire::plugin::{Order, Row, TaskOf};
-use zentry_wire::{Entry, Millis, State};
+use zentry_wire::status::Screen;
+use zentry_wire::{Action, Code, Entry, Error, Millis, State, UNKNOWN};
 
+use super::view;
 use crate::paths;
-use crate::sources::tasks::{Phase, Sighting};
+use crate::sources::tasks::{Phase, Sighting, index};
 
-/// Starts the id of a task's row.
+/// Starts the id of a task's entry.
 const PREFIX: &str = "task:";
 
-/// `None` until the first look.
 #[derive(Debug, Default)]
-pub struct Tasks(Option<Vec<Sighting>>);
+pub struct Tasks {
+    /// `None` until the first look.
+    known: Option<Vec<Sighting>>,
+    /// The tasks whose present need has been seen.
+    dismissed: Vec<Sighting>,
+}
+
+fn has_same_need(one: &Sighting, other: &Sighting) -> bool {
+    one.id == other.id && need(one) == need(other)
+}
 
 impl Tasks {
     /// Returns the alerts that are due. What the first look finds is left to the sidecar that came before.
     pub fn update(&mut self, sightings: Vec<Sighting>) -> Vec<(Need, Entry)> {
         let is_news = |task: &&Sighting| {
-            let is_same = |old: &Sighting| old.id == task.id && need(old) == need(task);
-            self.0.as_ref().is_some_and(|known| !known.iter().any(is_same))
+            self.known.as_ref().is_some_and(|known| !known.iter().any(|old| has_same_need(old, task)))
         };
         let alerts = sightings.iter().filter(is_news).filter_map(|task| Some((need(task)?.0, entry(task)))).collect();
-        self.0 = Some(sightings);
+        self.dismissed.retain(|old| sightings.iter().any(|task| has_same_need(old, task)));
+        self.known = Some(sightings);
         alerts
     }
 
-    pub fn rows(&self, entries: &[Entry], catalog: &Catalog) -> Vec<Row> {
-        let row = |task: &Sighting| {
-            let Entry { id, state, since, detail, attention, exit_code, .. } = entry(task);
-            let owner = owner(task, entries, catalog).map(|owner| owner.id.clone());
-            let (label, task) = (task.command.clone(), Some(TaskOf { owner }));
-            Row { id, label, state, since, detail, attention, unseen: attention, exit_code, task, ..Row::default() }
-        };
-        self.0.iter().flatten().map(row).collect()
+    pub fn are_read(&self) -> bool {
+        self.known.is_some()
     }
+
+    pub fn entries(&self) -> impl Iterator<Item = Entry> {
+        self.known.iter().flatten().map(|task| match self.dismissed.iter().any(|old| old.id == task.id) {
+            true => Entry { attention: false, unseen: false, ..entry(task) },
+            false => entry(task),
+        })
+    }
+
+    /// `None` if the target names no task.
+    pub fn find(&self, target: &str) -> Option<Result<Entry, Error>> {
+        let target = target.trim();
+        id_in(target)?;
+        let missing = || Error::new(Code::TaskNotFound, format!("`{target}` is not listed; see `zentry task ls`"));
+        Some(self.entries().find(|entry| entry.id == target).ok_or_else(missing))
+    }
+
+    fn sighting(&self, id: &str) -> Option<&Sighting> {
+        self.known.iter().flatten().find(|task| Some(&*task.id) == id_in(id))
+    }
+
+    pub fn dismiss(&mut self, id: &str) {
+        self.dismissed.extend(self.sighting(id).cloned());
+    }
+
+    /// One that has ended leaves the list, and keeps its result for `task resume`.
+    pub fn act(&mut self, id: &str, action: &Action) -> Result<(), Error> {
+        if *action != Action::MarkRead {
+            return Err(Error::new(Code::BadRequest, "a task can only be marked read"));
+        }
+        if let Some(Sighting { id, phase: Phase::Over { .. }, .. }) = self.sighting(id) {
+            index().remove(id);
+        }
+        self.dismiss(id);
+        Ok(())
+    }
+
+    /// In the order of [`Self::entries`]. `group` gives an agent's project.
+    pub fn rows(&self, panes: &[Entry], catalog: &Catalog, group: impl Fn(&Entry) -> Option<String>) -> Vec<Row> {
+        let row = |(task, entry): (&Sighting, Entry)| {
+            let owner = owner(task, panes, catalog);
+            let folder = || text::file_name(&paths::short(Path::new(&task.cwd))).to_owned();
+            let of = TaskOf { owner: owner.map(|owner| owner.id.clone()), started: Some(task.started) };
+            Row { task: Some(of), ..view::row(&entry, owner.and_then(&group).unwrap_or_else(folder)) }
+        };
+        self.known.iter().flatten().zip(self.entries()).map(row).collect()
+    }
+}
+
+/// The task's own id, if this is the id of a task's entry. A session may be called `task` too.
+pub fn id_in(entry: &str) -> Option<&str> {
+    let is_id = |id: &&str| id.len() == 6 && id.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit());
+    entry.strip_prefix(PREFIX).filter(is_id)
+}
+
+/// The link to it, since this process's own may have been replaced.
+pub fn own_binary() -> String {
+    paths::data_dir().join("zentry").to_string_lossy().into_owned()
 }
 
 /// What a click on this row leads to, if it is a task's.
 pub fn attach_order(row: &str) -> Option<Order> {
-    let id = row.strip_prefix(PREFIX)?;
-    // The link, since this process's own binary may have been replaced.
-    let binary = paths::data_dir().join("zentry").to_string_lossy().into_owned();
+    let id = id_in(row)?;
     let title = format!("task {id} · {} detaches", zentry_tasks::DETACH_KEY);
-    Some(Order::Float { title, argv: vec![binary, "task".into(), "attach".into(), id.into()] })
+    Some(Order::Float { title, argv: vec![own_binary(), "task".into(), "attach".into(), id.into()] })
+}
+
+/// Empty if the task has gone.
+pub async fn screen(entry: &Entry) -> Screen {
+    let id = entry.id.clone();
+    let read = move || Some(index().get(id_in(&id)?)?.screen().text);
+    let shown = tokio::task::spawn_blocking(read).await.ok().flatten().unwrap_or_default();
+    Screen { title: entry.command.clone().unwrap_or_default(), text: text::screen(&shown) }
+}
+
+pub fn details(task: &Entry) -> Vec<(String, String)> {
+    let folder = task.cwd.as_deref().map(|cwd| paths::short(Path::new(cwd)));
+    let known = [("target", Some(task.target.clone())), ("folder", folder), ("command", task.command.clone())];
+    known.map(|(label, value)| (label.into(), value.unwrap_or_else(|| UNKNOWN.into()))).into()
 }
 
 fn need(task: &Sighting) -> Option<(Need, Millis)> {
@@ -75,7 +151,7 @@ fn entry(task: &Sighting) -> Entry {
         command: Some(task.command.clone()),
         cwd: Some(task.cwd.clone()),
         state: Some(state),
-        since: Some(task.started),
+        since: Some(need(task).map_or(task.started, |(_, since)| since)),
         detail,
         attention: need(task).is_some(),
         unseen: need(task).is_some(),
@@ -126,6 +202,20 @@ mod tests {
         assert_eq!(owner_pid(task(&[9, 1], Some("unbound"))), None);
         assert_eq!(owner_pid(task(&[9, 1], None)), None);
         assert_eq!(owner_pid(task(&[9, 3], None)), Some(3));
+    }
+
+    #[test]
+    fn a_bell_that_was_seen_does_not_hide_the_exit() {
+        let rung = Sighting { phase: Phase::Live { quiet: false, bell: Some(3) }, ..task(&[], None) };
+        let over = Sighting { phase: Phase::Over { at: 5, exit: None }, ..task(&[], None) };
+        let mut tasks = Tasks::default();
+        tasks.update(vec![rung.clone()]);
+        tasks.dismiss("task:abcdef");
+        let attention = [rung, over].map(|seen| {
+            tasks.update(vec![seen]);
+            tasks.entries().any(|entry| entry.attention)
+        });
+        assert_eq!(attention, [false, true]);
     }
 
     #[test]

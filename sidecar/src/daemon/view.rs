@@ -5,19 +5,24 @@ use std::path::Path;
 
 use unicode_width::UnicodeWidthChar;
 use zentry_engine::text;
-use zentry_wire::Entry;
 use zentry_wire::plugin::{Binding, Gauge, Preview, Row, Settings};
+
+use zentry_wire::{Entry, Snapshot};
 
 use super::core::Core;
 use super::details::details;
+use super::remote::Mirrors;
 use crate::paths;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct View {
     /// Every pane.
     pub entries: Vec<Entry>,
-    /// The listed ones.
+    /// `None` until they have been read.
+    pub tasks: Option<Vec<Entry>>,
+    /// The listed panes, and then the tasks.
     pub rows: Vec<Row>,
+    pub remotes: Mirrors,
     pub warnings: Vec<String>,
     /// The session of each agent that waits to be restored.
     pub returning: Vec<String>,
@@ -31,8 +36,10 @@ impl View {
         let entries = core.engine.entries();
         let listed = || entries.iter().filter(|entry| entry.is_listed());
         let projects: BTreeSet<&str> = listed().filter_map(|entry| entry.project.as_deref()).collect();
-        let tasks = core.tasks.rows(&entries, core.engine.catalog());
-        let rows = listed().map(|entry| core.with_lineage(entry, row(entry, &projects))).chain(tasks).collect();
+        let group = |entry: &Entry| entry.project.as_deref().map(|project| project_label(project, &projects));
+        let pane_row = |entry| core.with_lineage(entry, row(entry, group(entry).unwrap_or_default()));
+        let task_rows = core.tasks.rows(&entries, core.engine.catalog(), group);
+        let rows = listed().map(pane_row).chain(task_rows).collect();
         let skipped = core.engine.catalog().faults.iter().map(|fault| format!("skipped {fault}"));
         let of_sessions: BTreeSet<&String> = core.sessions.values().flat_map(|session| &session.warnings).collect();
         let warnings = core
@@ -43,23 +50,40 @@ impl View {
             .chain(&core.launches.warning)
             .cloned()
             .chain(skipped)
+            .chain(core.remotes.warnings())
             .collect();
         Self {
             entries,
+            tasks: core.tasks.are_read().then(|| core.tasks.entries().collect()),
             rows,
+            remotes: core.remotes.mirrors(),
             warnings,
             returning: core.launches.returning(),
             keys: core.preferences.free_keys.clone(),
             settings: Settings { integrations: core.integrations.clone(), ..core.preferences.config.settings() },
         }
     }
+
+    /// This machine's rows, each with its entry.
+    pub fn listed(&self) -> impl Iterator<Item = (&Entry, &Row)> {
+        self.entries.iter().filter(|entry| entry.is_listed()).chain(self.tasks.iter().flatten()).zip(&self.rows)
+    }
+
+    /// What is listed, or with `all` every pane of this machine too, or `only` the entry with that id.
+    pub fn snapshot(&self, only: Option<&str>, all: bool) -> Snapshot {
+        let panes = self.entries.iter().filter(|entry| all || only.is_some() || entry.is_listed());
+        let everything = panes.chain(self.tasks.iter().flatten()).chain(self.remotes.entries());
+        let wanted = everything.filter(|entry| only.is_none_or(|id| entry.id == id));
+        let (tasks, agents) = wanted.cloned().partition(Entry::is_task);
+        Snapshot { agents, tasks, warnings: self.warnings.clone() }
+    }
 }
 
-fn row(entry: &Entry, projects: &BTreeSet<&str>) -> Row {
+pub fn row(entry: &Entry, group: String) -> Row {
     let label = entry.agent.as_ref().or(entry.command.as_ref()).cloned();
     Row {
         id: entry.id.clone(),
-        group: entry.project.as_deref().map(|project| project_label(project, projects)).unwrap_or_default(),
+        group,
         session: entry.session.clone(),
         tab: entry.tab,
         pane: entry.pane,
