@@ -62,8 +62,8 @@ fn main() {
 
     let stale = || near.agents().iter().filter(|agent| agent["stale"] == true).count();
     until("every link up", stale, |count| *count == 0);
-    let start = Instant::now();
     sshd.kill();
+    let start = Instant::now();
     until("every row stale", stale, |count| *count == LINKS * AGENTS);
     table::times("sshd is killed, and all rows are stale", vec![start.elapsed()], "at once");
 }

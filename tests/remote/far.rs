@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::{env, fs};
 
-use zentry_test_support::{Sandbox, Signal, is_running, signal, until};
+use zentry_test_support::{Sandbox, Signal, signal, until};
 
 pub struct Sshd {
     config: PathBuf,
@@ -15,9 +15,8 @@ pub struct Sshd {
 }
 
 fn program(name: &str) -> PathBuf {
-    let mut found = env::split_paths(&env::var_os("PATH").unwrap()).map(|folder| folder.join(name)).collect::<Vec<_>>();
-    found.retain(|path| path.is_file());
-    found.into_iter().next().unwrap_or_else(|| panic!("{name} is missing; run scripts/test"))
+    let found = env::split_paths(&env::var_os("PATH").unwrap()).map(|it| it.join(name)).find(|path| path.is_file());
+    found.unwrap_or_else(|| panic!("{name} is missing; run scripts/test"))
 }
 
 /// Returns its public half.
@@ -86,7 +85,7 @@ impl Sshd {
         signal(process.id().into(), Signal::STOP);
         let connections = children(process.id().into());
         let held = connections.iter().flat_map(|pid| children(*pid)).chain(connections.iter().copied());
-        let held: Vec<String> = held.filter(|pid| is_running(*pid)).map(|pid| pid.to_string()).collect();
+        let held: Vec<String> = held.map(|pid| pid.to_string()).collect();
         Command::new("kill").arg("-KILL").args(held).output().unwrap();
         process.kill().unwrap();
         process.wait().unwrap();

@@ -94,3 +94,21 @@ fn the_list_is_followed_as_it_is_saved_and_a_broken_one_loses_nothing() {
     near.write(LIST, "hosts = []");
     client.expect_sidebar("No agents yet");
 }
+
+#[test]
+fn a_shared_connection_needs_no_login_and_a_stopped_sidecar_stays_stopped() {
+    let (near, far) = (sandbox!(), sandbox!());
+    let _sshd = Sshd::start(&near, &far, "box");
+    near.write("ssh_config", format!("ControlPath {}\n{}", near.path("shared").display(), near.read("ssh_config")));
+    let _master = near.terminal(&["ssh", "-M", "-N", "box"]);
+    until("the shared connection", || near.path("shared").exists(), |is_open| *is_open);
+    far.write("authorized_keys", "");
+    let _client = near.attach("home");
+    add(&near, "box");
+
+    far.json(&["sidecar", "stop"]);
+    let listed = || String::from_utf8(near.zentry(&["remote", "ls"]).stdout).unwrap();
+    println!("{}", until("the cause", listed, |listed| listed.contains("its sidecar was stopped")));
+    far.json(&["sidecar", "start"]);
+    println!("{}", until("the link up", listed, |listed| listed.contains("box   up")));
+}

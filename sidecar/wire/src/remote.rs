@@ -67,14 +67,14 @@ pub struct Item {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[serde(tag = "query", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Query {
     /// Answers with a [`Remotes`].
     List,
     /// Connects to this host now, unless it is linked. Answers with its [`Remote`], once that has worked or failed.
-    Try(String),
+    Try { host: String },
     /// Leads the next client of this entry's session to its pane. Answers with the `Entry`.
-    Usher(String),
+    Usher { id: String },
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

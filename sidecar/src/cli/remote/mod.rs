@@ -55,7 +55,7 @@ fn add(host: &str, force: bool, output: Output) -> Result<()> {
     hosts::check(host)?;
     let mut sidecar = Sidecar::connect()?;
     let is_new = hosts::set(host, true)?;
-    let remote: Remote = sidecar.ask_patiently(&Request::Remote(Query::Try(host.into())))?;
+    let remote: Remote = sidecar.ask_patiently(&Request::Remote(Query::Try { host: host.into() }))?;
     if remote.state != LinkState::Up && !force {
         let error = remote.error.unwrap_or_else(|| Error::new(Code::RemoteUnavailable, format!("{host}: no answer")));
         if !is_new {

@@ -48,7 +48,7 @@ fn show(mut from: impl Read, mut to: impl Write) -> io::Result<()> {
 
 pub fn enter(id: String) -> Result<()> {
     let zellij = Zellij::find()?;
-    let entry: Entry = Sidecar::connect()?.ask(&Request::Remote(Query::Usher(id)))?;
+    let entry: Entry = Sidecar::connect()?.ask(&Request::Remote(Query::Usher { id }))?;
     Err(zellij.command().args(["attach", "--", &entry.session]).exec()).context("cannot run Zellij")
 }
 

@@ -171,7 +171,7 @@ pub(super) async fn answer(handle: &Handle, query: Query) -> Result<Value, Error
             settle(handle).await;
             Ok(json!({"remotes": list()}))
         }
-        Query::Try(host) => {
+        Query::Try { host } => {
             let (own, name) = (handle.clone(), host.clone());
             let restart = move |core: &mut Core| {
                 let is_down = |link: &&mut Link| link.mirror.state == LinkState::Down;
@@ -186,6 +186,6 @@ pub(super) async fn answer(handle: &Handle, query: Query) -> Result<Value, Error
             wake(handle, link::GREETING * 2, |other| other == host).await;
             Ok(json!(list().into_iter().find(|remote| remote.host == host).ok_or_else(|| hosts::unknown(&host))?))
         }
-        Query::Usher(id) => Ok(json!(window::usher(handle, id).await?)),
+        Query::Usher { id } => Ok(json!(window::usher(handle, id).await?)),
     }
 }
