@@ -150,7 +150,10 @@ impl App {
                 self.commands.extend((self.role == Role::Switcher).then_some(Command::Close));
             }
             (Order::Launch { role, url }, _) => self.commands.push(Command::Launch { role, url }),
-            (Order::Float { title, argv }, _) => self.commands.push(Command::Float { title, argv }),
+            (Order::Float { title, argv }, _) => {
+                self.commands.push(Command::Float { title, argv });
+                self.commands.extend((self.role == Role::Switcher).then_some(Command::Close));
+            }
             (Order::Bind(keys), _) => self.commands.push(Command::Bind(keys)),
             (Order::Close, _) => self.commands.push(Command::Close),
             (Order::Preview(preview), Surface::Switcher(switcher)) => switcher.preview = preview,

@@ -18,7 +18,7 @@ pub fn toggle_snooze(row: &Row) -> Action {
 pub fn items(row: &Row) -> Vec<(&'static str, Event)> {
     let act = |action| Event::Act(row.id.clone(), action);
     let mut items = vec![("Go there", Event::Jump(row.id.clone()))];
-    if row.unseen || !row.attention {
+    if row.unseen || !row.attention && row.task.is_none() {
         items.push((if row.unseen { "Mark read" } else { "Mark unread" }, act(toggle_read(row))));
     }
     // A tab's bell has no pane to act on.

@@ -59,7 +59,7 @@ impl Inbox {
 
     pub fn draw(&mut self, scene: &Scene<'_>, room: usize, preview: &Preview) -> Vec<Line<Target>> {
         let rows = search::ranked(scene.board, &self.query);
-        let (at, total) = (self.position(&rows), scene.board.rows().count());
+        let (at, total) = (self.position(&rows), scene.board.all().count());
         let count = if self.query.is_empty() { String::new() } else { format!("{} of {total} ", rows.len()) };
         let mut lines = vec![query_line(scene.columns, &self.query, &count)];
         let Some(selected) = rows.get(at) else {
@@ -83,6 +83,8 @@ impl Inbox {
         let visible = height.saturating_sub(choices.len()).max(1);
         self.scroll = self.scroll.min(rows.len().saturating_sub(visible)).clamp((at + 1).saturating_sub(visible), at);
         let shown = &rows[self.scroll..rows.len().min(self.scroll + visible)];
+        let more = super::list::out_of_view(self.scroll, rows.len() - self.scroll - shown.len());
+        lines[0] = query_line(scene.columns, &self.query, &format!("{count}{more}"));
         let widths = Widths::of(shown, scene);
         for row in shown {
             let is_selected = row.id == selected.id;

@@ -230,7 +230,7 @@ impl Switcher {
                 .add(&format!(" {name} "), if *page == self.page { Tone::Accent } else { Tone::Faint })
         };
         let header = PAGES.iter().fold(Line::new(scene.columns), tab).leads_to(None);
-        let mut lines = vec![look::with_counts(header, scene.board.rows())];
+        let mut lines = vec![look::with_counts(header, scene.board.all())];
         let footer = self.footer(scene);
         let room = scene.rows.saturating_sub(1 + footer.len());
         lines.extend(match self.page {
@@ -262,11 +262,11 @@ impl Switcher {
         }
         let hint = match self.page {
             Page::Inbox if self.inbox.menu.is_some() => " Enter choose · Esc back",
-            Page::Inbox => " Enter go · Tab actions · ← history · → settings · ? help · Esc close",
+            Page::Inbox => " Enter go · Tab actions · ? help · ← history · → settings · Esc close",
             Page::History => self.history.hint(),
             Page::Settings => " Enter change · + - volume · ← → pages · Esc back",
             Page::Help => " ↑ ↓ scroll · ← → pages · Esc back",
         };
-        vec![line.add(hint, Tone::Faint)]
+        vec![line.add(&list::fitting(hint, scene.columns), Tone::Faint)]
     }
 }

@@ -1,5 +1,5 @@
 use zentry_plugin::host::{Command, Input, Key};
-use zentry_wire::plugin::{Event, Role, Update};
+use zentry_wire::plugin::{Event, Order, Role, Row, TaskOf, Update};
 use zentry_wire::{Action, State};
 
 use crate::pane::{Pane, crowd, fleet, jump, row};
@@ -18,7 +18,7 @@ fn expect_order(pane: &mut Pane, ids: &[&str]) {
 
 #[test]
 fn the_inbox_is_ordered_by_need_and_then_age() {
-    expect_order(&mut switcher(), &["p6", "p1", "p3", "p5", "p2", "p4"]);
+    expect_order(&mut switcher(), &["p6", "p1", "p5", "p3", "p2", "p4"]);
 }
 
 #[test]
@@ -99,4 +99,23 @@ fn deleting_a_word_respects_wide_spaces() {
     pane.send(Input::Paste("api 模块\u{3000}".into()));
     pane.press(Key::Ctrl('w'));
     assert!(pane.text().contains("› api ▏"));
+}
+
+#[test]
+fn a_task_is_in_the_inbox_and_its_pane_takes_the_switchers_place() {
+    let task = Some(TaskOf { owner: None, started: None });
+    let failed = Row { task, session: String::new(), exit_code: Some(1), ..row(2, "api", "make", State::Exited, 1) };
+    let mut pane = Pane::new(Role::Switcher, (90, 24), vec![row(1, "shop", "alpha", State::Done, 9), failed]);
+    assert!(!pane.text().contains('@'));
+    expect_order(&mut pane, &["p2", "p1"]);
+    let attach = Order::Float { title: "task".into(), argv: Vec::new() };
+    assert_eq!(pane.send(Input::Order(attach)).last(), Some(&Command::Close));
+}
+
+#[test]
+fn rows_out_of_view_are_counted() {
+    let mut pane = Pane::new(Role::Switcher, (40, 8), crowd(20));
+    assert!(pane.lines()[1].ends_with(" ↓ 15 more "));
+    pane.press(Key::PageDown);
+    assert!(pane.lines()[1].ends_with(" ↑ 6 ↓ 9 more "));
 }

@@ -135,14 +135,8 @@ impl Engine {
         Ok(pane.ok_or(not_a_pane)?.explain(entry))
     }
 
-    /// Whatever has waited longest unseen. Once all have been seen, the dialogs still open take turns.
     pub fn next_waiting(&self, current: Option<&str>) -> Option<Entry> {
-        let mut waiting: Vec<Entry> = self.entries().into_iter().filter(|entry| entry.attention).collect();
-        waiting.sort_by_key(|entry| entry.since);
-        let here = waiting.iter().position(|entry| Some(entry.id.as_str()) == current);
-        let unseen = (0..waiting.len()).find(|index| waiting[*index].unseen && Some(*index) != here);
-        let next = unseen.or(here.map(|here| (here + 1) % waiting.len())).unwrap_or(0);
-        waiting.into_iter().nth(next)
+        target::next_waiting(self.entries(), current)
     }
 
     /// Takes effect in the next step.

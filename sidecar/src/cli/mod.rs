@@ -12,6 +12,7 @@ mod integration;
 mod launch;
 mod output;
 mod record;
+mod remote;
 mod replay;
 mod report;
 mod restore;
@@ -49,8 +50,8 @@ struct Cli {
     verb: Option<Verb>,
 }
 
-const TARGETS: &str =
-    "A TARGET is a pane id (%7 or 7), SESSION:%7, SESSION:TAB, SESSION:TAB.INDEX, or an agent's name.";
+const TARGETS: &str = "A TARGET is a pane id (%7 or 7), SESSION:%7, SESSION:TAB, SESSION:TAB.INDEX, an agent's name or \
+                       task:ID. With HOST/ before it, it is on that remote.";
 
 #[derive(Debug, Subcommand)]
 enum Verb {
@@ -78,6 +79,9 @@ enum Verb {
     /// Run commands that outlive whoever started them
     #[command(subcommand)]
     Task(task::Verb),
+    /// List other machines' agents here, over ssh
+    #[command(subcommand)]
+    Remote(remote::Verb),
     /// Print the skill that teaches an agent to use tasks, or install it
     Skill(skill::Args),
     /// Run the Zellij that Zentry uses
@@ -160,6 +164,7 @@ fn dispatch(Cli { session, json, verb }: Cli) -> Result<()> {
         Verb::Hook { .. } => Ok(()),
         Verb::Report(args) => report::run(args, output),
         Verb::Task(verb) => task::run(verb, output),
+        Verb::Remote(verb) => remote::run(verb, output),
         Verb::Skill(args) => skill::run(args, output),
         Verb::Zellij(args) => zellij::run(args),
         Verb::Setup(args) => setup::run(args, output),

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot, watch};
 use zentry_engine::Engine;
-use zentry_engine::fact::{Effect, Fact, Interest};
+use zentry_engine::fact::{Effect, Fact, Interest, Need};
 use zentry_engine::manifest::Catalog;
 use zentry_engine::memory::Memory;
+use zentry_wire::Entry;
 use zentry_wire::request::SessionHealth;
 
 use super::memory;
@@ -37,6 +38,7 @@ pub struct Core {
     pub callers: usize,
     pub stopping: bool,
     pub tasks: super::tasks::Tasks,
+    pub remotes: super::remote::Remotes,
     alerts: Alerts,
     saved: Memory,
     jobs: mpsc::UnboundedReceiver<Job>,
@@ -99,6 +101,7 @@ impl Core {
             callers: 0,
             stopping: false,
             tasks: Default::default(),
+            remotes: Default::default(),
             alerts: Alerts::new(),
             saved: Memory::default(),
             jobs,
@@ -122,9 +125,14 @@ impl Core {
 
     pub fn see_tasks(&mut self, sightings: Vec<crate::sources::tasks::Sighting>) {
         for (need, entry) in self.tasks.update(sightings) {
-            self.alerts.raise(clock::now(), &self.preferences.config, need, &entry);
+            self.alert(need, &entry);
         }
         self.step(Vec::new());
+    }
+
+    pub fn alert(&mut self, need: Need, entry: &Entry) {
+        self.remotes.alerted.note(clock::now(), entry);
+        self.alerts.raise(clock::now(), &self.preferences.config, need, entry);
     }
 
     pub fn is_needed(&mut self) -> bool {
@@ -144,7 +152,7 @@ impl Core {
             self.saved = memory;
         }
         for Effect::Alert { need, entry } in effects {
-            self.alerts.raise(now, &self.preferences.config, need, &entry);
+            self.alert(need, &entry);
         }
     }
 }

@@ -27,6 +27,9 @@ fn subagent(Subagent { kind, description, done, tokens }: &Subagent) -> String {
 }
 
 pub fn details(entry: &Entry) -> Vec<(String, String)> {
+    if entry.is_task() {
+        return super::tasks::details(entry);
+    }
     let Entry { usage, activity, .. } = entry;
     let certainty = if entry.binding == Some(Certainty::Exact) { "exact" } else { "inferred" };
     let always = [

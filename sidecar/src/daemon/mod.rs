@@ -1,5 +1,6 @@
 //! The sidecar: one process for each user, which watches every Zellij session.
 
+mod anywhere;
 mod core;
 mod details;
 mod discovery;
@@ -7,6 +8,7 @@ mod hooks;
 mod launches;
 mod log_file;
 mod memory;
+pub mod remote;
 mod requests;
 mod server;
 mod session;
@@ -70,6 +72,7 @@ async fn serve() -> Result<&'static str> {
     tokio::spawn(launches::run(handle.clone()));
     let teller = handle.clone();
     tokio::spawn(crate::sources::tasks::run(move |seen| teller.post(|core| core.see_tasks(seen))));
+    tokio::spawn(remote::run(handle.clone()));
     tokio::spawn(discovery::run(handle.clone()));
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let why = tokio::select! {

@@ -13,10 +13,9 @@ use zentry_wire::status::Screen;
 use zentry_wire::{Action, Code, Entry, Error, Request, Snapshot};
 
 use super::core::{Core, Handle};
-use super::launches;
 use super::session::{Command, Link};
 use super::view::View;
-use crate::clock;
+use super::{anywhere, launches, remote};
 
 fn json<T: Serialize>(result: Result<T, Error>) -> Result<Value, Error> {
     serde_json::to_value(result?).map_err(|error| Error::new(Code::Failed, error.to_string()))
@@ -48,6 +47,7 @@ pub async fn answer(handle: &Handle, request: Request) -> Result<Value, Error> {
         Request::Resume(request) => json(launches::resume(handle, request).await),
         Request::Restore(request) => Ok(serde_json::json!({"agents": launches::restore(handle, request).await?})),
         Request::Claim { pid, origin } => json(handle.call(move |core| core.claim(pid, &origin)).await),
+        Request::Remote(query) => remote::answer(handle, query).await,
         Request::Health => {
             let sessions =
                 handle.call(|core| core.sessions.values().map(|session| session.health.clone()).collect()).await;
@@ -67,22 +67,16 @@ pub struct Snapshots {
 
 impl Snapshots {
     pub async fn new(handle: &Handle, target: Option<String>, all: bool, origin: Origin) -> Self {
-        handle.caught_up().await;
-        let resolve =
-            move |core: &mut Core| target.map(|target| Ok(core.engine.resolve(&target, &origin)?.id)).transpose();
+        anywhere::ready_for(handle, target.as_deref()).await;
+        let resolve = move |core: &mut Core| target.map(|target| Ok(core.find(&target, &origin)?.id)).transpose();
         Self { only: handle.call(resolve).await, view: handle.view.clone(), all, last: None }
     }
 
     pub async fn next(&mut self) -> Result<Snapshot, Error> {
         let only = self.only.clone()?;
         loop {
-            let view = self.view.borrow_and_update().clone();
-            let wanted = |entry: &&Entry| only.as_ref().map_or(self.all || entry.is_listed(), |id| entry.id == *id);
-            let snapshot = Snapshot {
-                agents: view.entries.iter().filter(wanted).cloned().collect(),
-                warnings: view.warnings.clone(),
-            };
-            if only.is_some() && snapshot.agents.is_empty() {
+            let snapshot = self.view.borrow_and_update().snapshot(only.as_deref(), self.all);
+            if only.is_some() && snapshot.agents.is_empty() && snapshot.tasks.is_empty() {
                 return Err(Error::new(Code::TargetNotFound, "that pane has closed"));
             }
             if self.last.as_ref() != Some(&snapshot) {
@@ -94,6 +88,9 @@ impl Snapshots {
 }
 
 pub async fn screen(handle: &Handle, target: String, origin: Origin) -> Result<(Entry, Screen), Error> {
+    if let Some(found) = anywhere::screen(handle, &target).await {
+        return found;
+    }
     let find = move |core: &mut Core| {
         let explanation = core.engine.explain(core.engine.resolve(&target, &origin)?)?;
         let link = core.link(server_of(&explanation.entry))?;
@@ -106,24 +103,26 @@ pub async fn screen(handle: &Handle, target: String, origin: Origin) -> Result<(
 }
 
 pub async fn focus(handle: &Handle, target: Option<String>, origin: Origin) -> Result<Entry, Error> {
+    let far = anywhere::look_up(handle, target.as_deref()).await?;
     let plan = move |core: &mut Core| {
         let own = core.engine.caller_session(&origin);
         let here = own.zip(origin.pane).map(|(server, pane)| Place::from(PaneKey { server, pane }).to_string());
         let entry = match target {
-            Some(target) => core.engine.resolve(&target, &origin)?,
+            Some(target) => far.map_or_else(|| core.find(&target, &origin), Ok)?,
             None => core.next_waiting(here.as_deref())?,
         };
         let attached: Vec<u32> =
             core.sessions.iter().filter(|(_, session)| session.health.clients > 0).map(|(pid, _)| *pid).collect();
         let only = attached.first().copied().filter(|_| attached.len() == 1);
         let from = [own, server_of(&entry), only].into_iter().flatten().find(|server| attached.contains(server));
-        let remedy = format!("no client to move to {}; attach with `zentry -s {}`", entry.target, entry.session);
+        let flag = server_of(&entry).map(|_| format!(" -s {}", entry.session)).unwrap_or_default();
+        let remedy = format!("no client to move to {}; attach with `zentry{flag}`", entry.target);
         let link = core.link(Some(from.ok_or(Error::new(Code::NoClient, remedy))?))?;
         core.expect_visit(&entry, from);
         Ok::<_, Error>((entry, link, origin.pane.filter(|_| from == own)))
     };
     let (entry, link, from_pane) = handle.call(plan).await?;
-    link.ask(|reply| Command::Move { to: Box::new(entry.clone()), from_pane, reply }).await?;
+    anywhere::go(&link, &entry, from_pane).await?;
     Ok(entry)
 }
 
@@ -140,19 +139,15 @@ impl Core {
     }
 
     pub fn act(&mut self, target: &str, origin: &Origin, action: Action) -> Result<Entry, Error> {
-        let before = self.engine.resolve(target, origin)?;
-        self.engine.act(clock::now(), &before.id, action)?;
+        let before = self.reach(target, origin)?;
+        self.act_on(&before, action)?;
         self.step(Vec::new());
-        Ok(self.engine.resolve(&before.id, origin).unwrap_or(before))
-    }
-
-    pub fn next_waiting(&self, here: Option<&str>) -> Result<Entry, Error> {
-        self.engine.next_waiting(here).ok_or_else(|| Error::new(Code::NothingWaiting, "nothing waits for you"))
+        Ok(self.find(&before.id, origin).unwrap_or(before))
     }
 
     /// Marks the entry seen at once, so that a quick second jump goes on to the next.
     pub fn expect_visit(&mut self, entry: &Entry, from: Option<u32>) {
-        self.act(&entry.id, &Origin::default(), Action::MarkRead).ok();
+        self.mark_visited(entry);
         if let Ok(link) = self.link(server_of(entry).filter(|server| Some(*server) != from)) {
             link.tell(Command::WantKeys);
         }

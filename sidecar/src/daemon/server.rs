@@ -65,6 +65,11 @@ async fn converse(stream: &Stream, handle: &Handle) -> Result<()> {
             let too_long = Error::new(Code::RequestTooLarge, "a request is at most 1 MiB; send a shorter one");
             return reply::<()>(stream, Err(too_long)).await;
         }
+        if let Some(replies) = super::remote::forward(handle, &serde_json::from_slice(&line).unwrap_or_default()).await
+        {
+            replies.relay(&mut reader, stream).await?;
+            continue;
+        }
         match serde_json::from_slice(&line) {
             _ if line.trim_ascii().is_empty() => {}
             Ok(Request::Status { target, all, watch: true, origin }) => {

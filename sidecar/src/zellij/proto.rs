@@ -62,6 +62,8 @@ pub enum Action {
     WriteChars(WriteChars),
     #[prost(message, tag = "104")]
     ListTabs(ListTabs),
+    #[prost(message, tag = "125")]
+    ClosePane(FocusPane),
     #[prost(message, tag = "135")]
     FocusPane(FocusPane),
 }

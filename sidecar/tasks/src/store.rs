@@ -61,7 +61,7 @@ impl Index {
         ids_in(&self.0).filter_map(open).collect()
     }
 
-    fn get(&self, id: &str) -> Option<Task> {
+    pub fn get(&self, id: &str) -> Option<Task> {
         Task::open(fs::read_link(self.0.join(id)).ok().filter(|_| is_id(id))?).ok()
     }
 

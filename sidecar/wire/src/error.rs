@@ -33,6 +33,11 @@ pub enum Code {
     TaskNotFound,
     TaskAmbiguous,
     TaskNotStarted,
+    RemoteNotFound,
+    RemoteUnavailable,
+    RemoteLoginRefused,
+    RemoteZentryMissing,
+    RemoteVersionGap,
     /// Anything else, including codes from a later release.
     #[serde(other)]
     Failed,

@@ -59,6 +59,8 @@ pub struct Launched {
     /// The entry's id.
     pub id: String,
     pub target: String,
+    /// `None` for this machine.
+    pub host: Option<String>,
     pub agent: String,
     /// `None` until an agent that chooses its fork's id has done so.
     pub conversation: Option<String>,

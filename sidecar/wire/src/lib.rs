@@ -5,6 +5,7 @@ mod history;
 pub mod hook;
 pub mod launch;
 pub mod plugin;
+pub mod remote;
 pub mod request;
 pub mod status;
 pub mod time;

@@ -137,6 +137,7 @@ pub struct Row {
 pub struct TaskOf {
     /// The row of the agent that started it.
     pub owner: Option<String>,
+    pub started: Option<Millis>,
 }
 
 /// A row's usage, as far as a sidebar has room for it.

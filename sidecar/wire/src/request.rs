@@ -91,6 +91,7 @@ pub enum Request {
         pid: u32,
         origin: Origin,
     },
+    Remote(crate::remote::Query),
     /// Answers with a [`Health`].
     Health,
     /// Has no answer: the sender has already gone.

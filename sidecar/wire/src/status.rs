@@ -40,6 +40,10 @@ pub struct Entry {
     /// Names this entry in requests, and survives the renaming of its session.
     pub id: String,
     pub target: String,
+    /// `None` for this machine.
+    pub host: Option<String>,
+    /// The link to its host is lost, so this is only what was last known.
+    pub stale: bool,
     pub session: String,
     /// Counted from 1, as in targets.
     pub tab: u32,
@@ -101,6 +105,10 @@ pub struct Activity {
 }
 
 impl Entry {
+    pub fn is_task(&self) -> bool {
+        self.id.rsplit('/').next().is_some_and(|id| id.starts_with("task:"))
+    }
+
     /// Whether it is shown without asking for all panes.
     pub fn is_listed(&self) -> bool {
         self.agent.is_some() || self.attention || self.snoozed_until.is_some()
@@ -139,6 +147,7 @@ pub struct Subagent {
 #[serde(default)]
 pub struct Snapshot {
     pub agents: Vec<Entry>,
+    pub tasks: Vec<Entry>,
     /// Faults in the user's files, and keys that could not be bound.
     pub warnings: Vec<String>,
 }

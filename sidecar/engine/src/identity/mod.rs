@@ -55,6 +55,10 @@ pub fn occupant<'a>(catalog: &'a Catalog, tree: &'a ProcessTree) -> Occupant<'a>
             }
         }
     }
+    // What a window on another machine shows is listed already, through its link.
+    if front.iter().any(|process| process.argv.get(1..3).is_some_and(|verb| verb == ["remote", "window"])) {
+        return Occupant::Plain;
+    }
     if let Some((process, gateway)) = front.iter().find_map(|process| Some((*process, Gateway::of(process)?))) {
         return Occupant::Gateway(process, gateway);
     }

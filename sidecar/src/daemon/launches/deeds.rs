@@ -30,6 +30,9 @@ async fn attempt(handle: &Handle, deed: Deed, origin: Origin) -> Result<Outcome,
     let restore = |mode| restore(handle, Restore { session: origin.session.clone(), mode });
     match deed {
         Deed::Fork { id, confirmed } => {
+            if let Some(outcome) = crate::daemon::remote::fork(handle, &id, &confirmed).await {
+                return outcome;
+            }
             match fork(handle, Fork { target: id.clone(), confirmed, no_focus: true, ..Fork::default() }).await {
                 Err(error) if error.code == Code::ConversationUnconfirmed => fork_question(handle, id).await,
                 forked => forked.map(opened),

@@ -130,6 +130,7 @@ async fn start(
         let launched = Launched {
             id: entry.id.clone(),
             target: entry.target,
+            host: None,
             agent: plan.agent.clone(),
             conversation: plan.conversation.clone(),
             parent: record.parent.as_ref().map(|parent| parent.conversation.clone()),

@@ -37,6 +37,7 @@ fn already_open(core: &Core, Resume { id, agent, .. }: &Resume) -> Option<Launch
     Some(Launched {
         id: entry.id,
         target: entry.target,
+        host: None,
         agent,
         conversation,
         parent: None,

@@ -54,6 +54,7 @@ pub enum Command {
         reply: oneshot::Sender<Vec<PaneDetail>>,
     },
     Offer(Question),
+    Visit(super::Visit),
     Conclude(Address, Outcome),
 }
 
@@ -97,6 +98,7 @@ impl Session {
             Command::OpenShell { placement, cwd, reply } => drop(reply.send(self.open_shell(placement, cwd).await?)),
             Command::Launch { pane } => self.launch(pane).await?,
             Command::Details { save, reply } => drop(reply.send(self.details(save).await?)),
+            Command::Visit(visit) => self.visit(visit).await?,
             Command::Offer(question) => self.keep_offer(question),
             Command::Conclude(from, outcome) => self.conclude(from, outcome).await?,
             Command::WantKeys => {
@@ -108,7 +110,7 @@ impl Session {
     }
 
     /// `None` when several could be meant.
-    fn client_at(&self, pane: Option<u32>) -> Option<u32> {
+    pub(super) fn client_at(&self, pane: Option<u32>) -> Option<u32> {
         let clients = &self.observer.clients;
         let there: Vec<u32> = clients
             .iter()
@@ -200,6 +202,9 @@ impl Session {
 
 /// For an instance in the session of the server `from`.
 pub fn jump(to: &Entry, from: u32) -> Order {
+    if let Some(order) = crate::daemon::anywhere::float_order(to) {
+        return order;
+    }
     let session = (server_of(to) != Some(from)).then(|| to.session.clone());
     Order::Jump { session, tab: to.tab - 1, pane: to.pane }
 }

@@ -31,7 +31,7 @@ impl Session {
         let in_switcher = self.instances.all.get(&from).is_some_and(|instance| instance.role == Role::Switcher);
         match outcome {
             Outcome::Opened(launched) => {
-                self.jump(from, move |core| core.engine.resolve(&launched.id, &Origin::default())).await
+                self.jump(from, move |core| core.reach(&launched.id, &Origin::default())).await
             }
             Outcome::Ask(question) if in_switcher => self.order(from, &Order::Start(Intent::Ask(question))).await,
             Outcome::Ask(question) => self.open_switcher(from.client, Intent::Ask(question)).await,

@@ -113,6 +113,7 @@ impl Instance {
             Some(sent) => difference(&sent.view.rows, &view.rows),
             None => Update { reset: true, rows: view.rows.clone(), ..Update::default() },
         };
+        view.remotes.add_changes(sent.as_ref().map(|sent| &sent.view.remotes), &mut update);
         update.context = sent.as_ref().is_none_or(|sent| sent.context != context).then(|| context.clone());
         let mut orders = Vec::new();
         if self.role == Role::Switcher && sent.as_ref().is_none_or(|sent| sent.view.settings != view.settings) {

@@ -7,6 +7,7 @@ mod keys;
 mod observer;
 mod reports;
 mod shells;
+mod visits;
 
 use std::time::Duration;
 
@@ -15,6 +16,7 @@ pub use commands::{Command, Link};
 pub use shells::Placement;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{MissedTickBehavior, sleep, timeout};
+pub use visits::Visit;
 use zentry_engine::LOOK_INTERVAL;
 use zentry_engine::fact::Fact;
 use zentry_wire::Millis;

@@ -38,10 +38,7 @@ impl Session {
             }
             Event::Hidden => self.instances.register(from, role, false),
             Event::Closed => self.instances.all.retain(|address, _| address.plugin != plugin),
-            Event::Jump(id) if let Some(order) = crate::daemon::tasks::attach_order(&id) => {
-                self.order(from, &order).await?
-            }
-            Event::Jump(id) => self.jump(from, move |core| core.engine.resolve(&id, &Origin::default())).await?,
+            Event::Jump(id) => self.jump(from, move |core| core.reach(&id, &Origin::default())).await?,
             Event::Key(action) => self.press(from, action).await?,
             Event::OpenSwitcher(intent) => self.open_switcher(client, intent).await?,
             Event::Act(id, action) => {
