@@ -155,7 +155,10 @@ impl App {
                 self.commands.extend((self.role == Role::Switcher).then_some(Command::Close));
             }
             (Order::Launch { role, url }, _) => self.commands.push(Command::Launch { role, url }),
-            (Order::Float { title, argv }, _) => self.commands.push(Command::Float { title, argv }),
+            (Order::Float { title, argv }, _) => {
+                self.commands.push(Command::Float { title, argv });
+                self.commands.extend((self.role == Role::Switcher).then_some(Command::Close));
+            }
             (Order::Bind(keys), _) => self.commands.push(Command::Bind(keys)),
             (Order::Hold { pane, on }, _) => self.commands.push(Command::Hold { pane, on }),
             (Order::Type { pane, text }, _) => {

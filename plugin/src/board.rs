@@ -31,6 +31,7 @@ impl Board {
         }
     }
 
+    /// Those that are panes.
     pub fn rows(&self) -> impl Iterator<Item = &Row> {
         self.rows.values()
     }
@@ -39,8 +40,13 @@ impl Board {
         self.tasks.values()
     }
 
+    pub fn all(&self) -> impl Iterator<Item = &Row> {
+        self.rows().chain(self.tasks())
+    }
+
+    /// A task's session is its host, and empty on this machine.
     pub fn is_elsewhere(&self, row: &Row) -> bool {
-        row.session != self.context.session
+        !row.session.is_empty() && (row.task.is_some() || row.session != self.context.session)
     }
 
     pub fn key(&self, action: KeyAction) -> Option<&str> {

@@ -26,7 +26,7 @@ pub fn items(row: &Row) -> Vec<(&'static str, Event)> {
     if row.controller.is_some() {
         items.push(("Agent information", Event::Do(Deed::Inform(row.id.clone()))));
     }
-    if row.unseen || !row.attention {
+    if row.unseen || !row.attention && row.task.is_none() {
         items.push((if row.unseen { "Mark read" } else { "Mark unread" }, act(toggle_read(row))));
     }
     // A tab's bell has no pane to act on.

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot, watch};
 use zentry_engine::Engine;
-use zentry_engine::fact::{Effect, Fact, Interest};
+use zentry_engine::fact::{Effect, Fact, Interest, Need};
 use zentry_engine::manifest::Catalog;
 use zentry_engine::memory::Memory;
+use zentry_wire::Entry;
 use zentry_wire::request::SessionHealth;
 
 use super::memory::Keepsake;
@@ -40,6 +41,7 @@ pub struct Core {
     pub control: super::control::Control,
     pub outputs: super::scripting::Outputs,
     pub keepsake: Keepsake,
+    pub remotes: super::remote::Remotes,
     alerts: Alerts,
     /// The last step changed nothing, so none of its effects is still to follow.
     is_settled: bool,
@@ -105,6 +107,7 @@ impl Core {
             tasks: Default::default(),
             control: super::control::Control::load(),
             outputs: Default::default(),
+            remotes: Default::default(),
             alerts: Alerts::new(),
             keepsake: Keepsake::default(),
             is_settled: false,
@@ -129,9 +132,14 @@ impl Core {
 
     pub fn see_tasks(&mut self, sightings: Vec<crate::sources::tasks::Sighting>) {
         for (need, entry) in self.tasks.update(sightings) {
-            self.alerts.raise(clock::now(), &self.preferences.config, need, &entry);
+            self.alert(need, &entry);
         }
         self.step(Vec::new());
+    }
+
+    pub fn alert(&mut self, need: Need, entry: &Entry) {
+        self.remotes.alerted.note(clock::now(), entry);
+        self.alerts.raise(clock::now(), &self.preferences.config, need, entry);
     }
 
     pub fn is_needed(&mut self) -> bool {
@@ -163,7 +171,7 @@ impl Core {
         // Saved before an alert goes out, so that a successor cannot repeat it.
         self.keepsake.keep(self.engine.memory());
         for Effect::Alert { need, entry } in effects {
-            self.alerts.raise(now, &self.preferences.config, need, &entry);
+            self.alert(need, &entry);
         }
     }
 }

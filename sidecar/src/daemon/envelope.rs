@@ -14,8 +14,12 @@ fn bad(cause: impl std::fmt::Display) -> Error {
     )
 }
 
-pub fn open(line: &[u8]) -> Result<(Request, Identity), Error> {
-    let mut request: Map<String, Value> = serde_json::from_slice(line).map_err(bad)?;
+pub fn parse(line: &[u8]) -> Result<Value, Error> {
+    serde_json::from_slice(line).map_err(bad)
+}
+
+pub fn open(request: Value) -> Result<(Request, Identity), Error> {
+    let Value::Object(mut request) = request else { return Err(bad("this is not an object")) };
     let mut params = match request.remove("params") {
         None | Some(Value::Null) => Map::new(),
         Some(Value::Object(params)) => params,

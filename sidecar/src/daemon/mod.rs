@@ -1,5 +1,6 @@
 //! The sidecar: one process for each user, which watches every Zellij session.
 
+mod anywhere;
 mod control;
 mod core;
 mod details;
@@ -9,6 +10,7 @@ mod hooks;
 mod launches;
 mod log_file;
 mod memory;
+pub mod remote;
 mod requests;
 mod scripting;
 mod server;
@@ -81,6 +83,7 @@ async fn serve(lock: File) -> Result<&'static str> {
     tokio::spawn(launches::run(handle.clone()));
     let teller = handle.clone();
     tokio::spawn(crate::sources::tasks::run(move |seen| teller.post(|core| core.see_tasks(seen))));
+    tokio::spawn(remote::run(handle.clone()));
     tokio::spawn(discovery::run(handle.clone()));
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let (mut standby, mut set_back) = (None, 0);

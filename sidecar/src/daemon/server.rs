@@ -14,7 +14,7 @@ use zentry_wire::{Error, Reply, Request};
 
 use super::core::Handle;
 use super::scripting::{self, Events};
-use super::{envelope, requests};
+use super::{envelope, remote, requests};
 use crate::{client, paths};
 
 /// How often a caller that has stopped sending is checked for having gone.
@@ -66,6 +66,11 @@ async fn reply<T: Serialize>(stream: &Stream, result: Result<T, Error>) -> Resul
     send(stream, &result.map_or_else(Reply::Error, Reply::Result)).await
 }
 
+enum Route {
+    Here(Box<Request>, Identity),
+    Abroad(remote::Replies),
+}
+
 struct Conversation<'a> {
     stream: &'a Stream,
     reader: BufReader<&'a Stream>,
@@ -86,21 +91,46 @@ impl Conversation<'_> {
             if line.len() > MAX_REQUEST {
                 return reply::<()>(self.stream, Err(Error::too_large())).await;
             }
-            match envelope::open(&line) {
-                _ if line.trim_ascii().is_empty() => {}
-                Ok((request, identity)) => self.serve(request, identity).await?,
+            if line.trim_ascii().is_empty() {
+                continue;
+            }
+            match self.route(&line).await {
+                Ok(Route::Here(request, identity)) => self.serve(*request, identity).await?,
+                Ok(Route::Abroad(mut replies)) => {
+                    let first = self.while_there(async { Ok(replies.first().await) }).await?;
+                    replies.relay(first, &mut self.reader, self.stream).await?;
+                }
                 Err(error) => reply::<()>(self.stream, Err(error)).await?,
             }
+        }
+    }
+
+    async fn route(&self, line: &[u8]) -> Result<Route, Error> {
+        let mut request = envelope::parse(line)?;
+        // The other machine sees only ssh, so who calls, and what it may do, is decided here.
+        if remote::is_abroad(self.handle, &request).await
+            && let Ok((known, identity)) = envelope::open(request.clone())
+            && let Some(label) = scripting::vouch(self.handle, &known, identity, self.peer).await?
+        {
+            request["params"]["agentName"] = label.into();
+        }
+        match remote::forward(self.handle, &request).await {
+            Some(replies) => Ok(Route::Abroad(replies)),
+            None => envelope::open(request).map(|(request, identity)| Route::Here(request.into(), identity)),
         }
     }
 
     async fn serve(&mut self, request: Request, identity: Identity) -> Result<()> {
         let Self { stream, handle, peer, .. } = *self;
         match request {
-            Request::Hook(hook) => Ok(handle.post(|core| core.hear_hook(hook))),
+            Request::Hook(hook) => {
+                handle.post(|core| core.hear_hook(hook));
+                Ok(())
+            }
             Request::Stop => {
                 reply(stream, Ok(())).await.ok();
-                Ok(handle.post(|core| core.stopping = true))
+                handle.post(|core| core.stopping = true);
+                Ok(())
             }
             Request::Status { target, all, watch: true, origin } => {
                 let mut snapshots = requests::Snapshots::new(handle, target, all, origin).await;
@@ -140,7 +170,7 @@ impl Conversation<'_> {
     }
 
     /// Gives up on the work when its caller leaves.
-    async fn while_there(&mut self, work: impl Future<Output = Result<()>>) -> Result<()> {
+    async fn while_there<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let left = async {
             self.reader.fill_buf().await?;
             // It may only have closed its sending side, or sent its next request. An empty write tells.

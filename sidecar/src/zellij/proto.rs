@@ -28,7 +28,7 @@ pub struct ActionRequest {
 
 #[derive(Clone, PartialEq, Message)]
 pub struct AnyAction {
-    #[prost(oneof = "Action", tags = "15, 34, 35, 42, 47, 55, 84, 85, 86, 92, 97, 98, 99, 104, 110, 111, 135")]
+    #[prost(oneof = "Action", tags = "15, 34, 35, 42, 47, 55, 84, 85, 86, 92, 97, 98, 99, 104, 110, 111, 125, 135")]
     pub kind: Option<Action>,
 }
 
@@ -66,6 +66,8 @@ pub enum Action {
     ScrollUp(Pane),
     #[prost(message, tag = "111")]
     ScrollDown(Pane),
+    #[prost(message, tag = "125")]
+    ClosePane(Pane),
     #[prost(message, tag = "135")]
     FocusPane(Pane),
 }

@@ -61,6 +61,11 @@ pub enum Code {
     CallerMismatch,
     CallerNotFound,
     FocusFailed,
+    RemoteNotFound,
+    RemoteUnavailable,
+    RemoteLoginRefused,
+    RemoteZentryMissing,
+    RemoteVersionGap,
     /// Anything else, including codes from a later release.
     #[serde(other)]
     Failed,

@@ -6,6 +6,7 @@ mod history;
 pub mod hook;
 pub mod launch;
 pub mod plugin;
+pub mod remote;
 pub mod request;
 pub mod schema;
 pub mod script;

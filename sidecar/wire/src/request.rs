@@ -123,6 +123,7 @@ pub enum Request {
     FocusCaller {
         caller: String,
     },
+    Remote(crate::remote::Query),
     /// Answers with a [`Health`].
     Health,
     /// Has no answer: the sender has already gone.

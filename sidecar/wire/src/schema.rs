@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use crate::caller::{Caller, Callers, Identity};
 use crate::launch::{Launched, Returning};
+use crate::remote::{Remote, Remotes};
 use crate::request::{Health, Opened};
 use crate::script::{Dialog, Event, Found, Lease, Prompted, Sent, Text};
 use crate::status::{Explanation, Screen};
@@ -25,6 +26,7 @@ pub fn schema() -> Value {
         "fork": launched, "resume": launched,
         "restore": {"type": "object", "properties": {"agents": types.subschema_for::<Vec<Returning>>()}},
         "health": types.subschema_for::<Health>(),
+        "remote": {"anyOf": [types.subschema_for::<Remotes>(), types.subschema_for::<Remote>(), entry]},
         "stop": {"type": "null"},
         "read": types.subschema_for::<Text>(),
         "send": types.subschema_for::<Sent>(),

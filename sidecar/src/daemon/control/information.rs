@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use zentry_engine::target::Place;
-use zentry_wire::caller::{Caller, Terminal};
+use zentry_wire::caller::{Caller, Identity, Terminal};
 use zentry_wire::plugin::{Deed, Question};
 use zentry_wire::request::Origin;
 use zentry_wire::{Code, Error, UNKNOWN};
@@ -33,12 +33,14 @@ impl Core {
 
 pub async fn information(handle: &Handle, id: String) -> Result<Question, Error> {
     let asked = id.clone();
-    let (caller, definition) = handle.call(move |core| core.find_caller(&asked, &Origin::default())).await?;
-    let held = id.clone();
-    let hold = handle
-        .call(move |core| core.control.holds.contains_key(&held).then(|| core.control.controller(&held, None)))
-        .await;
-    let banner = hold.flatten().and_then(|controller| controller.banner());
+    let gather = move |core: &mut Core| {
+        let controller = core.entry(&asked, &Origin::default())?.controller.unwrap_or_default();
+        // Of another machine's caller, only its id and label are known here.
+        let identity = Identity { agent_id: controller.agent_id.clone(), ..Identity::default() };
+        let bare = Caller { identity, origin: None, label: controller.label.clone() };
+        Ok::<_, Error>((controller.banner(), core.find_caller(&asked, &Origin::default()).unwrap_or((bare, None))))
+    };
+    let (banner, (caller, definition)) = handle.call(gather).await?;
     let lines = describe(&caller, definition.as_ref()).into_iter().map(|(label, value)| format!("{label}: {value}"));
     Ok(Question {
         text: "Agent information".into(),

@@ -104,8 +104,12 @@ pub fn taken_back(target: &str) -> Error {
 }
 
 impl Core {
-    pub fn with_controller(&self, entry: Entry) -> Entry {
-        Entry { controller: self.control.controller(&entry.id, entry.agent.as_ref().and(entry.pid)), ..entry }
+    /// Another machine's entry comes with its own.
+    pub fn with_controller(&self, mut entry: Entry) -> Entry {
+        if entry.host.is_none() {
+            entry.controller = self.control.controller(&entry.id, entry.agent.as_ref().and(entry.pid));
+        }
+        entry
     }
 
     /// Notes who drives it, for the person to see.
@@ -187,10 +191,17 @@ pub async fn lease_of(handle: &Handle, subject: &Subject) -> Lease {
 
 pub async fn unlock(handle: &Handle, subject: &Subject, call: &Call) -> Result<(), Error> {
     let (id, target, call) = (subject.id(), subject.target(), call.clone());
+    let is_person = !call.found.is_agent && call.caller.identity.agent_id.is_none();
     let end = move |core: &mut Core| match core.control.holds.get(&id) {
-        Some(hold) if hold.is_of(&call) => Ok(core.loosen(&id, Term::Lease(Duration::ZERO))),
+        Some(hold) if hold.is_of(&call) => {
+            core.loosen(&id, Term::Lease(Duration::ZERO));
+            Ok(())
+        }
         // A person may end any hold, and an agent only its own.
-        Some(_) if !call.found.is_agent && call.caller.identity.agent_id.is_none() => Ok(core.end_hold(&id)),
+        Some(_) if is_person => {
+            core.end_hold(&id);
+            Ok(())
+        }
         Some(_) => core.control.check(&id, &target, &call),
         None => Ok(()),
     };

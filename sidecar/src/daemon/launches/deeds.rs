@@ -7,11 +7,12 @@ use zentry_engine::text;
 use zentry_wire::launch::{Fork, Launched, Restore, RestoreMode, Resume, Returning, Way};
 use zentry_wire::plugin::{Deed, Question};
 use zentry_wire::request::Origin;
-use zentry_wire::{Code, Error};
+use zentry_wire::script::{Aim, Lease};
+use zentry_wire::{Code, Error, Request};
 
 use super::{fork, restore, resume};
 use crate::daemon::core::Handle;
-use crate::daemon::{control, scripting};
+use crate::daemon::{control, remote, scripting};
 use crate::paths;
 
 #[derive(Debug)]
@@ -34,6 +35,9 @@ async fn attempt(handle: &Handle, deed: Deed, origin: Origin) -> Result<Outcome,
     let restore = |mode| restore(handle, Restore { session: origin.session.clone(), mode });
     match deed {
         Deed::Fork { id, confirmed } => {
+            if let Some(outcome) = remote::fork(handle, &id, &confirmed).await {
+                return outcome;
+            }
             match fork(handle, Fork { target: id.clone(), confirmed, no_focus: true, ..Fork::default() }).await {
                 Err(error) if error.code == Code::ConversationUnconfirmed => fork_question(handle, id).await,
                 forked => forked.map(opened),
@@ -71,8 +75,9 @@ async fn attempt(handle: &Handle, deed: Deed, origin: Origin) -> Result<Outcome,
         Deed::Inform(id) => control::information(handle, id).await.map(Outcome::Ask),
         Deed::FocusCaller(id) => Ok(control::focus(handle, id, origin).await?.1.map_or(Outcome::Done, Outcome::Visit)),
         Deed::TakeBack(id) => {
+            let far = remote::ask::<Lease>(handle, &Request::Unlock(Aim { target: id.clone() })).await;
             handle.post(move |core| core.take_back(&id));
-            Ok(Outcome::Done)
+            far.transpose().map(|_| Outcome::Done)
         }
         Deed::Review(id) => scripting::question_for_person(handle, id).await.map(Outcome::Ask),
         Deed::Answer { id, dialog, choice } => {

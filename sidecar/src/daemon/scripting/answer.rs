@@ -8,13 +8,14 @@ use zentry_engine::input;
 use zentry_engine::manifest::Verdict;
 use zentry_wire::plugin::{Deed, Question};
 use zentry_wire::request::Origin;
-use zentry_wire::script::{Answer, Choice, Dialog};
-use zentry_wire::{Code, Entry, Error, State};
+use zentry_wire::script::{Aim, Answer, Choice, Dialog};
+use zentry_wire::{Code, Entry, Error, Request, State};
 
 use super::subject::{Pane, Sight, Subject};
 use super::{Call, typing};
 use crate::clock;
 use crate::daemon::core::Handle;
+use crate::daemon::remote;
 
 /// Agents ignore keys for a moment after a dialog opens, lest it catch somebody's typing.
 const SETTLED: Duration = Duration::from_millis(800);
@@ -62,8 +63,8 @@ async fn settled(handle: &Handle, pane: &Pane) -> Result<Option<Shown>, Error> {
     showing(handle, pane).await
 }
 
-pub async fn question(handle: &Handle, call: &Call, target: &str) -> Result<Dialog, Error> {
-    let pane = Pane::with_agent(handle, target, call.origin()).await?;
+pub async fn dialog_in(handle: &Handle, target: &str, origin: Origin) -> Result<Dialog, Error> {
+    let pane = Pane::with_agent(handle, target, origin).await?;
     Ok(settled(handle, &pane).await?.ok_or_else(|| no_dialog(&pane))?.dialog)
 }
 
@@ -144,10 +145,14 @@ async fn give(
 }
 
 pub async fn question_for_person(handle: &Handle, id: String) -> Result<Question, Error> {
-    let pane = Pane::with_agent(handle, &id, Origin::default()).await?;
     let Dialog { dialog, question, choices, target } =
-        settled(handle, &pane).await?.ok_or_else(|| no_dialog(&pane))?.dialog;
-    let who = pane.entry.name.as_ref().or(pane.entry.agent.as_ref()).cloned().unwrap_or_default();
+        match remote::ask(handle, &Request::Question(Aim { target: id.clone() })).await {
+            Some(far) => far?,
+            None => dialog_in(handle, &id, Origin::default()).await?,
+        };
+    let asker = id.clone();
+    let entry = handle.call(move |core| core.find(&asker, &Origin::default())).await?;
+    let who = entry.name.or(entry.agent).unwrap_or_default();
     let hint = if choices.is_empty() { ". This one can be answered only there." } else { "" };
     Ok(Question {
         text: format!("{who} in {target} asks{hint}"),
@@ -162,6 +167,10 @@ pub async fn question_for_person(handle: &Handle, id: String) -> Result<Question
 }
 
 pub async fn answer_as_person(handle: &Handle, id: &str, dialog: String, choice: Choice) -> Result<(), Error> {
+    let request = Request::Answer(Answer { target: id.into(), choice, dialog: Some(dialog.clone()) });
+    if let Some(far) = remote::ask::<Dialog>(handle, &request).await {
+        return far.map(drop);
+    }
     let pane = Pane::with_agent(handle, id, Origin::default()).await?;
     give(handle, &pane, choice, Some(dialog), None).await.map(drop)
 }

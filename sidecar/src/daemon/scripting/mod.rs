@@ -76,6 +76,28 @@ pub async fn admit(handle: &Handle, identity: Identity, peer: Option<u32>) -> Re
     handle.call(accept).await
 }
 
+/// For a request that goes to another machine: admits its caller as if it stayed here, and returns that one's label.
+pub async fn vouch(
+    handle: &Handle,
+    request: &Request,
+    identity: Identity,
+    peer: Option<u32>,
+) -> Result<Option<String>, Error> {
+    use Request::*;
+    let is_answer = match request {
+        Answer(_) => true,
+        Send(typing) => typing.force,
+        Read(_) | Lock(_) | Unlock(_) | WaitOutput(_) | WaitStatus(_) | Events(_) | Prompt(_) | LastAnswer(_)
+        | Question(_) => false,
+        _ => return Ok(None),
+    };
+    let call = admit(handle, identity, peer).await?;
+    if is_answer {
+        answer::may_answer(handle, &call, None).await?;
+    }
+    Ok(Some(call.caller.label))
+}
+
 pub async fn answer(handle: &Handle, request: Request, identity: Identity, peer: Option<u32>) -> Result<Value, Error> {
     let call = || admit(handle, identity, peer);
     match request {
@@ -111,7 +133,7 @@ pub async fn answer(handle: &Handle, request: Request, identity: Identity, peer:
         Request::Start(request) => json(start::start(handle, &call().await?, request).await),
         Request::Prompt(request) => json(prompt::prompt(handle, &call().await?, request).await),
         Request::LastAnswer(aim) => json(transcript::last_answer(handle, &call().await?, &aim.target).await),
-        Request::Question(aim) => json(answer::question(handle, &call().await?, &aim.target).await),
+        Request::Question(aim) => json(answer::dialog_in(handle, &aim.target, call().await?.origin()).await),
         Request::Answer(request) => json(answer::answer(handle, &call().await?, request).await),
         other => requests::answer(handle, other).await,
     }

@@ -59,7 +59,7 @@ pub fn blocked(entry: &Entry, detail: Option<&String>) -> Error {
 
 impl Core {
     pub fn entry(&self, target: &str, origin: &Origin) -> Result<Entry, Error> {
-        Ok(self.with_controller(self.engine.resolve(target, origin)?))
+        Ok(self.with_controller(self.find(target, origin)?))
     }
 }
 

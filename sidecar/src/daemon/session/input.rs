@@ -11,6 +11,7 @@ use zentry_wire::plugin::{Deed, HOLD_RENEWAL, Order, Role, TAKE_BACK_KEY};
 
 use super::Session;
 use super::instances::Address;
+use crate::install::assets;
 use crate::zellij::connection::Actor;
 use crate::zellij::proto::{self, Action, Dump};
 
@@ -85,7 +86,7 @@ impl Session {
     /// Through a plugin where there is one: for the socket, Zellij also scrolls the user's own pane back to its end.
     async fn type_into(&mut self, pane: u32, text: String, reply: oneshot::Sender<()>) -> Result<()> {
         let holder = self.key_holders().into_iter().find_map(|(_, holder)| holder);
-        if let Some(holder) = holder {
+        if let Some(holder) = holder.filter(|_| !assets::outdated_marker(&self.socket.borrow()).exists()) {
             self.inputs.typing.entry(holder).or_default().push_back(reply);
             return self.order(holder, &Order::Type { pane, text }).await;
         }

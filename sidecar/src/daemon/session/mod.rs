@@ -9,6 +9,7 @@ mod observer;
 mod reports;
 mod shells;
 mod upgrade;
+mod visits;
 
 use std::time::Duration;
 
@@ -19,6 +20,7 @@ pub use shells::Placement;
 use tokio::sync::{mpsc, watch};
 use tokio::time::error::Elapsed;
 use tokio::time::{sleep, timeout};
+pub use visits::Visit;
 use zentry_engine::fact::Fact;
 use zentry_wire::Millis;
 use zentry_wire::plugin::{Question, Report, Role};

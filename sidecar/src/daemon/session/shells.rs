@@ -7,7 +7,6 @@ use zentry_engine::launch::shown;
 use zentry_wire::{Code, Error};
 
 use super::Session;
-use crate::paths;
 use crate::sources::processes;
 use crate::zellij::config::ZellijConfig;
 use crate::zellij::connection::Actor;
@@ -113,7 +112,7 @@ impl Session {
 
     /// No outside text is typed: the pane asks the sidecar what to run. The space keeps it out of most histories.
     pub(super) async fn launch(&mut self, pane: u32) -> Result<()> {
-        let binary = shown(&[paths::data_dir().join("zentry").to_string_lossy().into_owned()]);
+        let binary = shown(&[crate::daemon::tasks::own_binary()]);
         let typed = proto::WriteChars {
             pane: Some(proto::Terminal { id: Some(pane) }),
             text: format!(" {binary} agent launch\r"),
