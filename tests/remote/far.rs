@@ -1,7 +1,7 @@
 //! A second home behind a real sshd on loopback, with its own keys, configuration and port.
 
 use std::net::TcpListener;
-use std::os::unix::fs::symlink;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::PathBuf;
 use std::process::{Child, Command};
 use std::{env, fs};
@@ -73,7 +73,13 @@ impl Sshd {
     pub fn listen(&mut self) {
         let program = env::var_os("ZENTRY_TEST_SSHD").expect("sshd is missing; run scripts/test");
         fs::write(&self.log, "").unwrap();
-        let process = Command::new(program).arg("-Df").arg(&self.config).arg("-E").arg(&self.log).spawn();
+        let mut command = Command::new("env");
+        // sshd gives each terminal to the group `tty`. Where the system has not done so, only root could.
+        let lacks_group = |mounts: String| !mounts.lines().any(|it| it.starts_with("devpts") && it.contains("gid="));
+        if self.log.metadata().unwrap().uid() != 0 && fs::read_to_string("/proc/mounts").is_ok_and(lacks_group) {
+            command.args(["unshare", "--map-current-user", "--map-group=tty"]);
+        }
+        let process = command.arg(program).arg("-Df").arg(&self.config).arg("-E").arg(&self.log).spawn();
         self.process = Some(process.unwrap());
         until("sshd listening", || fs::read_to_string(&self.log).unwrap(), |log| log.contains("Server listening"));
     }
