@@ -4,17 +4,13 @@
 
 #[path = "../tests/remote/far.rs"]
 mod far;
-#[path = "live/table.rs"]
-mod table;
-#[path = "live/usage.rs"]
-mod usage;
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
-use zentry_test_support::{Sandbox, Signal, StandIn, sandbox, signal, until};
+use zentry_test_support::{Sandbox, Signal, StandIn, results, sandbox, signal, until, usage};
 
 const LINKS: usize = 20;
 const AGENTS: usize = 25;
@@ -34,29 +30,20 @@ fn main() {
     near.expect_agents(LINKS * AGENTS);
     client.expect_sidebar("more");
     let sidecar = near.sidecar_pid().unwrap();
-    table::row("MEASURE", "RESULT", "TARGET");
 
     cost("at rest", &near, |_| {});
     // Each agent changes its state every 25 s.
     cost("20 changes a second", &near, |second| {
         agents[second % AGENTS].tell(if second < AGENTS { "working" } else { "blocked make" })
     });
-    let peak = usage::peak_mib(sidecar).unwrap_or(f64::NAN);
-    let descriptors = usage::descriptors(sidecar).unwrap_or(0);
-    table::row("sidecar's peak memory", &format!("{peak:.1} MiB, {descriptors} descriptors"), "under 40 MiB");
-    let status = |_| {
-        let start = Instant::now();
-        assert!(near.zentry(&["status", "--json"]).status.success());
-        start.elapsed()
-    };
-    table::times("status --json", (0..20).map(status).collect(), "");
+    results::at_most("20 links, 500 agents: the sidecar's peak memory", 40.0, usage::peak_mib(sidecar), " MiB");
 
     agents.iter().for_each(|agent| agent.tell("idle"));
     let target = format!("h{}/{}", LINKS - 1, agents[0].be(&far, "working")["id"].as_str().unwrap());
-    table::times("a far dialog is known here", delays(&near, &agents[0], &target), "under 1 s");
+    results::times("A remote dialog is known here", 100, 1000, &delays(&near, &agents[0], &target));
     // The oldest, which is the first link's. It stays stopped until the sidecar gives it up.
     signal(far::children(sidecar)[0], Signal::STOP);
-    table::times("the same, beside a stalled link", delays(&near, &agents[0], &target), "no slower");
+    results::times("The same, beside a stalled link", 100, 1000, &delays(&near, &agents[0], &target));
     let dropped = until("the stalled link given up", || near.log(), |log| log.contains("stopped answering"));
     assert_eq!(dropped.matches("stopped answering").count(), 1);
 
@@ -65,24 +52,23 @@ fn main() {
     sshd.kill();
     let start = Instant::now();
     until("every row stale", stale, |count| *count == LINKS * AGENTS);
-    table::times("sshd is killed, and all rows are stale", vec![start.elapsed()], "at once");
+    results::times("sshd is killed, and all 500 rows are stale", 100, 1000, &[start.elapsed()]);
 }
 
 /// `each_second` is told which one it is.
 fn cost(when: &str, near: &Sandbox, each_second: impl Fn(usize)) {
     let status = near.json(&["sidecar", "status"]);
     let [sidecar, zellij] = [&status["pid"], &status["sessions"][0]["pid"]].map(|pid| pid.as_u64().unwrap());
-    let groups = [vec![sidecar], far::children(sidecar), vec![zellij]];
-    let used = || groups.each_ref().map(|pids| pids.iter().flat_map(|pid| usage::cpu_seconds(*pid)).sum::<f64>());
-    let (before, start) = (used(), Instant::now());
-    for second in 0..SECONDS {
-        each_second(second);
-        std::thread::sleep(Duration::from_secs(1));
-    }
-    let (after, elapsed) = (used(), start.elapsed().as_secs_f64());
-    let [sidecar, ssh, zellij] = std::array::from_fn(|at| (after[at] - before[at]) / elapsed * 100.0);
-    let shares = format!("{sidecar:.2}% (all ssh {ssh:.2}%, Zellij {zellij:.1}%)");
-    table::row(&format!("sidecar's CPU, {when}"), &shares, "under 2%");
+    let window = || {
+        for second in 0..SECONDS {
+            each_second(second);
+            std::thread::sleep(Duration::from_secs(1));
+        }
+    };
+    let [sidecar, ssh, zellij] = usage::cpu_percent([&[sidecar], &far::children(sidecar), &[zellij]], window);
+    results::at_most(&format!("20 links, 500 agents, {when}: the sidecar"), 2.0, sidecar, "%");
+    let others = ssh.zip(zellij).map(|(ssh, zellij)| format!("all ssh {ssh:.2}%, Zellij {zellij:.1}%"));
+    results::row("  beside it", "", &others.unwrap_or("not measured".into()), None);
 }
 
 /// From telling the agent to draw a dialog until `status --watch` prints that here.

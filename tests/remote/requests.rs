@@ -108,6 +108,32 @@ fn two_machines_that_add_each_other_pass_nothing_on_and_both_come_to_rest() {
 }
 
 #[test]
+fn a_real_agent_is_prompted_waited_for_and_answered_through_the_link() {
+    let (near, mut far) = (sandbox!(), sandbox!());
+    let room = Room::open(&mut far, 2);
+    let _sshd = Sshd::start(&near, room.sandbox, "box");
+    room.run(2, "claude");
+    let client = near.attach("home");
+    add(&near, "box");
+    let answered = near.json(&["agent", "prompt", "box/claude", "hello", "--wait", "--agent-name", "Lead"]);
+    assert_eq!(
+        [&answered["answer"], &answered["host"], &answered["controller"]["label"]],
+        ["Echo: hello", "box", "Lead"]
+    );
+    near.json(&["agent", "prompt", "box/claude", "shell rm -rf none"]);
+    assert_eq!(near.json(&["wait", "agent-status", "box/claude", "--status", "blocked"])["host"], "box");
+    let mut as_agent = near.command("zentry");
+    let refusal = as_agent.env("CLAUDECODE", "1").args(["agent", "answer", "box/claude", "approve"]).output().unwrap();
+    assert!(String::from_utf8_lossy(&refusal.stderr).contains("answers from agents are off"), "{refusal:?}");
+    client.expect_sidebar("rm -rf none");
+    client.click("⋮");
+    client.click("Answer from here");
+    client.click("Ctrl y approve once");
+    near.json(&["wait", "agent-status", "box/claude", "--status", "done"]);
+    assert_eq!(near.json(&["agent", "result", "box/claude"])["answer"], "Shell call finished.");
+}
+
+#[test]
 fn a_real_agent_is_forked_through_the_link_by_a_command_and_from_the_menu() {
     let (near, mut far) = (sandbox!(), sandbox!());
     let room = Room::open(&mut far, 2);

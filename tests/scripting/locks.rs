@@ -48,7 +48,7 @@ fn a_lock_holds_typing_off_its_pane_alone_until_one_key_takes_it_back() {
     client.expect("RENAMING");
     client.enter("named");
     sandbox.expect(AGENT, "tab_name", "named");
-    client.press(&["C-]"]);
+    client.press(&["C-x"]);
     client.expect_gone("input locked");
     client.type_text("person");
     puppet.expect_typed("mine person");
@@ -118,7 +118,7 @@ fn a_locked_task_says_so_and_is_taken_back_from_its_viewer() {
     let viewer = sandbox.terminal(&["zentry", "task", "attach", &id]);
     viewer.expect("Agent controlling · input locked");
     viewer.type_text("held");
-    viewer.press(&["C-]"]);
+    viewer.press(&["C-x"]);
     puppet.client.expect_gone("input locked");
     viewer.type_text("free");
     assert_eq!(sandbox.json(&["wait", "output", &task, "--match", "free"])["line"], "free");

@@ -105,6 +105,18 @@ fn a_stalled_subscriber_slows_nobody_and_a_half_closed_one_is_answered() {
 }
 
 #[test]
+fn callers_past_the_limit_are_refused_and_leave_the_sidecar_working() {
+    let sandbox = sandbox!();
+    assert!(
+        sandbox.command("sh").args(["-c", "ulimit -n 200; zentry sidecar start"]).output().unwrap().status.success()
+    );
+    let crowd: Vec<UnixStream> = (0..50).map(|_| connect(&sandbox, "")).collect();
+    assert_eq!(code(&sandbox, &["status"]), "too_many_callers");
+    drop(crowd);
+    until("an answer", || sandbox.json(&["status"]), |status| status["agents"].is_array());
+}
+
+#[test]
 fn a_waiter_that_leaves_is_forgotten() {
     let sandbox = sandbox!();
     let id = sandbox.json(&["task", "start", "--", "cat"])["id"].as_str().unwrap().to_owned();

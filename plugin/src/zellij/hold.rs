@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 
 use zellij_tile::prelude::*;
-use zentry_wire::plugin::{self as wire, HOLD_RENEWAL};
+use zentry_wire::plugin::{self as wire, HOLD_RENEWAL, TAKE_BACK_KEY};
 
 /// A hold lapses after this many beats without renewal. They are counted, since the clock may jump.
 const BEATS: u8 = 4;
@@ -39,9 +39,7 @@ impl Holds {
         match event {
             Event::InterceptedKeyPress(key) => {
                 let pane = self.at?;
-                // Without the kitty protocol, Zellij hands on the bare control character.
-                let takes_back = key.bare_key == BareKey::Char('\x1d')
-                    || key.bare_key == BareKey::Char(']') && key.has_only_modifiers(&[KeyModifier::Ctrl]);
+                let takes_back = TAKE_BACK_KEY.parse().is_ok_and(|named: KeyWithModifier| named == *key);
                 if takes_back {
                     self.set(pane, false);
                 }

@@ -6,19 +6,23 @@ use anyhow::{Context, Result};
 use interprocess::local_socket::tokio::prelude::*;
 use interprocess::local_socket::tokio::{Listener, Stream};
 use interprocess::local_socket::{GenericFilePath, ListenerOptions};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde::Serialize;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use zentry_wire::caller::Identity;
 use zentry_wire::request::MAX_REQUEST;
-use zentry_wire::{Error, Reply, Request};
+use zentry_wire::{Code, Error, Reply, Request};
 
-use super::core::Handle;
+use super::core::{Core, Handle};
 use super::scripting::{self, Events};
 use super::{envelope, remote, requests};
 use crate::{client, paths};
 
 /// How often a caller that has stopped sending is checked for having gone.
 const PRESENCE: Duration = Duration::from_millis(500);
+
+const MOST_CALLERS: u64 = 2000;
+const OWN_DESCRIPTORS: u64 = 512;
 
 /// The caller holds the sidecar's lock, so a socket that is already there is a dead one's.
 pub fn bind() -> Result<Listener> {
@@ -29,7 +33,19 @@ pub fn bind() -> Result<Listener> {
     options.create_tokio().with_context(|| format!("cannot listen on {}", path.display()))
 }
 
+/// As many as leave the sidecar descriptors for its own work.
+fn most_callers() -> usize {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let wanted = Some(MOST_CALLERS + OWN_DESCRIPTORS).min(maximum.or(Some(u64::MAX)));
+    if current.is_some() && current < wanted {
+        setrlimit(Resource::Nofile, Rlimit { current: wanted, maximum }).ok();
+    }
+    let allowed = getrlimit(Resource::Nofile).current.unwrap_or(u64::MAX);
+    allowed.saturating_sub(OWN_DESCRIPTORS).clamp(allowed.min(OWN_DESCRIPTORS) / 4, MOST_CALLERS) as usize
+}
+
 pub async fn accept(listener: &Listener, handle: &Handle) {
+    let most = most_callers();
     loop {
         let Ok(stream) = listener.accept().await.inspect_err(|error| log::warn!("cannot accept a caller: {error}"))
         else {
@@ -46,9 +62,13 @@ pub async fn accept(listener: &Listener, handle: &Handle) {
         let (handle, peer) =
             (handle.clone(), peer.and_then(|peer| peer.pid()?.try_into().ok()).filter(|pid| *pid != 0));
         tokio::spawn(async move {
-            handle.post(|core| core.callers += 1);
+            let count = |core: &mut Core| {
+                core.callers += 1;
+                core.callers
+            };
+            let crowd = (handle.call(count).await > most).then_some(most);
             let mut caller = Conversation { stream: &stream, reader: BufReader::new(&stream), handle: &handle, peer };
-            if let Err(error) = caller.converse().await {
+            if let Err(error) = caller.converse(crowd).await {
                 log::debug!("a caller left: {error}");
             }
             handle.post(|core| core.callers -= 1);
@@ -80,7 +100,8 @@ struct Conversation<'a> {
 }
 
 impl Conversation<'_> {
-    async fn converse(&mut self) -> Result<()> {
+    /// `crowd` is the limit on callers, if this one is past it.
+    async fn converse(&mut self, crowd: Option<usize>) -> Result<()> {
         // A caller that only tells something may be gone already, with its line still to be read.
         send(self.stream, client::own_greeting()).await.ok();
         loop {
@@ -95,6 +116,14 @@ impl Conversation<'_> {
                 continue;
             }
             match self.route(&line).await {
+                // These two are over at once, and one of them is the way out.
+                Ok(Route::Here(request, _))
+                    if let Some(most) = crowd
+                        && !matches!(*request, Request::Hook(_) | Request::Stop) =>
+                {
+                    let message = format!("{most} callers are connected already; end some that wait");
+                    return reply::<()>(self.stream, Err(Error::new(Code::TooManyCallers, message))).await;
+                }
                 Ok(Route::Here(request, identity)) => self.serve(*request, identity).await?,
                 Ok(Route::Abroad(mut replies)) => {
                     let first = self.while_there(async { Ok(replies.first().await) }).await?;

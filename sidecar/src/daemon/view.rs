@@ -71,11 +71,14 @@ impl View {
     }
 
     /// What is listed, or with `all` every pane of this machine too, or `only` the entry with that id.
-    pub fn snapshot(&self, only: Option<&str>, all: bool) -> Snapshot {
-        let panes = self.entries.iter().filter(|entry| all || only.is_some() || entry.is_listed());
+    pub fn chosen(&self, only: Option<&str>, all: bool) -> impl Iterator<Item = &Entry> {
+        let panes = self.entries.iter().filter(move |entry| all || only.is_some() || entry.is_listed());
         let everything = panes.chain(self.tasks.iter().flatten()).chain(self.remotes.entries());
-        let wanted = everything.filter(|entry| only.is_none_or(|id| entry.id == id));
-        let (tasks, agents) = wanted.cloned().partition(Entry::is_task);
+        everything.filter(move |entry| only.is_none_or(|id| entry.id == id))
+    }
+
+    pub fn snapshot(&self, only: Option<&str>, all: bool) -> Snapshot {
+        let (tasks, agents) = self.chosen(only, all).cloned().partition(Entry::is_task);
         Snapshot { agents, tasks, warnings: self.warnings.clone() }
     }
 }

@@ -35,6 +35,7 @@ pub enum Code {
     TaskAmbiguous,
     TaskNotStarted,
     Timeout,
+    TooManyCallers,
     BadRegex,
     BadPrompt,
     NameTaken,

@@ -20,7 +20,7 @@ pub const HEARTBEAT: Millis = 1000;
 /// A hold on a pane is renewed this often, and lapses after a few times as long.
 pub const HOLD_RENEWAL: Millis = 500;
 /// Ends a hold on the pane that it is pressed in.
-pub const TAKE_BACK_KEY: &str = "Ctrl ]";
+pub const TAKE_BACK_KEY: &str = "Ctrl x";
 
 /// What `zentry sidecar start --unless-stopped` fails with after `zentry sidecar stop`.
 pub const STOPPED_ON_PURPOSE: &str = "the sidecar was stopped on purpose";

@@ -9,6 +9,7 @@ use zentry_wire::{Code, Entry, Error};
 
 use super::Call;
 use crate::clock;
+use crate::daemon::anywhere;
 use crate::daemon::core::Handle;
 use crate::daemon::view::View;
 
@@ -22,9 +23,9 @@ pub struct Events {
 
 impl Events {
     pub async fn new(handle: &Handle, call: &Call, Subscription { target, all }: Subscription) -> Result<Self, Error> {
+        anywhere::ready_for(handle, target.as_deref()).await;
         let origin = call.origin();
-        let only =
-            handle.call(move |core| target.map(|target| core.engine.resolve(&target, &origin)).transpose()).await?;
+        let only = handle.call(move |core| target.map(|target| core.find(&target, &origin)).transpose()).await?;
         let (views, only) = (handle.view.clone(), only.map(|entry| entry.id));
         let mut events = Self { views, only, all, known: HashMap::new(), queued: VecDeque::new() };
         events.compare(Change::Present);
@@ -45,8 +46,7 @@ impl Events {
     fn compare(&mut self, arrival: Change) {
         let (view, time) = (self.views.borrow_and_update().clone(), clock::now());
         let mut before = std::mem::take(&mut self.known);
-        let wanted = |entry: &&Entry| self.only.as_ref().map_or(self.all || entry.is_listed(), |id| entry.id == *id);
-        for entry in view.entries.iter().filter(wanted) {
+        for entry in view.chosen(self.only.as_deref(), self.all) {
             let old = before.remove(&entry.id);
             let (changes, previous) =
                 old.as_ref().map_or((vec![arrival], None), |old| (changes(old, entry), old.state));
@@ -66,7 +66,7 @@ impl Events {
 fn changes(old: &Entry, new: &Entry) -> Vec<Change> {
     let ended = |entry: &Entry| entry.turn.and_then(|turn| turn.ended);
     let candidates = [
-        (Change::State, (old.state, &old.agent) != (new.state, &new.agent)),
+        (Change::State, (old.state, old.stale, &old.agent) != (new.state, new.stale, &new.agent)),
         (Change::TurnEnded, ended(new).is_some() && ended(old) != ended(new)),
         (Change::Attention, old.attention != new.attention),
         (Change::Control, old.controller != new.controller),
