@@ -148,7 +148,9 @@ fn drive(mut sandbox: Sandbox, agent: &str, args: &[&str]) -> Result<(), String>
     }
     let long = format!("Hello there.\n{}", "One more line of this long prompt.\n".repeat(60));
     let is_echo = |reply: &Value| {
-        reply["answer"].as_str().map_or(agent == "aider" && went_well(reply), |it| it.starts_with("Echo: Hello there."))
+        reply["answer"]
+            .as_str()
+            .map_or(["aider", "qwen"].contains(&agent) && went_well(reply), |it| it.starts_with("Echo: Hello there."))
     };
     step("prompt", &["agent", "prompt", "it", &format!("wait 1 {long}"), "--wait", "--timeout", "60"], &is_echo)?;
     for choice in ["approve", "deny"] {
