@@ -37,8 +37,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
     let (size, picture) = (whole.size(), whole.picture(whole.size(), None));
     assert_eq!(texts[0].lines().count(), usize::from(size.rows));
-    // A joiner takes in whatever is drawn after it.
-    if !texts[0].contains('\u{200d}') {
+    // A joiner takes in whatever is drawn after it, and the last column has no room for an emoji.
+    if !texts[0].contains(['\u{200d}', '\u{fe0f}']) {
         let mut viewer = Terminal::new(size);
         viewer.process(picture.drawing(None).as_bytes());
         assert_eq!(viewer.picture(size, None).drawing(None), picture.drawing(None));

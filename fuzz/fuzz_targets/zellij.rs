@@ -19,7 +19,11 @@ async fn answer<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Option<String
     let listener = UnixListener::bind(&path).unwrap();
     let (mut connection, _reports) = Connection::open(&path).await.unwrap();
     let (mut server, _) = listener.accept().await.unwrap();
-    for piece in pieces {
+    // Each piece costs system calls, so only the first few come singly.
+    let mut pieces = pieces.into_iter();
+    let first: Vec<&[u8]> = pieces.by_ref().take(4).collect();
+    let rest: Vec<u8> = pieces.flatten().copied().collect();
+    for piece in first.into_iter().chain([&*rest]) {
         // It stops reading at a frame that is damaged.
         if server.write_all(piece).await.is_err() {
             break;

@@ -149,7 +149,9 @@ fn motion(rng: &mut Rng) -> String {
         0 => format!("\x1b[{};{}{}", rng.u8(..10), rng.u8(..23), pick(rng, &["H", "f"])),
         1 => format!("\x1b[{}{}", rng.u8(..12), pick(rng, &["A", "B", "C", "D", "E", "F", "G", "`", "d", "Z"])),
         2 => pick(rng, &["\x1b7", "\x1b8", "\x1b[s", "\x1b[u", "\x1bD", "\x1bE", "\x1bM", "\x1b[H"]).into(),
-        3 => pick(rng, &["\t", "\t", "\t\t", "\x1bH", "\x1b[g", "\x1b[3g"]).into(),
+        3 if rng.bool() => pick(rng, &["\x1bH", "\x1bH", "\x1b[g", "\x1b[3g"]).into(),
+        // tmux 3.6 gives a tab over blanks back as a tab, so the row is filled first.
+        3 => format!("\r{:-<20}{}\t", "", pick(rng, &["", "\r", "\r\t", "\x1b[5G", "\x1b[9G", "\x1b[18G"])),
         _ => pick(rng, &["\r", "\n", "\r\n", "\r\n", "\x08", "\r\x08", "\x0b", "\x0c"]).into(),
     }
 }
@@ -207,7 +209,7 @@ fn long_logs_with_wide_characters_and_progress_bars() {
             0..5 => text(rng, WIDE, 40),
             5..8 => "\r\n".into(),
             8 => format!("\r{}\x1b[K", text(rng, &["模", "块"], 1).replace(char::is_uppercase, "█")),
-            9 => pick(rng, &["\r\x1b[K", "\x1b[2K\r", "\r\x1b[2A\x1b[J", "\r\n\t"]).into(),
+            9 => pick(rng, &["\r\x1b[K", "\x1b[2K\r", "\r\x1b[2A\x1b[J", "\r\n\x1b[8C"]).into(),
             10 if rng.u8(..8) == 0 => "\x1b[H\x1b[2J".into(),
             _ => colour(rng),
         })

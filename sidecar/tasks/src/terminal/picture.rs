@@ -66,7 +66,14 @@ fn draw_row(row: &Row, cols: usize) -> String {
             style = cell.style;
             _ = write!(drawing, "{style}");
         }
-        drawing += &String::from_utf8_lossy(cell.text());
+        let text = String::from_utf8_lossy(cell.text());
+        match text.char_indices().nth(1).filter(|_| x + 1 == cols) {
+            None => drawing += &text,
+            // These could widen it past the edge.
+            Some((marks, _)) if text.contains(['\u{200d}', '\u{fe0f}']) => drawing += &text[..marks],
+            // With wrapping off, the last column's marks would go to the one before.
+            Some(_) => _ = write!(drawing, "\x1b[?7h{text}\x1b[?7l"),
+        }
         // Terminals differ on the width of emoji and of joined characters.
         unsure = cell.text().len() > 3;
     }

@@ -68,6 +68,12 @@ fn a_title_of_any_length_is_no_text() {
 }
 
 #[test]
+fn a_viewer_gets_an_accent_in_the_last_column_on_its_own_letter() {
+    let task = fed("\x1b[19Gae\u{301}");
+    assert_eq!(fed(task.picture(SIZE, None).drawing(None)).rows(), task.rows());
+}
+
+#[test]
 fn a_small_viewer_sees_the_cursors_row_the_notice_and_the_bell() {
     let (mut task, small) = (fed("one\r\ntwo\r\nthree 模块"), Size { cols: 9, rows: 3 });
     let before = task.picture(small, None);
