@@ -232,6 +232,6 @@ impl RuleEntry {
             return Err("this rule would match every screen; add `any`, `all`, `regex` or `spinner`");
         }
         let priority = priority.unwrap_or(verdict.usual_priority());
-        Ok(Rule { id: id.unwrap_or(fallback_id), verdict, priority, tests, during, detail, own })
+        Ok(Rule { id: crate::text::path(&id.unwrap_or(fallback_id)), verdict, priority, tests, during, detail, own })
     }
 }

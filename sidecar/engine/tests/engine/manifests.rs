@@ -130,3 +130,9 @@ fn the_annotated_example_loads() {
     let catalog = sound(include_str!("../../../../manifests/example.toml.txt"));
     assert_eq!(catalog.manifests().count(), BUILT_IN.manifests().count() + 1);
 }
+
+#[test]
+fn a_rules_id_cannot_steer_the_terminal() {
+    let catalog = with_file(r#"rule = [{ id = "a\u001bc", state = "idle", any = ["x"] }]"#);
+    assert!(catalog.get("claude").unwrap().rules.iter().any(|rule| rule.id == "a\u{fffd}c"));
+}
