@@ -26,13 +26,12 @@ fn time(witness: &str, limit_ms: u32, equip: fn(StandIn) -> StandIn) {
     let mut tap = Tap::new(&sandbox, &client);
     let mut random = fastrand::Rng::with_seed(1);
     let sample = |agent: &StandIn| {
-        let dialog = format!("◆ claude {}", agent.topic());
-        tap.wait_for(|screen| screen.contains(agent.topic()) && !screen.contains(&dialog));
+        tap.wait_for(|screen| !screen.contains('◆'));
         // Uneven, so that dialogs do not fall in step with the sidecar's looks.
         tap.rest(Duration::from_millis(random.u64(50..200)));
         let told = Instant::now();
         agent.tell("blocked make");
-        tap.wait_for(|screen| screen.contains(&dialog));
+        tap.wait_for(|screen| screen.contains("◆ claude"));
         agent.tell("working");
         tap.drawn - told
     };

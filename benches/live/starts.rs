@@ -8,11 +8,13 @@ use zentry_test_support::{Sandbox, Signal, results, sandbox, signal, until};
 use zentry_wire::plugin::{Order, PIPE};
 
 use crate::fleet::{Fleet, Host, Shape};
-use crate::tap::{PATIENCE, Tap};
+use crate::tap::Tap;
 
 const KILLS: usize = 10;
 const STARTS: usize = 40;
 const TABS: usize = 30;
+/// Far longer than a start takes. A sidebar that is silent for so long is taken to be prompting.
+const PATIENCE: Duration = Duration::from_secs(50);
 
 /// A dialog opens just after each kill, so that only a new sidecar can show it.
 pub fn killed() {

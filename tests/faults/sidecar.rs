@@ -54,8 +54,9 @@ fn a_sidebar_withholds_its_rows_from_a_frozen_sidecar_and_replaces_one_with_no_s
     let sandbox = sandbox!();
     let scene = Scene::new(&sandbox);
     let pid = sandbox.sidecar_pid().unwrap();
-    signal(sandbox.standby_of(pid), Signal::KILL);
+    let standby = sandbox.standby_of(pid);
     signal(pid, Signal::STOP);
+    signal(standby, Signal::KILL);
     let away = std::panic::catch_unwind(|| scene.client.expect_sidebar("sidecar is away"));
     signal(pid, Signal::KILL);
     assert!(!away.unwrap().contains("builder"));

@@ -39,6 +39,20 @@ impl Engine {
 
     /// Takes in facts that were observed together. With none, it only lets time pass.
     pub fn step(&mut self, now: Millis, facts: impl IntoIterator<Item = Fact>) -> Vec<Effect> {
+        self.step_where(now, facts, |_| true)
+    }
+
+    /// As [`Self::step`], for facts with this [`Self::reach`]. It spares the other sessions.
+    pub fn step_within(&mut self, now: Millis, facts: Vec<Fact>, reach: &BTreeSet<PaneKey>) -> Vec<Effect> {
+        self.step_where(now, facts, |server| reach.iter().any(|pane| pane.server == server))
+    }
+
+    fn step_where(
+        &mut self,
+        now: Millis,
+        facts: impl IntoIterator<Item = Fact>,
+        is_reached: impl Fn(u32) -> bool,
+    ) -> Vec<Effect> {
         let mut has_leads = false;
         for fact in facts {
             has_leads |= matches!(fact, Fact::Trace { trace: Trace::Leads(_), .. });
@@ -51,7 +65,7 @@ impl Engine {
         // Two panes can show one conversation, so every pane is asked.
         self.held.release(now, |hook| panes_mut(sessions).fold(false, |taken, pane| pane.take_hook(now, hook) | taken));
         let mut effects = Vec::new();
-        for (server, session) in &mut self.sessions {
+        for (server, session) in self.sessions.iter_mut().filter(|(server, _)| is_reached(**server)) {
             session.advance(now, *server, &mut effects);
         }
         effects
@@ -130,7 +144,7 @@ impl Engine {
 
     /// When a step with no facts could next change something.
     pub fn deadline(&self) -> Option<Millis> {
-        self.panes().filter_map(|(_, pane)| pane.deadline()).min()
+        self.sessions.values().filter_map(|session| session.deadline).min()
     }
 
     pub fn catalog(&self) -> &Catalog {

@@ -26,6 +26,8 @@ pub struct Session {
     pub tabs: Vec<Tab>,
     pub panes: BTreeMap<u32, Pane>,
     pub stalled: bool,
+    /// Its panes' earliest, as of the last [`Self::advance`].
+    pub deadline: Option<Millis>,
     watched: BTreeSet<u32>,
     /// As `watched`, but kept while the focus is on a plugin such as the switcher.
     last_watched: BTreeSet<u32>,
@@ -110,6 +112,7 @@ impl Session {
         for (id, pane) in &mut self.panes {
             needs.extend(pane.advance(now, self.watched.contains(id)).map(|need| (Spot::Pane(*id), need)));
         }
+        self.deadline = self.panes.values().filter_map(Pane::deadline).min();
         for (tab, bell) in &mut self.bells {
             needs.extend((!std::mem::replace(&mut bell.announced, true)).then_some((Spot::Tab(*tab), Need::Bell)));
         }

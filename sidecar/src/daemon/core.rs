@@ -138,12 +138,17 @@ impl Core {
     pub fn step(&mut self, facts: Vec<Fact>) {
         let now = clock::now();
         // Most of what a working agent prints changes nothing that is shown.
-        let reach = self.engine.reach(now, &facts).filter(|_| self.is_settled);
-        let before = reach.map(|panes| (self.engine.portraits(&panes), panes));
-        let effects = self.engine.step(now, facts);
-        if effects.is_empty() && before.is_some_and(|(portraits, panes)| portraits == self.engine.portraits(&panes)) {
-            return;
-        }
+        let effects = match self.engine.reach(now, &facts).filter(|_| self.is_settled) {
+            Some(reach) => {
+                let before = self.engine.portraits(&reach);
+                let effects = self.engine.step_within(now, facts, &reach);
+                if effects.is_empty() && before == self.engine.portraits(&reach) {
+                    return;
+                }
+                effects
+            }
+            None => self.engine.step(now, facts),
+        };
         let has_new_interest = publish(&self.interest, self.engine.interest());
         self.is_settled = !publish(&self.view, Arc::new(View::of(self))) && !has_new_interest;
         // Saved before an alert goes out, so that a successor cannot repeat it.

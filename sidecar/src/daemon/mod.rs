@@ -118,7 +118,7 @@ async fn keep_watch(handle: &Handle, tenancy: &Tenancy, standby: &mut Option<Sta
             return Upset::SocketRemoved;
         }
         let (has_sessions, is_needed) = handle.call(|core| (!core.sessions.is_empty(), core.is_needed())).await;
-        *standby = has_sessions.then(|| standby.take().or_else(Standby::start)).flatten();
+        *standby = has_sessions.then(|| standby.take().and_then(Standby::if_alive).or_else(Standby::start)).flatten();
         if let Some(by) = clock.set_back().filter(|_| standby.is_some()) {
             return Upset::ClockSetBack(by);
         }

@@ -18,6 +18,10 @@ impl Standby {
         started.inspect_err(|error| log::warn!("cannot start a standby: {error}")).ok().map(Self)
     }
 
+    pub fn if_alive(mut self) -> Option<Self> {
+        matches!(self.0.try_wait(), Ok(None)).then_some(self)
+    }
+
     /// Leaves it to start a successor once this process has ended.
     pub fn call_up(self) {
         std::mem::forget(self);

@@ -164,7 +164,10 @@ impl Sandbox {
     #[track_caller]
     pub fn kill_sidecar_and_standby(&self) {
         let sidecar = self.sidecar_pid().unwrap();
-        for pid in [self.standby_of(sidecar), sidecar] {
+        let standby = self.standby_of(sidecar);
+        // It would replace its standby.
+        signal(sidecar, Signal::STOP);
+        for pid in [standby, sidecar] {
             signal(pid, Signal::KILL);
         }
     }

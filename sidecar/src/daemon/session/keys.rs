@@ -33,6 +33,11 @@ impl Keys {
         Self { is_first, ..Self::default() }
     }
 
+    /// The link is new, so a holder needs time to answer again.
+    pub fn await_roll_call(&mut self) {
+        (self.is_first, self.wanted) = (false, self.wanted.map(|_| Instant::now()));
+    }
+
     /// Bindings vanish when a client attaches again, and repeating one costs next to nothing.
     pub fn want(&mut self) {
         self.wanted.get_or_insert_with(Instant::now);

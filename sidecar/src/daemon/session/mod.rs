@@ -91,6 +91,7 @@ pub async fn run(socket: watch::Receiver<Socket>, handle: Handle, unread: Unread
         let Some(reopened) = reopened.filter(|(connection, _)| connection.server == server) else { break };
         (session.connection, reports) = reopened;
         session.instances = Instances::default();
+        session.keys.await_roll_call();
         session.observer.look_again();
     }
     session.handle.post(move |core| {
