@@ -13,8 +13,8 @@ use crate::tap::Tap;
 const KILLS: usize = 10;
 const STARTS: usize = 40;
 const TABS: usize = 30;
-/// Far longer than a start takes. A sidebar that is silent for so long is taken to be prompting.
-const PATIENCE: Duration = Duration::from_secs(50);
+/// When no further instance has answered for so long, the rest are taken to be prompting.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 /// A dialog opens just after each kill, so that only a new sidecar can show it.
 pub fn killed() {
@@ -52,7 +52,8 @@ pub fn cold() {
     let (mut prompted, mut crowded) = (0, 0);
     for _ in 0..STARTS {
         let sandbox = sandbox!();
-        sandbox.tabs(&["pane"; TABS]);
+        // With none of Zellij's own bars between them, the sidebars load as close together as they can.
+        sandbox.write(".config/zellij/layouts/default.kdl", format!("layout {{\n{}}}", "tab { pane; }\n".repeat(TABS)));
         let _client = sandbox.terminal(&["zentry"]);
         // An instance answers a roll call only once it has its permissions.
         let granted = || {
@@ -63,9 +64,14 @@ pub fn cold() {
             let bars = log.lines().filter_map(|line| line.split_once("Sidebar ")?.1.split(' ').next());
             bars.collect::<BTreeSet<_>>().len() + usize::from(log.contains("Bound {"))
         };
-        let start = Instant::now();
-        let granted = until("the sidebars", granted, |count| *count > TABS || start.elapsed() > PATIENCE);
-        prompted += usize::from(granted <= TABS);
+        let (mut count, mut grew) = (0, Instant::now());
+        while count <= TABS && grew.elapsed() < PATIENCE {
+            std::thread::sleep(Duration::from_millis(200));
+            if std::mem::replace(&mut count, granted()) != count {
+                grew = Instant::now();
+            }
+        }
+        prompted += usize::from(count <= TABS);
         crowded += usize::from(sandbox.log().matches("started as process").count() != 1);
     }
     let result = format!("{prompted} with a prompt, {crowded} with a second sidecar");

@@ -35,6 +35,8 @@ pub struct Core {
     pub launches: super::launches::Launches,
     /// Open connections to the sidecar's socket.
     pub callers: usize,
+    /// Connections to sessions, some of which may still be starting.
+    pub links: usize,
     pub stopping: bool,
     pub tasks: super::tasks::Tasks,
     pub keepsake: Keepsake,
@@ -99,6 +101,7 @@ impl Core {
             sessions: BTreeMap::new(),
             launches: Default::default(),
             callers: 0,
+            links: 0,
             stopping: false,
             tasks: Default::default(),
             alerts: Alerts::new(),
@@ -131,7 +134,7 @@ impl Core {
     }
 
     pub fn is_needed(&mut self) -> bool {
-        self.callers > 0 || !self.sessions.is_empty()
+        self.callers + self.links > 0
     }
 
     /// Also to be called after anything else that the view shows has changed.

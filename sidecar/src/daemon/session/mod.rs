@@ -60,6 +60,7 @@ pub async fn run(socket: watch::Receiver<Socket>, handle: Handle, unread: Unread
     let path = socket.borrow().path.clone();
     let Ok((connection, mut reports)) = Connection::open(&path).await else { return };
     let server = connection.server;
+    handle.post(|core| core.links += 1);
     let (link, mut commands) = Link::new();
     let (observer, instances) = (Observer::new(server), Instances::default());
     let (keys, upgrade) = (Keys::new(is_new), Upgrade::if_due(&socket.borrow()));
@@ -95,6 +96,7 @@ pub async fn run(socket: watch::Receiver<Socket>, handle: Handle, unread: Unread
         session.observer.look_again();
     }
     session.handle.post(move |core| {
+        core.links -= 1;
         core.sessions.remove(&server);
         core.step(vec![Fact::SessionEnded { server }]);
     });
