@@ -5,6 +5,7 @@
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use serde_json::json;
 use zentry_test_support::{Client, Sandbox, results, sandbox, until, usage};
 
 /// A visiting session comes and goes once in this many rounds.
@@ -16,6 +17,7 @@ fn main() {
     let minutes: u64 = std::env::args().find_map(|arg| arg.parse().ok()).unwrap_or(30);
     let sandbox = sandbox!();
     sandbox.tabs(&["pane"]);
+    fill_roster(&sandbox);
     let client = sandbox.attach("work");
     let pid = sandbox.sidecar_pid().unwrap();
     let (start, mut samples) = (Instant::now(), Vec::new());
@@ -34,6 +36,17 @@ fn main() {
     results::row(&format!("{case}: heap"), "flat within 0.5 MiB", &memory, late_mib <= early_mib + FLAT_MIB);
     let open = format!("{early_open}, then {late_open}");
     results::row(&format!("{case}: descriptors"), "flat", &open, late_open <= early_open);
+}
+
+/// The sidecar keeps how its last 500 conversations were launched. Starting with that many tells a leak from their growth.
+fn fill_roster(sandbox: &Sandbox) {
+    let recipe = json!({
+        "program": ["python3", sandbox.path("bin/claude")], "flags": [], "cwd": sandbox.path("shop"),
+        "variables": {}, "notes": [],
+    });
+    let former = |number| json!({"agent": "claude", "conversation": format!("{number:036}"), "topic": "s000", "at": 0, "recipe": recipe});
+    let roster = json!({"format": 1, "agents": [], "former": (0..500).map(former).collect::<Vec<_>>()});
+    sandbox.write(".local/state/zentry/agents.json", roster.to_string());
 }
 
 fn medians(samples: &[(f64, usize)]) -> (f64, usize) {
