@@ -5,6 +5,7 @@ use std::fmt::Debug;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use zentry_fuzz::envelope;
 use zentry_wire::Request;
 use zentry_wire::plugin::{Order, Report};
 
@@ -21,6 +22,9 @@ fn round_trip<T: Serialize + DeserializeOwned + PartialEq + Debug>(bytes: &[u8])
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     round_trip::<Request>(bytes);
+    if let Err(refusal) = envelope::parse(bytes).and_then(envelope::open) {
+        zentry_fuzz::assert_plain([refusal.message]);
+    }
     round_trip::<Report>(bytes);
     round_trip::<Order>(bytes);
 });

@@ -5,6 +5,8 @@
 
 #[path = "../../sidecar/src/config/mod.rs"]
 pub mod config;
+#[path = "../../sidecar/src/daemon/envelope.rs"]
+pub mod envelope;
 pub mod files;
 #[path = "../../sidecar/src/os/mod.rs"]
 mod os;

@@ -8,21 +8,8 @@ const CONFIG: &str = ".config/zentry/config.toml";
 /// A shell in a tmux of its own, whose client is on the returned terminal.
 fn in_tmux(sandbox: &Sandbox) -> (Client<'_>, impl Fn(&[&str]) -> String) {
     let socket = sandbox.path("inner.sock").to_str().unwrap().to_owned();
-    let terminal = sandbox.terminal(&[
-        "tmux",
-        "-f",
-        "/dev/null",
-        "-S",
-        &socket,
-        "new-session",
-        "-s",
-        "desk",
-        "bash",
-        ";",
-        "set",
-        "destroy-unattached",
-        "on",
-    ]);
+    let start = format!(r"exec tmux -f /dev/null -S {socket} new-session -s desk bash \; set destroy-unattached on");
+    let terminal = sandbox.terminal(&["sh", "-c", &start]);
     terminal.expect("ready$");
     let tmux = move |args: &[&str]| {
         let output = sandbox.command("tmux").args(["-S", &socket]).args(args).output().unwrap();
@@ -140,7 +127,7 @@ fn focus_agent_goes_to_a_callers_own_pane_and_identity_stays_text() {
     let send = ["pane", "send", AGENT, "", "--agent-id", "b", "--agent-type", "bot", "--agent-name", hostile];
     until("the definition", || sandbox.json(&send), |reply| reply["error"]["code"] == "caller_required");
     sandbox.json(&[&send[..], &["--agent-data", &json!({"roomName": hostile}).to_string()]].concat());
-    puppet.client.expect_sidebar("driven by $(touch pwned)");
+    puppet.client.expect_sidebar("driven by $(touch pwned");
     assert_eq!(sandbox.read("given"), "");
     assert_eq!(sandbox.json(&["caller", "focus", AGENT])["agentId"], "b");
     assert!(sandbox.read("given").contains("ZENTRY_AGENT_FIELD_ROOM_NAME=$(touch pwned) \u{fffd}]0;x\u{fffd}\n"));

@@ -18,7 +18,7 @@ fn real_agents_are_prompted_answered_and_known_as_callers() {
         let blocked = || sandbox.expect(target, "state", "blocked");
         assert_eq!(prompt(r"quote one\n\ntwo").result()["answer"], "one\n\ntwo");
 
-        let approved = prompt(&format!("shell zentry caller context --json >context{tab}.json; rm -rf none"));
+        let approved = prompt(&format!("shell ~/bin/zentry caller context --json >context{tab}.json; rm -rf none"));
         let entry = blocked();
         assert_eq!(code(sandbox, &["agent", "prompt", target, "hello"]), "agent_blocked");
         until(

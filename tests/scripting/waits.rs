@@ -82,9 +82,10 @@ fn a_pane_knows_itself_with_or_without_its_variables() {
     let sandbox = sandbox!();
     let puppet = Puppet::start(&sandbox);
     assert_eq!(puppet.calls("pane status")["agent"], "claude");
-    puppet.client.enter("ZELLIJ_PANE_ID=1 zentry pane status | grep -c 'target .*work:%0$'; test -S $ZENTRY_SOCKET_PATH && echo socket $?");
-    assert!(sandbox.json(&["wait", "output", SHELL, "--match", "socket 0"])["line"].is_string());
-    assert!(sandbox.json(&["pane", "read", SHELL])["text"].as_str().unwrap().contains("\n1\nsocket 0"));
+    puppet.client.enter("ZELLIJ_PANE_ID=1 zentry pane status | grep -c 'target .*work:%0$' | sed 's/^/found /'");
+    puppet.client.expect("found 1");
+    puppet.client.enter("test -S $ZENTRY_SOCKET_PATH; echo socket $?");
+    puppet.client.expect("socket 0");
     assert_eq!(code(&sandbox, &["pane", "status"]), "target_not_found");
 }
 

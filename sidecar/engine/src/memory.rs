@@ -1,6 +1,7 @@
 //! What a sidecar hands to its successor, so that a restart loses nothing and announces nothing twice.
 
 use serde::{Deserialize, Serialize};
+use zentry_wire::status::Turn;
 use zentry_wire::{Millis, State};
 
 use crate::binding::Claim;
@@ -27,9 +28,10 @@ impl Memory {
     pub fn set_back(mut self, by: Millis, now: Millis) -> Self {
         for PaneMemory { marks, notice, agent, .. } in &mut self.panes {
             let noticed = notice.as_mut().and_then(|(Notice::Bell(at) | Notice::Exit(at))| at.as_mut());
-            let of_agent = agent
-                .iter_mut()
-                .flat_map(|agent| [agent.since.as_mut(), agent.conversation.as_mut().map(|claim| &mut claim.at)]);
+            let of_agent = agent.iter_mut().flat_map(|agent| {
+                let (started, ended) = agent.turn.as_mut().map(|turn| (&mut turn.started, turn.ended.as_mut())).unzip();
+                [agent.since.as_mut(), agent.conversation.as_mut().map(|claim| &mut claim.at), started, ended.flatten()]
+            });
             let times = of_agent.chain([noticed, marks.unread.as_mut(), marks.snoozed_until.as_mut()]).flatten();
             times.filter(|time| **time > now).for_each(|time| *time = time.saturating_sub(by));
         }
@@ -53,6 +55,8 @@ pub struct AgentMemory {
     pub since: Option<Millis>,
     pub detail: Option<String>,
     pub conversation: Option<Claim>,
+    #[serde(default)]
+    pub turn: Option<Turn>,
     /// For one that is known only by its reports, the pid of the job that they came from.
     #[serde(default)]
     pub reporter: Option<u32>,

@@ -88,7 +88,7 @@ pub fn follow(looks: impl Iterator<Item = (Millis, Screen)>, manifest: Arc<Manif
 /// One screen that follows the state `before`, and stays for as long as a turn's end needs to settle.
 pub fn still(screen: Screen, manifest: Arc<Manifest>, before: Option<State>) -> Replay {
     let mut replay = Replay::new(manifest);
-    replay.tracker.resume(before, Some(0), None);
+    replay.tracker.resume(before, Some(0), None, None);
     replay.look(0, screen);
     replay.advance(0);
     replay.advance(replay.tracker.manifest.settle());

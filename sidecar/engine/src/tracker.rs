@@ -65,8 +65,14 @@ impl Tracker {
     }
 
     /// Takes up a state that an earlier sidecar knew.
-    pub fn resume(&mut self, state: Option<State>, since: Option<Millis>, detail: Option<String>) {
-        self.turn = None;
+    pub fn resume(
+        &mut self,
+        state: Option<State>,
+        since: Option<Millis>,
+        detail: Option<String>,
+        latest: Option<Turn>,
+    ) {
+        (self.turn, self.latest) = (latest.filter(|turn| turn.ended.is_none()).map(|turn| turn.started), latest);
         if state == Some(State::Working) {
             self.open_turn(since.unwrap_or(0));
         }

@@ -126,7 +126,7 @@ impl Pane {
             && known.process == agent.process
             && known.agent == agent.name()
         {
-            agent.tracker.resume(known.state, known.since, known.detail);
+            agent.tracker.resume(known.state, known.since, known.detail, known.turn);
             known.conversation.into_iter().for_each(|claim| agent.talk.binding.propose(claim));
             (self.marks, self.raised) = (marks, true);
         }

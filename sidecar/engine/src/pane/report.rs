@@ -98,6 +98,7 @@ impl Pane {
             since: agent.tracker.since,
             detail: agent.tracker.detail.clone(),
             conversation: agent.talk.binding.memory(),
+            turn: agent.tracker.latest,
             reporter: if let Presence::Reported { job, .. } = agent.presence { Some(job) } else { None },
             is_dead: agent.presence == Presence::Dead,
         });

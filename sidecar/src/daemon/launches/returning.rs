@@ -46,7 +46,11 @@ pub fn consider(catalog: &Catalog, record: Record) -> Candidate {
 
 fn plan(catalog: &Catalog, record: &Record) -> Result<Plan, Error> {
     let (manifest, recipe) = (catalog.get(&record.agent)?, record.recipe.clone());
-    let exists = |id: &&str| manifest.store.is_none() || plan::locate(manifest, &record.recipe, id).is_some();
+    let exists = |id: &&str| match manifest.store {
+        Some(_) => plan::locate(manifest, &record.recipe, id).is_some(),
+        // Agents keep nothing of a conversation in which nothing was said.
+        None => record.prompted,
+    };
     let plan = match (record.conversation.as_deref().filter(exists), &record.parent) {
         (Some(id), _) => Plan::resume(manifest, recipe, id)?,
         (None, _) if record.prompted => Plan::blank(manifest, recipe, Way::Pick),
