@@ -4,7 +4,7 @@ use std::process::Stdio;
 use std::time::Instant;
 
 use fastrand::Rng;
-use zentry_test_support::{Sandbox, sandbox};
+use zentry_test_support::{Sandbox, results, sandbox};
 
 const MEGABYTES: usize = 100;
 const ROUNDS: usize = 3;
@@ -13,7 +13,7 @@ const AT_ONCE: usize = 200;
 fn main() {
     let sandbox = sandbox!();
     let times = (0..51).map(|_| seconds(&sandbox, "zentry", &["task", "run", "true"])).collect();
-    println!("run -- true, median of 51: {:.1} ms", median(times) * 1000.0);
+    results::at_most("`task run -- true`, median of 51", 25.0, median(times) * 1000.0, " ms");
     flood(&sandbox, "plain lines", |rng| format!("{:099}\n", rng.u64(..)));
     flood(&sandbox, "a coloured build log", build_log);
     flood(&sandbox, "CJK, Cyrillic and emoji", many_scripts);
@@ -46,7 +46,9 @@ fn flood(sandbox: &Sandbox, kind: &str, line: impl Fn(&mut Rng) -> String) {
         tmux.push(seconds(sandbox, "tmux", &[&session[..], &job].concat()));
     }
     let (zentry, tmux, rss) = (median(zentry), median(tmux), sandbox.read("rss"));
-    println!("{MEGABYTES} MB of {kind}: {zentry:.2} s; tmux {tmux:.2} s; the holder's RSS {} KiB", rss.trim());
+    let case = format!("{MEGABYTES} MB of {kind}");
+    results::row(&case, "no slower than tmux", &format!("{zentry:.2} s; tmux {tmux:.2} s"), zentry <= tmux);
+    results::at_most("  the holder's memory", 10.0, rss.trim().parse().ok().map(|kib: f64| kib / 1024.0), " MiB");
 }
 
 fn words(rng: &mut Rng, most: usize, from: &[&str]) -> String {
@@ -85,5 +87,5 @@ fn crowd(sandbox: &Sandbox) {
         let report = sandbox.json(&["task", "resume", id]);
         assert!(report["exit_code"] == code && report["output"] == expected, "{report}");
     }
-    println!("{AT_ONCE} tasks at once: every line and exit code kept");
+    results::row(&format!("{AT_ONCE} tasks at once"), "nothing lost", "every line and exit code kept", true);
 }

@@ -45,3 +45,32 @@ fn real_agents_are_prompted_answered_and_known_as_callers() {
         assert_eq!(code(sandbox, &["agent", "prompt", target, "hello"]), "draft_present");
     }
 }
+
+#[test]
+fn a_codex_in_tmux_is_found_by_its_thread_and_not_by_its_daemons_ancestry() {
+    let mut sandbox = sandbox!();
+    let (mut command, socket) = (sandbox.real_agents(), sandbox.path("inner.sock").to_str().unwrap().to_owned());
+    let start = format!(r"tmux -f /dev/null -S {socket} new-session -s desk codex \; set destroy-unattached on");
+    command.extend(["sh".into(), "-c".into(), start]);
+    let terminal = sandbox.terminal(&command);
+    let tmux = |args: &[&str]| sandbox.command("tmux").args(["-S", &socket]).args(args).output().unwrap().stdout;
+    terminal.expect("Ask Codex");
+    // The first has started the daemon, under which the second's tools run.
+    tmux(&["new-window", "-n", "second", "codex"]);
+    terminal.expect("second*");
+    terminal.expect("? for shortcuts");
+    let title = || String::from_utf8(tmux(&["display", "-p", "#{pane_title}"])).unwrap();
+    let prompt = |text: &str| terminal.type_text(&format!("\x1b[200~{text}\x1b[201~\r"));
+    until("it at rest", title, |title| title.trim() == "shop");
+    prompt("hello");
+    until("its name", title, |title| title.starts_with("Mock session"));
+    prompt("shell ~/bin/zentry caller context --json >context.json; rm -rf none");
+    terminal.expect("Yes, proceed");
+    let approve = || {
+        terminal.press(&["Enter"]);
+        sandbox.read("shop/context.json")
+    };
+    let context: Value = serde_json::from_str(&until("its context", approve, |text| text.ends_with('\n'))).unwrap();
+    assert_eq!([&context["agentType"], &context["agentData"]["paneId"]], ["tmux", "%1"], "{context}");
+    assert!(context["agentId"].is_string() && context["agentId"] == context["threadId"], "{context}");
+}

@@ -46,6 +46,24 @@ fn changes<T: PartialEq>(observations: &[Observation], of: impl Fn(&Observation)
 }
 
 #[test]
+fn every_format_gives_a_turns_final_answer() {
+    let home = Scratch::with_stores();
+    let known = [("codex", "Answer to: raelc retfA"), ("grok", "Saved."), ("kimi", "Saved.")];
+    for agent in ["claude", "codex", "copilot", "gemini", "grok", "kimi", "opencode", "pi"] {
+        let store = store(&home, agent);
+        let answer = |found: &Conversation, since| store.answers(found, Answers::to(since)).unwrap().text();
+        let listed = store.list(0, &mut Cache::default()).conversations;
+        let answers: Vec<String> =
+            listed.iter().flat_map(|found| [answer(found, None), answer(found, Some(0))]).flatten().collect();
+        assert!(!answers.is_empty(), "{agent}");
+        assert!(known.iter().all(|(name, text)| *name != agent || answers.iter().any(|it| it == text)), "{answers:?}");
+        let is_a_prompt = |answer: &String| listed.iter().any(|found| found.first_prompt.as_ref() == Some(answer));
+        assert!(!answers.iter().any(is_a_prompt), "{answers:?}");
+        assert!(listed.iter().all(|found| answer(found, Some(u64::MAX)).is_none()), "{agent}");
+    }
+}
+
+#[test]
 fn any_split_into_appended_chunks_reads_as_the_whole_does() {
     let (home, mut random, mut tried) = (Scratch::with_stores(), fastrand::Rng::with_seed(7), 0);
     for agent in ["claude", "codex", "copilot", "gemini", "grok", "kimi", "pi"] {

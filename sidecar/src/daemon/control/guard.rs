@@ -20,14 +20,16 @@ const EAGER: Duration = Duration::from_millis(15);
 
 pub async fn run(handle: Handle, subject: Subject, label: String, nudge: Arc<Notify>) {
     let (began, id) = (Instant::now(), subject.id());
-    let mut of_task = match &subject {
-        Subject::Task(task) => lock_task(task.clone(), label).await,
-        Subject::Pane(_) => None,
-    };
+    let mut of_task = None;
     loop {
         let locked = match &subject {
             Subject::Pane(pane) => pane.ask(|pane, reply| Input::Hold { pane, reply }).await.unwrap_or(false),
-            Subject::Task(_) => of_task.is_some(),
+            Subject::Task(_) if of_task.is_some() => true,
+            // Its holder may not have heard yet that the last lock has ended.
+            Subject::Task(task) => {
+                of_task = lock_task(task.clone(), label.clone()).await;
+                of_task.is_some()
+            }
         };
         let (held, mine) = (id.clone(), nudge.clone());
         if !handle.call(move |core| core.keep_hold(&held, &mine, locked)).await {
