@@ -115,13 +115,17 @@ fn a_real_agent_is_prompted_waited_for_and_answered_through_the_link() {
     room.run(2, "claude");
     let client = near.attach("home");
     add(&near, "box");
-    let answered = near.json(&["agent", "prompt", "box/claude", "hello", "--wait", "--agent-name", "Lead"]);
+    let answered =
+        near.json(&["agent", "prompt", "box/claude", "hello", "--wait", "--timeout", "60", "--agent-name", "Lead"]);
     assert_eq!(
         [&answered["answer"], &answered["host"], &answered["controller"]["label"]],
         ["Echo: hello", "box", "Lead"]
     );
     near.json(&["agent", "prompt", "box/claude", "shell rm -rf none"]);
-    assert_eq!(near.json(&["wait", "agent-status", "box/claude", "--status", "blocked"])["host"], "box");
+    assert_eq!(
+        near.json(&["wait", "agent-status", "box/claude", "--status", "blocked", "--timeout", "60"])["host"],
+        "box"
+    );
     let mut as_agent = near.command("zentry");
     let refusal = as_agent.env("CLAUDECODE", "1").args(["agent", "answer", "box/claude", "approve"]).output().unwrap();
     assert!(String::from_utf8_lossy(&refusal.stderr).contains("answers from agents are off"), "{refusal:?}");
@@ -129,7 +133,7 @@ fn a_real_agent_is_prompted_waited_for_and_answered_through_the_link() {
     client.click("⋮");
     client.click("Answer from here");
     client.click("Ctrl y approve once");
-    near.json(&["wait", "agent-status", "box/claude", "--status", "done"]);
+    near.json(&["wait", "agent-status", "box/claude", "--status", "done", "--timeout", "60"]);
     assert_eq!(near.json(&["agent", "result", "box/claude"])["answer"], "Shell call finished.");
 }
 

@@ -121,6 +121,6 @@ fn a_locked_task_says_so_and_is_taken_back_from_its_viewer() {
     viewer.press(&["C-x"]);
     puppet.client.expect_gone("input locked");
     viewer.type_text("free");
-    assert_eq!(sandbox.json(&["wait", "output", &task, "--match", "free"])["line"], "free");
+    assert_eq!(sandbox.json(&["wait", "output", &task, "--match", "free", "--timeout", "60"])["line"], "free");
     sandbox.json(&["task", "clean", &id]);
 }

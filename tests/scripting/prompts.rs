@@ -66,7 +66,7 @@ fn a_pane_that_is_scrolled_back_takes_no_prompt_or_answer_and_stays_where_it_is(
     assert_eq!(code(&sandbox, &["agent", "answer", AGENT, "approve"]), "pane_scrolled");
     // Nor does typing into another pane scroll it.
     sandbox.json(&["pane", "send", SHELL, "echo $((6 * 7))", "--enter"]);
-    assert_eq!(sandbox.json(&["wait", "output", SHELL, "--match", "42"])["line"], "42");
+    assert_eq!(sandbox.json(&["wait", "output", SHELL, "--match", "42", "--timeout", "60"])["line"], "42");
     assert_eq!(sandbox.json(&["pane", "read", AGENT]), before);
     puppet.expect_nothing_typed();
 }

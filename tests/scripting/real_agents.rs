@@ -41,7 +41,7 @@ fn real_agents_are_prompted_answered_and_known_as_callers() {
         assert_eq!(prompt("fail").result()["error"]["code"], "agent_failed");
 
         sandbox.json(&["pane", "send", target, "my draft"]);
-        sandbox.json(&["wait", "output", target, "--match", "my draft"]);
+        sandbox.json(&["wait", "output", target, "--match", "my draft", "--timeout", "60"]);
         assert_eq!(code(sandbox, &["agent", "prompt", target, "hello"]), "draft_present");
     }
 }

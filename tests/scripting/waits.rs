@@ -6,8 +6,8 @@ use zentry_test_support::{Signal, sandbox, signal};
 
 use crate::puppet::{AGENT, Puppet, Running, SHELL, code, expect_call};
 
-fn until_state<'a>(state: &'a str, id: &'a str) -> [&'a str; 7] {
-    ["wait", "agent-status", AGENT, "--status", state, "--agent-id", id]
+fn until_state<'a>(state: &'a str, id: &'a str) -> [&'a str; 9] {
+    ["wait", "agent-status", AGENT, "--status", state, "--agent-id", id, "--timeout", "120"]
 }
 
 #[test]
@@ -52,7 +52,7 @@ fn output_is_found_even_if_it_scrolls_past_and_old_scrollback_is_not() {
     let _puppet = Puppet::start(&sandbox);
     let run = |command: &str| sandbox.json(&["pane", "send", SHELL, command, "--enter"]);
     run("echo passed $((1 + 1)); seq 1000 1200");
-    sandbox.json(&["wait", "output", SHELL, "--regex", "^1200$"]);
+    sandbox.json(&["wait", "output", SHELL, "--regex", "^1200$", "--timeout", "60"]);
     assert_eq!(code(&sandbox, &["wait", "output", SHELL, "--match", "passed 2", "--timeout", "1.5"]), "timeout");
     assert_eq!(sandbox.json(&["pane", "read", SHELL, "-n", "2"])["text"], "1200\nready$");
     assert!(
@@ -73,8 +73,8 @@ fn a_task_is_read_typed_into_and_waited_on_like_a_pane() {
     let id = sandbox.json(&["task", "start", "--", "sh", "-c", "read name; echo hello $name"])["id"].clone();
     let task = format!("task:{}", id.as_str().unwrap());
     sandbox.json(&["pane", "send", &task, "you", "--enter"]);
-    assert_eq!(sandbox.json(&["wait", "output", &task, "--regex", "hello .*"])["line"], "hello you");
-    assert_eq!(code(&sandbox, &["wait", "output", &task, "--match", "goodbye"]), "pane_exited");
+    assert_eq!(sandbox.json(&["wait", "output", &task, "--regex", "hello .*", "--timeout", "60"])["line"], "hello you");
+    assert_eq!(code(&sandbox, &["wait", "output", &task, "--match", "goodbye", "--timeout", "60"]), "pane_exited");
 }
 
 #[test]

@@ -31,9 +31,9 @@ struct Shown {
 /// `None` if no dialog is on screen, whatever the other witnesses say.
 fn shown(pane: &Pane, Sight { screen, reading, entry }: &Sight) -> Option<Shown> {
     let read = input::Dialog::read(pane.manifest().filter(|_| reading.verdict == Verdict::Blocked)?, screen);
-    // With the turn, so that the same command asked for in a later one is another dialog.
+    // With its time, so that the same command asked for later is another dialog.
     let mut hasher = DefaultHasher::new();
-    (read.essence(), entry.pid, entry.turn.map(|turn| turn.started)).hash(&mut hasher);
+    (read.essence(), entry.pid, entry.since).hash(&mut hasher);
     let choices = read.keys.iter().map(|(choice, _)| *choice).collect();
     let (target, dialog) = (entry.target.clone(), format!("{:016x}", hasher.finish()));
     Some(Shown {
@@ -43,24 +43,27 @@ fn shown(pane: &Pane, Sight { screen, reading, entry }: &Sight) -> Option<Shown>
     })
 }
 
-async fn showing(handle: &Handle, pane: &Pane) -> Result<Option<Shown>, Error> {
-    pane.check_not_scrolled().await?;
-    Ok(shown(pane, &pane.look(handle).await?))
-}
-
 fn no_dialog(pane: &Pane) -> Error {
     Error::new(Code::NoDialog, format!("{} shows no dialog, so there is nothing to answer", pane.entry.target))
 }
 
-/// How long it had been in its state when the request came.
-fn age(pane: &Pane) -> Duration {
-    pane.entry.since.map_or(SETTLED, |since| Duration::from_millis(clock::now().saturating_sub(since)))
+/// How long it has been in its state.
+fn age(entry: &Entry) -> Duration {
+    entry.since.map_or(SETTLED, |since| Duration::from_millis(clock::now().saturating_sub(since)))
 }
 
-/// Once it has stood long enough to be drawn whole.
+/// Once its state has caught up with it, and it has stood long enough to be drawn whole.
 async fn settled(handle: &Handle, pane: &Pane) -> Result<Option<Shown>, Error> {
-    sleep(SETTLED.saturating_sub(age(pane))).await;
-    showing(handle, pane).await
+    pane.check_not_scrolled().await?;
+    let deadline = Instant::now() + SETTLED * 3;
+    loop {
+        let sight = pane.look(handle).await?;
+        let has_stood = sight.entry.state == Some(State::Blocked) && age(&sight.entry) >= SETTLED;
+        if has_stood || !sight.is_blocked() || Instant::now() > deadline {
+            return Ok(shown(pane, &sight));
+        }
+        sleep(GLANCE).await;
+    }
 }
 
 pub async fn dialog_in(handle: &Handle, target: &str, origin: Origin) -> Result<Dialog, Error> {
@@ -99,7 +102,7 @@ async fn give(
             format!("{target} no longer shows that dialog; see `zentry agent answer {target}` for what it shows");
         Error::new(Code::DialogChanged, message)
     };
-    let is_new = age(pane) < SETTLED;
+    let is_new = age(&pane.entry) < SETTLED;
     let Some(Shown { dialog, keys, detail }) = settled(handle, pane).await? else {
         return Err(if named.is_some() { changed() } else { no_dialog(pane) });
     };
