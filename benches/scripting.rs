@@ -117,11 +117,11 @@ fn agents() {
     let special = [("gemini", ["-m", "gemini-2.5-pro"]), ("pi", ["-e", &gate])];
     for agent in ["claude", "codex", "copilot", "gemini", "grok", "kimi", "opencode", "pi", "qwen", "aider"] {
         let args = special.iter().find(|(name, _)| *name == agent).map_or(&[][..], |(_, args)| args);
-        let outcome = drive(sandbox!(), agent, args);
+        let outcome = drive(sandbox!(), agent, args).inspect_err(|why| println!("{why}"));
         results::row(
             &format!("Driving {agent}"),
             "every step",
-            outcome.as_ref().err().map_or("every step", |step| step),
+            outcome.as_ref().err().map_or("every step", |_| "it failed; see above"),
             outcome.is_ok(),
         );
     }

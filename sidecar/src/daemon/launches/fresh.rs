@@ -15,7 +15,7 @@ use super::start;
 use crate::daemon::blocking;
 use crate::daemon::core::{Core, Handle};
 use crate::daemon::session::Placement;
-use crate::resume::plan::{self, Plan};
+use crate::resume::plan::Plan;
 use crate::resume::roster::Record;
 use crate::resume::{capture, worktree};
 
@@ -36,8 +36,11 @@ pub async fn fresh(
     let server =
         handle.call(move |core| check_free(core, wanted).and_then(|()| session_for(core, session, &origin))).await?;
     let variables = capture::variables(&manifest, |variable| request.variables.get(variable).cloned());
-    let launch = plan::launch_of(&manifest)?;
-    let recipe = Recipe { flags: launch.lasting_flags(&request.args), ..Recipe::plain(launch, request.cwd, variables) };
+    let launch = manifest.launch.as_ref();
+    // One that cannot be resumed is still known by its program's name.
+    let program = launch.map(|launch| &*launch.command).or(manifest.identity.names().next()).unwrap_or(&manifest.agent);
+    let flags = launch.map(|launch| launch.lasting_flags(&request.args)).unwrap_or_default();
+    let recipe = Recipe { program: vec![program.into()], flags, cwd: request.cwd, variables, notes: Vec::new() };
     let mut plan = Plan { selector: request.args, ..Plan::blank(&manifest, recipe, Way::Fresh) };
     plan.check()?;
     if let Some(branch) = request.worktree {

@@ -36,7 +36,7 @@ use super::core::{Core, Handle};
 use super::session::{Command, Placement};
 use super::{blocking, requests};
 use crate::resume::capture;
-use crate::resume::plan::{self, Plan};
+use crate::resume::plan::Plan;
 use crate::resume::roster::{Record, Roster};
 
 type RecordKey = (ProcessId, u32, Option<ProcessId>);
@@ -133,7 +133,8 @@ async fn start(
     let enrol = move |core: &mut Core| {
         let key = PaneKey { server, pane };
         let entry = core.engine.resolve(&Place::from(key).to_string(), &Origin::default())?;
-        let recipe = plan.recipe.without_secrets(plan::launch_of(core.engine.catalog().get(&plan.agent)?)?);
+        let launch = core.engine.catalog().get(&plan.agent)?.launch.as_ref();
+        let recipe = launch.map_or_else(|| plan.recipe.clone(), |launch| plan.recipe.without_secrets(launch));
         let Recipe { cwd, notes, .. } = plan.recipe.clone();
         let launched = Launched {
             id: entry.id.clone(),

@@ -53,7 +53,7 @@ fn plan(catalog: &Catalog, record: &Record) -> Result<Plan, Error> {
     };
     let plan = match (record.conversation.as_deref().filter(exists), &record.parent) {
         (Some(id), _) => Plan::resume(manifest, recipe, id)?,
-        (None, _) if record.prompted => Plan::blank(manifest, recipe, Way::Pick),
+        (None, _) if record.prompted && manifest.launch.is_some() => Plan::blank(manifest, recipe, Way::Pick),
         (None, Some(parent)) => Plan::fork(manifest, recipe, &parent.conversation)?,
         (None, None) => Plan::blank(manifest, recipe, Way::Fresh),
     };

@@ -119,31 +119,26 @@ async fn give(
     if let Some(call) = call {
         typing::claim(handle, call, &Subject::Pane(pane.clone())).await?;
     }
-    let is_same = async || {
-        let sight = pane.look(handle).await.ok();
-        sight.and_then(|sight| shown(pane, &sight)).is_some_and(|now| now.dialog.dialog == dialog.dialog)
-    };
-    if !is_same().await {
+    let is_same = |now: &Shown| now.dialog.dialog == dialog.dialog;
+    if !shown(pane, &pane.look(handle).await?).as_ref().is_some_and(is_same) {
         return Err(changed());
     }
     pane.type_text(key).await?;
     let deadline = Instant::now() + TAKEN_WITHIN;
-    // Never pressed twice: what shows may be a second dialog that looks the same.
-    while is_same().await {
-        if Instant::now() > deadline {
-            let message =
-                format!("the key was sent, but {target} still shows such a dialog; look before you answer again");
-            return Err(Error::new(Code::AnswerNotTaken, message));
+    // Until its state has followed too, so that a wait that comes next does not take this dialog for a new one.
+    while let Ok(sight) = pane.look(handle).await {
+        match (shown(pane, &sight), Instant::now() > deadline) {
+            // Never pressed twice: what shows may be a second dialog that looks the same.
+            (Some(now), true) if is_same(&now) => {
+                let message =
+                    format!("the key was sent, but {target} still shows such a dialog; look before you answer again");
+                return Err(Error::new(Code::AnswerNotTaken, message));
+            }
+            (Some(now), false) if is_same(&now) => sleep(GLANCE).await,
+            (None, false) if sight.is_blocked() => sleep(GLANCE).await,
+            _ => break,
         }
-        sleep(GLANCE).await;
     }
-    // So that a wait that follows does not take the answered dialog for a new one.
-    let is_past = |entry: Option<&Entry>| {
-        Ok(entry
-            .is_none_or(|entry| (entry.state, &entry.detail) != (pane.entry.state, &pane.entry.detail))
-            .then_some(()))
-    };
-    tokio::time::timeout_at(deadline, super::waits::until(handle, &pane.entry.id, is_past)).await.ok();
     Ok(dialog)
 }
 
