@@ -1,7 +1,7 @@
 //! The parts of the `zentry` binary that the targets need, and what their checks share.
 
 // The binary uses what the targets do not.
-#![allow(dead_code)]
+#![allow(dead_code, unused_imports)]
 
 #[path = "../../sidecar/src/config/mod.rs"]
 pub mod config;
