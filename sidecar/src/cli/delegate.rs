@@ -27,7 +27,7 @@ pub struct StartArgs {
     /// Run it in a new git worktree of that folder, on this branch or a new one
     #[arg(long, value_name = "BRANCH", num_args = 0..=1, default_missing_value = "")]
     worktree: Option<String>,
-    /// [default: the caller's, or the only one]
+    /// The Zellij session to start it in [default: the caller's, or the only one]
     #[arg(long = "session", id = "in_session", value_name = "NAME")]
     session: Option<String>,
     /// The tab to put it in, which is made if need be [default: its name]

@@ -32,7 +32,7 @@ pub fn add(cwd: &str, branch: &str) -> Result<String, Error> {
 fn git(cwd: &str, args: &[&str]) -> Result<String, Error> {
     let failed = |cause: &str| {
         let (cwd, cause) = (text::path(cwd), text::one_line(cause, 300));
-        Error::new(Code::WorktreeFailed, format!("no worktree of {cwd}: {cause}; mend that, or fork without one"))
+        Error::new(Code::WorktreeFailed, format!("no worktree of {cwd}: {cause}; mend that, or leave out --worktree"))
     };
     let output = Command::new("git").args(args).current_dir(cwd).stdin(Stdio::null()).output();
     let output = output.map_err(|error| failed(&format!("cannot run git: {error}")))?;

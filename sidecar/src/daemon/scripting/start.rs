@@ -9,7 +9,7 @@ use zentry_wire::request::Origin;
 use zentry_wire::script::{Prompted, Start};
 use zentry_wire::{Code, Error, State};
 
-use super::subject::{Pane, Subject};
+use super::subject::{self, Pane, Subject};
 use super::{Call, Patience, prompt, to_the_end, typing};
 use crate::daemon::core::Handle;
 use crate::daemon::launches;
@@ -36,6 +36,10 @@ pub async fn start(handle: &Handle, call: &Call, request: Start) -> Result<Promp
     let pane = patience.bound(ready(handle, &launched), starting).await?;
     typing::claim(handle, call, &Subject::Pane(pane.clone())).await?;
     match text {
+        Some(_) if pane.entry.state == Some(State::Blocked) => {
+            let Error { code, message } = subject::blocked(&pane.entry, None);
+            Err(Error::new(code, format!("{} has started, but was not prompted: {message}", launched.agent)))
+        }
         Some(text) => prompt::deliver(handle, call, pane, text, wait, patience).await,
         None => {
             let entry = handle.call(move |core| core.entry(&launched.id, &Origin::default())).await?;
