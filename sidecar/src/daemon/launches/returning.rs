@@ -59,3 +59,23 @@ fn plan(catalog: &Catalog, record: &Record) -> Result<Plan, Error> {
     };
     plan.check().map(|()| plan)
 }
+
+#[cfg(test)]
+mod tests {
+    use zentry_engine::launch::Recipe;
+
+    use super::*;
+
+    #[test]
+    fn without_a_store_only_an_agent_that_was_prompted_is_resumed() {
+        let way = |agent: &str, conversation: Option<&str>, prompted| {
+            let recipe = Recipe { program: vec![agent.into()], cwd: "/".into(), ..Recipe::default() };
+            let conversation = conversation.map(String::from);
+            let record = Record { agent: agent.into(), conversation, prompted, recipe, ..Record::default() };
+            plan(&Catalog::built_in(), &record).unwrap().way
+        };
+        let id = Some("388394be-3ca5-45a3-927e-fbeaf0dee516");
+        assert_eq!([way("qwen", id, true), way("qwen", id, false)], [Way::Resume, Way::Fresh]);
+        assert_eq!(way("aider", None, true), Way::Fresh, "it has no conversations to pick from");
+    }
+}
