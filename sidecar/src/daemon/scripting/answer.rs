@@ -134,7 +134,8 @@ async fn give(
                     format!("the key was sent, but {target} still shows such a dialog; look before you answer again");
                 return Err(Error::new(Code::AnswerNotTaken, message));
             }
-            (Some(now), false) if is_same(&now) => sleep(GLANCE).await,
+            // With no choices left, it may be this one with the typed answer in it.
+            (Some(now), false) if is_same(&now) || now.keys.is_empty() => sleep(GLANCE).await,
             (None, false) if sight.is_blocked() => sleep(GLANCE).await,
             _ => break,
         }
