@@ -9,6 +9,13 @@ fn lock(sandbox: &Sandbox, target: &str, seconds: &str) {
     until("the lock", take, |lease| lease["input_locked"] == true);
 }
 
+/// Zellij tells the plugin of a move or a new mode only afterwards. By its second renewal from now, it has heard.
+fn expect_lock_to_follow(sandbox: &Sandbox) {
+    let renewals = || sandbox.log().matches("Holding(").count();
+    let before = renewals();
+    until("two renewals", renewals, |count| *count >= before + 2);
+}
+
 fn expect_free(sandbox: &Sandbox, target: &str) {
     until("no hold", || sandbox.json(&["pane", "status", target]), |entry| entry["controller"]["controlling"] != true);
 }
@@ -38,6 +45,7 @@ fn a_lock_holds_typing_off_its_pane_alone_until_one_key_takes_it_back() {
         client.go_to_tab(tab);
         sandbox.expect(&format!("work:{tab}"), "watched", true);
     }
+    expect_lock_to_follow(&sandbox);
     client.type_text("held");
     client.expect_sidebar("An agent controls this");
     assert_eq!(code(&sandbox, &["pane", "send", AGENT, "x", "--agent-id", "rival"]), "pane_locked");
@@ -46,8 +54,11 @@ fn a_lock_holds_typing_off_its_pane_alone_until_one_key_takes_it_back() {
     puppet.expect_typed("mine ");
     client.in_mode("C-t", "r");
     client.expect("RENAMING");
+    expect_lock_to_follow(&sandbox);
     client.enter("named");
+    client.expect_gone("RENAMING");
     sandbox.expect(AGENT, "tab_name", "named");
+    expect_lock_to_follow(&sandbox);
     client.press(&["C-x"]);
     client.expect_gone("input locked");
     client.type_text("person");
