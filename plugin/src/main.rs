@@ -4,10 +4,9 @@
 mod zellij;
 
 #[cfg(target_os = "wasi")]
-use zellij_tile::prelude::*;
-
-#[cfg(target_os = "wasi")]
-register_plugin!(zellij::Plugin);
+fn main() {
+    std::panic::set_hook(Box::new(|panic| zellij::api::calls::report_crash(panic.to_string())));
+}
 
 #[cfg(not(target_os = "wasi"))]
 fn main() {

@@ -100,3 +100,24 @@ fn settings_are_saved_with_the_files_comments_and_edits_apply_live() {
     until("the fault", warning, |warning| warning.contains("config.toml:3:") && warning.contains("last good"));
     client.expect("80%");
 }
+
+#[test]
+fn it_takes_letters_of_any_script_and_wears_zellijs_theme() {
+    let sandbox = sandbox!();
+    let styles = ["text_unselected", "list_selected", "exit_code_error", "exit_code_success"];
+    let colours = "base 250 250 250; background 0; emphasis_0 255 101 1; emphasis_1 6; emphasis_2 2; emphasis_3 201;";
+    let theme: String = styles.map(|style| format!("{style} {{ {colours} }}\n")).concat();
+    let theme = format!("themes {{\nmine {{\n{theme}}}\n}}\ntheme \"mine\"\n");
+    sandbox.write(".config/zellij/config.kdl", sandbox.read(".config/zellij/config.kdl") + &theme);
+    let agent = sandbox.stand_in("alpha");
+    sandbox.tabs(&["pane".into(), agent.pane()]);
+    let client = sandbox.attach("work");
+    agent.be(&sandbox, "blocked make");
+    let styled = || client.tmux("capture-pane", &["-p", "-e"]);
+    until("the theme's colour", styled, |screen| screen.contains("38;2;255;101;1m◆"));
+
+    open(&sandbox, &client);
+    client.press(&["C-r"]);
+    client.type_text("База-日本é\r");
+    sandbox.expect("База-日本é", "topic", "alpha");
+}

@@ -1,78 +1,60 @@
 //! Zellij's events, as the plugin's own inputs.
 
-use zellij_tile::prelude::*;
-use zellij_utils::input::mouse::{MouseEvent, MouseEventType};
 use zentry_plugin::host::{Input, Key};
-use zentry_plugin::theme::{Colour, Theme};
+
+use super::api::answers::Content;
+use super::api::key::Stroke;
+use super::api::notices::Event;
 
 pub fn input(event: Event) -> Option<Input> {
     Some(match event {
-        Event::Timer(_) => Input::Timer,
+        Event::Timer => Input::Timer,
         // Only the client's own active tab gets these, whereas `Visible(true)` comes for anybody's, or never.
-        Event::TabUpdate(_) => Input::Shown(true),
+        Event::Tabs => Input::Shown(true),
         Event::Visible(false) => Input::Shown(false),
-        Event::ModeUpdate(mode) => Input::Theme(theme(&mode.style.colors)),
+        Event::Mode(mode) => Input::Theme(mode.theme()?),
         Event::Key(pressed) => Input::Key(key(&pressed)?),
-        Event::PastedText(text) => Input::Paste(text),
-        Event::Mouse(Mouse::LeftClick(line, column)) => {
-            Input::Click { line: line.try_into().ok()?, column, right: false }
+        Event::Paste(text) => Input::Paste(text),
+        Event::Click { line, column } => Input::Click { line, column, right: false },
+        Event::Wheel(lines) => Input::Wheel(lines),
+        Event::CommandEnded(outcome) if outcome.status != Some(0) => {
+            let complaint = String::from_utf8_lossy(&outcome.stderr);
+            Input::StartFailed(complaint.trim().trim_start_matches("zentry: ").replace(char::is_control, " "))
         }
-        Event::Mouse(Mouse::ScrollUp(lines)) => Input::Wheel(-(lines as isize)),
-        Event::Mouse(Mouse::ScrollDown(lines)) => Input::Wheel(lines as isize),
-        Event::RunCommandResult(status, _, complaint, _) if status != Some(0) => Input::StartFailed(
-            String::from_utf8_lossy(&complaint).trim().trim_start_matches("zentry: ").replace(char::is_control, " "),
-        ),
         _ => return None,
     })
 }
 
-/// Its position is on the whole screen.
-pub fn right_click(event: &MouseEvent, pane: &PaneInfo) -> Option<Input> {
-    let line = usize::try_from(event.position.line()).ok()?.checked_sub(pane.pane_content_y)?;
-    let column = event
-        .position
-        .column()
-        .checked_sub(pane.pane_content_x)
-        .filter(|column| *column < pane.pane_content_columns)?;
-    (event.event_type == MouseEventType::Press).then_some(Input::Click { line, column, right: true })
+/// From a position on the whole screen.
+pub fn right_click(line: usize, column: usize, pane: &Content) -> Option<Input> {
+    let line = line.checked_sub(pane.y as usize)?;
+    let column = column.checked_sub(pane.x as usize).filter(|column| *column < pane.columns as usize)?;
+    Some(Input::Click { line, column, right: true })
 }
 
-fn key(pressed: &KeyWithModifier) -> Option<Key> {
-    let held: Vec<KeyModifier> =
-        pressed.key_modifiers.iter().copied().filter(|held| *held != KeyModifier::Shift).collect();
-    Some(match (held.as_slice(), pressed.bare_key) {
-        ([], BareKey::Char(c)) if pressed.has_modifiers(&[KeyModifier::Shift]) => Key::Char(c.to_ascii_uppercase()),
-        ([], BareKey::Char(c)) => Key::Char(c),
-        ([KeyModifier::Ctrl], BareKey::Char(c)) => Key::Ctrl(c),
-        ([], BareKey::Enter) => Key::Enter,
-        ([], BareKey::Esc) => Key::Esc,
-        ([], BareKey::Tab) => Key::Tab,
-        ([], BareKey::Backspace) => Key::Backspace,
-        ([], BareKey::Up) => Key::Up,
-        ([], BareKey::Down) => Key::Down,
-        ([], BareKey::Left) => Key::Left,
-        ([], BareKey::Right) => Key::Right,
-        ([], BareKey::PageUp) => Key::PageUp,
-        ([], BareKey::PageDown) => Key::PageDown,
-        ([], BareKey::Home) => Key::Home,
-        ([], BareKey::End) => Key::End,
-        (_, BareKey::Char(_) | BareKey::F(_)) => Key::Chord(pressed.to_string()),
+fn key(pressed: &Stroke) -> Option<Key> {
+    let held: Vec<&str> = pressed.modifiers().collect();
+    Some(match (held.as_slice(), pressed.character(), pressed.name().unwrap_or_default()) {
+        ([], Some(c), _) => Key::Char(c),
+        (["Shift"], Some(c), _) => Key::Char(c.to_uppercase().next()?),
+        (["Ctrl"], Some(c), _) => Key::Ctrl(c),
+        (_, None, name) if name.starts_with('F') => Key::Chord(pressed.spelled()),
+        (_, Some(_), _) => Key::Chord(pressed.spelled()),
+        ([] | ["Shift"], None, name) => match name {
+            "Enter" => Key::Enter,
+            "Esc" => Key::Esc,
+            "Tab" => Key::Tab,
+            "Backspace" => Key::Backspace,
+            "Up" => Key::Up,
+            "Down" => Key::Down,
+            "Left" => Key::Left,
+            "Right" => Key::Right,
+            "PageUp" => Key::PageUp,
+            "PageDown" => Key::PageDown,
+            "Home" => Key::Home,
+            "End" => Key::End,
+            _ => return None,
+        },
         _ => return None,
     })
-}
-
-fn theme(styling: &Styling) -> Theme {
-    let colour = |colour| match colour {
-        PaletteColor::EightBit(index) => Colour::Indexed(index),
-        PaletteColor::Rgb((red, green, blue)) => Colour::Rgb(red, green, blue),
-    };
-    Theme {
-        blocked: colour(styling.text_unselected.emphasis_0),
-        failed: colour(styling.exit_code_error.base),
-        done: colour(styling.exit_code_success.base),
-        working: colour(styling.text_unselected.emphasis_1),
-        accent: colour(styling.text_unselected.emphasis_3),
-        selected_text: colour(styling.list_selected.base),
-        selected_background: colour(styling.list_selected.background),
-    }
 }

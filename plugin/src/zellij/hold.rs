@@ -4,12 +4,14 @@
 
 use std::collections::BTreeMap;
 
-use zellij_tile::prelude::*;
 use zentry_wire::plugin::{self as wire, HOLD_RENEWAL, TAKE_BACK_KEY};
+
+use super::api::calls;
+use super::api::notices::{Event, Topic};
 
 /// A hold lapses after this many beats without renewal. They are counted, since the clock may jump.
 const BEATS: u8 = 4;
-const WATCHED: [EventType; 3] = [EventType::TabUpdate, EventType::ModeUpdate, EventType::InterceptedKeyPress];
+const WATCHED: [Topic; 3] = [Topic::TabUpdate, Topic::ModeUpdate, Topic::InterceptedKeyPress];
 
 #[derive(Debug, Default)]
 pub struct Holds {
@@ -17,7 +19,7 @@ pub struct Holds {
     panes: BTreeMap<u32, u8>,
     /// The held pane that this client is typing at.
     at: Option<u32>,
-    /// What it types now is a name or a search, and never reaches the pane.
+    /// What it types now goes to a prompt of Zellij's own.
     is_for_zellij: bool,
     is_beating: bool,
 }
@@ -25,7 +27,7 @@ pub struct Holds {
 impl Holds {
     pub fn set(&mut self, pane: u32, on: bool) -> Option<wire::Event> {
         if on && self.panes.is_empty() {
-            subscribe(&WATCHED);
+            calls::subscribe(&WATCHED);
         }
         match on {
             true => self.panes.insert(pane, BEATS),
@@ -37,23 +39,20 @@ impl Holds {
 
     pub fn handle(&mut self, event: &Event) -> Option<wire::Event> {
         match event {
-            Event::InterceptedKeyPress(key) => {
+            Event::InterceptedKey(key) => {
                 let pane = self.at?;
-                let takes_back = TAKE_BACK_KEY.parse().is_ok_and(|named: KeyWithModifier| named == *key);
+                let takes_back = key.spelled() == TAKE_BACK_KEY;
                 if takes_back {
                     self.set(pane, false);
                 }
                 return Some(if takes_back { wire::Event::TakeBack(pane) } else { wire::Event::HeldOff(pane) });
             }
-            Event::Timer(_) if std::mem::take(&mut self.is_beating) => self.panes.retain(|_, beats| {
+            Event::Timer if std::mem::take(&mut self.is_beating) => self.panes.retain(|_, beats| {
                 *beats -= 1;
                 *beats > 0
             }),
-            Event::ModeUpdate(info) => {
-                self.is_for_zellij =
-                    matches!(info.mode, InputMode::RenameTab | InputMode::RenamePane | InputMode::EnterSearch);
-            }
-            Event::TabUpdate(_) => {}
+            Event::Mode(mode) => self.is_for_zellij = mode.takes_text(),
+            Event::Tabs => {}
             _ => return None,
         }
         self.follow_focus();
@@ -61,21 +60,16 @@ impl Holds {
     }
 
     fn follow_focus(&mut self) {
-        let focus = (!self.panes.is_empty() && !self.is_for_zellij).then(get_focused_pane_info).and_then(Result::ok);
-        let at = match focus {
-            Some((_, PaneId::Terminal(pane))) if self.panes.contains_key(&pane) => Some(pane),
-            _ => None,
-        };
-        match (std::mem::replace(&mut self.at, at), at) {
-            (None, Some(_)) => intercept_key_presses(),
-            (Some(_), None) => clear_key_presses_intercepts(),
-            _ => {}
+        let focus = (!self.panes.is_empty() && !self.is_for_zellij).then(calls::focused_pane).flatten();
+        let at = focus.filter(|pane| !pane.is_plugin && self.panes.contains_key(&pane.id)).map(|pane| pane.id);
+        if std::mem::replace(&mut self.at, at).is_some() != at.is_some() {
+            calls::intercept_keys(at.is_some());
         }
         if self.panes.is_empty() {
             self.is_for_zellij = false;
-            unsubscribe(&WATCHED);
+            calls::unsubscribe(&WATCHED);
         } else if !std::mem::replace(&mut self.is_beating, true) {
-            set_timeout(HOLD_RENEWAL as f64 / 1000.0);
+            calls::wake_after(HOLD_RENEWAL);
         }
     }
 }

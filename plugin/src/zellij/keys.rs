@@ -1,16 +1,24 @@
 //! Binds Zentry's keys for this instance's client, in memory only, and never over one of the user's.
 
-use zellij_tile::prelude::actions::Action;
-use zellij_tile::prelude::*;
 use zentry_wire::plugin::{Binding, Event, KEY_PIPE};
+
+use super::api::calls;
+use super::api::keymap::{Keymap, ModalKey};
+
+struct Known {
+    key: ModalKey,
+    spelled: String,
+    /// It is bound to something other than a plugin.
+    is_theirs: bool,
+}
 
 #[derive(Default)]
 pub struct Keys {
     wanted: Option<Vec<Binding>>,
-    /// The client's bindings, and whether each is to something other than a plugin.
-    known: Option<Vec<(InputMode, KeyWithModifier, bool)>>,
+    /// The client's bindings.
+    known: Option<Vec<Known>>,
     /// What this instance has bound, for undoing.
-    ours: Vec<KeyWithModifier>,
+    ours: Vec<String>,
     /// An order has come since the last binding.
     ordered: bool,
 }
@@ -21,40 +29,31 @@ impl Keys {
     }
 
     /// Zellij does not say which plugin a key messages, so the sidecar looks for those in the user's file.
-    pub fn learn(&mut self, keybinds: &KeybindsVec) {
-        let is_theirs = |actions: &[Action]| actions.iter().any(|action| !matches!(action, Action::KeybindPipe { .. }));
-        let bindings = keybinds
-            .iter()
-            .flat_map(|(mode, keys)| keys.iter().map(|(key, actions)| (*mode, key.clone(), is_theirs(actions))));
-        self.known = Some(bindings.collect());
+    pub fn learn(&mut self, keymap: &Keymap) {
+        let known = keymap.bindings().map(|(key, is_theirs)| Known { spelled: key.stroke.spelled(), key, is_theirs });
+        self.known = Some(known.collect());
     }
 
     /// Binds if it was ordered to, or if a reload of the configuration has dropped a key.
     pub fn bind(&mut self, plugin: u32) -> Option<Event> {
         let (wanted, known) = (self.wanted.as_ref()?, self.known.as_ref()?);
-        let parsed = wanted.iter().filter_map(|binding| Some((binding, binding.key.parse::<KeyWithModifier>().ok()?)));
-        let (taken, free): (Vec<_>, Vec<_>) =
-            parsed.partition(|(_, key)| known.iter().any(|(_, other, theirs)| other == key && *theirs));
-        let keys: Vec<KeyWithModifier> = free.iter().map(|(_, key)| key.clone()).collect();
-        let dropped = keys.iter().any(|key| !known.iter().any(|(_, other, _)| other == key));
+        let (taken, free): (Vec<&Binding>, Vec<&Binding>) =
+            wanted.iter().partition(|binding| known.iter().any(|it| it.is_theirs && it.spelled == binding.key));
+        let names = |list: &[&Binding]| -> Vec<String> { list.iter().map(|binding| binding.key.clone()).collect() };
+        let keys = names(&free);
+        let dropped = keys.iter().any(|key| !known.iter().any(|it| it.spelled == *key));
 
-        let is_stale = |key: &KeyWithModifier| self.ours.contains(key) && !keys.contains(key);
-        let stale: Vec<_> = known
-            .iter()
-            .filter(|(_, key, theirs)| !theirs && is_stale(key))
-            .map(|(mode, key, _)| (*mode, key.clone()))
-            .collect();
+        let is_stale = |it: &&Known| !it.is_theirs && self.ours.contains(&it.spelled) && !keys.contains(&it.spelled);
+        let stale: Vec<ModalKey> = known.iter().filter(is_stale).map(|it| it.key.clone()).collect();
         if !stale.is_empty() {
-            rebind_keys(stale, Vec::new(), false);
+            calls::unbind(stale);
         }
         if std::mem::take(&mut self.ordered) || dropped {
-            let binds: String = free.iter().map(|(binding, _)| bind_node(binding, plugin)).collect();
-            reconfigure(format!("keybinds {{\nshared {{\n{binds}}}\n}}\n"), false);
+            let binds: String = free.iter().map(|binding| bind_node(binding, plugin)).collect();
+            calls::reconfigure(format!("keybinds {{\nshared {{\n{binds}}}\n}}\n"));
         }
-        self.ours = keys;
-        let names =
-            |list: &[(&Binding, KeyWithModifier)]| list.iter().map(|(binding, _)| binding.key.clone()).collect();
-        Some(Event::Bound { keys: names(&free), taken: names(&taken) })
+        self.ours.clone_from(&keys);
+        Some(Event::Bound { keys, taken: names(&taken) })
     }
 }
 

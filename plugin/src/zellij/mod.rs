@@ -1,18 +1,22 @@
 //! Joins the pure [`App`] to Zellij.
 
+pub mod api;
 mod events;
 mod hold;
 mod keys;
 mod turn;
 
-use std::collections::BTreeMap;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use zellij_tile::prelude::*;
 use zentry_plugin::App;
 use zentry_plugin::host::{Command, Input};
 use zentry_wire::Millis;
 use zentry_wire::plugin::{self as wire, KEY_PIPE, KeyAction, PERMISSIONS, PIPE, ROLE, Role};
+
+use api::answers::Ids;
+use api::calls::{self, Length, Place};
+use api::notices::{Event, Topic};
+use api::{Pair, PaneId};
 
 /// Finds the binary through the link that it keeps, since Zellij's PATH may not have it. No outside text goes in here.
 const START_SIDECAR: &str =
@@ -21,7 +25,7 @@ const START_SIDECAR: &str =
 pub struct Plugin {
     app: App,
     role: Role,
-    ids: Option<PluginIds>,
+    ids: Option<Ids>,
     keys: keys::Keys,
     holds: hold::Holds,
     /// Waiting for its turn to ask for permissions.
@@ -51,40 +55,41 @@ fn now() -> Millis {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as Millis)
 }
 
-impl ZellijPlugin for Plugin {
-    fn load(&mut self, configuration: BTreeMap<String, String>) {
-        self.role = configuration.get(ROLE).and_then(|name| Role::named(name)).unwrap_or_default();
+impl Plugin {
+    fn load(&mut self, configuration: &[Pair]) {
+        let role = configuration.iter().find(|setting| setting.name == ROLE);
+        self.role = role.and_then(|setting| Role::named(&setting.value)).unwrap_or_default();
         self.app = App::new(self.role);
-        let version = get_zellij_version();
+        let version = calls::zellij_version().unwrap_or_default();
         if version.split('.').map_while(|part| part.parse().ok()).collect::<Vec<u32>>() < vec![0, 45] {
             return self
                 .app
                 .refuse(format!("Zentry needs Zellij 0.45 or later, and this is {version}. See zellij.dev."));
         }
-        self.ids = Some(get_plugin_ids());
-        subscribe(&[EventType::PermissionRequestResult, EventType::Timer]);
+        self.ids = calls::own_ids();
+        calls::subscribe(&[Topic::PermissionRequestResult, Topic::Timer]);
         self.ask_permission();
     }
 
     fn update(&mut self, event: Event) -> bool {
         match event {
-            Event::Timer(_) if self.queued => self.ask_permission(),
-            Event::PermissionRequestResult(status) => {
+            Event::Timer if self.queued => self.ask_permission(),
+            Event::Permission(granted) => {
                 turn::release();
-                if status == PermissionStatus::Granted {
+                if granted {
                     self.settle_in();
                 }
-                return self.handle(Input::Permission(status == PermissionStatus::Granted));
+                return self.handle(Input::Permission(granted));
             }
-            Event::InitialKeybinds(keybinds) if self.role == Role::Keys => {
-                self.keys.learn(&keybinds);
+            Event::Keymap(keymap) if self.role == Role::Keys => {
+                self.keys.learn(&keymap);
                 self.bind();
             }
-            Event::UserAction(actions::Action::MouseEvent { event }, client, ..) if event.right => {
-                let own = self.ids.as_ref().filter(|ids| ids.client_id == client);
-                let pane = own.and_then(|ids| get_pane_info(PaneId::Plugin(ids.plugin_id)));
+            Event::RightClick { client, line, column } => {
+                let own = self.ids.as_ref().filter(|ids| ids.client == client);
+                let pane = own.and_then(|ids| calls::content_of(PaneId::plugin(ids.plugin)));
                 return pane
-                    .and_then(|pane| events::right_click(&event, &pane))
+                    .and_then(|pane| events::right_click(line, column, &pane))
                     .is_some_and(|input| self.handle(input));
             }
             Event::BeforeClose => self.report(wire::Event::Closed),
@@ -96,60 +101,55 @@ impl ZellijPlugin for Plugin {
         false
     }
 
-    fn pipe(&mut self, message: PipeMessage) -> bool {
-        let payload = message.payload.unwrap_or_default();
-        if message.name == KEY_PIPE {
+    fn pipe(&mut self, name: &str, payload: &str) -> bool {
+        if name == KEY_PIPE {
             let pressed = KeyAction::ALL.into_iter().find(|action| action.name() == payload);
             pressed.into_iter().for_each(|action| self.report(wire::Event::Key(action)));
         }
-        message.name == PIPE && serde_json::from_str(&payload).is_ok_and(|order| self.handle(Input::Order(order)))
+        name == PIPE && serde_json::from_str(payload).is_ok_and(|order| self.handle(Input::Order(order)))
     }
 
-    fn render(&mut self, rows: usize, columns: usize) {
+    fn render(&mut self, rows: usize, columns: usize) -> String {
         if std::mem::replace(&mut self.size, (rows, columns)) != self.size || self.frame.is_empty() {
             self.frame = self.app.frame(now(), rows, columns);
             self.run_commands();
         }
         // Wrapping off: a character that Zellij measures otherwise must not push the lines from their click targets.
-        print!("\x1b[?7l{}", self.frame);
+        format!("\x1b[?7l{}", self.frame)
     }
-}
 
-impl Plugin {
     fn ask_permission(&mut self) {
         self.queued = !turn::take();
         if self.queued {
-            return set_timeout(0.05);
+            return calls::wake_after(50);
         }
         // The theme comes with the state that follows a grant. With `InitialKeybinds`, it comes without every key binding.
-        subscribe(&[EventType::InitialKeybinds]);
+        calls::subscribe(&[Topic::InitialKeybinds]);
         if self.role != Role::Keys {
-            subscribe(&[EventType::ModeUpdate]);
+            calls::subscribe(&[Topic::ModeUpdate]);
         }
-        request_permission(&PERMISSIONS.iter().filter_map(|name| name.parse().ok()).collect::<Vec<_>>());
+        calls::request_permissions(&PERMISSIONS);
     }
 
     /// Only now: a pane that cannot be selected cannot be granted anything.
     fn settle_in(&mut self) {
-        use EventType::*;
+        use Topic::*;
         // Subscribing again is what sends the key bindings, now that they may be read.
-        subscribe(&[InitialKeybinds, BeforeClose]);
+        calls::subscribe(&[InitialKeybinds, BeforeClose]);
         if self.role == Role::Keys {
             // Zellij keeps this on for an instance that was reloaded in the middle of a hold.
-            clear_key_presses_intercepts();
-            return hide_self();
+            calls::intercept_keys(false);
+            return calls::hide_self();
         }
-        subscribe(&[TabUpdate, Visible, Mouse, Key, PastedText, RunCommandResult]);
+        calls::subscribe(&[TabUpdate, Visible, Mouse, Key, PastedText, RunCommandResult]);
         if self.role == Role::Switcher {
-            subscribe(&[UserAction]);
+            calls::subscribe(&[UserAction]);
         }
         match &self.ids {
-            _ if self.role == Role::Sidebar => set_selectable(false),
+            _ if self.role == Role::Sidebar => calls::refuse_focus(),
             Some(ids) => {
-                rename_plugin_pane(ids.plugin_id, "Zentry");
-                change_floating_panes_coordinates(
-                    place(self.role).map(|place| (PaneId::Plugin(ids.plugin_id), place)).into_iter().collect(),
-                );
+                calls::rename(PaneId::plugin(ids.plugin), "Zentry");
+                calls::move_floating(PaneId::plugin(ids.plugin), place(self.role));
             }
             None => {}
         }
@@ -168,67 +168,65 @@ impl Plugin {
         for command in self.app.take_commands() {
             match command {
                 Command::Report(event) => self.report(event),
-                Command::Wake(after) => set_timeout(after as f64 / 1000.0),
+                Command::Wake(after) => calls::wake_after(after),
                 Command::StartSidecar { even_if_stopped } => {
                     let argv = ["sh", "-c", START_SIDECAR, "zentry", "--unless-stopped"];
-                    run_command(&argv[..argv.len() - usize::from(even_if_stopped)], BTreeMap::new());
+                    calls::run(&argv[..argv.len() - usize::from(even_if_stopped)]);
                 }
-                Command::Jump { session: Some(name), tab, pane } => {
-                    switch_session_with_focus(&name, Some(tab as usize), pane.map(|id| (id, false)));
-                }
-                Command::Jump { pane: Some(id), .. } => focus_terminal_pane(id, true, false),
-                Command::Jump { tab, .. } => switch_tab_to(tab + 1),
-                Command::Launch { role, url } => launch(role, &url),
+                Command::Jump { session: Some(name), tab, pane } => calls::switch_session(name, tab, pane),
+                Command::Jump { pane: Some(id), .. } => calls::focus_terminal(id),
+                Command::Jump { tab, .. } => calls::focus_tab(tab),
+                Command::Launch { role, url } => launch(role, url),
                 Command::Float { title, argv } => float(&title, &argv),
                 Command::Bind(bindings) => {
                     self.keys.want(bindings);
                     self.bind();
                 }
                 Command::Hold { pane, on } => self.holds.set(pane, on).into_iter().for_each(|event| self.report(event)),
-                Command::Type { pane, text } => write_chars_to_pane_id(&text, PaneId::Terminal(pane)),
-                Command::Reload => self.ids.iter().for_each(|ids| reload_plugin_with_id(ids.plugin_id)),
+                Command::Type { pane, text } => calls::type_into(pane, text),
+                Command::Reload => self.ids.iter().for_each(|ids| calls::reload(ids.plugin)),
                 Command::Close if self.role == Role::Sidebar => {}
                 Command::Close => {
                     self.report(wire::Event::Closed);
                     // Events still come for a moment, and must not announce it again.
                     self.ids = None;
-                    close_self();
+                    calls::close_self();
                 }
             }
         }
     }
 
     fn bind(&mut self) {
-        if let Some(outcome) = self.ids.as_ref().and_then(|ids| self.keys.bind(ids.plugin_id)) {
+        if let Some(outcome) = self.ids.as_ref().and_then(|ids| self.keys.bind(ids.plugin)) {
             self.report(outcome);
         }
     }
 
     fn report(&self, event: wire::Event) {
         let Some(ids) = &self.ids else { return };
-        let report = wire::Report { plugin: ids.plugin_id, client: ids.client_id.into(), role: self.role, event };
-        cli_pipe_output(PIPE, &serde_json::to_string(&report).unwrap_or_default());
+        let report = wire::Report { plugin: ids.plugin, client: ids.client, role: self.role, event };
+        calls::pipe_out(PIPE, serde_json::to_string(&report).unwrap_or_default());
     }
 }
 
-fn launch(role: Role, url: &str) {
-    let configuration = BTreeMap::from([(ROLE.to_owned(), role.name().to_owned())]);
+fn launch(role: Role, url: String) {
+    let setting = Pair { name: ROLE.into(), value: role.name().into() };
     match role {
-        Role::Keys => load_new_plugin(url, configuration, true, false),
-        _ => drop(open_plugin_pane_floating(url, configuration, place(role), BTreeMap::new())),
+        Role::Keys => calls::load_hidden_plugin(url, setting),
+        _ => calls::float_plugin(url, setting, place(role)),
     }
 }
 
 fn float(title: &str, argv: &[String]) {
     let Some((program, args)) = argv.split_first() else { return };
-    let command = CommandToRun::new_with_args(program, args.to_vec());
-    if let Some(PaneId::Terminal(id)) = open_command_pane_floating(command, place(Role::Switcher), BTreeMap::new()) {
-        rename_terminal_pane(id, title);
+    if let Some(pane) = calls::float_command(program, args, place(Role::Switcher)) {
+        calls::rename(pane, title);
     }
 }
 
-fn place(role: Role) -> Option<FloatingPaneCoordinates> {
-    let sides = if role == Role::Switcher { ["10%", "10%", "80%", "80%"] } else { ["0", "10%", "32", "80%"] };
-    let [x, y, width, height] = sides.map(|side| Some(side.to_owned()));
-    FloatingPaneCoordinates::new(x, y, width, height, None, None)
+fn place(role: Role) -> Place {
+    let percent = |amount| Length { is_percent: true, amount };
+    let cells = |amount| Length { is_percent: false, amount };
+    let (x, width) = if role == Role::Switcher { (percent(10), percent(80)) } else { (cells(0), cells(32)) };
+    Place { x, y: percent(10), width, height: percent(80) }
 }
