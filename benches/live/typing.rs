@@ -7,8 +7,8 @@ use zentry_test_support::{Sandbox, results, sandbox};
 use crate::fleet::{Fleet, Host, Shape};
 use crate::tap::Tap;
 
-const ROUNDS: usize = 4;
-const KEYS_A_ROUND: usize = 40;
+const ROUNDS: usize = 10;
+const KEYS_A_ROUND: usize = 20;
 const PANES_A_ROUND: usize = 8;
 
 struct Trial<'a> {

@@ -1,12 +1,13 @@
 //! The rows as the sidecar last told them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use zentry_wire::plugin::{Context, History, KeyAction, Row, Update};
 
 #[derive(Debug, Default)]
 pub struct Board {
-    rows: BTreeMap<String, Row>,
+    /// In the sidebar's order, since it is drawn far more often than they change.
+    rows: Vec<Row>,
     tasks: BTreeMap<String, Row>,
     pub context: Context,
     /// `None` until the sidecar has answered a search.
@@ -15,25 +16,34 @@ pub struct Board {
 
 impl Board {
     pub fn apply(&mut self, update: Update) {
-        if update.reset {
-            self.rows.clear();
-            self.tasks.clear();
+        if update == Update::default() {
+            return;
         }
-        for id in &update.gone {
-            self.rows.remove(id);
-            self.tasks.remove(id);
-        }
+        let outdated: BTreeSet<&String> = update.rows.iter().map(|row| &row.id).chain(&update.gone).collect();
+        let stays = |id: &String| !update.reset && !outdated.contains(id);
+        let mut rows = std::mem::take(&mut self.rows);
+        rows.retain(|row| stays(&row.id));
+        self.tasks.retain(|id, _| stays(id));
         for row in update.rows {
-            if row.task.is_some() { &mut self.tasks } else { &mut self.rows }.insert(row.id.clone(), row);
+            match row.task {
+                Some(_) => drop(self.tasks.insert(row.id.clone(), row)),
+                None => rows.push(row),
+            }
         }
         if let Some(context) = update.context {
             self.context = context;
         }
+        rows.sort_by(|a, b| self.place(a).cmp(&self.place(b)));
+        self.rows = rows;
+    }
+
+    fn place<'a>(&self, row: &'a Row) -> impl Ord + use<'a> {
+        (self.is_elsewhere(row), &row.session, row.group.is_empty(), &row.group, row.tab, row.pane, &row.id)
     }
 
     /// Those that are panes.
     pub fn rows(&self) -> impl Iterator<Item = &Row> {
-        self.rows.values()
+        self.rows.iter()
     }
 
     pub fn tasks(&self) -> impl Iterator<Item = &Row> {

@@ -5,7 +5,7 @@ use zentry_wire::plugin::{HEARTBEAT, STOPPED_ON_PURPOSE};
 
 /// A live sidecar answers a newly shown instance well within this.
 const FIRST_ANSWER: Millis = 450;
-const SILENCE: Millis = HEARTBEAT * 2;
+const SILENCE: Millis = HEARTBEAT + 1000;
 const WHILE_AWAY: Millis = 500;
 const RETRY: Millis = 3000;
 
@@ -52,7 +52,7 @@ impl Presence {
     /// How long it may go unchecked. The extra lets two heartbeats pass for each check.
     pub fn patience(&self, now: Millis) -> Millis {
         let left = self.heard.and(SILENCE.checked_sub(self.silence(now)));
-        left.map_or(WHILE_AWAY, |left| left + HEARTBEAT / 4)
+        left.map_or(WHILE_AWAY, |left| left + 2 * HEARTBEAT - SILENCE + 100)
     }
 
     fn is_stopped(&self) -> bool {

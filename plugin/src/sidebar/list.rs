@@ -35,11 +35,7 @@ pub enum Item<'a> {
 
 /// Spread out if that fits in `room` lines, else packed.
 pub fn items<'a>(scene: &Scene<'a>, open_menu: Option<&str>, room: usize) -> Vec<Item<'a>> {
-    let board = scene.board;
-    let mut rows: Vec<&Row> = board.rows().collect();
-    rows.sort_by_key(|row| {
-        (board.is_elsewhere(row), &row.session, row.group.is_empty(), &row.group, row.tab, row.pane)
-    });
+    let rows: Vec<&Row> = scene.board.rows().collect();
     let roomy = rows.len() <= room && lay_out(scene, &rows, None, true).len() <= room;
     lay_out(scene, &rows, open_menu, roomy)
 }

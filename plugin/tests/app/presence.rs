@@ -9,7 +9,7 @@ const START: Command = Command::StartSidecar { even_if_stopped: false };
 #[test]
 fn a_silent_sidecar_is_started_and_its_rows_are_withheld_until_it_speaks() {
     let mut pane = Pane::new(Role::Sidebar, (60, 20), fleet());
-    pane.now += 2000;
+    pane.now += 2500;
     assert!(pane.send(Input::Timer).contains(&START));
     assert!(!pane.send(Input::Timer).contains(&START));
     assert!(pane.text().contains("sidecar is away") && !pane.text().contains("alpha"));

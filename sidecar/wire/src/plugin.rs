@@ -15,7 +15,7 @@ pub const KEY_PIPE: &str = "zentry-key";
 /// The plugin configuration key whose value is a [`Role`]'s name.
 pub const ROLE: &str = "role";
 /// A shown instance hears from a live sidecar at least this often.
-pub const HEARTBEAT: Millis = 1000;
+pub const HEARTBEAT: Millis = 1500;
 
 /// A hold on a pane is renewed this often, and lapses after a few times as long.
 pub const HOLD_RENEWAL: Millis = 500;

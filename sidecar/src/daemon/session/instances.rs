@@ -92,7 +92,8 @@ impl Session {
                 all: self.show_all,
                 returning: view.returning.iter().filter(|name| **name == session).count(),
                 session,
-                focused: self.focused_entry(address.client),
+                // A move between panes that have no row must cost no drawing.
+                focused: self.focused_entry(address.client).filter(|id| view.rows.iter().any(|row| row.id == *id)),
                 warnings: view.warnings.clone(),
                 keys,
             };

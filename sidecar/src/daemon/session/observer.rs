@@ -23,6 +23,8 @@ const QUIET_SCREENS: Duration = Duration::from_secs(3);
 const UNVISITED_SCREENS: Duration = Duration::from_secs(30);
 /// Zellij needs a moment to take in what a pane has printed.
 const PARSING: Duration = Duration::from_millis(10);
+/// Zellij is busy for about this long after a pane has opened or a client has moved, and a person waits for it.
+const REARRANGING: Duration = Duration::from_millis(50);
 
 #[derive(Debug)]
 struct Read {
@@ -45,6 +47,8 @@ pub struct Observer {
     looked: Instant,
     /// Since when there has been cause for a look.
     stirred: Option<Instant>,
+    /// When the session first told of a change since the last look.
+    moved: Option<Instant>,
     listed: Option<Instant>,
     clients_listed: Option<Instant>,
     survey: Option<Survey>,
@@ -67,6 +71,7 @@ impl Observer {
             focus: Default::default(),
             looked: Instant::now(),
             stirred: None,
+            moved: None,
             listed: None,
             clients_listed: None,
             survey: None,
@@ -82,6 +87,7 @@ impl Observer {
     /// Something has changed in the session's tabs or panes.
     pub fn list_again(&mut self) {
         self.listed = None;
+        self.moved.get_or_insert_with(Instant::now);
     }
 
     /// `is_told` says that something will call [`Self::list_again`] when a client moves.
@@ -104,6 +110,7 @@ impl Observer {
             }
         }
         let soonest = (self.looked + LOOK).max(self.stirred.map_or(now, |stirred| stirred + PARSING));
+        let soonest = self.moved.map_or(soonest, |moved| soonest.max(moved + REARRANGING));
         if Instant::now() < soonest {
             tokio::time::sleep_until(soonest.into()).await;
         }
@@ -123,7 +130,7 @@ impl Observer {
         let (now, server) = (Instant::now(), self.server);
         let wanted: Vec<u32> = wanted.iter().filter(|key| key.server == server).map(|key| key.pane).collect();
         let mut facts = Vec::new();
-        (self.looked, self.stirred) = (now, None);
+        (self.looked, self.stirred, self.moved) = (now, None, None);
         self.watch.poll_output(now, &mut facts);
 
         // An agent that prints may have changed its title, which only the list of panes tells.
