@@ -13,6 +13,8 @@ pub struct Shape {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Host {
     Zentry,
+    /// Zentry's layout with no sidecar, and a plugin that does nothing.
+    Inert,
     Bare,
 }
 
@@ -34,9 +36,17 @@ impl<'a> Fleet<'a> {
         sandbox.tabs(&["pane".into()].into_iter().chain((0..shape.tabs - 1).map(tab)).collect::<Vec<String>>());
         let client = match host {
             Host::Zentry => sandbox.attach(session),
+            Host::Inert => {
+                sandbox.write("inert.wasm", wat::parse_str(include_str!("inert.wat")).unwrap());
+                let plugin = format!("ZENTRY_PLUGIN={}", sandbox.path("inert.wasm").display());
+                sandbox.terminal(&["env", &plugin, "zentry", "-s", session])
+            }
             Host::Bare => sandbox.terminal(&["zellij", "-s", session]),
         };
         client.expect("ready$");
+        if host == Host::Inert {
+            assert!(sandbox.zentry(&["sidecar", "stop"]).status.success());
+        }
         let idle = working.split_off(shape.working);
         working.iter().for_each(|agent| agent.tell("working"));
         for (agents, status) in [(&working, "busy"), (&idle, "idle")] {

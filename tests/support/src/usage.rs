@@ -18,6 +18,16 @@ pub fn cpu_percent<const N: usize>(groups: [&[u64]; N], window: impl FnOnce()) -
     std::array::from_fn(|at| Some((spent(groups[at])? - before[at]?) * 100.0 / start.elapsed().as_secs_f64()))
 }
 
+/// The CPU time so far of each live thread whose name starts so, in all.
+pub fn thread_ms(pid: u64, prefix: &str) -> Option<f64> {
+    let spent = |thread: fs::DirEntry| {
+        let read = |name: &str| fs::read_to_string(thread.path().join(name)).ok();
+        read("comm").filter(|name| name.starts_with(prefix))?;
+        read("schedstat")?.split(' ').next()?.parse::<f64>().ok()
+    };
+    Some(fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten().filter_map(spent).sum::<f64>() / 1e6)
+}
+
 fn mib(pid: u64, field: &str) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
     Some(status.split_once(field)?.1.split_whitespace().next()?.parse::<f64>().ok()? / 1024.0)
