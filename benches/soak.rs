@@ -34,6 +34,8 @@ fn main() {
     let case = format!("{minutes} minutes, {} agents come and go", samples.len() * 2);
     let memory = format!("{early_mib:.2}, then {late_mib:.2} MiB");
     results::row(&format!("{case}: heap"), "flat within 0.5 MiB", &memory, late_mib <= early_mib + FLAT_MIB);
+    let course: Vec<String> = samples.chunks(sixth).map(|part| format!("{:.2}", medians(part).0)).collect();
+    results::row("  by sixths", "", &course.join(", "), None);
     let open = format!("{early_open}, then {late_open}");
     results::row(&format!("{case}: descriptors"), "flat", &open, late_open <= early_open);
 }

@@ -25,7 +25,7 @@ pub fn logs(store: &Store, id: Option<&str>, since: Millis, cache: &mut Cache) -
     let mut cached = 0;
     for (path, stamps) in paths.iter().zip(stamps) {
         match stamps {
-            Ok((own, companion)) if own.modified().max(companion.map_or(0, Stamp::modified)) < since => {}
+            Ok(stamps) if modified(stamps) < since => {}
             Ok(stamps) => match cache.entries.get(&*key(path)).filter(|entry| entry.stamps == stamps) {
                 Some(entry) => {
                     conversations.extend(conversation(store, path, entry.about.clone(), cache));
@@ -62,6 +62,10 @@ pub fn logs(store: &Store, id: Option<&str>, since: Millis, cache: &mut Cache) -
 
 pub fn key(path: &Path) -> Cow<'_, str> {
     path.to_str().map_or_else(|| path.to_string_lossy(), Cow::Borrowed)
+}
+
+pub fn modified((own, companion): (Stamp, Option<Stamp>)) -> Millis {
+    own.modified().max(companion.map_or(0, Stamp::modified))
 }
 
 fn stamps_of(format: &Format, path: &Path) -> io::Result<(Stamp, Option<Stamp>)> {

@@ -138,6 +138,12 @@ impl Store {
         listing
     }
 
+    /// As [`Self::list`], for one who asks again and again: the cache forgets what has grown too old.
+    pub fn recent(&self, since: Millis, cache: &mut Cache) -> Vec<Conversation> {
+        cache.entries.retain(|_, entry| list::modified(entry.stamps) >= since);
+        self.list(since, cache).conversations
+    }
+
     /// The error says why it cannot be read yet.
     pub fn locate(&self, id: &str) -> Result<Conversation> {
         ensure!(pattern::is_plain(id), "`{}` is not a conversation's id; see `zentry history`", text::title(id));

@@ -202,6 +202,16 @@ fn a_list_can_be_limited_to_recent_files_and_an_absent_id_says_why() {
 }
 
 #[test]
+fn following_the_recent_conversations_does_not_pile_up_the_old_ones() {
+    let home = Scratch::with_stores();
+    let early = std::time::UNIX_EPOCH + std::time::Duration::from_millis(5);
+    File::open(home.find(&["01a2aca9-1c8d"])).unwrap().set_modified(early).unwrap();
+    let (store, mut cache) = (store(&home, "pi"), Cache::default());
+    assert_eq!((store.recent(5, &mut cache).len(), cache.entries.len()), (2, 2));
+    assert_eq!((store.recent(6, &mut cache).len(), cache.entries.len()), (1, 1));
+}
+
+#[test]
 fn an_approval_that_may_be_granted_unseen_does_not_block_at_once() {
     let home = Scratch::with_stores();
     let mut tail = follow(&home, "grok", "01a2acb6-4a84");

@@ -35,7 +35,7 @@ impl Leads {
             return None;
         }
         let start = Instant::now();
-        let mut recent = store.list(clock::now().saturating_sub(RECENT), &mut self.cache).conversations;
+        let mut recent = store.recent(clock::now().saturating_sub(RECENT), &mut self.cache);
         self.took = start.elapsed();
         recent.retain(|found| !found.is_subagent && subjects.iter().any(|subject| subject.cwd == found.cwd));
         self.tails.retain(|id, _| recent.iter().any(|found| found.id == *id));
