@@ -16,8 +16,9 @@ use zentry_wire::{Code, Error, State};
 use super::subject::exited;
 use super::{Call, Patience, Subject};
 use crate::daemon::core::Handle;
+use crate::daemon::session::UNVISITED_SCREENS;
 
-/// In case output goes untold, as it does on a system that cannot stat a pane's terminal.
+/// For a change with no output told: a scroll, or a system that cannot stat a pane's terminal.
 const QUIET_PANE: Duration = Duration::from_secs(2);
 const TASK_INTERVAL: Duration = Duration::from_millis(200);
 /// Output is told a moment before Zellij has drawn all of it.
@@ -69,10 +70,17 @@ fn end_of(handle: &Handle, subject: &Subject) -> Option<Error> {
 
 async fn follow(handle: Handle, subject: Subject, printed: watch::Sender<Printed>, stirred: Arc<Notify>) {
     let (mut whole_due, mut was_stirred) = (Some(Instant::now()), true);
+    let mut read_at = Instant::now();
     loop {
         // First, so that a command's last words are read after its end is known.
         let (end, last) = (end_of(&handle, &subject), printed.borrow().clone());
-        let screen = subject.read(false).await.map_or(last.screen.clone(), Arc::from);
+        let is_quiet = !was_stirred && whole_due.is_none() && end.is_none() && read_at.elapsed() < UNVISITED_SCREENS;
+        let screen = if is_quiet && subject.is_undisturbed().await {
+            last.screen.clone()
+        } else {
+            read_at = Instant::now();
+            subject.read(false).await.map_or(last.screen.clone(), Arc::from)
+        };
         if screen != last.screen || was_stirred {
             whole_due.get_or_insert(Instant::now() + SCROLLBACK_INTERVAL);
         }
@@ -86,7 +94,9 @@ async fn follow(handle: Handle, subject: Subject, printed: watch::Sender<Printed
             Subject::Pane(_) if was_stirred => AFTERGLOW,
             Subject::Pane(_) => whole_due.map_or(QUIET_PANE, |due| due - Instant::now()),
         };
-        sleep(Duration::from_millis(20)).await;
+        if was_stirred {
+            sleep(Duration::from_millis(20)).await;
+        }
         was_stirred = timeout(pause, stirred.notified()).await.is_ok();
         if printed.is_closed() {
             let (id, printed) = (subject.id(), printed.clone());

@@ -95,6 +95,12 @@ impl Subject {
         if has_ended { Err(exited(&self.target())) } else { Ok(()) }
     }
 
+    /// Whether its screen can be taken to be as it was.
+    pub async fn is_undisturbed(&self) -> bool {
+        let Self::Pane(pane) = self else { return false };
+        pane.ask(|pane, reply| Input::IsUndisturbed { pane, reply }).await.unwrap_or(false)
+    }
+
     pub async fn read(&self, scrollback: bool) -> Result<String, Error> {
         let dump = if scrollback { Dump::Scrollback } else { Dump::Screen };
         let text = match self.clone() {

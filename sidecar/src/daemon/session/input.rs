@@ -29,6 +29,11 @@ pub enum Input {
         pane: u32,
         reply: oneshot::Sender<bool>,
     },
+    /// Answered without asking Zellij.
+    IsUndisturbed {
+        pane: u32,
+        reply: oneshot::Sender<bool>,
+    },
     Type {
         pane: u32,
         text: String,
@@ -57,6 +62,7 @@ impl Session {
         match input {
             Input::Dump { pane, dump, reply } => drop(reply.send(self.connection.dump(pane, dump).await?)),
             Input::IsScrolled { pane, reply } => drop(reply.send(self.is_scrolled(pane).await?)),
+            Input::IsUndisturbed { pane, reply } => drop(reply.send(self.observer.is_undisturbed(pane))),
             // Whoever asked has been told that it failed.
             Input::Type { reply, .. } if reply.is_closed() => {}
             Input::Type { pane, text, reply } => self.type_into(pane, text, reply).await?,

@@ -34,6 +34,7 @@ use crate::{clock, config, os};
 use instances::Instances;
 use keys::Keys;
 use observer::Observer;
+pub use observer::UNVISITED_SCREENS;
 use upgrade::Upgrade;
 
 /// A new session's own client should connect first, and so get the first client id.

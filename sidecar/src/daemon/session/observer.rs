@@ -20,7 +20,7 @@ const CLIENTS: Duration = Duration::from_secs(10);
 /// Resizing and scrolling change a screen with no output.
 const QUIET_SCREENS: Duration = Duration::from_secs(3);
 /// In a tab that nobody is in, only a script can do either.
-const UNVISITED_SCREENS: Duration = Duration::from_secs(30);
+pub const UNVISITED_SCREENS: Duration = Duration::from_secs(30);
 /// Zellij needs a moment to take in what a pane has printed.
 const PARSING: Duration = Duration::from_millis(10);
 /// Zellij is busy for about this long after a pane has opened or a client has moved, and a person waits for it.
@@ -167,14 +167,21 @@ impl Observer {
 
     fn is_screen_due(&self, pane: u32, now: Instant, full: bool) -> bool {
         let Some(read) = self.screens.get(&pane) else { return true };
-        let is_visited = || {
-            let row = self.panes.iter().find(|row| row.id == PaneId::Terminal(pane));
-            row.and_then(|row| self.tab_of(row)).is_none_or(|tab| tab.active)
-        };
         let is_quietly_due = || {
-            now >= read.at + QUIET_SCREENS && (!read.is_settled || now >= read.at + UNVISITED_SCREENS || is_visited())
+            now >= read.at + QUIET_SCREENS
+                && (!read.is_settled || now >= read.at + UNVISITED_SCREENS || self.is_visited(pane))
         };
         self.watch.is_fresh(pane, now).unwrap_or(full) || is_quietly_due()
+    }
+
+    fn is_visited(&self, pane: u32) -> bool {
+        let row = self.panes.iter().find(|row| row.id == PaneId::Terminal(pane));
+        row.and_then(|row| self.tab_of(row)).is_none_or(|tab| tab.active)
+    }
+
+    /// It is known to print nothing, and nobody is there to scroll it.
+    pub fn is_undisturbed(&self, pane: u32) -> bool {
+        self.watch.is_fresh(pane, Instant::now()) == Some(false) && !self.is_visited(pane)
     }
 
     /// Says whether anything may have changed.
