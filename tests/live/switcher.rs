@@ -102,7 +102,7 @@ fn settings_are_saved_with_the_files_comments_and_edits_apply_live() {
 }
 
 #[test]
-fn it_takes_letters_of_any_script_and_wears_zellijs_theme() {
+fn it_takes_typed_and_pasted_letters_of_any_script_and_wears_zellijs_theme() {
     let sandbox = sandbox!();
     let styles = ["text_unselected", "list_selected", "exit_code_error", "exit_code_success"];
     let colours = "base 250 250 250; background 0; emphasis_0 255 101 1; emphasis_1 6; emphasis_2 2; emphasis_3 201;";
@@ -118,6 +118,6 @@ fn it_takes_letters_of_any_script_and_wears_zellijs_theme() {
 
     open(&sandbox, &client);
     client.press(&["C-r"]);
-    client.type_text("База-日本é\r");
+    client.type_text("База-日\x1b[200~本é\x1b[201~\r");
     sandbox.expect("База-日本é", "topic", "alpha");
 }
