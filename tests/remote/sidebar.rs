@@ -73,7 +73,8 @@ fn a_jump_opens_a_window_on_the_pane_which_closes_when_it_is_left() {
 
     near.json(&["focus", "home:2"]);
     near.expect("box/work:2", "watched", false);
-    assert_eq!(near.json(&["status", "--all"])["agents"].as_array().unwrap().len(), 4);
+    let panes = || near.json(&["status", "--all"])["agents"].as_array().unwrap().len();
+    until("the window gone", panes, |count| *count == 4);
     alpha.finish_turn(&near);
     assert_eq!(expect_events(&near, 2)[1]["event"], "done");
 
