@@ -67,8 +67,8 @@ fn round(sandbox: &Sandbox, client: &Client<'_>, number: usize) {
     ];
     for agent in &agents {
         client.press(&["M-n"]);
-        let prompts = || client.screen().lines().flat_map(|line| line.split('│')).filter(is_prompt).count();
-        until("a new shell", prompts, |count| *count == 2);
+        let prompts = |screen: &str| screen.lines().flat_map(|line| line.split('│')).filter(is_prompt).count();
+        until("a new shell", || client.screen(), |screen| prompts(screen) == 2);
         client.type_text(&format!("{}; exit\r", agent.command()));
         agent.expect(sandbox, "idle");
     }
