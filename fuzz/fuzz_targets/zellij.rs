@@ -36,8 +36,8 @@ async fn answer<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Option<String
 
 fn check_listings(text: &str) {
     let lines: Vec<String> = [HEADER].into_iter().chain(text.lines()).map(String::from).collect();
-    assert!(listing::panes(&lines).map_or(true, |rows| rows.len() == lines.len() - 1));
-    assert!(listing::clients(&format!("CLIENT_ID\n{text}")).unwrap().len() <= text.lines().count());
+    assert!(listing::panes(&lines).is_none_or(|rows| rows.len() == lines.len() - 1));
+    assert!(listing::clients(&format!("CLIENT_ID\n{text}")).len() <= text.lines().count());
     if let Ok(details) = serde_json::from_str::<Vec<PaneDetail>>(text) {
         let seats = listing::seats(&details);
         assert_eq!(seats.len(), details.iter().filter(|detail| !detail.is_plugin).count());
@@ -45,10 +45,9 @@ fn check_listings(text: &str) {
     }
 
     let (tab, title) = text.split_once('\n').unwrap_or(("", text));
-    // A tab whose name holds a pane's id and type cannot be told from the pane.
-    if !tab.contains("  terminal") && !tab.contains("  plugin") {
-        let row = format!("3  0  {tab}  terminal_7  terminal  {title}  true  false  false");
-        let row = listing::panes(&[HEADER.into(), row]).unwrap().remove(0);
+    let row = format!("3  0  {tab}  terminal_7  terminal  {title}  true  false  false");
+    // One that could be read in two ways is left to the JSON.
+    if let Some(row) = listing::panes(&[HEADER.into(), row]).and_then(|mut rows| rows.pop()) {
         assert_eq!((row.tab, row.id, row.title.trim()), (3, PaneId::Terminal(7), title.trim()));
         assert_eq!((row.focused, row.floating, row.exited), (true, false, false));
     }

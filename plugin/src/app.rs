@@ -164,6 +164,7 @@ impl App {
             (Order::Type { pane, text }, _) => {
                 self.commands.extend([Command::Type { pane, text }, Command::Report(Event::Typed)]);
             }
+            (Order::FindPids(panes), _) => self.commands.push(Command::FindPids(panes)),
             (Order::Reload, _) => self.commands.push(Command::Reload),
             (Order::Close, _) => self.commands.push(Command::Close),
             (Order::Preview(preview), Surface::Switcher(switcher)) => switcher.preview = preview,

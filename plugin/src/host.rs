@@ -72,6 +72,7 @@ pub enum Command {
         pane: u32,
         on: bool,
     },
+    FindPids(Vec<u32>),
     Type {
         pane: u32,
         text: String,

@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use zentry_wire::request::{MAX_REQUEST, Origin};
 use zentry_wire::{Code, Error, Greeting, PROTOCOL, Reply, Request};
 
-use crate::zellij::PANE_VARIABLES;
+use crate::zellij::{PANE_VARIABLES, sessions};
 use crate::{clock, os, paths};
 
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -64,8 +64,10 @@ impl Sidecar {
             bail!(Error::new(Code::SidecarUnavailable, message));
         }
         paths::make_private(&paths::runtime_dir())?;
-        let Ok(stream) = UnixStream::connect(&path) else { return Ok(None) };
-        stream.set_read_timeout(Some(PATIENCE))?;
+        sessions::register_folder();
+        // On macOS the time-out cannot be set once the other end has closed.
+        let connected = UnixStream::connect(&path).and_then(|it| it.set_read_timeout(Some(PATIENCE)).map(|()| it));
+        let Ok(stream) = connected else { return Ok(None) };
         let mut stream = BufReader::new(stream);
         let greeting = read_line(&mut stream)?.map(|line| serde_json::from_str(&line)).transpose();
         Ok(greeting

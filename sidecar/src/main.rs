@@ -1,5 +1,6 @@
 //! The `zentry` binary: the command line, and the sidecar that it starts.
 
+mod background;
 mod callers;
 mod cli;
 mod client;

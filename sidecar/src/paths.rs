@@ -2,12 +2,16 @@
 
 use std::env;
 use std::fs::DirBuilder;
+use std::hash::Hasher;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
 
-/// Tells programs that speak to the socket themselves where it is.
+use crate::os;
+
+/// Tells the programs in a session where the socket is.
 pub const SOCKET_VARIABLE: &str = "ZENTRY_SOCKET_PATH";
 
 /// A variable that holds an absolute path, as XDG requires.
@@ -52,11 +56,31 @@ pub fn log_file() -> PathBuf {
     state_dir().join("sidecar.log")
 }
 
+/// It does not follow `TMPDIR`, which sandboxes and `nix-shell` change: each value would get a sidecar of its own.
 pub fn runtime_dir() -> PathBuf {
-    match from_env("XDG_RUNTIME_DIR") {
-        Some(runtime) => runtime.join("zentry"),
-        None => env::temp_dir().join(format!("zentry-{}", uid())),
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let named = from_env("XDG_RUNTIME_DIR").map(|runtime| runtime.join("zentry"));
+        let inherited = || Some(from_env(SOCKET_VARIABLE)?.parent()?.to_owned());
+        named.or_else(inherited).unwrap_or_else(default_runtime_dir)
+    });
+    FOLDER.clone()
+}
+
+fn default_runtime_dir() -> PathBuf {
+    let temp = os::system().temp_dir();
+    // Another home has other settings and agents.
+    if os::account_home().is_some_and(|own| own != home()) {
+        return temp.join(format!("zentry-{}-{}", uid(), short_hash(&home())));
     }
+    let of_login = os::system().login_runtime_dir().map(|runtime| runtime.join("zentry"));
+    of_login.unwrap_or_else(|| temp.join(format!("zentry-{}", uid())))
+}
+
+/// For a file name that stands for a path.
+pub fn short_hash(path: &Path) -> String {
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(path.components().as_path().as_os_str().as_encoded_bytes());
+    format!("{:08x}", hasher.finish() as u32)
 }
 
 pub fn socket() -> PathBuf {

@@ -184,6 +184,10 @@ impl Plugin {
                 }
                 Command::Hold { pane, on } => self.holds.set(pane, on).into_iter().for_each(|event| self.report(event)),
                 Command::Type { pane, text } => calls::type_into(pane, text),
+                Command::FindPids(panes) => {
+                    let pids = panes.into_iter().filter_map(|pane| Some((pane, calls::pid_of(pane)?)));
+                    self.report(wire::Event::Pids(pids.collect()));
+                }
                 Command::Reload => self.ids.iter().for_each(|ids| calls::reload(ids.plugin)),
                 Command::Close if self.role == Role::Sidebar => {}
                 Command::Close => {

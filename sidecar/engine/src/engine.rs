@@ -180,6 +180,11 @@ impl Engine {
         target::caller_session(&self.sessions, origin)
     }
 
+    pub fn pane_with_first_process(&self, server: u32, pid: u32) -> Option<PaneKey> {
+        let mut panes = self.sessions.get(&server)?.keyed_panes(server);
+        panes.find(|(_, pane)| pane.first_process() == Some(pid)).map(|(key, _)| key)
+    }
+
     pub fn explain(&self, entry: Entry) -> Result<Explanation, Error> {
         let key = Place::parse(&entry.id).and_then(Place::pane);
         let pane = key.and_then(|key| self.sessions.get(&key.server)?.panes.get(&key.pane));

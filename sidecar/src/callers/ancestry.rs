@@ -51,10 +51,10 @@ impl Link {
     }
 }
 
-/// `entries` are the panes that the sidecar knows, if one runs.
-pub fn resolve(pid: u32, entries: &[Entry], catalog: &Catalog) -> Whereabouts {
+/// `pane` is the one whose first process `pid` descends from, and `entries` are all panes, if a sidecar knows them.
+pub fn resolve(pid: u32, pane: Option<PaneKey>, entries: &[Entry], catalog: &Catalog) -> Whereabouts {
     let chain: Vec<Link> = os::lineage(pid).map(|pid| Link { pid, argv: processes::argv(pid) }).collect();
-    let environment = processes::environment(pid);
+    let environment = processes::first_environment(chain.iter().map(|link| link.pid));
     let agent_with = |link: &Link| entries.iter().find(|entry| entry.agent.is_some() && entry.pid == Some(link.pid));
     let daemon_of = |link: &Link| catalog.manifests().find(|manifest| manifest.identity.is_daemon(&link.argv));
     // Whichever is nearest: an agent may have been started from another's shell tool.
@@ -68,7 +68,7 @@ pub fn resolve(pid: u32, entries: &[Entry], catalog: &Catalog) -> Whereabouts {
             let in_tmux = || by_thread_in_tmux(manifest, thread.as_deref()?, &environment);
             (entry.and_then(terminal_of).or_else(in_tmux), entry)
         }
-        None => (by_ancestry(&chain, entries), nearest.and_then(agent_with)),
+        None => (by_ancestry(&chain, pane, entries), nearest.and_then(agent_with)),
     };
     let mut found = Whereabouts { origin, thread, ..Whereabouts::default() };
     let own = found.pane().and_then(|id| entries.iter().find(|entry| entry.id == id));
@@ -107,23 +107,22 @@ fn terminal_of(entry: &Entry) -> Option<Terminal> {
     Some(Terminal::Zellij { server_pid: server, session_name: entry.session.clone(), pane_id: pane })
 }
 
-/// A pane's first process has the pane's true variables; anything below it may have been given others.
-fn by_ancestry(chain: &[Link], entries: &[Entry]) -> Option<Terminal> {
-    chain.windows(2).find_map(|pair| {
-        let (first, server) = (&pair[0], &pair[1]);
-        if server.program().starts_with("zellij") && server.argv.iter().any(|arg| arg == "--server") {
-            let mut variables = processes::environment(first.pid);
-            let key = PaneKey { server: server.pid, pane: variables.get("ZELLIJ_PANE_ID")?.parse().ok()? };
+fn by_ancestry(chain: &[Link], pane: Option<PaneKey>, entries: &[Entry]) -> Option<Terminal> {
+    (1..chain.len()).find_map(|at| {
+        let (first, server) = (&chain[at - 1], &chain[at]);
+        // The outermost are the truest: anything below may have been given other variables.
+        let variables = || processes::first_environment(chain[..at].iter().rev().map(|link| link.pid));
+        if let Some(socket) = processes::zellij_server_socket(server.pid) {
+            let unlisted =
+                || Some(PaneKey { server: server.pid, pane: variables().get("ZELLIJ_PANE_ID")?.parse().ok()? });
+            let key = pane.filter(|key| key.server == server.pid).or_else(unlisted)?;
             let listed = entries.iter().find(|entry| entry.id == Place::from(key).to_string());
-            // After a rename, the variable still has the old name.
-            let session_name = listed.map(|entry| entry.session.clone()).or(variables.remove("ZELLIJ_SESSION_NAME"))?;
-            return Some(Terminal::Zellij {
-                server_pid: key.server,
-                session_name: text::path(&session_name),
-                pane_id: key.pane,
-            });
+            // After a rename, the server's command line still has the old name.
+            let started_as = || Some(text::path(&socket.file_name()?.to_string_lossy()));
+            let session_name = listed.map(|entry| entry.session.clone()).or_else(started_as)?;
+            return Some(Terminal::Zellij { server_pid: key.server, session_name, pane_id: key.pane });
         }
-        let panes = tmux::panes_near(&server.program().starts_with("tmux").then(|| processes::environment(first.pid))?);
+        let panes = tmux::panes_near(&server.program().starts_with("tmux").then(variables)?);
         let mut panes = panes.into_iter().map(|listed| listed.pane);
         panes.find(|pane| pane.pane_pid == first.pid && pane.server_pid == server.pid).map(Terminal::Tmux)
     })

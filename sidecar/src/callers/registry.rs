@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use tokio::sync::watch;
 use zentry_wire::caller::Caller;
 
 use crate::state_file;
@@ -35,8 +36,9 @@ impl Registry {
         registry
     }
 
-    pub fn save(&self) {
-        state_file::write(FILE, self).unwrap_or_else(|error| log::warn!("cannot save the callers: {error:#}"));
+    /// What is sent to it is saved.
+    pub fn saver() -> watch::Sender<Self> {
+        state_file::saver(FILE.into())
     }
 
     pub fn get(&self, id: &str) -> Option<&Caller> {

@@ -4,8 +4,9 @@ use std::env;
 
 use anyhow::{Context, Result};
 use serde_json::json;
+use zentry_engine::target::Place;
 use zentry_wire::caller::{Caller, Callers, Terminal};
-use zentry_wire::{Request, Snapshot, UNKNOWN};
+use zentry_wire::{Entry, Request, Snapshot, UNKNOWN};
 
 use super::history;
 use super::identity::Flags;
@@ -47,7 +48,9 @@ fn context(flags: &Flags, output: Output) -> Result<()> {
     let status = Request::Status { target: None, all: true, watch: false, origin: client::origin() };
     let known =
         Sidecar::running()?.map(|mut sidecar| sidecar.ask::<Snapshot>(&status)).transpose()?.unwrap_or_default();
-    let found = ancestry::resolve(std::process::id(), &known.agents, &history::catalog());
+    let own = Sidecar::running()?.and_then(|mut it| it.ask::<Entry>(&Request::PaneStatus { target: None }).ok());
+    let pane = own.and_then(|entry| Place::parse(&entry.id)?.pane());
+    let found = ancestry::resolve(std::process::id(), pane, &known.agents, &history::catalog());
     let mut context =
         json!(callers::accept(flags.identity()?, &found, &Registry::default(), &config::Callers::default())?);
     (context["threadId"], context["isAgent"]) = (json!(found.thread), found.is_agent.into());

@@ -44,6 +44,8 @@ pub struct Core {
     pub outputs: super::scripting::Outputs,
     pub keepsake: Keepsake,
     pub remotes: super::remote::Remotes,
+    /// By their source.
+    pub warnings: BTreeMap<&'static str, Vec<String>>,
     alerts: Alerts,
     /// The last step changed nothing, so none of its effects is still to follow.
     is_settled: bool,
@@ -60,6 +62,8 @@ pub struct Handle {
     pub interest: watch::Receiver<Interest>,
     /// How many sessions have been found and not yet read. It starts at 1, for the search itself.
     pub unread_sessions: watch::Sender<usize>,
+    /// How many callers expect an answer soon.
+    pub unanswered: watch::Sender<usize>,
 }
 
 impl Handle {
@@ -97,6 +101,7 @@ impl Core {
             view: view.subscribe(),
             interest: interest.subscribe(),
             unread_sessions: watch::Sender::new(1),
+            unanswered: watch::Sender::new(0),
         };
         let core = Self {
             engine: Engine::new(Catalog::default(), memory),
@@ -111,6 +116,7 @@ impl Core {
             control: super::control::Control::load(),
             outputs: Default::default(),
             remotes: Default::default(),
+            warnings: BTreeMap::new(),
             alerts: Alerts::new(),
             keepsake: Keepsake::default(),
             is_settled: false,
@@ -143,6 +149,11 @@ impl Core {
     pub fn alert(&mut self, need: Need, entry: &Entry) {
         self.remotes.alerted.note(clock::now(), entry);
         self.alerts.raise(clock::now(), &self.preferences.config, need, entry);
+    }
+
+    pub fn set_warnings(&mut self, source: &'static str, warnings: Vec<String>) {
+        self.warnings.insert(source, warnings);
+        self.refresh();
     }
 
     pub fn is_needed(&mut self) -> bool {

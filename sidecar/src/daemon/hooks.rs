@@ -55,9 +55,7 @@ impl Core {
                 "this runs under an agent's shared daemon, so its pane is not known",
             ));
         }
-        // The pane's first process has its true id; anything below may have been given another.
-        let own_id = |root: &u32| processes::environment(*root).get("ZELLIJ_PANE_ID")?.parse().ok();
-        let pane = PaneKey { server, pane: under_server.last().and_then(own_id).or(origin.pane).ok_or_else(outside)? };
+        let pane = PaneKey { server, pane: origin.pane.ok_or_else(outside)? };
         let job = under_server.iter().rev().take(2).next_back().copied().unwrap_or_default();
         self.step(vec![Fact::Report { pane, report: SelfReport { state, message, name, job } }]);
         self.engine.resolve(&Place::from(pane).to_string(), origin)

@@ -1,6 +1,7 @@
 //! The sidecar: one process for each user, which watches every Zellij session.
 
 mod anywhere;
+mod caller_pane;
 mod control;
 mod core;
 mod details;
@@ -39,6 +40,8 @@ use crate::{clock, install, paths};
 
 /// How long the sidecar stays with no session and no client.
 const LINGER: Duration = Duration::from_secs(5);
+/// How long a stopping sidecar goes on answering what it has been asked.
+const LAST_ANSWERS: Duration = Duration::from_secs(4);
 
 enum Upset {
     SocketRemoved,
@@ -64,6 +67,7 @@ pub fn run() -> Result<()> {
         Ok(why) => log::info!("sidecar ended: {why}"),
         Err(error) => log::error!("sidecar failed: {error:#}"),
     }
+    log::logger().flush();
     outcome.map(drop)
 }
 
@@ -114,8 +118,26 @@ async fn serve(lock: File) -> Result<&'static str> {
             Upset::Ending(why) => break why,
         }
     };
+    let _lock = tenancy.stop_listening();
+    if set_back == 0 {
+        answer_last_callers(&mut core, &handle).await;
+    }
     core.keepsake.keep(core.engine.memory().set_back(set_back, clock::now()));
     Ok(why)
+}
+
+async fn answer_last_callers(core: &mut Core, handle: &Handle) {
+    let mut unanswered = handle.unanswered.subscribe();
+    let serve = async {
+        loop {
+            core.stopping = false;
+            core.run().await;
+        }
+    };
+    tokio::select! {
+        _ = tokio::time::timeout(LAST_ANSWERS, unanswered.wait_for(|count| *count == 0)) => {}
+        () = serve => {}
+    }
 }
 
 /// Waits until the sidecar cannot go on as it is, or is of no more use. It has a standby while it has sessions.

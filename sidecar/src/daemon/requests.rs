@@ -13,7 +13,7 @@ use zentry_wire::status::Screen;
 use zentry_wire::{Action, Code, Entry, Error, Request, Snapshot};
 
 use super::core::{Core, Handle};
-use super::session::{Command, Link};
+use super::session::{Command, Link, check_reachable};
 use super::view::View;
 use super::{anywhere, launches, remote};
 
@@ -41,6 +41,8 @@ pub async fn answer(handle: &Handle, request: Request) -> Result<Value, Error> {
             json(link.ask(|reply| Command::Open { surface, from_pane, reply }).await)
         }
         Request::Report { state, message, name, origin } => {
+            let pane = super::caller_pane::find(handle, origin.ancestors.clone()).await;
+            let origin = Origin { pane: pane.map(|key| key.pane).or(origin.pane), ..origin };
             json(handle.call(move |core| core.hear_report(state, message, name, &origin)).await)
         }
         Request::Fork(request) => json(launches::fork(handle, request).await),
@@ -118,6 +120,7 @@ pub async fn focus(handle: &Handle, target: Option<String>, origin: Origin) -> R
         let flag = server_of(&entry).map(|_| format!(" -s {}", entry.session)).unwrap_or_default();
         let remedy = format!("no client to move to {}; attach with `zentry{flag}`", entry.target);
         let link = core.link(Some(from.ok_or(Error::new(Code::NoClient, remedy))?))?;
+        from.map_or(Ok(()), |from| check_reachable(&entry, from))?;
         core.expect_visit(&entry, from);
         Ok::<_, Error>((entry, link, origin.pane.filter(|_| from == own)))
     };

@@ -14,6 +14,7 @@ use zentry_wire::request::MAX_REQUEST;
 use zentry_wire::{Code, Error, Reply, Request};
 
 use super::core::{Core, Handle};
+use super::discovery::Pending;
 use super::scripting::{self, Events};
 use super::{envelope, remote, requests};
 use crate::{client, paths};
@@ -61,13 +62,15 @@ pub async fn accept(listener: &Listener, handle: &Handle) {
         }
         let (handle, peer) =
             (handle.clone(), peer.and_then(|peer| peer.pid()?.try_into().ok()).filter(|pid| *pid != 0));
+        let unanswered = Some(Pending::new(&handle.unanswered));
         tokio::spawn(async move {
             let count = |core: &mut Core| {
                 core.callers += 1;
                 core.callers
             };
             let crowd = (handle.call(count).await > most).then_some(most);
-            let mut caller = Conversation { stream: &stream, reader: BufReader::new(&stream), handle: &handle, peer };
+            let mut caller =
+                Conversation { stream: &stream, reader: BufReader::new(&stream), handle: &handle, peer, unanswered };
             if let Err(error) = caller.converse(crowd).await {
                 log::debug!("a caller left: {error}");
             }
@@ -97,6 +100,8 @@ struct Conversation<'a> {
     handle: &'a Handle,
     /// The process at the other end, as the kernel names it.
     peer: Option<u32>,
+    /// Keeps a stopping sidecar alive until the caller has its answer, unless it has asked to wait.
+    unanswered: Option<Pending>,
 }
 
 impl Conversation<'_> {
@@ -115,6 +120,7 @@ impl Conversation<'_> {
             if line.trim_ascii().is_empty() {
                 continue;
             }
+            self.unanswered.get_or_insert_with(|| Pending::new(&self.handle.unanswered));
             match self.route(&line).await {
                 // These two are over at once, and one of them is the way out.
                 Ok(Route::Here(request, _))
@@ -131,6 +137,7 @@ impl Conversation<'_> {
                 }
                 Err(error) => reply::<()>(self.stream, Err(error)).await?,
             }
+            self.unanswered = None;
         }
     }
 
@@ -200,6 +207,7 @@ impl Conversation<'_> {
 
     /// Gives up on the work when its caller leaves.
     async fn while_there<T>(&mut self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        self.unanswered = None;
         let left = async {
             self.reader.fill_buf().await?;
             // It may only have closed its sending side, or sent its next request. An empty write tells.

@@ -12,13 +12,14 @@ use super::server;
 use crate::client::Sidecar;
 use crate::paths;
 
-const TRIES: usize = 100;
+/// One every 10 ms, for longer than a stopping sidecar takes to answer its last callers.
+const TRIES: usize = 600;
 
 pub struct Tenancy {
     /// Dropped first, which removes the socket while the lock is still held.
     pub listener: Listener,
     socket_inode: u64,
-    _lock: File,
+    lock: File,
 }
 
 /// `None` if another sidecar holds it.
@@ -35,11 +36,16 @@ pub fn lock() -> Result<Option<File>> {
 impl Tenancy {
     pub fn new(lock: File) -> Result<Self> {
         let listener = server::bind()?;
-        Ok(Self { listener, socket_inode: paths::socket().metadata()?.ino(), _lock: lock })
+        Ok(Self { listener, socket_inode: paths::socket().metadata()?.ino(), lock })
     }
 
     pub fn is_intact(&self) -> bool {
         paths::socket().metadata().is_ok_and(|socket| socket.ino() == self.socket_inode)
+    }
+
+    /// Removes the socket, and keeps the lock.
+    pub fn stop_listening(self) -> File {
+        self.lock
     }
 
     /// The socket that is there now, if any, is another sidecar's.
@@ -54,7 +60,8 @@ impl Tenancy {
             if let Ok(Some(tenancy)) = lock().and_then(|lock| lock.map(Self::new).transpose()) {
                 return Ok(tenancy);
             }
-            Sidecar::running()?.map(Sidecar::stop).transpose()?;
+            // It fails while the folder is being removed.
+            tokio::task::spawn_blocking(|| Sidecar::running()?.map(Sidecar::stop).transpose()).await?.ok();
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
         bail!("cannot listen in {} again", paths::runtime_dir().display())

@@ -1,4 +1,4 @@
-//! Applies edits to the user's settings and manifests as they are saved.
+//! Applies edits to the user's settings and manifests as they are saved. The home may be slow, so a thread reads it.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -6,11 +6,12 @@ use std::time::Duration;
 use zentry_engine::fact::Fact;
 use zentry_wire::plugin::Binding;
 
-use super::core::{Core, Handle};
+use super::core::Handle;
+use super::settings;
 use crate::config::Config;
 use crate::sources::changes::{self, Changes, Stamp};
 use crate::zellij::config::{self as zellij_config, ZellijConfig};
-use crate::{files, install, manifests, paths};
+use crate::{files, install, manifests, paths, state_file};
 
 #[derive(Debug, Default)]
 pub struct Preferences {
@@ -26,6 +27,7 @@ pub struct UserFiles {
     settings: Option<Stamps>,
     manifests: Option<Stamps>,
     last_good: Config,
+    state_warnings: Vec<String>,
 }
 
 /// Says whether any of the files has changed since `known` was taken.
@@ -39,7 +41,7 @@ impl UserFiles {
         let list = manifests::files_in(&paths::manifests_dir());
         if restamp(&mut self.manifests, &list) {
             handle.tell(vec![Fact::Manifests(manifests::load(&list).into())]);
-            handle.post(Core::look_at_integrations);
+            tokio::spawn(settings::look_at_integrations(handle.clone()));
         }
         if restamp(&mut self.settings, &[paths::config_file(), zellij_config::file()]) {
             let preferences = self.preferences();
@@ -51,6 +53,10 @@ impl UserFiles {
             tokio::task::spawn_blocking(move || {
                 install::setup::refresh(sidebar).unwrap_or_else(|error| log::warn!("{error:#}"))
             });
+        }
+        let warnings = state_file::warnings();
+        if std::mem::replace(&mut self.state_warnings, warnings.clone()) != warnings {
+            handle.post(|core| core.set_warnings("the state folder", warnings));
         }
     }
 
@@ -71,10 +77,16 @@ impl UserFiles {
     pub async fn follow(mut self, handle: Handle) {
         let mut changes = Changes::new();
         loop {
-            let linked = files::follow_links(&paths::config_file()).parent().map(PathBuf::from);
-            changes.watch([paths::config_dir(), paths::manifests_dir()].into_iter().chain(linked).collect());
+            let handle = handle.clone();
+            let look = move || {
+                let linked = files::follow_links(&paths::config_file()).parent().map(PathBuf::from);
+                changes.watch([paths::config_dir(), paths::manifests_dir()].into_iter().chain(linked).collect());
+                self.reload(&handle);
+                (self, changes)
+            };
+            let Ok(looked) = tokio::task::spawn_blocking(look).await else { return };
+            (self, changes) = looked;
             changes.wait(Duration::from_secs(2)).await;
-            self.reload(&handle);
         }
     }
 }

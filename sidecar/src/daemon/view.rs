@@ -42,13 +42,14 @@ impl View {
         let task_rows = task_rows.map(|row| Row { controller: core.control.controller(&row.id, None), ..row });
         let rows = listed().map(pane_row).chain(task_rows).collect();
         let skipped = core.engine.catalog().faults.iter().map(|fault| format!("skipped {fault}"));
-        let of_sessions: BTreeSet<&String> = core.sessions.values().flat_map(|session| &session.warnings).collect();
+        let of_sessions = core.sessions.values().flat_map(|session| &session.warnings);
+        let others: BTreeSet<&String> =
+            of_sessions.chain(core.warnings.values().flatten()).chain(&core.launches.warning).collect();
         let warnings = core
             .preferences
             .warnings
             .iter()
-            .chain(of_sessions)
-            .chain(&core.launches.warning)
+            .chain(others)
             .cloned()
             .chain(skipped)
             .chain(core.remotes.warnings())

@@ -46,7 +46,7 @@ impl Outcome {
 
 pub async fn play(chime: Chime, settings: &Sound) -> Outcome {
     let mut outcome = Outcome::default();
-    let listeners = bell::listeners();
+    let listeners = tokio::task::spawn_blocking(bell::listeners).await.unwrap_or_default();
     let all_remote = !listeners.is_empty() && listeners.iter().all(|listener| listener.over_ssh);
     let played = match wav_file(chime, settings.volume) {
         Ok(file) => play_file(chime, settings, &file, all_remote, &mut outcome).await,

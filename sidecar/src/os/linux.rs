@@ -1,22 +1,23 @@
 //! Linux, through `/proc`.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use super::Stat;
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, UpdateKind};
+
+use super::tty_watch::Inotify;
+use super::{Description, Probe, Stat, System, TtyWatch};
 use crate::paths;
 
-/// The kernel stamps a terminal with its last write only when the stamp is about this many seconds old.
-pub const TERMINAL_STAMP_STEP: i64 = 8;
+pub struct Linux;
 
-/// For asking about one process again and again, at half the cost.
-#[derive(Debug)]
-pub struct Probe(File);
+struct StatFile(File);
 
-impl Probe {
-    pub fn new(pid: u32) -> Option<Self> {
+impl StatFile {
+    fn open(pid: u32) -> Option<Self> {
         File::open(format!("/proc/{pid}/stat")).ok().map(Self)
     }
 
@@ -30,7 +31,7 @@ impl Probe {
         (fields[0] != "Z").then(|| read(&fields))?
     }
 
-    pub fn stat(&self) -> Option<Stat> {
+    fn stat(&self) -> Option<Stat> {
         self.fields(|fields| {
             Some(Stat {
                 stopped: fields[0] == "T",
@@ -43,69 +44,132 @@ impl Probe {
     }
 }
 
-/// `None` for a process that has ended, even if nobody has waited for it.
-pub fn stat(pid: u32) -> Option<Stat> {
-    Probe::new(pid)?.stat()
+/// Empty for a process that has ended or is another user's.
+pub(super) fn read(pid: u32, file: &str) -> Vec<u8> {
+    fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default()
 }
 
-pub fn children(pid: u32) -> Vec<u32> {
-    static LISTED: LazyLock<bool> = LazyLock::new(|| Path::new("/proc/thread-self/children").exists());
-    if !*LISTED {
-        return super::children_from_table(pid);
+fn strings(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    bytes.strip_suffix(&[0]).unwrap_or(bytes).split(|byte| *byte == 0)
+}
+
+/// The kernel adds a word to the name of a folder that has been removed, even once another has taken its place.
+fn folder_name(cwd: &Path) -> PathBuf {
+    let removed = cwd.to_str().and_then(|name| name.strip_suffix(" (deleted)")).filter(|_| !cwd.exists());
+    removed.map_or_else(|| cwd.into(), PathBuf::from)
+}
+
+impl System for Linux {
+    fn stat(&self, pid: u32) -> Option<Stat> {
+        StatFile::open(pid)?.stat()
     }
-    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
-    let lists = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok());
-    lists.collect::<String>().split_ascii_whitespace().filter_map(|child| child.parse().ok()).collect()
-}
 
-/// The kernel's short name for it.
-pub fn name(pid: u32) -> Option<String> {
-    Some(fs::read_to_string(format!("/proc/{pid}/comm")).ok()?.trim_end().to_owned())
-}
+    /// Keeping the file open halves the cost.
+    fn probe(&self, pid: u32) -> Option<Probe> {
+        let file = StatFile::open(pid)?;
+        Some(Box::new(move || file.stat()))
+    }
 
-pub fn open_files(pid: u32) -> Vec<PathBuf> {
-    let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
-    descriptors.filter_map(|descriptor| fs::read_link(descriptor.path()).ok()).collect()
-}
+    fn children(&self, pid: u32) -> Vec<u32> {
+        static LISTED: LazyLock<bool> = LazyLock::new(|| Path::new("/proc/thread-self/children").exists());
+        if !*LISTED {
+            return super::children_from_table(pid);
+        }
+        let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+        let lists = threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok());
+        lists.collect::<String>().split_ascii_whitespace().filter_map(|child| child.parse().ok()).collect()
+    }
 
-/// The TCP ports that a process listens on, over IPv4.
-pub fn listening_ports(pid: u32) -> Vec<u16> {
-    const LISTENING: &str = "0A";
-    let (open, table) = (open_files(pid), fs::read_to_string(format!("/proc/{pid}/net/tcp")).unwrap_or_default());
-    let port = |row: &str| {
-        let cells: Vec<&str> = row.split_ascii_whitespace().collect();
-        let is_its = *cells.get(3)? == LISTENING && open.contains(&format!("socket:[{}]", cells.get(9)?).into());
-        u16::from_str_radix(cells[1].rsplit(':').next()?, 16).ok().filter(|_| is_its)
-    };
-    table.lines().filter_map(port).collect()
-}
+    fn name(&self, pid: u32) -> Option<String> {
+        Some(fs::read_to_string(format!("/proc/{pid}/comm")).ok()?.trim_end().to_owned())
+    }
 
-/// The pseudo-terminal that a process belongs to.
-pub fn terminal(pid: u32) -> Option<PathBuf> {
-    const PSEUDO_TERMINAL: u32 = 136;
-    let device: u64 = Probe::new(pid)?.fields(|fields| fields[4].parse().ok())?;
-    (rustix::fs::major(device) == PSEUDO_TERMINAL).then(|| format!("/dev/pts/{}", rustix::fs::minor(device)).into())
-}
+    fn describe(&self, pids: &[u32]) -> HashMap<u32, Description> {
+        // A new table each time: sysinfo keeps a process's first name for good, which `exec` outdates.
+        let Ok(mut table) = sysinfo::System::new() else { return HashMap::new() };
+        let pids: Vec<Pid> = pids.iter().copied().map(Pid::from_u32).collect();
+        let kind = ProcessRefreshKind::nothing().with_exe(UpdateKind::Always).with_cwd(UpdateKind::Always);
+        table.refresh_processes_specifics(ProcessesToUpdate::Some(&pids), false, kind.without_tasks());
+        let describe = |process: &sysinfo::Process| Description {
+            name: process.name().to_string_lossy().into_owned(),
+            exe: process.exe().map(PathBuf::from),
+            cwd: process.cwd().map(folder_name),
+            started_at: process.start_time() * 1000,
+        };
+        table.processes().iter().map(|(pid, process)| (pid.as_u32(), describe(process))).collect()
+    }
 
-/// Whether an agent's own note of its start time, where it can be compared, is this process's.
-pub fn is_same_start(noted: &str, start: u64) -> Option<bool> {
-    Some(noted.parse::<u64>().ok()? == start)
-}
+    /// sysinfo would drop the empty ones.
+    fn argv(&self, pid: u32) -> Vec<String> {
+        super::argv_from(strings(&read(pid, "cmdline")))
+    }
 
-pub fn zellij_cache_dir() -> PathBuf {
-    paths::xdg("XDG_CACHE_HOME", ".cache").join("zellij")
-}
+    fn environment(&self, pid: u32) -> HashMap<String, String> {
+        super::environment_from(strings(&read(pid, "environ")))
+    }
 
-pub fn zellij_config_dir() -> PathBuf {
-    paths::xdg("XDG_CONFIG_HOME", ".config").join("zellij")
-}
+    fn program(&self, pid: u32) -> Option<PathBuf> {
+        Some(format!("/proc/{pid}/exe").into())
+    }
 
-pub fn zellij_runtime_dir() -> Option<PathBuf> {
-    paths::from_env("XDG_RUNTIME_DIR").map(|runtime| runtime.join("zellij"))
-}
+    fn open_files(&self, pid: u32) -> Vec<PathBuf> {
+        let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+        descriptors.filter_map(|descriptor| fs::read_link(descriptor.path()).ok()).collect()
+    }
 
-pub fn notice_command(title: &str, body: &str) -> Vec<String> {
-    // Notice servers read the body as markup.
-    let body = body.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('\\', "\\\\");
-    ["notify-send", "--app-name=Zentry", "--", title, &body].map(String::from).into()
+    fn listening_ports(&self, pid: u32) -> Vec<u16> {
+        const LISTENING: &str = "0A";
+        let (open, table) = (self.open_files(pid), read(pid, "net/tcp"));
+        let port = |row: &str| {
+            let cells: Vec<&str> = row.split_ascii_whitespace().collect();
+            let is_its = *cells.get(3)? == LISTENING && open.contains(&format!("socket:[{}]", cells.get(9)?).into());
+            u16::from_str_radix(cells[1].rsplit(':').next()?, 16).ok().filter(|_| is_its)
+        };
+        String::from_utf8_lossy(&table).lines().filter_map(port).collect()
+    }
+
+    fn is_same_start(&self, noted: &str, start: u64) -> Option<bool> {
+        Some(noted.parse::<u64>().ok()? == start)
+    }
+
+    fn terminal(&self, pid: u32) -> Option<PathBuf> {
+        const PSEUDO_TERMINAL: u32 = 136;
+        let device: u64 = StatFile::open(pid)?.fields(|fields| fields[4].parse().ok())?;
+        (rustix::fs::major(device) == PSEUDO_TERMINAL).then(|| format!("/dev/pts/{}", rustix::fs::minor(device)).into())
+    }
+
+    fn terminal_stamp_step(&self) -> i64 {
+        8
+    }
+
+    fn tty_watch(&self) -> Option<Box<dyn TtyWatch>> {
+        Some(Box::new(Inotify::new()?))
+    }
+
+    fn temp_dir(&self) -> PathBuf {
+        "/tmp".into()
+    }
+
+    fn login_runtime_dir(&self) -> Option<PathBuf> {
+        let folder = PathBuf::from(format!("/run/user/{}", paths::uid()));
+        folder.metadata().is_ok_and(|found| found.uid() == paths::uid()).then_some(folder)
+    }
+
+    fn zellij_cache_dir(&self) -> PathBuf {
+        paths::xdg("XDG_CACHE_HOME", ".cache").join("zellij")
+    }
+
+    fn zellij_config_dir(&self) -> PathBuf {
+        paths::xdg("XDG_CONFIG_HOME", ".config").join("zellij")
+    }
+
+    fn zellij_runtime_dir(&self) -> Option<PathBuf> {
+        paths::from_env("XDG_RUNTIME_DIR").map(|runtime| runtime.join("zellij"))
+    }
+
+    fn notice_command(&self, title: &str, body: &str) -> Vec<String> {
+        // Notice servers read the body as markup.
+        let body = body.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('\\', "\\\\");
+        ["notify-send", "--app-name=Zentry", "--", title, &body].map(String::from).into()
+    }
 }

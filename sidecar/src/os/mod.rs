@@ -1,24 +1,22 @@
-//! Everything that differs between operating systems. sysinfo covers the rest of the process table.
+//! Everything that differs between operating systems, behind [`System`].
 
-#[cfg_attr(target_os = "linux", path = "linux.rs")]
-#[cfg_attr(target_os = "macos", path = "macos.rs")]
-mod system;
+#[cfg(all(target_os = "linux", debug_assertions))]
+mod fake_macos;
 #[cfg(target_os = "linux")]
-mod tripwires;
-
-pub use system::*;
+mod linux;
+#[cfg(target_os = "macos")]
+mod macos;
+#[cfg(any(target_os = "macos", debug_assertions))]
+mod procargs;
 #[cfg(target_os = "linux")]
-pub use tripwires::Tripwires;
+mod tty_watch;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[cfg_attr(not(target_os = "linux"), expect(dead_code))]
-pub enum Trip {
-    Wire(i32),
-    /// Some terminal has been opened or closed.
-    Terminals,
-}
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::pin::Pin;
 
-/// The parts of a process that sysinfo does not tell.
+use zentry_wire::Millis;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Stat {
     pub parent: u32,
@@ -26,7 +24,104 @@ pub struct Stat {
     /// The process group that has this process's terminal, if it has one.
     pub foreground: Option<u32>,
     pub stopped: bool,
+    /// In the system's own unit.
     pub start: u64,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Description {
+    /// The kernel's short name for it.
+    pub name: String,
+    pub exe: Option<PathBuf>,
+    pub cwd: Option<PathBuf>,
+    pub started_at: Millis,
+}
+
+/// Reads one process's [`Stat`] again and again.
+pub type Probe = Box<dyn Fn() -> Option<Stat> + Send + Sync>;
+
+#[derive(Debug, Default)]
+pub struct TtyEvents {
+    /// The watches whose terminals were written to. Each fires once.
+    pub written: Vec<i32>,
+    /// Some terminal has been opened or closed.
+    pub came_or_went: bool,
+}
+
+/// Word from the kernel that a quiet terminal has been written to, so that nobody has to keep asking.
+pub trait TtyWatch: Send + Sync {
+    fn add(&self, terminal: &Path) -> Option<i32>;
+    /// Since the last call.
+    fn events(&self) -> TtyEvents;
+    /// Ends once there are events.
+    fn wait(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>>;
+}
+
+pub trait System: Sync {
+    /// `None` for a process that has ended, even if nobody has waited for it.
+    fn stat(&self, pid: u32) -> Option<Stat>;
+    fn probe(&self, pid: u32) -> Option<Probe> {
+        Some(Box::new(move || stat(pid)))
+    }
+    fn children(&self, pid: u32) -> Vec<u32>;
+    /// The kernel's short name for it.
+    fn name(&self, pid: u32) -> Option<String>;
+    /// May block while a process's folder is on a hung mount.
+    fn describe(&self, pids: &[u32]) -> HashMap<u32, Description>;
+    /// With its empty arguments.
+    fn argv(&self, pid: u32) -> Vec<String>;
+    /// As it was when the process started. It is empty if it cannot be read, as that of Apple's own shells on macOS.
+    fn environment(&self, pid: u32) -> HashMap<String, String>;
+    /// A path that runs the very program that the process runs, even after an upgrade.
+    fn program(&self, pid: u32) -> Option<PathBuf>;
+    fn open_files(&self, pid: u32) -> Vec<PathBuf>;
+    /// The TCP ports that a process listens on, over IPv4.
+    fn listening_ports(&self, pid: u32) -> Vec<u16>;
+    /// Whether an agent's own note of its start time is this process's. `None` where they cannot be compared.
+    fn is_same_start(&self, _noted: &str, _start: u64) -> Option<bool> {
+        None
+    }
+
+    /// The pseudo-terminal that a process belongs to.
+    fn terminal(&self, pid: u32) -> Option<PathBuf>;
+    /// The kernel stamps a terminal with its last write only when the stamp is about this many seconds old.
+    fn terminal_stamp_step(&self) -> i64;
+    /// Without one, quiet terminals are asked as often as busy ones.
+    fn tty_watch(&self) -> Option<Box<dyn TtyWatch>> {
+        None
+    }
+    fn can_watch_folders(&self) -> bool {
+        true
+    }
+
+    /// Where the user's temporary files go, whatever `TMPDIR` says.
+    fn temp_dir(&self) -> PathBuf;
+    /// What a login sets `XDG_RUNTIME_DIR` to, if that folder is there.
+    fn login_runtime_dir(&self) -> Option<PathBuf> {
+        None
+    }
+    fn zellij_cache_dir(&self) -> PathBuf;
+    fn zellij_config_dir(&self) -> PathBuf;
+    fn zellij_runtime_dir(&self) -> Option<PathBuf>;
+    fn notice_command(&self, title: &str, body: &str) -> Vec<String>;
+}
+
+#[cfg(target_os = "macos")]
+pub fn system() -> &'static dyn System {
+    &macos::MacOs
+}
+
+#[cfg(target_os = "linux")]
+pub fn system() -> &'static dyn System {
+    #[cfg(debug_assertions)]
+    if fake_macos::is_chosen() {
+        return &fake_macos::FakeMacOs;
+    }
+    &linux::Linux
+}
+
+pub fn stat(pid: u32) -> Option<Stat> {
+    system().stat(pid)
 }
 
 /// This process's ancestors, the nearest first.
@@ -39,11 +134,70 @@ pub fn lineage(pid: u32) -> impl Iterator<Item = u32> {
     std::iter::successors(Some(pid), |pid| Some(stat(*pid)?.parent).filter(|parent| *parent > 1)).take(64)
 }
 
-/// For systems that cannot list one process's children.
-fn children_from_table(pid: u32) -> Vec<u32> {
-    let Ok(mut table) = sysinfo::System::new() else { return Vec::new() };
+/// Every process, which takes some milliseconds.
+pub fn process_table() -> Option<sysinfo::System> {
+    let mut table = sysinfo::System::new().ok()?;
     let kind = sysinfo::ProcessRefreshKind::nothing().without_tasks();
     table.refresh_processes_specifics(sysinfo::ProcessesToUpdate::All, true, kind);
-    let is_child = |process: &&sysinfo::Process| process.parent().is_some_and(|parent| parent.as_u32() == pid);
-    table.processes().values().filter(is_child).map(|process| process.pid().as_u32()).collect()
+    Some(table)
+}
+
+/// The home that the system has on record for this user, whatever `HOME` says.
+pub fn account_home() -> Option<PathBuf> {
+    Some(nix::unistd::User::from_uid(nix::unistd::getuid()).ok()??.dir)
+}
+
+pub fn open_files(pid: u32) -> Vec<PathBuf> {
+    system().open_files(pid)
+}
+
+pub fn listening_ports(pid: u32) -> Vec<u16> {
+    system().listening_ports(pid)
+}
+
+pub fn name(pid: u32) -> Option<String> {
+    system().name(pid)
+}
+
+pub fn terminal(pid: u32) -> Option<PathBuf> {
+    system().terminal(pid)
+}
+
+pub fn is_same_start(noted: &str, start: u64) -> Option<bool> {
+    system().is_same_start(noted, start)
+}
+
+pub fn zellij_cache_dir() -> PathBuf {
+    system().zellij_cache_dir()
+}
+
+pub fn zellij_config_dir() -> PathBuf {
+    system().zellij_config_dir()
+}
+
+pub fn notice_command(title: &str, body: &str) -> Vec<String> {
+    system().notice_command(title, body)
+}
+
+/// For systems that cannot list one process's children.
+fn children_from_table(pid: u32) -> Vec<u32> {
+    let table = process_table();
+    let all = table.iter().flat_map(|table| table.processes().values());
+    let children = all.filter(|process| process.parent().is_some_and(|parent| parent.as_u32() == pid));
+    children.map(|process| process.pid().as_u32()).collect()
+}
+
+fn argv_from<'a>(words: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
+    let mut argv: Vec<String> = words.map(|word| String::from_utf8_lossy(word).into_owned()).collect();
+    // A program that overwrites its command line with a title pads it with zeros.
+    if argv.iter().skip(1).all(String::is_empty) {
+        argv.retain(|word| !word.is_empty());
+    }
+    argv
+}
+
+fn environment_from<'a>(entries: impl Iterator<Item = &'a [u8]>) -> HashMap<String, String> {
+    let variable =
+        |entry| String::from_utf8_lossy(entry).split_once('=').map(|(name, value)| (name.into(), value.into()));
+    entries.filter_map(variable).collect()
 }

@@ -9,6 +9,8 @@ use std::time::{Duration, SystemTime};
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::Notify;
 
+use crate::os;
+
 pub struct Changes {
     watcher: Option<RecommendedWatcher>,
     /// A folder that has been removed and made again is another one.
@@ -23,9 +25,11 @@ impl Changes {
         let waker = hint.clone();
         // The default mask includes opening a file, so reading one would wake us again.
         let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
-        let watcher = RecommendedWatcher::new(move |_| waker.notify_one(), config)
-            .inspect_err(|error| log::warn!("cannot watch folders, so changes are found by timer: {error}"));
-        Self { watcher: watcher.ok(), watched: BTreeMap::new(), is_complete: false, hint }
+        let watcher = os::system().can_watch_folders().then(|| {
+            RecommendedWatcher::new(move |_| waker.notify_one(), config)
+                .inspect_err(|error| log::warn!("cannot watch folders, so changes are found by timer: {error}"))
+        });
+        Self { watcher: watcher.and_then(Result::ok), watched: BTreeMap::new(), is_complete: false, hint }
     }
 
     /// A folder that is not there yet is tried again at the next call.
@@ -47,6 +51,10 @@ impl Changes {
             }
         }
         self.is_complete = self.watched.len() == folders.len();
+    }
+
+    pub fn is_watching(&self) -> bool {
+        !self.watched.is_empty()
     }
 
     /// Whether every folder is watched, so that the timer can be slow.

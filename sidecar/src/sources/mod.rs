@@ -2,9 +2,11 @@
 
 pub mod changes;
 pub mod conversations;
+pub mod pane_roots;
 pub mod panes;
 pub mod processes;
 pub mod status_file;
 pub mod tasks;
 mod terminal;
+mod tmux_guest;
 pub mod traces;

@@ -1,124 +1,137 @@
 //! The processes and output of one session's panes. The cost follows activity: a quiet pane is hardly looked at.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-use zentry_engine::fact::{Fact, PaneKey, ProcessId, ProcessTree};
+use zentry_engine::fact::{Fact, PaneKey, Process, ProcessId, ProcessTree};
 
-use super::processes;
+use super::pane_roots::RootFinder;
 use super::terminal::Terminal;
-use crate::os::{self, Probe, Trip, Tripwires};
+use super::{processes, tmux_guest};
+use crate::background::Background;
+use crate::os::{self, Probe, TtyWatch};
+use crate::paths;
 
 /// After a command starts, its launchers need this long to reach the agent.
 const STARTING: Duration = Duration::from_secs(3);
 const RESCAN_STARTING: Duration = Duration::from_millis(250);
 const RESCAN_PRINTING: Duration = Duration::from_secs(3);
 const RESCAN_QUIET: Duration = Duration::from_secs(20);
-/// A pane whose first process is not found for this long has it out of sight.
-const UNROOTED: Duration = Duration::from_secs(1);
 /// Zellij may parse output a little after the terminal was written to.
 const FRESH: Duration = Duration::from_millis(700);
 /// Each is an open file.
 const MOST_PROBES: usize = 32;
-/// How often terminals are asked in spite of their tripwires.
+/// How often terminals are asked in spite of their watches.
 const SWEEP: Duration = Duration::from_secs(2);
 
-#[derive(Debug)]
+/// A pane's first process.
 struct Root {
     process: ProcessId,
     /// Kept while it prints.
     probe: Option<Probe>,
     terminal: Option<Terminal>,
     tree: Option<ProcessTree>,
+    /// The part of the tree that runs in tmux.
+    guests: Vec<Process>,
     scanned: Instant,
     /// When the foreground job last changed.
     started: Instant,
     printed: Option<Instant>,
-    /// When its tripwire was last tripped, which may be by its process ending.
-    tripped: Option<Instant>,
+    /// When its terminal's watch last fired, which may be because its process ended.
+    woken: Option<Instant>,
 }
 
-#[derive(Debug)]
+struct Scan {
+    tree: ProcessTree,
+    guests: Vec<Process>,
+}
+
 pub struct PaneWatch {
     server: u32,
     roots: BTreeMap<u32, Root>,
-    /// Since when, and whether the engine has been told.
-    unrooted: BTreeMap<u32, (Instant, bool)>,
-    searched: Option<Instant>,
-    wires: Option<Tripwires>,
+    pub finder: RootFinder,
+    scans: Background<(u32, ProcessId), Option<Scan>>,
+    /// By folder.
+    projects: HashMap<String, String>,
+    project_lookups: Background<String, String>,
+    tty_watch: Option<Box<dyn TtyWatch>>,
     swept: Instant,
     /// When a terminal, perhaps a pane's, last came or went.
-    stirred: Instant,
+    terminals_changed: Instant,
 }
 
 impl PaneWatch {
     pub fn new(server: u32) -> Self {
-        let (wires, now) = (Tripwires::new(), Instant::now());
         Self {
             server,
             roots: BTreeMap::new(),
-            unrooted: BTreeMap::new(),
-            searched: None,
-            wires,
-            swept: now,
-            stirred: now,
+            finder: RootFinder::new(server),
+            scans: Background::default(),
+            projects: HashMap::new(),
+            project_lookups: Background::default(),
+            tty_watch: os::system().tty_watch(),
+            swept: Instant::now(),
+            terminals_changed: Instant::now(),
         }
     }
 
-    fn key(&self, pane: u32) -> PaneKey {
-        PaneKey { server: self.server, pane }
-    }
-
-    /// Whether whatever happens next in any pane will end [`Self::wait_for_stir`].
+    /// Whether whatever happens next in any pane will end [`Self::wait_for_activity`].
     pub fn is_still(&self, now: Instant) -> bool {
         let is_still = |root: &Root| {
-            root.terminal.as_ref().is_some_and(|terminal| terminal.wire.is_some()) && now >= root.started + STARTING
+            root.terminal.as_ref().is_some_and(|terminal| terminal.watch.is_some()) && now >= root.started + STARTING
         };
-        self.wires.is_some()
-            && now >= self.stirred + FRESH
-            && self.unrooted.is_empty()
+        self.tty_watch.is_some()
+            && now >= self.terminals_changed + FRESH
+            && self.finder.has_found_all()
             && self.roots.values().all(is_still)
     }
 
-    pub async fn wait_for_stir(&self) {
-        match &self.wires {
-            Some(wires) => wires.wait().await,
+    /// Whether some pane's processes are still to be read for the first time, and should be soon.
+    pub fn is_starting(&self) -> bool {
+        self.finder.is_waiting() || self.roots.values().any(|root| root.tree.is_none())
+    }
+
+    pub async fn wait_for_activity(&self) {
+        match &self.tty_watch {
+            Some(watch) => watch.wait().await,
             None => std::future::pending().await,
         }
     }
 
-    fn hear_wires(&mut self, now: Instant) {
-        let Some(wires) = &self.wires else { return };
+    fn take_tty_events(&mut self, now: Instant) {
+        let Some(tty_watch) = &self.tty_watch else { return };
         let sweep = now >= self.swept + SWEEP;
         self.swept = if sweep { now } else { self.swept };
-        // Asked before the wires are heard, so that a write in between is not taken for one that they missed.
-        let wired = self.roots.values().filter_map(|root| root.terminal.as_ref()).filter(|_| sweep);
-        let written: Vec<i32> = wired.filter_map(|terminal| terminal.wire.filter(|_| terminal.has_printed())).collect();
-        let trips = wires.trips();
-        if trips.contains(&Trip::Terminals) {
-            self.stirred = now;
+        // Asked before the events are read, so that a write in between is not taken for one that a watch missed.
+        let swept = self.roots.values().filter_map(|root| root.terminal.as_ref()).filter(|_| sweep);
+        let stamped: Vec<i32> =
+            swept.filter_map(|terminal| terminal.watch.filter(|_| terminal.has_printed())).collect();
+        let events = tty_watch.events();
+        if events.came_or_went {
+            self.terminals_changed = now;
         }
         for root in self.roots.values_mut() {
-            let Some((wire, terminal)) = root.terminal.as_mut().and_then(|it| Some((it.wire?, it))) else { continue };
-            if trips.contains(&Trip::Wire(wire)) {
-                (terminal.wire, root.tripped) = (None, Some(now));
-            } else if written.contains(&wire) {
-                terminal.distrust_wire();
+            let Some((watch, terminal)) = root.terminal.as_mut().and_then(|it| Some((it.watch?, it))) else { continue };
+            if events.written.contains(&watch) {
+                (terminal.watch, root.woken) = (None, Some(now));
+            } else if stamped.contains(&watch) {
+                terminal.distrust_watch();
             }
         }
     }
 
     pub fn poll_output(&mut self, now: Instant, facts: &mut Vec<Fact>) {
-        self.hear_wires(now);
+        self.take_tty_events(now);
         for (pane, root) in &mut self.roots {
-            let is_stirred = root.is_stirred(now);
-            let Some(terminal) = root.terminal.as_mut().filter(|terminal| terminal.wire.is_none()) else { continue };
-            if let Some(wires) = self.wires.as_ref().filter(|_| !is_stirred) {
-                terminal.set_wire(wires);
+            let is_active = root.is_active(now);
+            let Some(terminal) = root.terminal.as_mut().filter(|terminal| terminal.watch.is_none()) else { continue };
+            if let Some(tty_watch) = self.tty_watch.as_deref().filter(|_| !is_active) {
+                terminal.start_watch(tty_watch);
             }
             match terminal.printed() {
                 Some(true) => {
-                    (root.printed, terminal.wire) = (Some(now), None);
+                    (root.printed, terminal.watch) = (Some(now), None);
                     facts.push(Fact::Output { pane: PaneKey { server: self.server, pane: *pane } });
                 }
                 Some(false) => {}
@@ -134,78 +147,122 @@ impl PaneWatch {
     }
 
     /// `running` are the panes that Zellij lists as not having exited.
-    pub fn poll_processes(&mut self, now: Instant, running: &BTreeSet<u32>, facts: &mut Vec<Fact>) {
+    pub async fn poll_processes(&mut self, now: Instant, running: &BTreeSet<u32>, has_plugin: bool) -> Vec<Fact> {
         self.roots.retain(|pane, _| running.contains(pane));
-        self.find_roots(now, running, facts);
-        self.roots
-            .values_mut()
-            .filter(|root| root.probe.is_some())
-            .skip(MOST_PROBES)
-            .for_each(|root| root.probe = None);
-        let server = self.server;
+        let mut trees: BTreeMap<u32, Option<ProcessTree>> = self.find_roots(now, running, has_plugin);
+        let probing = self.roots.values_mut().filter(|root| root.probe.is_some());
+        probing.skip(MOST_PROBES).for_each(|root| root.probe = None);
+        let mut due = Vec::new();
         self.roots.retain(|pane, root| {
-            let Some(due) = root.is_due(now) else { return false };
-            if let Some(tree) = due.then(|| processes::tree(root.process.pid)).flatten() {
-                root.scanned = now;
-                if root.tree.as_ref().is_some_and(|old| old.foreground != tree.foreground) {
-                    root.started = now;
-                }
-                if root.tree.as_ref() != Some(&tree) {
-                    root.tree = Some(tree.clone());
-                    facts.push(Fact::Processes { pane: PaneKey { server, pane: *pane }, tree: Some(tree) });
-                }
-            }
-            true
+            let is_due = root.is_due(now);
+            due.extend((is_due == Some(true)).then_some((*pane, root.process)));
+            is_due.is_some()
         });
+
+        // Processes and their folders are read on another thread: a folder may be on a hung mount.
+        let mut scans = self.scans.late().await;
+        for (pane, process) in due {
+            let scan = self.scans.run((pane, process), move || scan(process.pid)).await;
+            scans.push(((pane, process), scan.flatten()));
+        }
+        let mut scanned = BTreeMap::new();
+        for ((pane, process), scan) in scans {
+            if let Some((root, scan)) = self.roots.get_mut(&pane).filter(|root| root.process == process).zip(scan) {
+                scanned.insert(pane, root.take_scan(now, scan));
+            }
+        }
+        self.look_up_projects(&mut scanned).await;
+        for (pane, tree) in scanned {
+            if let Some(root) = self.roots.get_mut(&pane).filter(|root| root.tree.as_ref() != Some(&tree)) {
+                trees.insert(pane, Some(root.tree.insert(tree).clone()));
+            }
+        }
+        let fact = |(pane, tree)| Fact::Processes { pane: PaneKey { server: self.server, pane }, tree };
+        trees.into_iter().map(fact).collect()
     }
 
-    /// Zellij does not tell pids, but each pane's first process is the server's child, with the pane's id in its environment.
-    fn find_roots(&mut self, now: Instant, running: &BTreeSet<u32>, facts: &mut Vec<Fact>) {
-        self.unrooted.retain(|pane, _| running.contains(pane));
-        for pane in running.iter().filter(|pane| !self.roots.contains_key(pane)) {
-            self.unrooted.entry(*pane).or_insert((now, false));
-        }
-        let awaited = self.unrooted.values().any(|(_, told)| !told);
-        if self.unrooted.is_empty() || !awaited && self.searched.is_some_and(|at| now < at + UNROOTED) {
+    /// Returns the panes whose processes have turned out to be out of sight.
+    fn find_roots(
+        &mut self,
+        now: Instant,
+        running: &BTreeSet<u32>,
+        has_plugin: bool,
+    ) -> BTreeMap<u32, Option<ProcessTree>> {
+        let wanted = running.iter().copied().filter(|pane| !self.roots.contains_key(pane)).collect();
+        let known = self.roots.values().map(|root| root.process.pid).collect();
+        let search = self.finder.search(now, &wanted, &known, has_plugin);
+        self.roots.extend(search.found.into_iter().filter_map(|(pane, pid)| Some((pane, Root::new(now, pid)?))));
+        search.out_of_sight.into_iter().map(|pane| (pane, None)).collect()
+    }
+
+    /// Until a folder answers, it stands for its own project. Trees that a late answer changes are added.
+    async fn look_up_projects(&mut self, trees: &mut BTreeMap<u32, ProcessTree>) {
+        let late = self.project_lookups.late().await;
+        if trees.is_empty() && late.is_empty() {
             return;
         }
-        self.searched = Some(now);
-        let known: BTreeSet<u32> = self.roots.values().map(|root| root.process.pid).collect();
-        for pid in os::children(self.server).into_iter().filter(|pid| !known.contains(pid)) {
-            // A command that a plugin runs has no terminal.
-            let Some(stat) = os::stat(pid).filter(|stat| stat.foreground.is_some()) else { continue };
-            let pane = processes::environment(pid).get("ZELLIJ_PANE_ID").and_then(|id| id.parse().ok());
-            if let Some(pane) = pane.filter(|pane| self.unrooted.remove(pane).is_some()) {
-                let (process, terminal) = (ProcessId { pid, start: stat.start }, Terminal::of(pid));
-                self.roots.insert(
-                    pane,
-                    Root {
-                        process,
-                        probe: None,
-                        terminal,
-                        tree: None,
-                        scanned: now,
-                        started: now,
-                        printed: None,
-                        tripped: None,
-                    },
-                );
+        let folders = |tree: &ProcessTree| tree.processes.iter().filter_map(|it| it.cwd.clone()).collect::<Vec<_>>();
+        let due: BTreeSet<String> = trees.values().flat_map(folders).collect();
+        if !late.is_empty() {
+            for (pane, tree) in self.roots.iter().filter_map(|(pane, root)| Some((*pane, root.tree.as_ref()?))) {
+                trees.entry(pane).or_insert_with(|| tree.clone());
             }
         }
-        let overdue = self.unrooted.iter_mut().filter(|(_, (since, told))| !told && now >= *since + UNROOTED);
-        let overdue: Vec<u32> = overdue
-            .map(|(pane, (_, told))| {
-                *told = true;
-                *pane
-            })
-            .collect();
-        facts.extend(overdue.into_iter().map(|pane| Fact::Processes { pane: self.key(pane), tree: None }));
+        if self.projects.len() > 4 * self.roots.len() {
+            let in_use: BTreeSet<String> = self.roots.values().flat_map(|root| &root.tree).flat_map(folders).collect();
+            self.projects.retain(|folder, _| in_use.contains(folder));
+        }
+        self.projects.extend(late);
+        for folder in due {
+            let asked = folder.clone();
+            let look_up = move || paths::project_of(Path::new(&asked)).to_string_lossy().into_owned();
+            if let Some(project) = self.project_lookups.run(folder.clone(), look_up).await {
+                self.projects.insert(folder, project);
+            }
+        }
+        for process in trees.values_mut().flat_map(|tree| &mut tree.processes) {
+            process.project = process.cwd.as_ref().map(|cwd| self.projects.get(cwd).unwrap_or(cwd).clone());
+        }
     }
 }
 
+fn scan(pid: u32) -> Option<Scan> {
+    let tree = processes::tree(pid)?;
+    Some(Scan { guests: tmux_guest::guests(&tree), tree })
+}
+
 impl Root {
-    fn is_stirred(&self, now: Instant) -> bool {
-        self.printed.max(self.tripped).is_some_and(|at| now < at + FRESH)
+    fn new(now: Instant, pid: u32) -> Option<Self> {
+        Some(Self {
+            process: ProcessId { pid, start: os::stat(pid)?.start },
+            probe: None,
+            terminal: Terminal::of(pid),
+            tree: None,
+            guests: Vec::new(),
+            scanned: now,
+            started: now,
+            printed: None,
+            woken: None,
+        })
+    }
+
+    fn take_scan(&mut self, now: Instant, Scan { mut tree, guests }: Scan) -> ProcessTree {
+        let leader = |guests: &[Process]| guests.first().map(|guest| guest.id);
+        let has_new_job = self.tree.as_ref().is_some_and(|old| old.foreground != tree.foreground);
+        if has_new_job || leader(&self.guests) != leader(&guests) {
+            self.started = now;
+        }
+        self.scanned = now;
+        tree.processes.extend(guests.iter().cloned());
+        // An agent that tmux no longer shows has not died, so it is listed once more, as nobody's child.
+        let mut hidden = std::mem::replace(&mut self.guests, guests);
+        hidden.retain(|guest| !tree.has(guest.id.pid) && processes::is_alive(guest.id));
+        tree.processes.extend(hidden.into_iter().map(|guest| Process { parent: 0, ..guest }));
+        tree
+    }
+
+    fn is_active(&self, now: Instant) -> bool {
+        self.printed.max(self.woken).is_some_and(|at| now < at + FRESH)
     }
 
     /// Whether to read the whole tree again. `None` if the process has ended.
@@ -220,12 +277,13 @@ impl Root {
             false => RESCAN_QUIET,
         };
         let overdue = now >= self.scanned + interval;
-        if !overdue && !printed_since(now) && !self.is_stirred(now) {
+        if !overdue && !printed_since(now) && !self.is_active(now) {
             return Some(false);
         }
-        let probe = probe.or_else(|| Probe::new(self.process.pid))?;
-        let stat = probe.stat().filter(|stat| stat.start == self.process.start)?;
-        self.probe = Some(probe).filter(|_| self.is_stirred(now));
-        Some(overdue || stat.foreground != Some(tree.foreground))
+        let probe = probe.or_else(|| os::system().probe(self.process.pid))?;
+        let stat = probe().filter(|stat| stat.start == self.process.start)?;
+        self.probe = Some(probe).filter(|_| self.is_active(now));
+        let is_replaced = |leader: &Process| os::stat(leader.id.pid).is_none_or(|it| it.foreground != Some(it.group));
+        Some(overdue || stat.foreground != Some(tree.foreground) || self.guests.first().is_some_and(is_replaced))
     }
 }

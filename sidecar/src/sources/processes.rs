@@ -1,10 +1,8 @@
 //! The process table, read only where it is asked about.
 
 use std::collections::HashMap;
-use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 use zentry_engine::fact::{Process, ProcessId, ProcessTree};
 
 use crate::os::{self, Stat};
@@ -14,104 +12,89 @@ use crate::paths;
 const MOST_PROCESSES: usize = 48;
 const MOST_ARGS: usize = 256;
 
-struct Table(Option<System>);
-
-impl Table {
-    /// A new one each time: sysinfo keeps a process's first name for good, which `exec` outdates.
-    fn read(which: ProcessesToUpdate<'_>, kind: ProcessRefreshKind) -> Self {
-        let mut table = System::new().ok();
-        table.as_mut().map(|table| table.refresh_processes_specifics(which, false, kind.without_tasks()));
-        Self(table)
-    }
-
-    fn of(pids: &[u32], kind: ProcessRefreshKind) -> Self {
-        Self::read(ProcessesToUpdate::Some(&pids.iter().copied().map(Pid::from_u32).collect::<Vec<_>>()), kind)
-    }
-
-    fn get(&self, pid: u32) -> Option<&sysinfo::Process> {
-        self.0.as_ref()?.process(Pid::from_u32(pid))
-    }
-
-    fn all(&self) -> impl Iterator<Item = &sysinfo::Process> {
-        self.0.iter().flat_map(|table| table.processes().values())
-    }
-}
-
-fn lossy(text: impl AsRef<OsStr>) -> String {
-    text.as_ref().to_string_lossy().into_owned()
-}
-
 /// As it was when the process started; empty if it cannot be read.
 pub fn environment(pid: u32) -> HashMap<String, String> {
-    let table = Table::of(&[pid], ProcessRefreshKind::nothing().with_environ(UpdateKind::Always));
-    let entries = table.get(pid).map_or(&[][..], sysinfo::Process::environ);
-    entries
-        .iter()
-        .filter_map(|entry| lossy(entry).split_once('=').map(|(name, value)| (name.into(), value.into())))
-        .collect()
+    os::system().environment(pid)
+}
+
+/// That of the first of these processes that shows one. macOS hides the environment of its own shells.
+pub fn first_environment(pids: impl IntoIterator<Item = u32>) -> HashMap<String, String> {
+    pids.into_iter().map(environment).find(|variables| !variables.is_empty()).unwrap_or_default()
 }
 
 pub fn argv(pid: u32) -> Vec<String> {
-    let table = Table::of(&[pid], ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always));
-    table.get(pid).map(|process| process.cmd().iter().map(lossy).collect()).unwrap_or_default()
+    os::system().argv(pid)
 }
 
 pub fn is_alive(process: ProcessId) -> bool {
     os::stat(process.pid).is_some_and(|stat| stat.start == process.start)
 }
 
-pub fn tree(root: u32) -> Option<ProcessTree> {
-    let mut found: Vec<(u32, Stat)> = vec![(root, os::stat(root)?)];
-    let foreground = found[0].1.foreground?;
+/// The process, then each generation in turn, with the foreground job first.
+pub fn descendants(root: u32) -> Vec<(u32, Stat)> {
+    let mut found: Vec<(u32, Stat)> = os::stat(root).map(|stat| (root, stat)).into_iter().collect();
     let mut next = 0;
     while let Some((parent, _)) = found.get(next).copied().filter(|_| found.len() < MOST_PROCESSES) {
         let mut children: Vec<(u32, Stat)> =
-            os::children(parent).into_iter().filter_map(|pid| Some((pid, os::stat(pid)?))).collect();
-        children.sort_by_key(|(pid, stat)| (stat.group != foreground, stat.start, *pid));
+            os::system().children(parent).into_iter().filter_map(|pid| Some((pid, os::stat(pid)?))).collect();
+        children.sort_by_key(|(pid, stat)| (Some(stat.group) != found[0].1.foreground, stat.start, *pid));
         found.extend(children.into_iter().take(MOST_PROCESSES / 2));
         next += 1;
     }
-    let always = UpdateKind::Always;
-    let pids: Vec<u32> = found.iter().map(|(pid, _)| *pid).collect();
-    let table = Table::of(&pids, ProcessRefreshKind::nothing().with_cmd(always).with_exe(always).with_cwd(always));
-    let mut projects: HashMap<&Path, String> = HashMap::new();
+    found
+}
+
+/// Without the processes' projects. This may block.
+pub fn tree(root: u32) -> Option<ProcessTree> {
+    let found = descendants(root);
+    let foreground = found.first()?.1.foreground?;
+    let mut descriptions = os::system().describe(&found.iter().map(|(pid, _)| *pid).collect::<Vec<_>>());
+    let text = |path: PathBuf| path.to_string_lossy().into_owned();
     let describe = |(pid, stat): (u32, Stat)| {
-        let process = table.get(pid)?;
+        let description = descriptions.remove(&pid)?;
         Some(Process {
             id: ProcessId { pid, start: stat.start },
             parent: stat.parent,
             group: stat.group,
             stopped: stat.stopped,
-            started_at: process.start_time() * 1000,
-            name: lossy(process.name()),
-            exe: process.exe().map(lossy),
-            argv: process.cmd().iter().take(MOST_ARGS).map(lossy).collect(),
-            cwd: process.cwd().map(lossy),
-            project: process
-                .cwd()
-                .map(|cwd| projects.entry(cwd).or_insert_with(|| lossy(paths::project_of(cwd))).clone()),
+            started_at: description.started_at,
+            name: description.name,
+            exe: description.exe.map(text),
+            argv: argv(pid).into_iter().take(MOST_ARGS).collect(),
+            cwd: description.cwd.map(text),
+            project: None,
         })
     };
     Some(ProcessTree { processes: found.into_iter().filter_map(describe).collect(), foreground })
 }
 
+fn is_zellij(name: &str) -> bool {
+    name.trim_start_matches('.').starts_with("zellij")
+}
+
+/// This reads the whole table.
+pub fn zellij_processes() -> Vec<u32> {
+    let table = os::process_table();
+    let all = table.iter().flat_map(|table| table.processes().values());
+    all.filter(|process| is_zellij(&process.name().to_string_lossy())).map(|process| process.pid().as_u32()).collect()
+}
+
 /// The processes by which this user is attached to Zellij sessions.
 pub fn zellij_clients() -> Vec<u32> {
-    let table = Table::read(ProcessesToUpdate::All, ProcessRefreshKind::nothing());
-    let named = table.all().filter(|process| lossy(process.name()).trim_start_matches('.').starts_with("zellij"));
     let is_client = |pid: &u32| {
         let in_front = os::stat(*pid).is_some_and(|stat| stat.foreground.is_some());
         in_front && environment(*pid).get("HOME").is_some_and(|home| Path::new(home) == paths::home())
     };
-    named.map(|process| process.pid().as_u32()).filter(is_client).collect()
+    zellij_processes().into_iter().filter(is_client).collect()
+}
+
+/// If this is a Zellij server, the socket that it was started on. A rename changes the name, but not the folder.
+pub fn zellij_server_socket(pid: u32) -> Option<PathBuf> {
+    os::name(pid).filter(|name| is_zellij(name))?;
+    argv(pid).into_iter().skip_while(|arg| arg != "--server").nth(1).map(PathBuf::from)
 }
 
 /// Whether this process, or an ancestor, is a pane's first process.
 pub fn runs_in_zellij_pane() -> bool {
-    let ancestors = os::ancestors();
-    let table = Table::of(&ancestors, ProcessRefreshKind::nothing().with_cmd(UpdateKind::Always));
-    let is_server = |process: &sysinfo::Process| {
-        lossy(process.name()).contains("zellij") && process.cmd().iter().any(|arg| arg == "--server")
-    };
-    table.all().any(is_server)
+    os::ancestors().into_iter().any(|pid| zellij_server_socket(pid).is_some())
 }

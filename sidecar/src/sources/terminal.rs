@@ -1,6 +1,6 @@
 //! Whether a pane has printed anything, from its terminal device's modification time.
 //!
-//! That costs one `stat`, and it sees output that leaves the screen as it was. A quiet terminal is left to a tripwire.
+//! That costs one `stat`, and it sees output that leaves the screen as it was. A quiet terminal is left to a watch.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
@@ -9,35 +9,35 @@ use std::time::{Duration, Instant};
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_OMIT};
 
 use crate::clock;
-use crate::os::{self, Tripwires};
+use crate::os::{self, TtyWatch};
 
-/// A write through `/dev/tty` trips no wire, and some kernels report none. Such a terminal goes without for this long.
+/// A write through `/dev/tty` fires no watch, and some kernels report none. Such a terminal goes without for this long.
 const DISTRUST: Duration = Duration::from_secs(300);
 
 #[derive(Debug)]
 pub struct Terminal {
     path: PathBuf,
     stamp: (i64, i64),
-    pub wire: Option<i32>,
+    pub watch: Option<i32>,
     distrusted: Option<Instant>,
 }
 
 impl Terminal {
     pub fn of(pid: u32) -> Option<Self> {
-        let mut terminal = Self { path: os::terminal(pid)?, stamp: (0, 0), wire: None, distrusted: None };
+        let mut terminal = Self { path: os::terminal(pid)?, stamp: (0, 0), watch: None, distrusted: None };
         terminal.printed()?;
         Some(terminal)
     }
 
     /// To be called before [`Self::printed`], so that no write falls between the two.
-    pub fn set_wire(&mut self, wires: &Tripwires) {
-        if self.wire.is_none() && self.distrusted.is_none_or(|since| since.elapsed() >= DISTRUST) {
-            self.wire = wires.set(&self.path);
+    pub fn start_watch(&mut self, tty_watch: &dyn TtyWatch) {
+        if self.watch.is_none() && self.distrusted.is_none_or(|since| since.elapsed() >= DISTRUST) {
+            self.watch = tty_watch.add(&self.path);
         }
     }
 
-    pub fn distrust_wire(&mut self) {
-        (self.wire, self.distrusted) = (None, Some(Instant::now()));
+    pub fn distrust_watch(&mut self) {
+        (self.watch, self.distrusted) = (None, Some(Instant::now()));
     }
 
     fn read_stamp(&self) -> Option<(i64, i64)> {
@@ -56,9 +56,10 @@ impl Terminal {
             return Some(false);
         }
         self.stamp = stamp;
-        if os::TERMINAL_STAMP_STEP > 0 {
+        let step = os::system().terminal_stamp_step();
+        if step > 0 {
             // Winding the stamp back by the kernel's own step makes the very next write renew it.
-            self.stamp = ((clock::now() / 1000) as i64 - os::TERMINAL_STAMP_STEP, 0);
+            self.stamp = ((clock::now() / 1000) as i64 - step, 0);
             let last_modification = Timespec { tv_sec: self.stamp.0, tv_nsec: 0 };
             let times = Timestamps { last_access: Timespec { tv_sec: 0, tv_nsec: UTIME_OMIT }, last_modification };
             rustix::fs::utimensat(CWD, &self.path, &times, AtFlags::empty()).ok()?;

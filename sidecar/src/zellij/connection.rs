@@ -21,8 +21,6 @@ use super::proto::{self, Action, Dump, ServerMessage};
 const PATIENCE: Duration = Duration::from_secs(4);
 const MAX_FRAME: u32 = 64 << 20;
 const SCREENS_AT_ONCE: usize = 32;
-/// About what Zellij needs for one.
-const DUMPING: Duration = Duration::from_micros(200);
 
 /// Whose client an action is for.
 #[derive(Debug, Clone, Copy)]
@@ -113,11 +111,11 @@ impl Connection {
     /// Some actions answer and some do not, so this reads up to the answer of a question sent after it.
     pub async fn answers(&mut self, actor: Actor, action: Action) -> Result<Vec<String>> {
         self.send(actor, action).await?;
-        self.send(Actor::Nobody, Action::ListPanes(proto::ListPanes::default())).await?;
+        self.send(Actor::Nobody, Action::ListTabs(proto::ListTabs { json: true })).await?;
         let mut answers = Vec::new();
         loop {
             match self.reply().await? {
-                lines if lines.first().is_some_and(|header| header.starts_with("PANE_ID")) => return Ok(answers),
+                lines if lines.first().is_some_and(|json| json.starts_with('[')) => return Ok(answers),
                 lines => answers.extend(lines),
             }
         }
@@ -159,8 +157,6 @@ impl Connection {
         let mut screens = Vec::new();
         for batch in panes.chunks(SCREENS_AT_ONCE) {
             self.send_all(Actor::Nobody, batch.iter().map(|pane| Dump::Screen.of(*pane))).await?;
-            // Blocking, for a few milliseconds at most: the runtime would be woken twice for each answer.
-            std::thread::sleep(DUMPING * (batch.len() as u32 - 1));
             for _ in batch {
                 screens.push(self.reply().await?.concat());
             }
@@ -170,7 +166,13 @@ impl Connection {
 
     pub async fn panes(&mut self) -> Result<Vec<PaneRow>> {
         let table = proto::ListPanes { show_tab: true, show_state: true, ..Default::default() };
-        listing::panes(&self.ask(Action::ListPanes(table)).await?)
+        match listing::panes(&self.ask(Action::ListPanes(table)).await?) {
+            Some(rows) => Ok(rows),
+            None => {
+                let json = self.ask(Action::ListPanes(proto::ListPanes { json: true, ..Default::default() })).await?;
+                Ok(serde_json::from_str::<Vec<PaneDetail>>(&json.concat())?.into_iter().map(PaneRow::from).collect())
+            }
+        }
     }
 
     /// Slow: Zellij looks up every pane's processes for it.
@@ -185,7 +187,7 @@ impl Connection {
 
     /// Slow, like [`Self::pane_details`].
     pub async fn clients(&mut self) -> Result<Vec<Client>> {
-        listing::clients(&self.ask(Action::ListClients(())).await?.concat())
+        Ok(listing::clients(&self.ask(Action::ListClients(())).await?.concat()))
     }
 }
 

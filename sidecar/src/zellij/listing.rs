@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use zentry_engine::launch::seat::{Seat, fingerprint};
 use zentry_engine::text;
@@ -42,6 +41,10 @@ pub struct PaneRow {
 pub struct PaneDetail {
     pub id: u32,
     pub is_plugin: bool,
+    #[serde(default)]
+    pub title: String,
+    #[serde(default)]
+    pub is_focused: bool,
     pub is_floating: bool,
     pub is_suppressed: bool,
     pub exited: bool,
@@ -78,14 +81,25 @@ pub struct Client {
     pub focus: PaneId,
 }
 
-/// The table costs Zellij a twentieth of what its JSON does.
-pub fn panes(lines: &[String]) -> Result<Vec<PaneRow>> {
+impl From<PaneDetail> for PaneRow {
+    fn from(detail: PaneDetail) -> Self {
+        Self {
+            tab: detail.tab_id,
+            id: if detail.is_plugin { PaneId::Plugin(detail.id) } else { PaneId::Terminal(detail.id) },
+            title: detail.title,
+            focused: detail.is_focused,
+            floating: detail.is_floating,
+            exited: detail.exited,
+        }
+    }
+}
+
+/// The table costs Zellij a twentieth of what its JSON does, but it is meant for people. `None` unless it can be read
+/// in exactly one way.
+pub fn panes(lines: &[String]) -> Option<Vec<PaneRow>> {
     const HEADER: &str = "TAB_ID  TAB_POS  TAB_NAME  PANE_ID  TYPE  TITLE  FOCUSED  FLOATING  EXITED";
-    ensure!(lines.first().is_some_and(|header| header == HEADER), "Zellij's list of panes has an unknown form");
-    lines[1..]
-        .iter()
-        .map(|line| pane_row(line).with_context(|| format!("cannot read Zellij's pane row {line:?}")))
-        .collect()
+    let (_, rows) = lines.split_first().filter(|(header, _)| *header == HEADER)?;
+    rows.iter().map(|line| pane_row(line)).collect()
 }
 
 /// Cells are parted by two spaces, which tab names and titles may hold as well.
@@ -96,7 +110,8 @@ fn pane_row(line: &str) -> Option<PaneRow> {
         let id = pair[0].trim_start();
         PaneId::parse(id).filter(|_| id.split('_').next() == Some(pair[1]))
     };
-    let (at, id) = middle.windows(2).enumerate().skip(1).find_map(|(at, pair)| Some((at, id_and_type(pair)?)))?;
+    let mut ids = middle.windows(2).enumerate().skip(1).filter_map(|(at, pair)| Some((at, id_and_type(pair)?)));
+    let (at, id) = ids.next().filter(|_| ids.next().is_none())?;
     let flag = |cell: &str| cell.trim_start().parse::<bool>().ok();
     let title = middle[at + 2..].join("  ");
     Some(PaneRow {
@@ -122,28 +137,47 @@ pub fn seats(details: &[PaneDetail]) -> Vec<(&PaneDetail, Seat)> {
     tabs.flat_map(|tab| tab.iter().enumerate().map(|(rank, detail)| (*detail, seat(rank, detail)))).collect()
 }
 
-pub fn clients(table: &str) -> Result<Vec<Client>> {
-    ensure!(table.starts_with("CLIENT_ID"), "Zellij's list of clients has an unknown form");
+/// Zellij has no JSON for these. The header tells the columns; only the last, a command, can hold spaces.
+pub fn clients(table: &str) -> Vec<Client> {
+    let header: Vec<&str> = table.lines().next().unwrap_or_default().split_whitespace().collect();
+    let id_at = header.iter().position(|name| *name == "CLIENT_ID").unwrap_or(0);
     let client = |line: &str| {
-        let mut cells = line.split_whitespace();
-        Some(Client { id: cells.next()?.parse().ok()?, focus: PaneId::parse(cells.next()?)? })
+        let id = line.split_whitespace().nth(id_at)?.parse().ok()?;
+        Some(Client { id, focus: line.split_whitespace().find_map(PaneId::parse)? })
     };
-    Ok(table.lines().filter_map(client).collect())
+    table.lines().filter_map(client).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn row(tab_name: &str, title: &str) -> Option<PaneRow> {
+        pane_row(&format!("3  0  {tab_name}  terminal_7  terminal  {title}  true  false  false"))
+    }
+
     #[test]
     fn names_and_titles_cannot_shift_the_columns() {
         for tab_name in ["", "a", "a ", "a  b", "true  false"] {
-            for title in ["", "x ", "◇  Ready (shop)   ", "terminal_9  terminal  y", "true  true  true"] {
-                let row =
-                    pane_row(&format!("3  0  {tab_name}  terminal_7  terminal  {title}  true  false  false")).unwrap();
+            for title in ["", "x ", "◇  Ready (shop)   ", "terminal_9", "true  true  true"] {
+                let row = row(tab_name, title).unwrap();
                 assert_eq!((row.tab, row.id, row.title.trim()), (3, PaneId::Terminal(7), title.trim()));
                 assert_eq!((row.focused, row.floating, row.exited), (true, false, false));
             }
         }
+    }
+
+    #[test]
+    fn a_table_that_could_be_misread_is_not_read() {
+        assert_eq!(row("a  terminal_9  terminal  y", "x"), None);
+        assert_eq!(row("a", "plugin_9  plugin  y"), None);
+        let header = "TAB_ID  TAB_POS  TAB_NAME  PANE_ID  TYPE  TITLE  FOCUSED  FLOATING  EXITED  PINNED";
+        assert_eq!(panes(&[header.into(), "3  0  a  terminal_7  terminal  x  true  false  false  true".into()]), None);
+    }
+
+    #[test]
+    fn clients_are_read_around_a_new_column() {
+        let table = "KIND CLIENT_ID ROWS ZELLIJ_PANE_ID RUNNING_COMMAND\nweb 2 40 terminal_7 vim terminal_9";
+        assert_eq!(clients(table), [Client { id: 2, focus: PaneId::Terminal(7) }]);
     }
 }

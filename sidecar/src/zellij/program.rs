@@ -1,16 +1,34 @@
-//! The `zellij` program. It is run only for what a person asks for, never to watch.
+//! The `zellij` program. It costs too much to be run for watching.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use zentry_engine::text;
 use zentry_wire::{Code, Error};
 
+use crate::os;
+
 const OLDEST: (u32, u32) = (0, 45);
 const REMEDY: &str = "Zentry needs Zellij 0.45 or later: get it from https://zellij.dev/documentation/installation \
                       or with `cargo install --locked zellij`, and put it on PATH (or name it in ZENTRY_ZELLIJ)";
+
+fn version_of(program: &Path) -> std::io::Result<String> {
+    let output = Command::new(program).arg("--version").stdin(Stdio::null()).output()?;
+    let said = text::one_line(&String::from_utf8_lossy(&output.stdout), 80);
+    Ok(said.strip_prefix("zellij ").unwrap_or_default().to_owned())
+}
+
+fn is_supported(version: &str) -> Option<bool> {
+    let mut numbers = version.split('.').map_while(|number| number.parse::<u32>().ok());
+    Some(numbers.next().zip(numbers.next())? >= OLDEST)
+}
+
+/// The version of a running server, if it is known to be too old. A session outlives an upgrade of Zellij.
+pub fn outdated_version(server: u32) -> Option<String> {
+    version_of(&os::system().program(server)?).ok().filter(|version| is_supported(version) == Some(false))
+}
 
 #[derive(Debug, Clone)]
 pub struct Zellij {
@@ -22,14 +40,11 @@ impl Zellij {
     pub fn find() -> Result<Self, Error> {
         let program = PathBuf::from(env::var_os("ZENTRY_ZELLIJ").unwrap_or_else(|| "zellij".into()));
         let refuse = |cause: String| Error::new(Code::ZellijUnavailable, format!("{cause}. {REMEDY}"));
-        let output = (Command::new(&program).arg("--version").stdin(Stdio::null()).output())
-            .map_err(|error| refuse(format!("cannot run `{}`: {error}", program.display())))?;
-        let said = text::one_line(&String::from_utf8_lossy(&output.stdout), 80);
-        let version = said.strip_prefix("zellij ").unwrap_or_default().to_owned();
-        let mut numbers = version.split('.').map_while(|number| number.parse::<u32>().ok());
-        match numbers.next().zip(numbers.next()) {
-            Some(found) if found >= OLDEST => Ok(Self { program, version }),
-            Some(_) => Err(refuse(format!("Zellij {version} is too old"))),
+        let version =
+            version_of(&program).map_err(|error| refuse(format!("cannot run `{}`: {error}", program.display())))?;
+        match is_supported(&version) {
+            Some(true) => Ok(Self { program, version }),
+            Some(false) => Err(refuse(format!("Zellij {version} is too old"))),
             None => Err(refuse(format!("`{} --version` names no version of Zellij", program.display()))),
         }
     }

@@ -1,11 +1,13 @@
 //! Sessions, as files show them.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use zentry_wire::Millis;
 
+use crate::sources::processes;
 use crate::{clock, os, paths};
 
 const CONTRACT: &str = "contract_version_1";
@@ -20,12 +22,48 @@ pub struct Socket {
 }
 
 pub fn socket_dir() -> PathBuf {
-    let chosen = env::var_os("ZELLIJ_SOCKET_DIR").map(PathBuf::from).or_else(os::zellij_runtime_dir);
+    let chosen = env::var_os("ZELLIJ_SOCKET_DIR").map(PathBuf::from).or_else(|| os::system().zellij_runtime_dir());
     chosen.unwrap_or_else(|| env::temp_dir().join(format!("zellij-{}", paths::uid()))).join(CONTRACT)
 }
 
-/// A killed server leaves its socket behind, so some of these may not answer.
+/// Holds a link to each folder of sockets that a command has seen.
+pub fn registry() -> PathBuf {
+    paths::runtime_dir().join("zellij-folders")
+}
+
+/// Zellij's folder follows `TMPDIR` and other variables, so the sidecar's own may not be the only one in use.
+pub fn register_folder() {
+    let is_own = |pid: &u32| processes::environment(*pid).get("HOME").is_some_and(|home| paths::home() == *home);
+    let around = |pid: u32| Some(processes::zellij_server_socket(pid).filter(|_| is_own(&pid))?.parent()?.to_owned());
+    for folder in os::ancestors().into_iter().filter_map(around).chain([socket_dir()]) {
+        let link = registry().join(paths::short_hash(&folder));
+        if !link.exists() && folder.is_absolute() && folder.exists() {
+            // Without it, only that folder's sessions are missed, and `zentry doctor` says so.
+            std::fs::create_dir_all(registry()).and_then(|()| std::os::unix::fs::symlink(folder, link)).ok();
+        }
+    }
+}
+
+/// This process's own folder, and the registered ones that are still there.
+pub fn folders() -> BTreeSet<PathBuf> {
+    let links = registry().read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let follow = |link: PathBuf| link.canonicalize().inspect_err(|_| drop(std::fs::remove_file(&link))).ok();
+    links.filter_map(follow).chain([socket_dir().canonicalize().unwrap_or_else(|_| socket_dir())]).collect()
+}
+
+/// The sockets of the versions of Zellij that speak another protocol. Their folders lie beside `folder`.
+pub fn of_other_versions(folder: &Path) -> Vec<Socket> {
+    let beside = folder.parent().and_then(|parent| parent.read_dir().ok()).into_iter().flatten().flatten();
+    beside.filter(|entry| entry.file_name() != CONTRACT).flat_map(|entry| sockets_in(&entry.path())).collect()
+}
+
+/// Those that the `zellij` program finds from here.
 pub fn sockets() -> Vec<Socket> {
+    sockets_in(&socket_dir())
+}
+
+/// A killed server leaves its socket behind, so some of these may not answer.
+pub fn sockets_in(folder: &Path) -> Vec<Socket> {
     let socket = |entry: std::fs::DirEntry| {
         let metadata =
             entry.metadata().ok().filter(|file| file.file_type().is_socket() && file.uid() == paths::uid())?;
@@ -33,7 +71,7 @@ pub fn sockets() -> Vec<Socket> {
             (entry.file_name().to_string_lossy().into_owned(), clock::millis(metadata.modified().ok()?));
         Some(Socket { name, path: entry.path(), inode: metadata.ino(), created })
     };
-    socket_dir().read_dir().into_iter().flatten().flatten().filter_map(socket).collect()
+    folder.read_dir().into_iter().flatten().flatten().filter_map(socket).collect()
 }
 
 /// Whether Zellij has kept an ended session of this name, to bring back on attach.

@@ -289,6 +289,8 @@ pub enum Order {
         pane: u32,
         text: String,
     },
+    /// Ask Zellij for the first process of each of these terminal panes.
+    FindPids(Vec<u32>),
     /// Have Zellij load the plugin's file again.
     Reload,
     Close,
@@ -337,6 +339,8 @@ pub enum Event {
     /// A key that was meant for this pane went nowhere.
     HeldOff(u32),
     TakeBack(u32),
+    /// The outcome of [`Order::FindPids`]: panes and their pids.
+    Pids(Vec<(u32, u32)>),
     /// The outcome of an [`Order::Type`].
     Typed,
     /// The outcome of [`Order::Bind`]: the keys that are bound, and those left to the user.

@@ -30,6 +30,12 @@ pub struct Content {
 }
 
 #[derive(Clone, PartialEq, Message)]
+pub struct Pid {
+    #[prost(uint32, optional, tag = "1")]
+    pub found: Option<u32>,
+}
+
+#[derive(Clone, PartialEq, Message)]
 pub struct FocusInfo {
     #[prost(message, optional, tag = "1")]
     pub found: Option<Focused>,

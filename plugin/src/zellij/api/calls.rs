@@ -3,7 +3,7 @@
 use prost::Message;
 use zentry_wire::Millis;
 
-use super::answers::{Content, FocusInfo, Ids, PaneInfo};
+use super::answers::{Content, FocusInfo, Ids, PaneInfo, Pid};
 use super::commands::*;
 pub use super::commands::{Length, Place};
 use super::keymap::ModalKey;
@@ -53,6 +53,10 @@ pub fn own_ids() -> Option<Ids> {
 
 pub fn content_of(pane: PaneId) -> Option<Content> {
     ask::<PaneInfo>(Name::GetPaneInfo, Payload::PaneInfo(OnePane { pane: Some(pane) }))?.content
+}
+
+pub fn pid_of(terminal: u32) -> Option<u32> {
+    ask::<Pid>(Name::GetPanePid, Payload::PanePid(OnePane { pane: Some(PaneId::terminal(terminal)) }))?.found
 }
 
 pub fn focused_pane() -> Option<PaneId> {

@@ -11,7 +11,7 @@ pub struct Command {
     pub name: i32,
     #[prost(
         oneof = "Payload",
-        tags = "2, 3, 4, 10, 11, 12, 32, 34, 35, 37, 38, 39, 43, 49, 63, 71, 86, 87, 88, 92, 139, 160"
+        tags = "2, 3, 4, 10, 11, 12, 32, 34, 35, 37, 38, 39, 43, 49, 63, 71, 86, 87, 88, 92, 123, 139, 160"
     )]
     pub payload: Option<Payload>,
 }
@@ -44,6 +44,7 @@ pub enum Name {
     ChangeFloatingPanesCoordinates = 117,
     InterceptKeyPresses = 143,
     ClearKeyPressesIntercepts = 144,
+    GetPanePid = 173,
     GetFocusedPaneInfo = 183,
     GetPaneInfo = 188,
     OpenPluginPaneFloating = 209,
@@ -92,6 +93,8 @@ pub enum Payload {
     Unbind(Unbind),
     #[prost(message, tag = "92")]
     Moves(Moves),
+    #[prost(message, tag = "123")]
+    PanePid(OnePane),
     #[prost(message, tag = "139")]
     PaneInfo(OnePane),
     #[prost(message, tag = "160")]

@@ -30,6 +30,10 @@ impl Pane {
         self.recall_report(now);
     }
 
+    pub fn first_process(&self) -> Option<u32> {
+        Some(self.tree.as_ref()?.processes.first()?.id.pid)
+    }
+
     /// An agent whose end an earlier sidecar saw, and nobody else has yet.
     pub(super) fn recall_dead(&mut self, now: Millis, catalog: &Catalog) {
         let known = self.remembered.as_ref().and_then(|memory| memory.agent.as_ref());
@@ -47,9 +51,9 @@ impl Pane {
         match tree.as_ref().map(|tree| identity::occupant(catalog, tree)) {
             Some(Occupant::Agent(found)) => self.host(now, found),
             Some(Occupant::Gateway(process, gateway)) => {
-                self.hide(now, Hidden { gateway, process: Some(process.clone()) }, catalog);
+                self.hide(now, Hidden { gateway, process: Some(process.clone()) }, tree.as_ref(), catalog);
             }
-            None if !self.listing.exited => self.hide(now, Hidden::default(), catalog),
+            None if !self.listing.exited => self.hide(now, Hidden::default(), None, catalog),
             Some(Occupant::Plain) | None => self.lose_agent(now, tree.as_ref()),
         }
         self.tree = tree;
@@ -78,7 +82,7 @@ impl Pane {
         }
     }
 
-    fn hide(&mut self, now: Millis, hidden: Hidden, catalog: &Catalog) {
+    fn hide(&mut self, now: Millis, hidden: Hidden, tree: Option<&ProcessTree>, catalog: &Catalog) {
         let process = hidden.process.as_ref().map(|process| process.id).unwrap_or_default();
         let stays = self
             .agent
@@ -86,7 +90,7 @@ impl Pane {
             .filter(|agent| agent.process == process && agent.worker().is_none() && !agent.is_self_reported());
         match stays.and_then(|agent| Some((catalog.get(agent.name()).ok()?, agent))) {
             Some((manifest, agent)) => agent.tracker.manifest = manifest.clone(),
-            None => self.lose_agent(now, None),
+            None => self.lose_agent(now, tree),
         }
         self.hidden = Some(hidden);
         self.look(now, catalog);

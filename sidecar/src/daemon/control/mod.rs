@@ -28,6 +28,7 @@ const CONFIRMING: Duration = Duration::from_millis(1500);
 #[derive(Debug, Default)]
 pub struct Control {
     pub registry: Registry,
+    saver: watch::Sender<Registry>,
     /// By entry id.
     holds: BTreeMap<String, Hold>,
     taken_back: BTreeMap<String, Instant>,
@@ -63,7 +64,11 @@ pub enum Term {
 
 impl Control {
     pub fn load() -> Self {
-        Self { registry: Registry::load(), ..Self::default() }
+        Self { registry: Registry::load(), saver: Registry::saver(), ..Self::default() }
+    }
+
+    pub fn save(&self) {
+        self.saver.send_replace(self.registry.clone());
     }
 
     /// `agent` is the process of the agent that is there now.
@@ -123,7 +128,7 @@ impl Core {
             };
             registry.panes.retain(|id, _| is_there(id));
             registry.panes.insert(id.into(), driven);
-            registry.save();
+            self.control.save();
             self.refresh();
         }
     }

@@ -57,9 +57,10 @@ fn origin_of(found: &Whereabouts) -> Origin {
 async fn locate(handle: &Handle, peer: Option<u32>) -> Result<Whereabouts, Error> {
     handle.caught_up().await;
     let Some(pid) = peer else { return Ok(Whereabouts::default()) };
+    let pane = super::caller_pane::find(handle, crate::os::lineage(pid).collect()).await;
     let catalog = handle.call(|core| core.engine.catalog().clone()).await;
     let view = handle.view.borrow().clone();
-    blocking(move || Ok(ancestry::resolve(pid, &view.entries, &catalog))).await
+    blocking(move || Ok(ancestry::resolve(pid, pane, &view.entries, &catalog))).await
 }
 
 pub async fn admit(handle: &Handle, identity: Identity, peer: Option<u32>) -> Result<Call, Error> {
@@ -68,7 +69,7 @@ pub async fn admit(handle: &Handle, identity: Identity, peer: Option<u32>) -> Re
         let registry = &mut core.control.registry;
         let caller = callers::accept(identity, &found, registry, &core.preferences.config.callers)?;
         if registry.remember(&caller) {
-            registry.save();
+            core.control.save();
             core.refresh();
         }
         Ok(Call { caller, found })

@@ -13,6 +13,7 @@ use super::{Placement, Session};
 use crate::daemon::launches::Outcome;
 use crate::daemon::requests::server_of;
 use crate::install::assets;
+use crate::sources::processes;
 use crate::zellij::connection::Actor;
 use crate::zellij::listing::{PaneDetail, PaneId};
 use crate::zellij::proto::{self, Action};
@@ -39,6 +40,8 @@ pub enum Command {
     },
     Order(Address, Order),
     WantKeys,
+    /// A caller runs in a pane whose first process is not known yet.
+    FindProcesses,
     Input(super::Input),
     OpenShell {
         placement: Placement,
@@ -103,6 +106,11 @@ impl Session {
             Command::Visit(visit) => self.visit(visit).await?,
             Command::Offer(question) => self.keep_offer(question),
             Command::Conclude(from, outcome) => self.conclude(from, outcome).await?,
+            Command::FindProcesses => {
+                self.observer.watch.finder.search_again();
+                self.observer.look_again();
+                self.observe().await?;
+            }
             Command::WantKeys => {
                 self.keys.want();
                 self.observer.look_again();
@@ -199,6 +207,20 @@ impl Session {
             }
             None => self.connection.float_plugin(client, &assets::plugin_path(), Role::Switcher).await,
         }
+    }
+}
+
+/// Zellij would start a new session of that name, if the two servers keep their sockets in different folders.
+pub fn check_reachable(to: &Entry, from: u32) -> Result<(), Error> {
+    let folder = |server: u32| processes::zellij_server_socket(server)?.parent()?.canonicalize().ok();
+    match server_of(to).and_then(folder).zip(folder(from)) {
+        Some((there, here)) if there != here => {
+            let remedy = format!("attach to it with ZELLIJ_SOCKET_DIR={}", there.parent().unwrap_or(&there).display());
+            let message =
+                format!("Zellij cannot switch to {}, whose socket is in another folder; {remedy}", to.session);
+            Err(Error::new(Code::NoClient, zentry_engine::text::path(&message)))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -7,6 +7,7 @@ use anyhow::Result;
 use zentry_engine::fact::{Fact, PaneKey, PaneListing, Survey, Tab};
 use zentry_engine::{LOOK_INTERVAL, text};
 
+use crate::install::assets;
 use crate::sources::panes::PaneWatch;
 use crate::zellij::connection::Connection;
 use crate::zellij::listing::{Client, PaneDetail, PaneId, PaneRow, TabRow};
@@ -34,13 +35,16 @@ struct Read {
     is_settled: bool,
 }
 
-#[derive(Debug)]
 pub struct Observer {
     server: u32,
-    watch: PaneWatch,
+    pub watch: PaneWatch,
     pub panes: Vec<PaneRow>,
     pub tabs: Vec<TabRow>,
     pub clients: Vec<Client>,
+    /// While set, only these clients count as watching a pane.
+    pub only_watchers: Option<Vec<u32>>,
+    /// Whether Zentry's plugin runs in the session. `None` until it has panes.
+    pub has_plugin: Option<bool>,
     exits: BTreeMap<u32, PaneDetail>,
     /// The active tabs' focused panes and clients when those were last listed.
     focus: (Vec<PaneId>, Vec<(u32, u32)>),
@@ -67,6 +71,8 @@ impl Observer {
             panes: Vec::new(),
             tabs: Vec::new(),
             clients: Vec::new(),
+            only_watchers: None,
+            has_plugin: None,
             exits: BTreeMap::new(),
             focus: Default::default(),
             looked: Instant::now(),
@@ -105,7 +111,7 @@ impl Observer {
         if let Some(listed) = self.listed.filter(|_| self.stirred.is_none() && self.watch.is_still(now)) {
             let listing = listed + self.listings(now, is_told);
             let due = latest.map_or(listing, |latest| latest.min(listing));
-            if tokio::time::timeout_at(due.into(), self.watch.wait_for_stir()).await.is_ok() {
+            if tokio::time::timeout_at(due.into(), self.watch.wait_for_activity()).await.is_ok() {
                 self.look_soon();
             }
         }
@@ -146,7 +152,11 @@ impl Observer {
         }
 
         let running = self.panes.iter().filter(|row| !row.exited).filter_map(|row| row.id.terminal()).collect();
-        self.watch.poll_processes(now, &running, &mut facts);
+        if self.has_plugin.is_none() && !self.panes.is_empty() {
+            let mut urls = zellij.pane_details().await?.into_iter().filter_map(|detail| detail.plugin_url);
+            self.has_plugin = Some(urls.any(|url| url.ends_with(assets::PLUGIN_FILE)));
+        }
+        facts.extend(self.watch.poll_processes(now, &running, self.has_plugin == Some(true)).await);
 
         // A new process may be a new agent, which starts with no screen.
         let rescanned = |pane: &u32| {
@@ -247,11 +257,12 @@ impl Observer {
                 command: exit.and_then(|exit| exit.terminal_command.as_deref()).map(text::title),
             })
         };
+        let counts = |client: &&Client| self.only_watchers.as_ref().is_none_or(|only| only.contains(&client.id));
         Survey {
             name,
             tabs: self.tabs.iter().map(tab).collect(),
             panes: self.panes.iter().filter_map(pane).collect(),
-            watched: self.clients.iter().filter_map(|client| client.focus.terminal()).collect(),
+            watched: self.clients.iter().filter(counts).filter_map(|client| client.focus.terminal()).collect(),
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use tokio::task::JoinSet;
-use zentry_wire::plugin::{Deed, Event, Intent, KeyAction, Order, Report, Role};
+use tokio::task::{JoinHandle, JoinSet};
+use zentry_wire::plugin::{Deed, Event, Intent, KeyAction, Order, Report, Role, Setting};
 use zentry_wire::request::Origin;
 use zentry_wire::{Entry, Error};
 
@@ -23,12 +23,13 @@ impl Session {
     pub(super) async fn take_report(&mut self, Report { plugin, client, role, event }: Report) -> Result<()> {
         let from = Address { plugin, client };
         log::debug!("{role:?} {plugin} of client {client}: {event:?}");
+        self.observer.has_plugin = Some(true);
         match event {
             Event::Shown => {
                 self.instances.register(from, role, true);
                 self.keys.want();
                 if role == Role::Switcher {
-                    self.handle.post(Core::look_at_integrations);
+                    tokio::spawn(settings::look_at_integrations(self.handle.clone()));
                 }
                 self.observer.look_again();
                 if let Some(intent) = (role == Role::Switcher).then(|| self.instances.intents.remove(&client)).flatten()
@@ -60,15 +61,15 @@ impl Session {
                     ));
                 }
             }
-            Event::Set(setting) => match settings::apply(&self.handle, setting).await {
-                Ok(None) => {}
-                Ok(Some(note)) => self.order(from, &Order::Say(note)).await?,
-                Err(error) => {
-                    self.order(from, &Order::Say(format!("{error:#}"))).await?;
-                    let settings = self.handle.view.borrow().settings.clone();
-                    self.order(from, &Order::Settings(settings)).await?;
-                }
-            },
+            Event::Set(setting) => {
+                let earlier = self.saving.take();
+                let saving = save_setting(self.handle.clone(), self.link.clone(), from, setting, earlier);
+                self.saving = Some(tokio::spawn(saving));
+            }
+            Event::Pids(pids) => {
+                self.observer.watch.finder.hear(pids);
+                self.observe().await?;
+            }
             Event::History(search) => self.feed_history(from, search),
             Event::ShowAll(all) => self.show_all = all,
             Event::Hide { key, hidden } => self.hide(from, key, hidden).await?,
@@ -122,8 +123,13 @@ impl Session {
         choose: impl FnOnce(&Core) -> Result<Entry, Error> + Send + 'static,
     ) -> Result<()> {
         let server = self.connection.server;
-        let chosen =
-            self.handle.call(move |core| choose(core).inspect(|entry| core.expect_visit(entry, Some(server)))).await;
+        let choose = move |core: &mut Core| {
+            let entry = choose(core)?;
+            commands::check_reachable(&entry, server)?;
+            core.expect_visit(&entry, Some(server));
+            Ok::<_, Error>(entry)
+        };
+        let chosen = self.handle.call(choose).await;
         self.observer.look_again();
         match chosen {
             Ok(entry) => self.order(from, &commands::jump(&entry, server)).await,
@@ -138,6 +144,21 @@ impl Session {
             self.order(address, &Order::Say(words.clone())).await?;
         }
         Ok(())
+    }
+}
+
+/// After the one before it, since both may write one file.
+async fn save_setting(handle: Handle, link: Link, from: Address, setting: Setting, earlier: Option<JoinHandle<()>>) {
+    if let Some(earlier) = earlier {
+        earlier.await.ok();
+    }
+    let tell = |order: Order| link.tell(Command::Order(from, order));
+    match settings::apply(&handle, setting).await {
+        Ok(note) => note.map(Order::Say).into_iter().for_each(tell),
+        Err(error) => {
+            tell(Order::Say(format!("{error:#}")));
+            tell(Order::Settings(handle.view.borrow().settings.clone()));
+        }
     }
 }
 

@@ -11,7 +11,24 @@ use crate::zellij::connection::Actor;
 use crate::zellij::listing::{Client, PaneId};
 use crate::zellij::proto::{self, Action};
 
-const ARRIVING: Duration = Duration::from_secs(5);
+const ARRIVING: Duration = Duration::from_secs(20);
+const POLL_INTERVAL: Duration = Duration::from_millis(40);
+
+/// Where to lead the next client that attaches.
+#[derive(Debug)]
+pub struct Arrival {
+    tab: u32,
+    pane: Option<u32>,
+    began: Instant,
+    polled: Instant,
+}
+
+pub async fn until_due(arrival: Option<&Arrival>) {
+    match arrival {
+        Some(arrival) => tokio::time::sleep_until((arrival.polled + POLL_INTERVAL).into()).await,
+        None => std::future::pending().await,
+    }
+}
 
 #[derive(Debug)]
 pub enum Visit {
@@ -49,7 +66,7 @@ impl Session {
                 reply.send(instance.is_some()).ok();
                 Ok(())
             }
-            Visit::Usher { tab, pane, ready } => self.usher(tab, pane, ready).await,
+            Visit::Usher { tab, pane, ready } => self.expect_arrival(tab, pane, ready).await,
             Visit::Close { pane } => self.connection.act(Actor::Nobody, Action::ClosePane(terminal(pane))).await,
         }
     }
@@ -59,20 +76,33 @@ impl Session {
         if has_any { self.connection.clients().await } else { Ok(Vec::new()) }
     }
 
-    /// Nothing is observed meanwhile, or the pane that the client happens to land in would count as seen.
-    async fn usher(&mut self, tab: u32, pane: Option<u32>, ready: oneshot::Sender<()>) -> Result<()> {
-        let (known, began) = (self.attached().await?, Instant::now());
+    /// Until the client has been led there, the pane that it happens to land in must not count as seen.
+    async fn expect_arrival(&mut self, tab: u32, pane: Option<u32>, ready: oneshot::Sender<()>) -> Result<()> {
+        self.observer.only_watchers = Some(self.attached().await?.iter().map(|client| client.id).collect());
+        self.arrival = Some(Arrival { tab, pane, began: Instant::now(), polled: Instant::now() });
         ready.send(()).ok();
-        while began.elapsed() < ARRIVING {
-            tokio::time::sleep(Duration::from_millis(40)).await;
-            let is_new = |client: &Client| known.iter().all(|old| old.id != client.id);
-            let Some(guest) = self.attached().await?.into_iter().find(is_new) else { continue };
+        Ok(())
+    }
+
+    pub(super) async fn receive_arrival(&mut self) -> Result<()> {
+        let clients = self.attached().await?;
+        let (Some(arrival), Some(known)) = (&mut self.arrival, &self.observer.only_watchers) else { return Ok(()) };
+        arrival.polled = Instant::now();
+        let mut is_over = arrival.began.elapsed() >= ARRIVING;
+        if let Some(guest) = clients.into_iter().find(|client| !known.contains(&client.id)) {
             let actor = Actor::Client(guest.id);
-            match pane {
-                Some(pane) if guest.focus == PaneId::Terminal(pane) => break,
+            match arrival.pane {
+                Some(pane) if guest.focus == PaneId::Terminal(pane) => is_over = true,
                 Some(pane) => self.connection.act(actor, Action::FocusPane(terminal(pane))).await?,
-                None => return self.connection.act(actor, Action::GoToTab(proto::GoToTab { number: tab })).await,
+                None => {
+                    self.connection.act(actor, Action::GoToTab(proto::GoToTab { number: arrival.tab })).await?;
+                    is_over = true;
+                }
             }
+        }
+        if is_over {
+            (self.arrival, self.observer.only_watchers) = (None, None);
+            self.observer.look_again();
         }
         Ok(())
     }
