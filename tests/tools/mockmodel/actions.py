@@ -10,10 +10,18 @@ from .conversation import Json, Reply, Request, ToolCall
 
 SHELLS = ("Bash", "bash", "run_shell_command", "run_terminal_command")
 TOOLS = {
-    "shell": SHELLS,
+    "shell": (*SHELLS, "run_commands"),
     "background": SHELLS,
-    "edit": ("Write", "write", "write_file", "create", "search_replace"),
-    "ask": ("AskUserQuestion", "ask_user", "ask_user_question", "question", "request_user_input"),
+    "edit": ("Write", "write", "write_file", "create", "search_replace", "editor"),
+    "ask": (
+        "AskUserQuestion",
+        "ask_user",
+        "ask_user_question",
+        "question",
+        "request_user_input",
+        "ask_question",
+        "ask",
+    ),
     "subagent": ("Agent", "agent", "task", "invoke_agent", "spawn_subagent"),
 }
 VERBS = tuple(TOOLS)
@@ -27,19 +35,21 @@ def content(file: str) -> str:
 def spellings(verb: str, text: str, project: Path, tool: str) -> Json:
     """Every agent's name for each argument; `fit` keeps those that the tool declares."""
     if verb == "shell":
-        return {"command": text}
+        return {"command": text, "commands": [text]}
     if verb == "background":
         flags = dict.fromkeys(("run_in_background", "is_background", "background"), True)
         return {"command": text, "description": "Background job", "mode": "async", **flags}
     if verb == "edit":
         paths = dict.fromkeys(("file_path", "filePath", "path"), str(project / text))
-        return {**paths, **dict.fromkeys(("content", "file_text", "new_string"), content(text)), "old_string": ""}
+        contents = dict.fromkeys(("content", "file_text", "new_string", "new_text"), content(text))
+        return {**paths, **contents, "old_string": ""}
     if verb == "ask":
         options = [{"label": choice, "description": f"Use {choice.lower()}"} for choice in CHOICES]
         question = {"id": "colour", "question": text, "header": "Colour", "type": "choice", "options": options}
         form = {"properties": {"colour": {"type": "string", "title": "Colour", "enum": CHOICES}}}
         questions = [{**question, "multiSelect": False}]
-        return {"questions": questions, "question": text, "choices": CHOICES, "message": text, "requestedSchema": form}
+        single = {"question": text, "choices": CHOICES, "options": CHOICES}
+        return {"questions": questions, **single, "message": text, "requestedSchema": form}
     kinds = {"agent_type": "general-purpose", "agent_name": "generalist"}
     if tool == "task":
         kinds["subagent_type"] = "general"
@@ -48,7 +58,7 @@ def spellings(verb: str, text: str, project: Path, tool: str) -> Json:
 
 def fit(values: Json, schema: Json) -> Json:
     properties = schema.get("properties", {})
-    fitted: Json = {name: "Scripted call" for name in schema.get("required", []) if name == "description"}
+    fitted: Json = {name: "Scripted call" for name in schema.get("required", []) if name in ("description", "i")}
     for name in values.keys() & properties.keys():
         items = properties[name].get("items", {})
         fitted[name] = [fit(item, items) for item in values[name]] if "properties" in items else values[name]

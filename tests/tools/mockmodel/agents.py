@@ -20,7 +20,7 @@ MODEL = "mock-1"
 # Inherited variables that could lead an agent to a real account or outside the scratch home.
 FOREIGN = re.compile(
     r"ANTHROPIC_|CLAUDE|CODEX_|OPENAI_|COPILOT_|GH_|GITHUB_TOKEN|OPENCODE|KIMI_|PI_|GEMINI_|GOOGLE_|AIDER_|GROK_|XAI_"
-    r"|QWEN_|\w+_API_KEY$|XDG_\w+_HOME$"
+    r"|QWEN_|CLINE_|KILO|CRUSH_|OMP_|\w+_API_KEY$|XDG_\w+_HOME$"
 )
 
 
@@ -98,14 +98,18 @@ def copilot(scratch: Scratch) -> dict[str, str]:
     return {"COPILOT_OFFLINE": "true", "COPILOT_MODEL": MODEL, **provider}
 
 
-def opencode(scratch: Scratch) -> dict[str, str]:
+def write_opencode_config(scratch: Scratch, name: str) -> None:
     provider = {
         "npm": "@ai-sdk/openai-compatible",
         "options": {"baseURL": f"{scratch.url}/v1", "apiKey": KEY},
         "models": {MODEL: {"name": "Mock 1", "limit": {"context": 200000, "output": 8000}}},
     }
     config = {"model": f"mock/{MODEL}", "provider": {"mock": provider}}
-    scratch.merge_json(".config/opencode/opencode.json", config, {"permission": {"bash": "ask", "edit": "ask"}})
+    scratch.merge_json(name, config, {"permission": {"bash": "ask", "edit": "ask"}})
+
+
+def opencode(scratch: Scratch) -> dict[str, str]:
+    write_opencode_config(scratch, ".config/opencode/opencode.json")
     return {"OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_MODELS_FETCH": "1"}
 
 
@@ -200,12 +204,53 @@ def grok(scratch: Scratch) -> dict[str, str]:
     return {}
 
 
+def kilo(scratch: Scratch) -> dict[str, str]:
+    write_opencode_config(scratch, ".config/kilo/kilo.json")
+    scratch.merge_json(".config/kilo/kilo.json", {"snapshot": False})  # On a busy machine it asks whether to go on.
+    return {"KILO_DISABLE_AUTOUPDATE": "1", "KILO_DISABLE_MODELS_FETCH": "1", "KILO_TELEMETRY_LEVEL": "off"}
+
+
+def cline(scratch: Scratch) -> dict[str, str]:
+    name = "openai-compatible"
+    settings = {"provider": name, "apiKey": KEY, "model": MODEL, "baseUrl": f"{scratch.url}/v1"}
+    provider = {"settings": settings, "updatedAt": "2026-01-01T00:00:00.000Z", "tokenSource": "manual"}
+    providers = {"version": 1, "lastUsedProvider": name, "providers": {name: provider}}
+    scratch.merge_json(".cline/data/settings/providers.json", providers)
+    return dict.fromkeys(("CLINE_NO_AUTO_UPDATE", "CLINE_TELEMETRY_DISABLED", "CLINE_DISABLE_CLINE_PASS_NOTICE"), "1")
+
+
+def crush(scratch: Scratch) -> dict[str, str]:
+    models = [{"id": MODEL, "name": "Mock 1", "context_window": 200000, "default_max_tokens": 8000}]
+    provider = {"type": "openai-compat", "base_url": f"{scratch.url}/v1", "api_key": KEY, "models": models}
+    chosen = {"provider": "mock", "model": MODEL}
+    config = {"providers": {"mock": provider}, "models": {"large": chosen, "small": chosen}}
+    scratch.merge_json(".config/crush/crush.json", config, {"options": {"data_directory": str(scratch.path(".crush"))}})
+    scratch.write(".crush/init", "")  # Or it offers to describe the project.
+    return {"CRUSH_DISABLE_PROVIDER_AUTO_UPDATE": "1", "CRUSH_DISABLE_METRICS": "1"}
+
+
+def omp(scratch: Scratch) -> dict[str, str]:
+    """Its files are YAML, of which JSON is a subset."""
+    models = [{"id": MODEL, "reasoning": True, "contextWindow": 200000}]
+    provider = {"baseUrl": f"{scratch.url}/v1", "api": "openai-completions", "apiKey": KEY, "models": models}
+    scratch.merge_json(".omp/agent/models.yml", {"providers": {"mock": provider}})
+    settings = {
+        "modelRoles": {"default": f"mock/{MODEL}"},
+        "startup": {"setupWizard": False, "checkUpdate": False},
+        "tools": {"approvalMode": "always-ask"},
+    }
+    # It rewrites its own settings as YAML, so ours are a file apart.
+    scratch.merge_json(".omp/mock.yml", settings)
+    # It would take the mock's filler text for a loop.
+    return {"PI_CONFIG_FILES": str(scratch.path(".omp/mock.yml")), "PI_NO_THINKING_LOOP_GUARD": "1"}
+
+
 def configure(scratch: Scratch) -> dict[str, str]:
     """Write every agent's settings and return the environment to run them in."""
     env = {name: value for name, value in os.environ.items() if not FOREIGN.match(name)}
     env.update(HOME=str(scratch.home), PWD=str(scratch.project), MOCK_API_KEY=KEY)
     env.update(NO_PROXY="127.0.0.1", no_proxy="127.0.0.1")
-    for agent in (claude, codex, copilot, opencode, kimi, pi, gemini, qwen, aider, grok):
+    for agent in (claude, codex, copilot, opencode, kimi, pi, gemini, qwen, aider, grok, kilo, cline, crush, omp):
         env |= agent(scratch)
     return env
 

@@ -73,4 +73,25 @@ PROFILES = {
         dismiss=(CTRL_C,),
         last_choice=(DOWN, "no"),
     ),
+    "kilo": Profile(
+        ("kilo",),
+        "askanything",
+        "permission",
+        deny=(ESC, ENTER),
+        last_choice=(RIGHT, RIGHT, ENTER),
+        interrupt=(ESC, ESC),
+    ),
+    "cline": Profile(
+        ("cline", "--auto-approve", "false"),
+        "mock1",
+        "approve",
+        approve=("y",),
+        deny=("n",),
+        last_choice=(RIGHT,),
+        denial_ends_turn=False,
+    ),
+    "crush": Profile(
+        ("crush",), "ready", "allow", interrupt=(ESC, ESC), last_choice=(RIGHT, RIGHT), asks_questions=False
+    ),
+    "omp": Profile(("omp",), "mock1", "approve", last_choice=(DOWN,), denial_ends_turn=False),
 }
