@@ -51,7 +51,7 @@ pub fn take<T: DeserializeOwned + Default>(name: &str) -> Result<(T, Option<Stri
 
 fn set_aside_warning(aside: &Path) -> Option<String> {
     let (name, _) = aside.file_name()?.to_str()?.split_once(SET_ASIDE)?;
-    Some(format!("cannot read {name}json; it is set aside as {}, which you can delete", paths::short(aside)))
+    Some(format!("cannot read {name}json; it is set aside as {}; mend it or delete it", paths::short(aside)))
 }
 
 pub fn write(name: &str, content: &impl Serialize) -> Result<()> {

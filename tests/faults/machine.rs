@@ -99,6 +99,24 @@ fn a_full_disk_loses_nothing_even_through_a_restart() {
 }
 
 #[test]
+fn a_read_only_state_folder_and_a_roster_that_was_set_aside_are_told_everywhere() {
+    in_namespace(|| {
+        let sandbox = sandbox!();
+        let expect_told = |words: &str, in_sidebar: &str| {
+            let client = sandbox.attach("work");
+            until("a warning", || sandbox.json(&["status"])["warnings"].to_string(), |said| said.contains(words));
+            assert!(String::from_utf8(sandbox.zentry(&["doctor"]).stdout).unwrap().contains(words));
+            client.expect_sidebar(in_sidebar);
+        };
+        sandbox.write(".local/state/zentry/agents.json", "{damaged");
+        expect_told("cannot read agents.json; it is set aside", "cannot read");
+        run(&sandbox, "zentry sidecar stop; mount -t tmpfs -o ro,mode=700 none ~/.local/state/zentry");
+        let _disks = Disks(&sandbox);
+        expect_told("nothing is saved, so no agent can be restored", "nothing is saved");
+    });
+}
+
+#[test]
 fn with_no_inotify_watches_or_instances_left_timers_find_everything() {
     in_namespace(|| {
         let limit = |name: &str| fs::write(format!("/proc/sys/user/max_inotify_{name}"), "0").unwrap();

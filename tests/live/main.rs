@@ -5,6 +5,7 @@ mod conversations;
 mod keys;
 mod panes;
 mod plain_commands;
+mod processes;
 mod real_agents;
 mod reports;
 mod restore;

@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use client::Client;
-pub use sandbox::Sandbox;
+pub use sandbox::{Sandbox, ZELLIJ_CACHE};
 pub use stand_in::StandIn;
 
 /// Generous: it only decides how long a failing test takes.
@@ -24,7 +24,7 @@ const DEADLINE: Duration = Duration::from_secs(60);
 #[macro_export]
 macro_rules! sandbox {
     () => {
-        $crate::Sandbox::new(env!("CARGO_BIN_EXE_zentry"))
+        $crate::Sandbox::new(env!("CARGO_BIN_EXE_zentry")).for_suite(env!("CARGO_CRATE_NAME"))
     };
 }
 

@@ -13,6 +13,9 @@ use crate::{Signal, checkout, signal, until};
 
 pub const ZELLIJ_CONFIG: &str = "show_startup_tips false\nshow_release_notes false\n";
 
+pub const ZELLIJ_CACHE: &str =
+    if cfg!(target_os = "macos") { "Library/Caches/org.Zellij-Contributors.Zellij" } else { ".cache/zellij" };
+
 pub struct Sandbox {
     home: TempDir,
     folders: Vec<PathBuf>,
@@ -33,6 +36,14 @@ impl Sandbox {
         sandbox.write(".config/zellij/config.kdl", ZELLIJ_CONFIG);
         sandbox.write(".bashrc", "PS1='ready$ '\n");
         sandbox
+    }
+
+    /// The suite `fake_macos` runs Zentry under macOS's restrictions, and so does any with `ZENTRY_TEST_OS=macos`.
+    pub fn for_suite(mut self, suite: &str) -> Self {
+        if suite == "fake_macos" || env::var_os("ZENTRY_TEST_OS").is_some_and(|os| os == "macos") {
+            self.set_variable("ZENTRY_TEST_OS", "macos".into());
+        }
+        self
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -97,6 +108,8 @@ impl Sandbox {
             ("TERM", "xterm-256color".into()),
             ("ZENTRY_LOG", "debug".into()),
         ];
+        // On macOS, Zellij does not follow XDG.
+        variables.extend(cfg!(target_os = "macos").then(|| ("ZELLIJ_SOCKET_DIR", self.path("run/zellij"))));
         variables.extend(env::var_os("ZENTRY_PLUGIN").map(|plugin| ("ZENTRY_PLUGIN", plugin.into())));
         variables.extend(self.variables.clone());
         variables
@@ -185,7 +198,12 @@ impl Sandbox {
     /// Asks nothing of Zentry, so it also serves for bare Zellij.
     #[track_caller]
     pub fn server_pid(&self, session: &str) -> u64 {
-        let ending = format!("--server {}", self.path("run/zellij/contract_version_1").join(session).display());
+        self.server_on(&self.path("run/zellij/contract_version_1").join(session))
+    }
+
+    #[track_caller]
+    pub fn server_on(&self, socket: &Path) -> u64 {
+        let ending = format!("--server {}", socket.display());
         let look = || self.processes(|_, args| args.ends_with(&ending));
         // For a moment, each child that it forks looks like it.
         until("the session's server", look, |pids| pids.len() == 1)[0]

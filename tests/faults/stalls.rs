@@ -1,0 +1,99 @@
+//! One thing that is stuck holds up nothing else.
+
+use std::fs;
+
+use serde_json::json;
+use zentry_test_support::{Sandbox, checkout, sandbox, until};
+
+use crate::scene::Scene;
+
+pub fn faulty_sandbox() -> Sandbox {
+    let mut sandbox = sandbox!();
+    let (library, mut cc) = (sandbox.path("stall.so"), sandbox.command("cc"));
+    cc.args(["-shared", "-fPIC", "-O0", "-o"]).arg(&library).arg(checkout().join("tests/faults/stall.c"));
+    assert!(cc.status().unwrap().success());
+    sandbox.set_variable("LD_PRELOAD", library);
+    sandbox
+}
+
+/// One of those in `stall.c`. It lasts until it is dropped.
+pub struct Fault<'a>(&'a Sandbox, String);
+
+impl<'a> Fault<'a> {
+    pub fn begin(sandbox: &'a Sandbox, name: &str) -> Self {
+        let fault = Self(sandbox, format!("faults/{name}"));
+        sandbox.write(&fault.1, "");
+        fault
+    }
+
+    #[track_caller]
+    pub fn expect_struck(&self) {
+        until("the fault strike", || self.0.read(&self.1), |strikes| !strikes.is_empty());
+    }
+}
+
+impl Drop for Fault<'_> {
+    fn drop(&mut self) {
+        fs::remove_file(self.0.path(&self.1)).unwrap();
+    }
+}
+
+#[test]
+fn a_pane_in_a_hung_folder_holds_up_no_other_and_still_has_its_state() {
+    let sandbox = faulty_sandbox();
+    sandbox.write("hung/project/.git/HEAD", "");
+    sandbox.write("hung/project/src/main.rs", "");
+    let scene = Scene::new(&sandbox);
+    let (fault, stuck) = (Fault::begin(&sandbox, "mount"), sandbox.stand_in("stuck"));
+    scene.client.enter(&format!("cd ~/hung/project/src; {}", stuck.command()));
+    fault.expect_struck();
+    scene.expect_live();
+    stuck.be(&sandbox, "blocked ls");
+    drop(fault);
+    sandbox.expect("work:1", "project", sandbox.path("hung/project").to_str().unwrap());
+}
+
+#[test]
+fn an_agent_whose_own_files_are_hung_holds_up_no_other_agents_conversation() {
+    let sandbox = faulty_sandbox();
+    let [stuck, sound] = ["stuck", "sound"].map(|topic| sandbox.stand_in(topic).with_status_file());
+    sandbox.write("hung/sessions/none", "");
+    sandbox.tabs(&["pane", "pane"]);
+    let (client, fault) = (sandbox.attach("work"), Fault::begin(&sandbox, "mount"));
+    client.enter(&format!("CLAUDE_CONFIG_DIR=~/hung {}", stuck.command()));
+    fault.expect_struck();
+    client.go_to_tab(2);
+    client.expect("ready$");
+    client.enter(&sound.command());
+    until("its usage", || sandbox.json(&["status", "work:2"]), |status| status["agents"][0]["model"].is_string());
+    stuck.be(&sandbox, "blocked ls");
+}
+
+#[test]
+fn a_disk_that_does_not_sync_holds_up_nothing_and_gets_everything_later() {
+    let sandbox = faulty_sandbox();
+    let scene = Scene::new(&sandbox);
+    let fault = Fault::begin(&sandbox, "disk");
+    assert!(sandbox.json(&["pane", "read", "work:1", "--agent-id", "lead"])["text"].is_string());
+    assert_eq!(sandbox.json(&["agent", "name", "work:3.0", "tester"])["name"], "tester");
+    fault.expect_struck();
+    scene.expect_live();
+    drop(fault);
+    for (file, word) in [("callers", "lead"), ("agents", "tester")] {
+        until(file, || sandbox.read(&format!(".local/state/zentry/{file}.json")), |saved| saved.contains(word));
+    }
+}
+
+#[test]
+fn a_client_that_is_slow_to_attach_from_another_machine_holds_up_nothing() {
+    let sandbox = sandbox!();
+    let [asking, wanted] = ["asking", "wanted"].map(|topic| sandbox.stand_in(topic));
+    sandbox.tabs(&["pane".into(), asking.pane(), wanted.pane()]);
+    let client = sandbox.attach("work");
+    let id = wanted.expect(&sandbox, "idle")["id"].clone();
+    assert_eq!(sandbox.json(&["rpc", "remote", &json!({"query": "usher", "id": id}).to_string()])["id"], id);
+    asking.tell("blocked make all");
+    client.expect_sidebar("make all");
+    // It is still expected, so the dialog came through in the meantime.
+    sandbox.terminal(&["zellij", "attach", "work"]).expect("inside wanted");
+}
