@@ -17,6 +17,8 @@ as_root() {
 
 # usage: install_packages DEBIAN_PACKAGE...
 install_packages() {
+  # What macOS lacks has the same name in Homebrew.
+  if [ "$(uname -s)" = Darwin ] && has brew; then brew install --quiet "$@" >&2; return; fi
   has apt-get || die "install these with your package manager (their Debian names): $*"
   say "installing $*"
   as_root apt-get update -qq
