@@ -27,6 +27,7 @@ fn every_agents_fork_is_listed_with_its_title_folder_and_parent() {
         ("grok", "01a2acae-bc7d", Some("Save the environment"), "01a2acae-88b7-7e00-8d1e-312dd0a83b32"),
         ("kimi", "session_c1e3", Some("Fork: Save the environment"), "session_b77082e4-ee92-4701-b655-eefd5f8c960a"),
         ("opencode", "ses_d5352f13e", Some("Shop chores (fork #1)"), "ses_d5354330cffeJCr7MMu2vHkrzK"),
+        ("qwen", "1b0ebd83", None, "89692a2b-86a6-4f30-b6d9-7d0e536d77ea"),
         ("pi", "01a2aca9-9951", None, "01a2aca9-1c8d-7328-9d5c-fe0078fbe3ab"),
     ] {
         let fork = &list(&home, &[id])[0];
@@ -66,6 +67,8 @@ fn variables_move_the_stores() {
         ("GEMINI_CLI_HOME", "", "gemini"),
         ("GROK_HOME", ".grok", "grok"),
         ("KIMI_CODE_HOME", ".kimi-code", "kimi"),
+        ("QWEN_HOME", ".qwen", "qwen"),
+        ("QWEN_RUNTIME_DIR", ".qwen", "qwen"),
         ("XDG_DATA_HOME", ".local/share", "opencode"),
         ("OPENCODE_DB", DATABASE, "opencode"),
         ("PI_CODING_AGENT_DIR", ".pi/agent", "pi"),

@@ -5,6 +5,7 @@ mod callers;
 mod locks;
 mod prompts;
 mod puppet;
+mod qwen;
 mod real_agents;
 mod socket;
 mod waits;

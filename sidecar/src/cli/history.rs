@@ -70,9 +70,9 @@ pub(super) fn catalog() -> Catalog {
 }
 
 /// Lists through the cache on disk.
-pub(super) fn list(store: &Store, since: Millis) -> Listing {
+pub(super) fn transcripts(store: &Store, since: Millis) -> Listing {
     let mut cache = Cache::from_disk();
-    let listing = store.list(since, &mut cache);
+    let listing = store.transcripts(since, &mut cache);
     if let Err(error) = cache.save(store) {
         eprintln!("zentry: {}", history::not_cached(&error));
     }

@@ -58,7 +58,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     with_progress_bar(|progress| {
         let mut scans = Vec::new();
         for store in &stores {
-            let listing = history::list(store, since);
+            let listing = history::transcripts(store, since);
             faults.warnings.extend(listing.warnings);
             scans.push(Scan::new(store, listing.conversations, progress));
         }

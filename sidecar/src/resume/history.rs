@@ -41,6 +41,8 @@ fn conversation(Former { agent, conversation, topic, at, recipe }: Former) -> Co
         parent: None,
         path: PathBuf::new(),
         is_subagent: false,
+        has_messages: true,
+        continued_in: None,
     }
 }
 

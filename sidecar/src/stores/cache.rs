@@ -7,13 +7,14 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use zentry_engine::transcript::About;
+use zentry_wire::Millis;
 
 use super::Store;
 use super::log::Stamp;
 use crate::{files, paths};
 
 /// Another release may read the same files differently. Raise the first part when a fold or [`Entry`] changes.
-const VERSION: &str = concat!("1 ", env!("CARGO_PKG_VERSION"));
+const VERSION: &str = concat!("2 ", env!("CARGO_PKG_VERSION"));
 const MAX_SIZE: usize = 256 << 20;
 
 /// For one store. The default one is empty, and lives only in memory.
@@ -30,8 +31,16 @@ pub(super) struct Entry {
     /// Of the transcript and its first companion.
     pub stamps: (Stamp, Option<Stamp>),
     pub about: About,
-    /// The conversations that its first calls name, once that has been needed.
-    pub named: Option<Vec<String>>,
+    /// Read once it has been needed.
+    pub origin: Option<Origin>,
+}
+
+/// What tells an unmarked fork from its parent.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(super) struct Origin {
+    /// The conversations that its first calls name.
+    pub named: Vec<String>,
+    pub first_own_call: Option<Millis>,
 }
 
 impl Cache {

@@ -8,10 +8,11 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
 use zentry_engine::text;
-use zentry_engine::transcript::{About, Depth, Digest, Format, Reader, message_table};
+use zentry_engine::transcript::{About, Depth, Digest, Format, Reader, message_table, prompt};
 use zentry_wire::Millis;
 
 use super::log::Stamp;
+use super::pattern::PathPattern;
 use super::{Conversation, Listing, Store, cannot_read};
 
 const BUSY_TIMEOUT: Duration = Duration::from_millis(200);
@@ -22,16 +23,32 @@ fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-pub fn open(path: &Path) -> rusqlite::Result<Connection> {
+fn stamps(path: &Path) -> [Option<Stamp>; 3] {
+    ["", "-wal", "-journal"].map(|suffix| Stamp::of(&with_suffix(path, suffix)).ok())
+}
+
+/// Runs `read` on a connection of its own, and again if the first could not be trusted.
+///
+/// Even a reader creates a write-ahead log and leaves it behind. With none there no writer has the database open, so it
+/// is read without locks. A writer that starts meanwhile shows in the files, and then the read is repeated with them.
+pub fn query<T>(path: &Path, mut read: impl FnMut(&Connection) -> rusqlite::Result<T>) -> rusqlite::Result<T> {
+    let before = stamps(path);
+    if let [_, None, None] = before {
+        let result = open(path, "?immutable=1").and_then(|connection| read(&connection));
+        if stamps(path) == before {
+            return result;
+        }
+    }
+    read(&open(path, "")?)
+}
+
+fn open(path: &Path, options: &str) -> rusqlite::Result<Connection> {
     let mut uri = String::from("file:");
     for byte in path.as_os_str().as_bytes() {
         let _ = write!(uri, "%{byte:02X}");
     }
-    // Even a reader creates a write-ahead log and leaves it behind. With none there, no writer has the database open.
-    if !["-wal", "-journal"].iter().any(|suffix| with_suffix(path, suffix).exists()) {
-        uri.push_str("?immutable=1");
-    }
-    let connection = Connection::open_with_flags(uri, OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI)?;
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let connection = Connection::open_with_flags(uri + options, flags)?;
     connection.busy_timeout(BUSY_TIMEOUT)?;
     Ok(connection)
 }
@@ -46,20 +63,27 @@ pub fn explain(path: &Path, error: &rusqlite::Error) -> String {
     cannot_read(path, cause)
 }
 
-pub fn list(store: &Store, id: Option<&str>, since: Millis) -> Listing {
+pub fn list(store: &Store, patterns: &[PathPattern], id: Option<&str>, since: Millis) -> Listing {
     let mut listing = Listing::default();
-    for path in store.files.find(None, &mut listing.warnings).into_iter().filter(|path| path.is_file()) {
-        let mut read = || -> rusqlite::Result<()> {
-            let connection = open(&path)?;
+    let paths: Vec<PathBuf> = patterns.iter().flat_map(|pattern| pattern.find(None, &mut listing.warnings)).collect();
+    for path in paths.into_iter().filter(|path| path.is_file()) {
+        let read = query(&path, |connection| {
             let mut sessions = connection.prepare(message_table::SESSIONS)?;
-            let mut rows = sessions.query((i64::try_from(since).unwrap_or(i64::MAX), id))?;
-            while let Some(row) = rows.next()? {
-                listing.conversations.extend(conversation(store, row, &path));
+            let since = i64::try_from(since).unwrap_or(i64::MAX);
+            let rows = sessions.query_map((since, id), |row| Ok(conversation(store, row, &path)))?;
+            let conversations: Vec<_> = rows.collect::<rusqlite::Result<_>>()?;
+            // Older versions do not have that table.
+            let unreadable: u32 =
+                connection.query_row(message_table::UNREADABLE, [since], |row| row.get(0)).unwrap_or(0);
+            Ok((conversations, unreadable))
+        });
+        match read {
+            Ok((conversations, unreadable)) => {
+                listing.conversations.extend(conversations.into_iter().flatten());
+                let cause = format!("the messages of {unreadable} of its sessions are in a newer form; update Zentry");
+                listing.warnings.extend((unreadable > 0).then(|| cannot_read(&path, cause)));
             }
-            Ok(())
-        };
-        if let Err(error) = read() {
-            listing.warnings.push(explain(&path, &error));
+            Err(error) => listing.warnings.push(explain(&path, &error)),
         }
     }
     listing
@@ -71,12 +95,16 @@ fn conversation(store: &Store, row: &Row, path: &Path) -> Option<Conversation> {
     let time = |column: usize| row.get::<_, i64>(column).ok().and_then(|time| time.try_into().ok());
     let about = About {
         id: None,
+        continued_in: None,
         title: line(1),
         cwd: string(2).map(|cwd| text::path(&cwd)),
         created: time(3),
         updated: time(4),
         is_subagent: row.get(5).unwrap_or(false),
-        first_prompt: line(6),
+        first_prompt: string(6)
+            .map(|text| text::one_line(&prompt::words(&text), 200))
+            .filter(|words| !words.is_empty()),
+        has_messages: row.get(8).unwrap_or(false),
         parent: line(7),
     };
     Some(store.conversation(line(0)?, about, path.into()))
@@ -103,7 +131,7 @@ pub fn feed(connection: &Connection, reader: &mut Reader, conversation: &Convers
 pub struct Session {
     pub conversation: Conversation,
     pub digest: Digest,
-    stamps: Option<[Option<Stamp>; 2]>,
+    stamps: Option<[Option<Stamp>; 3]>,
     version: Option<String>,
 }
 
@@ -114,7 +142,7 @@ impl Session {
 
     pub fn catch_up(&mut self, format: &Format) -> Result<()> {
         let path = self.conversation.path.clone();
-        let stamps = [Stamp::of(&path).ok(), Stamp::of(&with_suffix(&path, "-wal")).ok()];
+        let stamps = stamps(&path);
         if self.stamps != Some(stamps) {
             let settled = stamps.iter().flatten().all(|stamp| stamp.is_settled());
             self.read_if_changed(format).map_err(|error| anyhow!(explain(&path, &error)))?;
@@ -125,10 +153,13 @@ impl Session {
 
     /// The files change for every conversation, so ask about this one before reading it.
     fn read_if_changed(&mut self, format: &Format) -> rusqlite::Result<()> {
-        let connection = open(&self.conversation.path)?;
-        let version = connection.query_row(message_table::VERSION, [&self.conversation.id], |row| row.get(0))?;
-        if self.version != version {
-            (self.digest, self.version) = (read(&connection, format, &self.conversation)?, version);
+        let changed = query(&self.conversation.path, |connection| {
+            let version = connection.query_row(message_table::VERSION, [&self.conversation.id], |row| row.get(0))?;
+            let digest = (self.version != version).then(|| read(connection, format, &self.conversation));
+            Ok(digest.transpose()?.map(|digest| (digest, version)))
+        })?;
+        if let Some(changed) = changed {
+            (self.digest, self.version) = changed;
         }
         Ok(())
     }

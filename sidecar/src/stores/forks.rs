@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use zentry_engine::transcript::{Digest, Format};
 use zentry_wire::Millis;
 
-use super::cache::Cache;
+use super::cache::{Cache, Origin};
 use super::pattern::{self, PathPattern};
-use super::skim::{read_tokens, skim};
+use super::skim::{head, read_tokens};
 use super::{Conversation, list, log};
 
 /// Only conversations that begin at the same moment are read whole.
@@ -22,12 +22,18 @@ pub fn find_parents(format: &Format, conversations: &mut [Conversation], cache: 
         for &(_, member) in family {
             let path = &conversations[member].path;
             let Some(entry) = cache.entries.get_mut(&*list::key(path)) else { continue };
-            let named = entry.named.get_or_insert_with(|| {
+            let origin = entry.origin.get_or_insert_with(|| {
                 cache.changed = true;
-                read_tokens(format, path, |_| {}).map(|digest| digest.named).unwrap_or_default()
+                let Digest { named, first_own_call, .. } = read_tokens(format, path, |_| {}).unwrap_or_default();
+                Origin { named, first_own_call }
             });
             let is_kin = |id: &&String| family.iter().any(|(_, kin)| conversations[*kin].id == **id);
-            conversations[member].parent = named.iter().rfind(is_kin).cloned();
+            if let Some(parent) = origin.named.iter().rfind(is_kin).cloned() {
+                // Its first lines are its parent's, and so are their times.
+                let fork = &mut conversations[member];
+                fork.created = origin.first_own_call.or(Some(entry.stamps.0.modified()));
+                (fork.parent, fork.updated) = (Some(parent), fork.updated.max(fork.created));
+            }
         }
     }
 }
@@ -49,7 +55,7 @@ pub fn disown(format: &Format, path: &Path, named: &str, digest: &mut Digest) {
     let Some((folder, born)) = path.parent().zip(log::born(path)) else { return };
     for other in PathPattern::new(folder.into(), "*.jsonl").find(None, &mut Vec::new()) {
         let is_elder = log::born(&other).is_some_and(|other| other < born);
-        if is_elder && created.is_some() && skim(format, &other).0.is_some_and(|other| other.created == created) {
+        if is_elder && created.is_some() && head(format, &other).is_some_and(|other| other.created == created) {
             disown_those_in(&other);
         }
     }

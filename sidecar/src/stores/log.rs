@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use zentry_engine::transcript::{Companion, Digest};
 use zentry_wire::Millis;
 
-use super::{cannot_read, pattern};
+use super::{cannot_read, packed, pattern};
 use crate::files;
 
 pub const CHUNK: usize = 128 << 10;
@@ -33,6 +33,11 @@ impl Stamp {
 
     pub fn modified(self) -> Millis {
         self.modified_ns / 1_000_000
+    }
+
+    /// Whether this may be the `earlier` file with more appended.
+    pub fn may_continue(self, earlier: Self) -> bool {
+        self.inode == earlier.inode && self.len > earlier.len
     }
 
     /// File times are coarse, so a file that has only just changed can change again under the same stamp.
@@ -109,6 +114,17 @@ impl Log {
         }
         let mut file = open(&self.path)?;
         let stamp = Stamp::from(&file.metadata()?);
+        if packed::is_packed(&self.path) {
+            if self.stamp.is_some() {
+                return Ok(Progress::Replaced);
+            }
+            self.stamp = Some(stamp);
+            let read = packed::read_lines(&self.path, &file, CHUNK, |chunk| {
+                each(chunk);
+                true
+            });
+            return read.map(|()| Progress::CaughtUp);
+        }
         let same_file = |known: Stamp| known.inode == stamp.inode && stamp.len >= self.offset;
         if self.offset > 0 && !(self.stamp.is_some_and(same_file) && self.sample == self.take_sample(&file)?) {
             return Ok(Progress::Replaced);

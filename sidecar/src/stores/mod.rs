@@ -5,6 +5,7 @@ mod database;
 mod forks;
 mod list;
 mod log;
+mod packed;
 mod parallel;
 mod pattern;
 #[cfg(test)]
@@ -15,8 +16,10 @@ mod tail;
 pub mod tally;
 #[cfg(test)]
 mod tests;
+mod titles;
 pub mod totals;
 mod transcript;
+mod windows;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -26,6 +29,7 @@ pub use cache::Cache;
 use pattern::PathPattern;
 use serde::Serialize;
 pub use tail::Tail;
+use windows::Windows;
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_engine::text;
 use zentry_engine::transcript::{About, Answers, Depth, Reader, Storage, StoreLayout};
@@ -50,6 +54,11 @@ pub struct Conversation {
     pub path: PathBuf,
     #[serde(skip)]
     pub is_subagent: bool,
+    #[serde(skip)]
+    pub has_messages: bool,
+    /// The id of the copy in which it went on.
+    #[serde(skip)]
+    pub continued_in: Option<String>,
 }
 
 impl Conversation {
@@ -59,7 +68,7 @@ impl Conversation {
 
     /// Some agents record a conversation at launch, before anything has been said.
     pub fn is_resumable(&self) -> bool {
-        !self.is_subagent && (self.label().is_some() || self.parent.is_some())
+        !self.is_subagent && (self.has_messages || self.label().is_some() || self.parent.is_some())
     }
 }
 
@@ -93,31 +102,43 @@ fn path_in(env: &impl Fn(&str) -> Option<OsString>, variable: &str) -> Option<Pa
     Some(env("PWD").map_or(path.clone(), |cwd| Path::new(&cwd).join(&path)))
 }
 
+/// A path in the agent's home, or from `~`, where `.config` and `.cache` follow their XDG variables.
+fn resolve(path: &str, home: &Path, env: &impl Fn(&str) -> Option<OsString>) -> PathBuf {
+    let moved = [("~/.config/", "XDG_CONFIG_HOME"), ("~/.cache/", "XDG_CACHE_HOME")]
+        .into_iter()
+        .find_map(|(start, variable)| Some(path_in(env, variable)?.join(path.strip_prefix(start)?)));
+    moved.unwrap_or_else(|| home.join(paths::expand_home(path, &user_home(env))))
+}
+
+fn patterns<'a>(home: &'a Path, paths: &'a [String]) -> impl Iterator<Item = PathPattern> {
+    paths.iter().map(|path| PathPattern::new(home.into(), path))
+}
+
 /// One agent's conversations in one home.
 #[derive(Debug, Clone)]
 pub struct Store {
     pub agent: String,
     home: PathBuf,
     layout: StoreLayout,
-    files: PathPattern,
+    files: Vec<PathPattern>,
+    windows: Windows,
 }
 
 impl Store {
-    /// `None` if the manifest describes no store.
-    pub fn new(manifest: &Manifest, home: PathBuf) -> Option<Self> {
-        let layout = manifest.store.clone()?;
-        Some(Self { agent: manifest.agent.clone(), files: PathPattern::new(home.clone(), &layout.path), home, layout })
-    }
-
-    /// The store of a process with this environment, even if a variable has moved it out of its home.
+    /// The store of a process with this environment. `None` if the manifest describes none.
     pub fn of(manifest: &Manifest, env: impl Fn(&str) -> Option<OsString>) -> Option<Self> {
-        let mut store = Self::new(manifest, home(manifest, &env)?)?;
-        if let Some(moved) = &store.layout.moved
-            && let Some(root) = path_in(&env, &moved.env)
-        {
-            store.files = PathPattern::new(root, &moved.path);
-        }
-        Some(store)
+        let (layout, home) = (manifest.store.clone()?, home(manifest, &env)?);
+        let moved = layout.moved.as_ref().and_then(|moved| {
+            let root = match layout.format.storage {
+                Storage::Log => path_in(&env, &moved.env)?,
+                // A database's name is taken from the agent's home.
+                Storage::Database => home.join(env(&moved.env).filter(|name| !name.is_empty())?),
+            };
+            Some(vec![PathPattern::new(root, &moved.path)])
+        });
+        let files = moved.unwrap_or_else(|| patterns(&home, &layout.path).collect());
+        let windows = Windows::new(&layout.window_files, |path| resolve(path, &home, &env));
+        Some(Self { agent: manifest.agent.clone(), home, layout, files, windows })
     }
 
     /// The stores of this process's environment, or only the one of `agent`.
@@ -130,37 +151,59 @@ impl Store {
 
     /// Those whose files changed at `since` or later: older files are not opened.
     pub fn list(&self, since: Millis, cache: &mut Cache) -> Listing {
-        let mut listing = match self.layout.format.storage {
-            Storage::Log => list::logs(self, None, since, cache),
-            Storage::Database => database::list(self, None, since),
-        };
-        listing.conversations.sort_by_cached_key(|conversation| std::cmp::Reverse(conversation.updated));
+        let mut listing = self.find(&self.files, None, since, cache);
+        list::merge_copies(&mut listing.conversations);
+        list::drop_continued(&mut listing.conversations);
+        listing.warnings.extend(list::unreadable(self, &listing.conversations, since));
+        listing
+    }
+
+    /// As [`Self::list`], for counting tokens: with the archive, and with each file of a conversation that has several.
+    pub fn transcripts(&self, since: Millis, cache: &mut Cache) -> Listing {
+        let mut listing = self.find(&self.files, None, since, cache);
+        let archive: Vec<PathPattern> = patterns(&self.home, &self.layout.archive).collect();
+        let archived = self.find(&archive, None, since, &mut Cache::default());
+        listing.conversations.extend(archived.conversations);
+        listing.warnings.extend(archived.warnings);
+        if self.layout.format.storage == Storage::Database {
+            list::merge_copies(&mut listing.conversations);
+        }
+        listing.warnings.extend(list::unreadable(self, &listing.conversations, since));
         listing
     }
 
     /// As [`Self::list`], for one who asks again and again: the cache forgets what has grown too old.
     pub fn recent(&self, since: Millis, cache: &mut Cache) -> Vec<Conversation> {
         cache.entries.retain(|_, entry| list::modified(entry.stamps) >= since);
-        self.list(since, cache).conversations
+        let mut conversations = self.find(&self.files, None, since, cache).conversations;
+        list::merge_copies(&mut conversations);
+        conversations
+    }
+
+    fn find(&self, patterns: &[PathPattern], id: Option<&str>, since: Millis, cache: &mut Cache) -> Listing {
+        let mut listing = match self.layout.format.storage {
+            Storage::Log => list::logs(self, patterns, id, since, cache),
+            Storage::Database => database::list(self, patterns, id, since),
+        };
+        listing.conversations.sort_by_key(|conversation| std::cmp::Reverse(conversation.updated));
+        listing
     }
 
     /// The error says why it cannot be read yet.
     pub fn locate(&self, id: &str) -> Result<Conversation> {
         ensure!(pattern::is_plain(id), "`{}` is not a conversation's id; see `zentry history`", text::title(id));
-        let Listing { conversations, warnings } = match self.layout.format.storage {
-            Storage::Log => list::logs(self, Some(id), 0, &mut Cache::default()),
-            Storage::Database => database::list(self, Some(id), 0),
-        };
-        let found = conversations.into_iter().filter(|found| found.id == id).max_by_key(|found| found.updated);
-        found.with_context(|| {
-            let absent = || format!("no transcript in {} until the first prompt", shown(self.files.root()));
+        let Listing { mut conversations, warnings } = self.find(&self.files, Some(id), 0, &mut Cache::default());
+        list::merge_copies(&mut conversations);
+        conversations.into_iter().find(|found| found.id == id).with_context(|| {
+            let root = self.files.first().map_or(&*self.home, PathPattern::root);
+            let absent = || format!("no transcript in {} until the first prompt", shown(root));
             warnings.into_iter().next().unwrap_or_else(absent)
         })
     }
 
     /// Nothing is read until the first poll.
     pub fn tail(&self, conversation: &Conversation) -> Tail {
-        Tail::new(self.layout.clone(), conversation)
+        Tail::new(self.layout.clone(), self.windows.clone(), conversation)
     }
 
     /// Reads the whole conversation for these.
@@ -175,18 +218,37 @@ impl Store {
                     .map_err(|error| anyhow!(cannot_read(path, error)))?;
             }
             Storage::Database => {
-                let read =
-                    database::open(path).and_then(|connection| database::feed(&connection, &mut reader, conversation));
-                read.map_err(|error| anyhow!(database::explain(path, &error)))?;
+                let wanted = reader.digest.answers;
+                reader = database::query(path, |connection| {
+                    let mut reader = Reader::new(format, Depth::Everything);
+                    reader.digest.answers = wanted.clone();
+                    database::feed(connection, &mut reader, conversation).map(|()| reader)
+                })
+                .map_err(|error| anyhow!(database::explain(path, &error)))?;
             }
         }
         Ok(reader.digest.answers)
     }
 
     fn conversation(&self, id: String, about: About, path: PathBuf) -> Conversation {
-        let About { title, first_prompt, cwd, created, updated, parent, is_subagent, .. } = about;
+        let About {
+            title, first_prompt, cwd, created, updated, parent, is_subagent, has_messages, continued_in, ..
+        } = about;
         let (agent, updated) = (self.agent.clone(), updated.max(created));
-        Conversation { id, agent, title, first_prompt, cwd, created, updated, parent, path, is_subagent }
+        Conversation {
+            id,
+            agent,
+            title,
+            first_prompt,
+            cwd,
+            created,
+            updated,
+            parent,
+            path,
+            is_subagent,
+            has_messages,
+            continued_in,
+        }
     }
 }
 

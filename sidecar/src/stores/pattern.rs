@@ -22,6 +22,10 @@ pub fn is_plain(id: &str) -> bool {
 
 impl PathPattern {
     pub fn new(root: PathBuf, pattern: &str) -> Self {
+        // The root may be a link, or not there, so `..` is taken by its name.
+        if let Some((parent, rest)) = root.parent().zip(pattern.strip_prefix("../")) {
+            return Self::new(parent.into(), rest);
+        }
         let parts: Vec<String> = pattern.split('/').filter(|part| !part.is_empty()).map(Into::into).collect();
         let mut fixed = parts.iter().rev().enumerate().filter(|(_, part)| !part.contains('*'));
         let id_place =

@@ -1,46 +1,75 @@
-//! Learns what a conversation is from the two ends of its transcript.
+//! Learns what a conversation is from as little of its transcript as will tell.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use memchr::memmem;
 use zentry_engine::transcript::{About, Depth, Digest, Format, Lines, Reader};
 
-use super::cannot_read;
+use super::cache::Entry;
 use super::log::{self, CHUNK, Stamp};
+use super::{cannot_read, packed, titles};
 
 const STEP: usize = 8 << 10;
-/// How far to look for the first prompt, which may hold pasted images.
-const MAX_HEAD: u64 = 16 << 20;
 /// How far back to look for the last time and title: first a little, then more.
 const ENDS: [u64; 2] = [8 << 10, 64 << 10];
 
-/// What could be learnt, and what went wrong. There may be both.
-pub fn skim(format: &Format, path: &Path) -> (Option<About>, Option<String>) {
-    let mut digest = match read_ends(format, path) {
+/// What could be learnt, and what went wrong. There may be both. `earlier` is what the file held before it changed.
+pub fn skim(format: &Format, path: &Path, earlier: Option<&Entry>) -> (Option<About>, Option<String>) {
+    let mut digest = match read(format, path, earlier) {
         Ok(digest) => digest,
         Err(error) => return (None, Some(cannot_read(path, error))),
     };
-    let nothing_understood = digest.about == About::default() && digest.skipped != Default::default();
-    if nothing_understood {
-        return (None, Some(cannot_read(path, "it is damaged, or from a version that this Zentry does not know")));
+    if digest.about == About::default() && digest.skipped != Default::default() {
+        let cause = match digest.skipped.too_long {
+            0 => "it is damaged, or from a version that this Zentry does not know",
+            _ => "it has a record of over 64 MiB",
+        };
+        return (None, Some(cannot_read(path, cause)));
     }
+    digest.about.has_messages |= digest.calls.tokens().is_some();
     let fault = format.companions.first().and_then(|companion| log::read_companion(path, companion, &mut digest).err());
     (Some(digest.about), fault)
 }
 
-fn read_ends(format: &Format, path: &Path) -> io::Result<Digest> {
+/// What a transcript says up to its first prompt.
+pub fn head(format: &Format, path: &Path) -> Option<About> {
+    Some(read_head(format, path, &log::open(path).ok()?).ok()?.0.digest.about)
+}
+
+fn read(format: &Format, path: &Path, earlier: Option<&Entry>) -> io::Result<Digest> {
+    if packed::is_packed(path) {
+        return read_whole(format, Depth::Everything, path, |_| {});
+    }
     let file = log::open(path)?;
     let stamp = Stamp::from(&file.metadata()?);
+    let (mut reader, read) = read_head(format, path, &file)?;
+    if reader.digest.about != About::default() {
+        let head = reader.digest.about.clone();
+        let has_only_grown = |earlier: &&Entry| {
+            stamp.may_continue(earlier.stamps.0)
+                && (earlier.about.created, &earlier.about.first_prompt) == (head.created, &head.first_prompt)
+        };
+        let title = read_title(&file, stamp.len, format, &mut reader, earlier.filter(has_only_grown))?;
+        let updated = read_last_time(&file, stamp.len, &mut reader)?;
+        let updated = updated.or(head.updated.filter(|_| read >= stamp.len)).or(Some(stamp.modified()));
+        let continued_in = reader.digest.about.continued_in.take();
+        reader.digest.about = About { title, updated, continued_in, ..head };
+    }
+    Ok(reader.digest)
+}
+
+/// Also gives how many bytes it read.
+fn read_head(format: &Format, path: &Path, file: &File) -> io::Result<(Reader, u64)> {
     let (mut reader, mut lines, mut read) = (Reader::new(format, Depth::Everything), Lines::default(), 0);
     let is_enough = |digest: &Digest| digest.about.first_prompt.is_some() && !digest.is_copy;
     let may_be_prompt = |line: &[u8]| {
         let marks = format.prompt_marks;
         marks.is_empty() || marks.iter().any(|mark| memmem::find(line, mark.as_bytes()).is_some())
     };
-    log::read_chunks(&file, STEP, |chunk| {
+    packed::read_lines(path, file, STEP, |chunk| {
         lines.push(chunk, |line| {
             if !is_enough(&reader.digest) && (reader.digest.about.created.is_none() || line.is_some_and(may_be_prompt))
             {
@@ -48,58 +77,83 @@ fn read_ends(format: &Format, path: &Path) -> io::Result<Digest> {
             }
         });
         read += chunk.len() as u64;
-        !is_enough(&reader.digest) && (reader.digest.is_copy || read < MAX_HEAD)
+        !is_enough(&reader.digest)
     })?;
-    if reader.digest.about != About::default() {
-        let head = reader.digest.about.clone();
-        reader.digest.about.updated = None;
-        read_end(&file, stamp.len, format, &mut reader)?;
-        let About { title, updated, .. } = std::mem::take(&mut reader.digest.about);
-        reader.digest.about = About {
-            title,
-            updated: updated.or(head.updated.filter(|_| read >= stamp.len)).or(Some(stamp.modified())),
-            ..head
-        };
+    if !is_enough(&reader.digest) {
+        // A last line without its end may be half written, which is no damage.
+        let skipped = reader.digest.skipped;
+        lines.push(b"\n", |line| reader.read_line(line));
+        reader.digest.skipped = skipped;
     }
-    Ok(reader.digest)
+    Ok((reader, read))
 }
 
-fn read_end(file: &File, len: u64, format: &Format, reader: &mut Reader) -> io::Result<()> {
+/// Agents mostly write the title again near the end. Only where they have not is the rest searched, and only once.
+fn read_title(
+    file: &File,
+    len: u64,
+    format: &Format,
+    reader: &mut Reader,
+    earlier: Option<&Entry>,
+) -> io::Result<Option<String>> {
+    if format.title_marks.is_empty() || reader.digest.about.is_subagent {
+        return Ok(reader.digest.about.title.clone());
+    }
+    let unsearched = earlier.map_or(0, |earlier| earlier.stamps.0.len.saturating_sub(ENDS[0]));
+    for start in ENDS.map(|size| len.saturating_sub(size)).into_iter().chain([0]) {
+        if titles::search(file, start.max(unsearched), format, reader)? {
+            return Ok(reader.digest.about.title.clone());
+        }
+        if start <= unsearched {
+            break;
+        }
+    }
+    let summary = titles::own_summary(file, &reader.digest.summaries)?;
+    let known = earlier.and_then(|earlier| earlier.about.title.clone());
+    Ok(match reader.digest.about.title.clone() {
+        Some(from_head) => known.or(Some(from_head)),
+        None => summary.or(known),
+    })
+}
+
+fn read_last_time(file: &File, len: u64, reader: &mut Reader) -> io::Result<Option<u64>> {
+    (reader.digest.about.updated, reader.digest.about.continued_in) = (None, None);
     for size in ENDS {
         let start = len.saturating_sub(size);
         let mut end = vec![0; (len - start) as usize];
         file.read_exact_at(&mut end, start)?;
-        // The piece before the first line end may be part of a line, and so may the piece after the last.
-        let breaks: Vec<usize> = memchr::memchr_iter(b'\n', &end).collect();
-        let lines = || breaks.windows(2).map(|pair| &end[pair[0] + 1..pair[1]]);
-        for line in lines().rev() {
+        // The piece before the first line end may be part of a line.
+        let first = memchr::memchr(b'\n', &end).unwrap_or(end.len());
+        let mut stop = end.len();
+        for place in memchr::memrchr_iter(b'\n', &end[first..]).map(|place| first + place) {
+            reader.read_line(Some(&end[place + 1..stop]));
             if reader.digest.about.updated.is_some() {
-                break;
+                return Ok(reader.digest.about.updated);
             }
-            reader.read_line(Some(line));
+            stop = place;
         }
-        let mut titled = format.title_mark.is_none();
-        if let Some(mark) = format.title_mark.map(memmem::Finder::new) {
-            for line in lines().filter(|line| mark.find(line).is_some()) {
-                reader.read_line(Some(line));
-                titled = true;
-            }
-        }
-        if start == 0 || titled && reader.digest.about.updated.is_some() {
+        if start == 0 {
             break;
         }
     }
-    Ok(())
+    Ok(None)
 }
 
 /// Reads a whole transcript for its calls.
-pub fn read_tokens(format: &Format, path: &Path, mut progress: impl FnMut(usize)) -> io::Result<Digest> {
+pub fn read_tokens(format: &Format, path: &Path, progress: impl FnMut(usize)) -> io::Result<Digest> {
+    read_whole(format, Depth::Tokens, path, progress)
+}
+
+fn read_whole(format: &Format, depth: Depth, path: &Path, mut progress: impl FnMut(usize)) -> io::Result<Digest> {
     let file = log::open(path)?;
-    let stamp = Stamp::from(&file.metadata()?);
-    let mut reader = Reader::new(format, Depth::Tokens);
-    log::read_chunks(file.take(stamp.len), stamp.len.min(CHUNK as u64) as usize, |chunk| {
+    let len = file.metadata()?.len() as usize;
+    let (mut reader, mut unreported) = (Reader::new(format, depth), len);
+    packed::read_lines(path, &file, len.min(CHUNK), |chunk| {
         reader.push(chunk);
-        progress(chunk.len());
+        // A compressed file gives more bytes than it has.
+        let read = chunk.len().min(unreported);
+        unreported -= read;
+        progress(read);
         true
     })?;
     reader.finish();

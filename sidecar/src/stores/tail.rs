@@ -10,13 +10,15 @@ use zentry_wire::{Code, Error, Millis};
 use super::database::Session;
 use super::log::{self, CHUNK};
 use super::transcript::Transcript;
-use super::{Conversation, cannot_read};
+use super::windows::Windows;
+use super::{Conversation, Store, cannot_read, packed};
 
 /// A request for approval that is younger than this may never be shown to the user.
 const SILENT_APPROVAL: Millis = 500;
 
 pub struct Tail {
     layout: StoreLayout,
+    windows: Windows,
     source: Source,
     process_start: Millis,
 }
@@ -27,28 +29,38 @@ enum Source {
 }
 
 impl Tail {
-    pub(super) fn new(layout: StoreLayout, conversation: &Conversation) -> Self {
+    pub(super) fn new(layout: StoreLayout, windows: Windows, conversation: &Conversation) -> Self {
         match layout.format.storage {
-            Storage::Log => Self::of_log(layout, &conversation.path),
-            Storage::Database => {
-                Self { layout, source: Source::Session(Session::new(conversation.clone()).into()), process_start: 0 }
-            }
+            Storage::Log => Self::of_log(layout, windows, &conversation.path),
+            Storage::Database => Self {
+                layout,
+                windows,
+                source: Source::Session(Session::new(conversation.clone()).into()),
+                process_start: 0,
+            },
         }
     }
 
-    fn of_log(layout: StoreLayout, path: &Path) -> Self {
+    fn of_log(layout: StoreLayout, windows: Windows, path: &Path) -> Self {
         let transcript = Transcript::new(layout.format, Depth::Everything, path.into());
-        Self { layout, source: Source::Transcript(transcript.into()), process_start: 0 }
+        Self { layout, windows, source: Source::Transcript(transcript.into()), process_start: 0 }
     }
 
     /// For a transcript of any known format, in a store or not.
     pub fn of_file(path: &Path, catalog: &Catalog) -> Result<Self, Error> {
         let refuse = |cause: String| Error::new(Code::BadTranscript, cannot_read(path, cause));
         let format = recognise(path).map_err(|error| refuse(error.to_string()))?;
-        let layouts = || catalog.manifests().filter_map(|manifest| manifest.store.as_ref());
-        let layout = layouts().find(|layout| layout.format.name == format.name).cloned();
         let path = std::path::absolute(path).map_err(|error| refuse(error.to_string()))?;
-        Ok(Self::of_log(layout.unwrap_or_else(|| StoreLayout::bare(format)), &path))
+        // Of agents that share a format, the one whose home holds the file.
+        let stores = Store::all(catalog, None).unwrap_or_default().into_iter();
+        let store = stores
+            .filter(|store| store.layout.format.name == format.name)
+            .max_by_key(|store| (path.starts_with(&store.home), store.layout.lists_windows()));
+        let (layout, windows) = match store {
+            Some(store) => (store.layout, store.windows),
+            None => (StoreLayout::bare(format), Windows::default()),
+        };
+        Ok(Self::of_log(layout, windows, &path))
     }
 
     /// What began before the agent's process did is no longer running, and says nothing of its state.
@@ -80,12 +92,14 @@ impl Tail {
         match &mut self.source {
             Source::Transcript(transcript) => {
                 transcript.catch_up(finish).map_err(|error| anyhow!(cannot_read(transcript.path(), error)))?;
+                self.windows.apply(transcript.digest_mut());
                 let mut observation = transcript.digest().observe(&self.layout, self.process_start);
                 transcript.skipped_by_subagents().for_each(|skipped| observation.skipped.add(skipped));
                 Ok(observation)
             }
             Source::Session(session) => {
                 session.catch_up(self.layout.format)?;
+                self.windows.apply(&mut session.digest);
                 Ok(session.digest.observe(&self.layout, self.process_start))
             }
         }
@@ -98,14 +112,14 @@ fn recognise(path: &Path) -> Result<&'static Format> {
         lines.push(chunk, |line| format = format.or_else(|| Format::of_line(line?)));
         format.is_none()
     };
-    log::read_chunks(log::open(path)?, CHUNK, |chunk| {
+    packed::read_lines(path, &log::open(path)?, CHUNK, |chunk| {
         start.extend(chunk.iter().take(16 - start.len()));
         try_lines(chunk)
     })?;
     try_lines(b"\n");
     match start.as_slice() {
         // Before the first record, every format says the same: nothing.
-        [] => Ok(Format::ALL[0]),
+        [] | [b'\n'] => Ok(Format::ALL[0]),
         b"SQLite format 3\0" => {
             Err(anyhow!("it is a database of many conversations; use `zentry usage --by conversation`"))
         }

@@ -12,6 +12,7 @@ use zentry_wire::Millis;
 use zentry_wire::status::Tokens;
 
 use super::Conversation;
+use crate::paths;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
@@ -102,10 +103,9 @@ impl Tally {
         }
     }
 
-    /// The repository that a folder is in, or the folder itself.
     fn project_of(&mut self, cwd: &str) -> String {
-        let find =
-            || Path::new(cwd).ancestors().find(|folder| folder.is_absolute() && folder.join(".git").exists())?.to_str();
+        // A path from another system is not one from here.
+        let find = || Some(Path::new(cwd)).filter(|cwd| cwd.is_absolute()).map(paths::project_of)?.to_str();
         self.projects.entry(cwd.into()).or_insert_with(|| find().unwrap_or(cwd).into()).clone()
     }
 

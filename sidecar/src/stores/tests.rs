@@ -49,7 +49,7 @@ fn changes<T: PartialEq>(observations: &[Observation], of: impl Fn(&Observation)
 fn every_format_gives_a_turns_final_answer() {
     let home = Scratch::with_stores();
     let known = [("codex", "Answer to: raelc retfA"), ("grok", "Saved."), ("kimi", "Saved.")];
-    for agent in ["claude", "codex", "copilot", "gemini", "grok", "kimi", "opencode", "pi"] {
+    for agent in ["claude", "codex", "copilot", "gemini", "grok", "kimi", "opencode", "pi", "qwen"] {
         let store = store(&home, agent);
         let answer = |found: &Conversation, since| store.answers(found, Answers::to(since)).unwrap().text();
         let listed = store.list(0, &mut Cache::default()).conversations;
@@ -66,7 +66,7 @@ fn every_format_gives_a_turns_final_answer() {
 #[test]
 fn any_split_into_appended_chunks_reads_as_the_whole_does() {
     let (home, mut random, mut tried) = (Scratch::with_stores(), fastrand::Rng::with_seed(7), 0);
-    for agent in ["claude", "codex", "copilot", "gemini", "grok", "kimi", "pi"] {
+    for agent in ["claude", "codex", "copilot", "gemini", "grok", "kimi", "pi", "qwen"] {
         let store = store(&home, agent);
         for conversation in store.list(0, &mut Cache::default()).conversations {
             let (whole, bytes) = (store.tail(&conversation).poll().unwrap(), fs::read(&conversation.path).unwrap());
@@ -83,7 +83,7 @@ fn any_split_into_appended_chunks_reads_as_the_whole_does() {
             tried += 1;
         }
     }
-    assert_eq!(tried, 37);
+    assert_eq!(tried, 39);
 }
 
 #[test]
@@ -185,6 +185,50 @@ fn a_database_is_followed_while_its_writer_holds_it_open() {
     writer.execute("INSERT INTO part VALUES ('p', 'm', ?1, 1, 1, ?2)", (ID, part.to_string())).unwrap();
     let seen = tail.poll().unwrap();
     assert_eq!((seen.usage.tokens.unwrap().input, seen.cost, seen.tool.as_deref()), (207, Some(0.5), Some("bash")));
+}
+
+#[test]
+fn a_read_that_a_starting_writer_overlaps_is_made_again() {
+    let home = Scratch::with_stores();
+    let (path, mut writer) = (home.path(DATABASE), None);
+    let parts = database::query(&path, |connection| {
+        let parts = connection.query_row("SELECT count(*) FROM part", [], |row| row.get::<_, u32>(0));
+        writer.get_or_insert_with(|| {
+            let writer = rusqlite::Connection::open(&path).unwrap();
+            writer.execute_batch("DELETE FROM part; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+            writer
+        });
+        parts
+    });
+    assert_eq!(parts, Ok(0));
+}
+
+#[test]
+fn a_document_is_followed_as_it_is_rewritten_and_into_the_log_that_succeeds_it() {
+    let home = Scratch::empty();
+    let answer = |id: &str| json!({"id": id, "type": "gemini", "tokens": {"input": 10}});
+    let header = |messages: &[Value]| json!({"sessionId": "aaaaaaaa-1", "projectHash": "0", "messages": messages});
+    let name = ".gemini/tmp/shop/chats/session-1-aaaaaaaa.json";
+    home.write(name, format!("{:#}", header(&[answer("a")])));
+    let mut tail = follow(&home, "gemini", "aaaaaaaa");
+    let mut input = || tail.poll().unwrap().usage.tokens.unwrap().input;
+    assert_eq!(input(), 10);
+    home.write(name, format!("{:#}", header(&[answer("a"), answer("b")])));
+    assert_eq!(input(), 20);
+    home.write(format!("{name}l"), format!("{}\n{}\n{}\n{}\n", header(&[]), answer("a"), answer("b"), answer("c")));
+    assert_eq!(input(), 30);
+}
+
+#[test]
+fn opencodes_window_comes_from_its_configuration_then_its_catalogue() {
+    let home = Scratch::with_stores();
+    let window = || follow(&home, "opencode", "ses_d5352f13e").poll().unwrap().context_window;
+    assert_eq!(window(), None);
+    home.write(".cache/opencode/models.json", r#"{"mock": {"models": {"mock-1": {"limit": {"context": 5000}}}}}"#);
+    assert_eq!(window(), Some(5000));
+    let config = r#"{/* mine */ "provider": {"mock": {"models": {"mock-1": {"limit": {"context": 4000},}}}}}"#;
+    home.write(".config/opencode/opencode.jsonc", config);
+    assert_eq!(window(), Some(4000));
 }
 
 #[test]

@@ -8,6 +8,7 @@ use zentry_engine::transcript::{Call, Digest, Format, Skipped, Storage, project_
 use zentry_wire::Millis;
 
 use super::log::{self, Stamp};
+use super::pattern::{self, PathPattern};
 use super::skim::read_tokens;
 use super::transcript::subagents_folder;
 use super::{Conversation, Store, cannot_read, database, parallel};
@@ -47,6 +48,7 @@ struct Job {
 struct Found {
     calls: Vec<Call>,
     total_cost: Option<f64>,
+    has_uncounted_calls: bool,
     faults: Faults,
 }
 
@@ -56,7 +58,14 @@ impl<'a> Scan<'a> {
         conversations.sort_by_cached_key(|it| (it.created, it.parent.is_some(), log::born(&it.path)));
         let job = |conversation: Conversation| {
             let subagents = format.tells_background.then(|| logs_under(subagents_folder(&conversation.path), 4));
-            Job { subagents: subagents.unwrap_or_default(), conversation }
+            let mut subagents = subagents.unwrap_or_default();
+            for pattern in format.subagent_logs {
+                let pattern = PathPattern::new(conversation.path.with_file_name(""), pattern);
+                let id = Some(conversation.id.as_str()).filter(|id| pattern::is_plain(id));
+                let logs = id.map(|id| pattern.find(Some(id), &mut Vec::new())).unwrap_or_default();
+                subagents.extend(logs.into_iter().filter(|path| *path != conversation.path && path.exists()));
+            }
+            Job { subagents, conversation }
         };
         let jobs: Vec<Job> = conversations.into_iter().map(job).collect();
         if format.storage == Storage::Log {
@@ -68,7 +77,7 @@ impl<'a> Scan<'a> {
     }
 
     pub fn run(self, sink: &mut Sink, faults: &mut Faults) {
-        let mut counted = HashSet::new();
+        let (mut counted, mut uncounted) = (HashSet::new(), Vec::new());
         for batch in self.jobs.chunks(BATCH) {
             for (Job { conversation, .. }, found) in
                 batch.iter().zip(parallel::map(batch, parallel::cores(), |job| self.read(job)))
@@ -88,7 +97,14 @@ impl<'a> Scan<'a> {
                 }
                 faults.skipped.add(found.faults.skipped);
                 faults.warnings.extend(found.faults.warnings);
+                uncounted.extend(found.has_uncounted_calls.then_some(conversation));
             }
+        }
+        if let Some(Conversation { agent, id, .. }) = uncounted.last() {
+            let count = uncounted.len();
+            let warning =
+                format!("{agent} wrote down no tokens for some calls in {count} of its conversations, such as {id}");
+            faults.warnings.push(zentry_engine::text::title(&warning));
         }
     }
 
@@ -96,9 +112,10 @@ impl<'a> Scan<'a> {
         let mut found = Found::default();
         let own = match self.format.storage {
             Storage::Log => self.read_log(&conversation.path),
-            Storage::Database => database::open(&conversation.path)
-                .and_then(|connection| database::read(&connection, self.format, conversation))
-                .map_err(|error| database::explain(&conversation.path, &error)),
+            Storage::Database => {
+                database::query(&conversation.path, |connection| database::read(connection, self.format, conversation))
+                    .map_err(|error| database::explain(&conversation.path, &error))
+            }
         };
         found.total_cost = own.as_ref().ok().and_then(|digest| digest.total_cost);
         found.take(own, false);
@@ -122,6 +139,7 @@ impl Found {
         match read {
             Ok(digest) => {
                 self.faults.skipped.add(digest.skipped);
+                self.has_uncounted_calls |= digest.has_uncounted_calls;
                 let calls = digest.calls.into_list().into_iter();
                 self.calls.extend(calls.map(|call| Call { by_subagent: by_subagent || call.by_subagent, ..call }));
             }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use zentry_engine::transcript::{Depth, Digest, Format, Lines, Reader, Skipped, project_log};
 
 use super::log::{self, Log, Progress, Stamp};
-use super::{forks, pattern};
+use super::{forks, packed, pattern};
 use crate::files;
 
 pub struct Transcript {
@@ -46,12 +46,19 @@ impl Transcript {
         &self.reader.digest
     }
 
+    pub fn digest_mut(&mut self) -> &mut Digest {
+        &mut self.reader.digest
+    }
+
     pub fn skipped_by_subagents(&self) -> impl Iterator<Item = Skipped> {
         self.subagents.values().map(|subagent| subagent.digest().skipped)
     }
 
     /// With `finish`, a last line without its end is read too, and nothing more can be.
     pub fn catch_up(&mut self, finish: bool) -> io::Result<()> {
+        if let Some(resumed) = packed::unpacked(self.path()).filter(|resumed| !finish && resumed.exists()) {
+            *self = Self::new(self.format, self.depth, resumed);
+        }
         if self.read_logs()? == Progress::Replaced {
             *self = Self::new(self.format, self.depth, self.log.path.clone());
             self.read_logs()?;

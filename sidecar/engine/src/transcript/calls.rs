@@ -57,7 +57,7 @@ impl Calls {
         };
         self.cost += call.cost - earlier.cost;
         if !call.by_subagent {
-            let rest = combine(self.tokens.unwrap_or_default(), earlier.tokens, u64::saturating_sub);
+            let rest = less(self.tokens.unwrap_or_default(), earlier.tokens);
             self.tokens = Some(add(rest, call.tokens));
         }
     }
@@ -103,13 +103,17 @@ pub fn add(a: Tokens, b: Tokens) -> Tokens {
     combine(a, b, u64::saturating_add)
 }
 
+pub(super) fn less(a: Tokens, b: Tokens) -> Tokens {
+    combine(a, b, u64::saturating_sub)
+}
+
 pub fn sum(Tokens { input, output, cache_read, cache_write }: Tokens) -> u64 {
     [input, output, cache_read, cache_write].into_iter().fold(0, u64::saturating_add)
 }
 
 /// For formats whose input count includes the cache.
 pub(super) fn without_cache_in_input(tokens: Tokens) -> Tokens {
-    Tokens { input: tokens.input.saturating_sub(tokens.cache_read + tokens.cache_write), ..tokens }
+    Tokens { input: tokens.input.saturating_sub(tokens.cache_read.saturating_add(tokens.cache_write)), ..tokens }
 }
 
 fn combine(a: Tokens, b: Tokens, with: fn(u64, u64) -> u64) -> Tokens {

@@ -6,7 +6,7 @@ use zentry_wire::status::{Tokens, Usage};
 
 use super::record::{self, Record};
 use super::turn::Turn;
-use super::{Activity, Answers, Calls, Format, StoreLayout};
+use super::{Activity, Answers, Calls, Format, Model, StoreLayout, windows};
 use crate::manifest::Verdict;
 use crate::witness::Testimony;
 
@@ -24,6 +24,17 @@ pub struct About {
     pub parent: Option<String>,
     /// An agent started it, not a person.
     pub is_subagent: bool,
+    /// Something was said in it, though perhaps no prompt.
+    pub has_messages: bool,
+    /// The id of the copy in which it went on.
+    pub continued_in: Option<String>,
+}
+
+/// A title for the conversation that holds the message `leaf`, which may be another one.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Summary {
+    pub leaf: String,
+    pub title: String,
 }
 
 /// Lines that were not read.
@@ -63,9 +74,17 @@ pub struct Digest {
     pub is_copy: bool,
     /// A cost for the whole conversation, which in a fork includes its parent's.
     pub total_cost: Option<f64>,
-    pub(super) model: Option<String>,
-    /// The model as it was chosen, which may carry a suffix that changes its window.
-    pub(super) chosen_model: Option<String>,
+    /// In a copy, the time of the first call that was not copied.
+    pub first_own_call: Option<Millis>,
+    pub latest_prompt: Option<String>,
+    pub summaries: Vec<Summary>,
+    /// It holds answers whose tokens the agent has not written down.
+    pub has_uncounted_calls: bool,
+    pub model: Model,
+    /// The model's window by the agent's own files.
+    pub configured_window: Option<u64>,
+    /// The largest context that this model has had.
+    pub(super) peak: Option<u64>,
     pub(super) context: Option<u64>,
     pub(super) window: Option<u64>,
     pub(super) turn: Turn,
@@ -86,6 +105,9 @@ pub struct Observation {
     /// The state of the latest turn, in formats that record how every turn ends.
     pub turn: Option<Testimony>,
     pub turn_started: Option<Millis>,
+    pub latest_prompt: Option<String>,
+    /// Only from a reader that keeps answers.
+    pub latest_answer: Option<String>,
     /// Set while the latest turn stands ended on an error or a rate limit.
     pub failure: Option<Testimony>,
 }
@@ -94,15 +116,15 @@ impl Digest {
     /// Nothing that began before `process_start` is still running.
     pub fn observe(&self, layout: &StoreLayout, process_start: Millis) -> Observation {
         let Format { tells_state, tells_background, .. } = *layout.format;
-        let listed = || layout.window(self.model.as_deref()?, self.chosen_model.as_deref());
+        let listed = || self.configured_window.or_else(|| windows::listed(&layout.windows, &self.model));
         // A context that does not fit shows that the list is wrong for this conversation.
-        let window = self.window.or_else(|| listed().filter(|window| Some(*window) >= self.context));
+        let window = self.window.or_else(|| listed().filter(|window| Some(*window) >= self.context.max(self.peak)));
         let share = self.context.zip(window.filter(|window| *window > 0));
-        let background = tells_background && self.model.is_some();
+        let background = tells_background && self.model.id.is_some();
         let testimony = self.turn.testimony.clone().filter(|testimony| testimony.at >= process_start);
         Observation {
             usage: Usage {
-                model: self.model.clone(),
+                model: self.model.id.clone(),
                 context_tokens: self.context,
                 context_percent: share.map(|(used, window)| used as f64 * 100.0 / window as f64),
                 tokens: self.calls.tokens(),
@@ -114,9 +136,11 @@ impl Digest {
             skill: self.activity.skill.clone(),
             background_shells: background.then(|| self.activity.shells(process_start)),
             cost: self.calls.cost().or(self.total_cost.filter(|_| self.about.parent.is_none())),
-            skipped: self.skipped,
+            skipped: Skipped { may_be_short: self.skipped.may_be_short || self.has_uncounted_calls, ..self.skipped },
             turn: testimony.clone().filter(|_| tells_state),
             turn_started: self.turn.started,
+            latest_prompt: self.latest_prompt.clone(),
+            latest_answer: self.answers.text(),
             failure: testimony.filter(|testimony| testimony.verdict == Verdict::Failed),
         }
     }
@@ -132,14 +156,16 @@ impl Digest {
         self.activity.end_tools();
     }
 
-    pub(super) fn prompted(&mut self, prompt: &str) {
-        if self.about.first_prompt.is_none() {
-            self.about.first_prompt = record::line(prompt);
-        }
+    pub(super) fn prompted(&mut self, typed: Option<String>) {
+        let Some(line) = typed.as_deref().and_then(record::line) else { return };
+        self.about.first_prompt.get_or_insert_with(|| line.clone());
+        (self.latest_prompt, self.about.continued_in) = (Some(line), None);
     }
 
-    pub(super) fn use_model(&mut self, model: Option<String>) {
-        self.model = model.or(self.model.take());
+    pub(super) fn use_model(&mut self, id: Option<String>) {
+        if id.is_some() && id != self.model.id {
+            (self.model.id, self.peak) = (id, None);
+        }
     }
 
     /// Reads input, output, cache read and cache write from these keys. `None` if they come to nothing.

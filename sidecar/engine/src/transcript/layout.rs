@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Deserializer, de};
 
-use super::Format;
+use super::windows::Window;
+use super::{Format, WindowFile};
 use crate::user_file::list;
 
 #[derive(Debug, Clone, Deserialize)]
@@ -11,12 +12,22 @@ pub struct StoreLayout {
     #[serde(deserialize_with = "format")]
     pub format: &'static Format,
     /// Where the transcripts are in the agent's home, with `*`, `{id}` and `{short_id}`.
-    pub path: String,
+    #[serde(deserialize_with = "list")]
+    pub path: Vec<String>,
+    /// Transcripts that the agent will not resume. Only their tokens count.
+    #[serde(default, deserialize_with = "list")]
+    pub archive: Vec<String>,
+    /// Where other versions of the agent kept conversations, in a form that cannot be read.
+    #[serde(default, deserialize_with = "list")]
+    pub unreadable: Vec<String>,
     /// A log in the agent's home that holds the titles.
     pub titles: Option<String>,
     pub moved: Option<Moved>,
     #[serde(default, deserialize_with = "list")]
-    windows: Vec<Window>,
+    pub(super) windows: Vec<Window>,
+    /// The first that knows the model wins, also over `windows`.
+    #[serde(default, deserialize_with = "list")]
+    pub window_files: Vec<WindowFile>,
 }
 
 /// A variable that takes the store out of the agent's home.
@@ -28,30 +39,23 @@ pub struct Moved {
     pub path: String,
 }
 
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Window {
-    tokens: u64,
-    #[serde(deserialize_with = "list")]
-    models: Vec<String>,
-}
-
 impl StoreLayout {
     /// For a transcript that belongs to no store.
     pub fn bare(format: &'static Format) -> Self {
-        Self { format, path: String::new(), titles: None, moved: None, windows: Vec::new() }
+        Self {
+            format,
+            path: Vec::new(),
+            archive: Vec::new(),
+            unreadable: Vec::new(),
+            titles: None,
+            moved: None,
+            windows: Vec::new(),
+            window_files: Vec::new(),
+        }
     }
 
-    /// A model that comes in several sizes, as `m` and `m[1m]`, has a window only if the choice is known.
-    pub(super) fn window(&self, model: &str, chosen: Option<&str>) -> Option<u64> {
-        let is_variant = |id: &str| id.strip_prefix(model).is_some_and(|suffix| suffix.starts_with('['));
-        let sizes = || self.windows.iter().flat_map(|window| window.models.iter().map(|id| (id, window.tokens)));
-        let id = match chosen.filter(|chosen| *chosen == model || is_variant(chosen)) {
-            Some(chosen) => chosen,
-            None if sizes().any(|(id, _)| is_variant(id)) => return None,
-            None => model,
-        };
-        sizes().find(|(listed, _)| *listed == id).map(|(_, tokens)| tokens)
+    pub fn lists_windows(&self) -> bool {
+        !self.windows.is_empty()
     }
 }
 

@@ -8,6 +8,7 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use zentry_wire::Millis;
 
+use super::prompt;
 use crate::text;
 
 /// A field that is missing and one of another type read alike, so a changed format costs only that field.
@@ -65,6 +66,12 @@ impl<'a> Record<'a> {
     pub fn prose(&self, key: &str) -> Cow<'a, str> {
         let mut texts = self.objects(key).map(|part| part.str("text"));
         texts.find(|text| !text.is_empty()).unwrap_or_else(|| self.str(key))
+    }
+
+    /// What the person typed, in a string or a list of parts. Not safe to show.
+    pub fn typed(&self, key: &str) -> Option<String> {
+        let texts = self.objects(key).map(|part| part.str("text")).chain([self.str(key)]);
+        texts.map(|text| prompt::words(&text)).find(|words| !words.is_empty())
     }
 
     pub fn number(&self, key: &str) -> Option<f64> {

@@ -75,7 +75,7 @@ mod tests {
             plan(&Catalog::built_in(), &record).unwrap().way
         };
         let id = Some("388394be-3ca5-45a3-927e-fbeaf0dee516");
-        assert_eq!([way("qwen", id, true), way("qwen", id, false)], [Way::Resume, Way::Fresh]);
+        assert_eq!([way("droid", id, true), way("droid", id, false)], [Way::Resume, Way::Fresh]);
         assert_eq!(way("aider", None, true), Way::Fresh, "it has no conversations to pick from");
     }
 }

@@ -18,6 +18,8 @@ pub(super) const FORMAT: Format = Format {
     ..Format::log::<AcpUpdates>("acp-updates", &["\"usage\""], is_update)
 };
 
+const TICKS_PER_DOLLAR: f64 = 1e10;
+
 fn is_update(record: &Record) -> bool {
     record.str("method").ends_with("session/update")
 }
@@ -54,7 +56,7 @@ impl AcpUpdates {
         let update = params.object("update");
         match &*update.str("sessionUpdate") {
             "user_message_chunk" => {
-                digest.prompted(&update.object("content").str("text"));
+                digest.prompted(update.object("content").typed("text"));
                 digest.answers.ask(at);
             }
             "agent_message_chunk" => digest.answers.say("", || update.object("content").str("text")),
@@ -65,9 +67,11 @@ impl AcpUpdates {
                     self.last_error = at.zip(update.line("agent_result"));
                 }
                 let usage = update.object("usage");
-                let keys = ["inputTokens", "outputTokens", "cachedReadTokens", "cachedWriteTokens"];
+                let keys = ["inputTokens", "outputTokens", "cachedReadTokens", "cacheCreationTokens"];
                 if let Some(tokens) = digest.tokens(&usage, keys).map(without_cache_in_input) {
-                    digest.calls.record(Call { at, tokens, ..Call::default() });
+                    let ticks = usage.number("costUsdTicks").filter(|_| !usage.is_true("costIsPartial"));
+                    let cost = ticks.unwrap_or_default() / TICKS_PER_DOLLAR;
+                    digest.calls.record(Call { at, tokens, cost, ..Call::default() });
                     if let [model] = usage.object("modelUsage").keys().collect::<Vec<_>>()[..] {
                         digest.use_model(record::line(model));
                     }

@@ -1,4 +1,5 @@
 //! Gemini CLI: a header, then messages that are written again as they change, among `$set` and `$patch` lines.
+//! Older versions write one document, which is the header with the messages in it.
 
 use zentry_wire::Millis;
 use zentry_wire::status::Tokens;
@@ -10,7 +11,8 @@ use crate::transcript::{Call, Depth, Digest, Record};
 
 pub(super) const FORMAT: Format = Format {
     companions: &[Companion { path: "../.project_root", read: read_project_root }],
-    title_mark: Some("\"summary\""),
+    title_marks: &["\"summary\""],
+    subagent_logs: &["{id}/*.jsonl", "{id}/*.json"],
     ..Format::log::<ChatPatches>("chat-patches", &["\"tokens\"", "Imported session"], |record| {
         record.has("projectHash") || record.str("type") == "gemini"
     })
@@ -20,19 +22,20 @@ pub(super) const FORMAT: Format = Format {
 struct ChatPatches;
 
 impl Fold for ChatPatches {
-    fn read(&mut self, record: &Record, digest: &mut Digest, _: Depth) -> bool {
+    fn read(&mut self, record: &Record, digest: &mut Digest, depth: Depth) -> bool {
         let at = digest.dated(record.time("timestamp"));
         match &*record.str("type") {
             "user" => {
-                let prose = record.prose("content");
+                // The content has the files and commands that the prompt names, written out.
+                let typed = record.typed("displayContent").or_else(|| record.typed("content"));
                 let is_result = record.objects("content").any(|part| part.has("functionResponse"));
-                if !is_result && !prose.starts_with("<session_context>") && at >= digest.turn.started {
-                    digest.prompted(&prose);
+                if !is_result && typed.is_some() && at >= digest.turn.started {
+                    digest.prompted(typed);
                     digest.answers.ask(at);
                     digest.start_turn(at);
                 }
             }
-            "gemini" => read_answer(record, at, digest),
+            "gemini" | "qwen" => read_answer(record, at, digest),
             "info" => {
                 if let Some(path) = record.str("content").strip_prefix("Imported session from ") {
                     digest.about.parent = Some(text::path(path));
@@ -44,6 +47,10 @@ impl Fold for ChatPatches {
                 let about = &mut digest.about;
                 (about.id, about.created) = (record.line("sessionId"), about.created.or(record.time("startTime")));
                 about.is_subagent = record.str("kind") == "subagent";
+                about.title = record.line("summary").or(about.title.take());
+                for message in record.objects("messages") {
+                    digest.skipped.unknown += u64::from(!self.read(&message, digest, depth));
+                }
             }
             "" if record.has("$set") => {
                 digest.about.title = record.object("$set").line("summary").or(digest.about.title.take());
@@ -61,7 +68,9 @@ fn read_answer(message: &Record, at: Option<Millis>, digest: &mut Digest) {
     }
     let usage = message.object("tokens");
     let Some(served) = digest.tokens(&usage, ["input", "output", "cached", "cacheWrite"]) else { return };
-    let [tool, thoughts] = ["tool", "thoughts"].map(|key| usage.count(key).unwrap_or(0));
+    // Some servers count the thoughts in the output, which the total shows.
+    let is_whole = usage.count("total") == Some(served.input + served.output);
+    let [tool, thoughts] = ["tool", "thoughts"].map(|key| usage.count(key).filter(|_| !is_whole).unwrap_or(0));
     let tokens =
         without_cache_in_input(Tokens { input: served.input + tool, output: served.output + thoughts, ..served });
     digest.calls.record(Call { key: Call::key_of(&message.str("id")), at, tokens, ..Call::default() });

@@ -1,4 +1,4 @@
-//! Pi: a header, then entries that form a tree. Every branch was paid for, so all of them count.
+//! Pi and oh-my-pi: a header, then entries that form a tree. Every branch was paid for, so all of them count.
 
 use zentry_wire::Millis;
 
@@ -7,12 +7,26 @@ use crate::manifest::Verdict;
 use crate::transcript::{Call, Depth, Digest, Record, sum};
 
 pub(super) const FORMAT: Format = Format {
-    title_mark: Some("\"session_info\""),
+    title_marks: &["\"session_info\"", "\"title_change\""],
     ..Format::log::<EntryTree>("entry-tree", &["\"usage\""], |record| match &*record.str("type") {
         "session" => record.has("cwd"),
         kind => kind == "message" && record.has("parentId"),
     })
 };
+
+const OTHER_TYPES: &[&str] = &[
+    "context_edit",
+    "credential_pin",
+    "custom",
+    "custom_message",
+    "label",
+    "mode_change",
+    "model_change",
+    "service_tier_change",
+    "session_init",
+    "thinking_level_change",
+    "ttsr_injection",
+];
 
 #[derive(Default)]
 struct EntryTree;
@@ -24,18 +38,21 @@ impl Fold for EntryTree {
             "session" => {
                 let about = &mut digest.about;
                 (about.id, about.cwd, about.created) = (record.line("id"), record.path("cwd"), at);
-                about.parent = record.path("parentSession");
-                digest.calls.fork_at(at.filter(|_| record.has("parentSession")));
+                about.title = about.title.take().or_else(|| record.line("title"));
+                about.parent = record.path("parentSession").or_else(|| record.path("branchedFrom"));
+                digest.calls.fork_at(at.filter(|_| about.parent.is_some()));
             }
             "session_info" => digest.about.title = record.line("name"),
+            "title" | "title_change" => digest.about.title = record.line("title"),
+            "reset_boundary" => digest.context = None,
             "message" => read_message(&record.object("message"), at, digest),
             "compaction" | "branch_summary" => {
                 record_call(&record.object("usage"), at, digest);
-                // The new size is not recorded until the next call.
-                digest.context = None;
+                // Pi does not record the new size until the next call.
+                digest.context = record.count("tokensAfter");
             }
-            "model_change" | "thinking_level_change" | "custom" | "custom_message" | "label" => {}
-            _ => return false,
+            "usage" | "model_usage" => _ = record_call(&record.object("usage"), at, digest),
+            other => return OTHER_TYPES.contains(&other),
         }
         true
     }
@@ -44,7 +61,7 @@ impl Fold for EntryTree {
 fn read_message(message: &Record, at: Option<Millis>, digest: &mut Digest) {
     match &*message.str("role") {
         "user" => {
-            digest.prompted(&message.prose("content"));
+            digest.prompted(message.typed("content"));
             digest.start_turn(at);
             digest.answers.ask(at);
         }
@@ -52,6 +69,7 @@ fn read_message(message: &Record, at: Option<Millis>, digest: &mut Digest) {
             if let Some(context) = record_call(&message.object("usage"), at, digest) {
                 digest.context = Some(context);
                 digest.use_model(message.line("model"));
+                digest.model.provider = message.line("provider");
             }
             match &*message.str("stopReason") {
                 "error" => digest.turn.end(at, Verdict::Failed, message.line("errorMessage")),
@@ -70,7 +88,11 @@ fn read_message(message: &Record, at: Option<Millis>, digest: &mut Digest) {
                 }
             }
         }
-        "toolResult" => digest.activity.end_tool(&message.str("toolCallId")),
+        "toolResult" => {
+            digest.activity.end_tool(&message.str("toolCallId"));
+            // A tool may call a model itself.
+            record_call(&message.object("usage"), at, digest);
+        }
         _ => {}
     }
 }

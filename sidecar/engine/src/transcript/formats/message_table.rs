@@ -9,12 +9,15 @@ use crate::transcript::{Call, Depth, Digest, Record, record, sum};
 pub(super) const FORMAT: Format =
     Format { storage: Storage::Database, ..Format::log::<MessageTable>("message-table", &["\"tokens\""], |_| false) };
 
-/// Id, title, folder, created, updated, whether a subagent's, first prompt and parent, for the sessions updated since
-/// `?1`, or for the one with the id `?2`. A fork names no parent, but keeps the times of the messages that it copied.
+/// Id, title, folder, created, updated, whether a subagent's, first prompt, parent and whether it has messages, for the
+/// sessions updated since `?1`, or for the one with the id `?2`. A synthetic part is the editor's or opencode's own.
+/// A fork names no parent, but keeps the times of the messages that it copied.
 pub const SESSIONS: &str = "
     SELECT s.id, CASE WHEN s.title NOT GLOB 'New session - 2*' THEN s.title END, s.directory,
         s.time_created, s.time_updated, s.parent_id IS NOT NULL,
-        (SELECT CASE WHEN json_valid(data) THEN substr(data ->> 'text', 1, 1000) END AS prompt FROM part
+        (SELECT CASE WHEN json_valid(data) THEN
+                CASE WHEN data ->> 'type' = 'text' AND data ->> 'synthetic' IS NOT 1 THEN data ->> 'text' END
+            END AS prompt FROM part
             WHERE message_id = (SELECT id FROM message WHERE session_id = s.id ORDER BY time_created, id LIMIT 1)
             AND prompt IS NOT NULL ORDER BY id LIMIT 1),
         CASE WHEN EXISTS (SELECT 1 FROM message WHERE session_id = s.id AND time_created < s.time_created) THEN
@@ -22,8 +25,15 @@ pub const SESSIONS: &str = "
                 WHERE elder.time_created < s.time_created AND m.time_created =
                     (SELECT max(time_created) FROM message WHERE session_id = s.id AND time_created < s.time_created)
                 ORDER BY elder.time_created LIMIT 1)
-        END
+        END,
+        EXISTS (SELECT 1 FROM message WHERE session_id = s.id)
     FROM session s WHERE s.time_updated >= ?1 AND (?2 IS NULL OR s.id = ?2)";
+
+/// How many sessions updated since `?1` have their answers only in a newer table, which is not read.
+pub const UNREADABLE: &str = "
+    SELECT count(*) FROM session s WHERE s.time_updated >= ?1
+        AND NOT EXISTS (SELECT 1 FROM message WHERE session_id = s.id)
+        AND EXISTS (SELECT 1 FROM session_message WHERE session_id = s.id AND type = 'assistant')";
 
 /// The records that the fold reads for the session `?1`: its messages, then the parts of the last one.
 pub const RECORDS: [&str; 2] = [
@@ -95,4 +105,5 @@ fn read_answer(message: &Record, digest: &mut Digest) {
     // The call that compacts a conversation still carries all of it.
     digest.context = (!message.is_true("summary")).then(|| sum(tokens));
     digest.use_model(message.line("modelID"));
+    digest.model.provider = message.line("providerID");
 }

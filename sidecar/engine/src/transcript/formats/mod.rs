@@ -3,6 +3,7 @@
 mod acp_updates;
 mod chat_patches;
 mod entry_tree;
+mod message_records;
 pub mod message_table;
 pub mod project_log;
 mod rollout;
@@ -43,8 +44,10 @@ pub struct Format {
     pub companions: &'static [Companion],
     /// A second log beside the transcript, which the same fold reads.
     pub journal: Option<&'static str>,
-    /// Text found in each line that gives the title, when the transcript holds it.
-    pub title_mark: Option<&'static str>,
+    /// Each line that gives a title has one of these, when the transcript holds it.
+    pub title_marks: &'static [&'static str],
+    /// Where its subagents' transcripts are, from the transcript's folder, with `*` and `{id}`.
+    pub subagent_logs: &'static [&'static str],
     /// Each line that can hold a prompt has one of these. Given where much comes before the first.
     pub prompt_marks: &'static [&'static str],
     /// It also logs the approvals that it grants itself, a moment after asking.
@@ -62,10 +65,11 @@ pub struct Format {
 }
 
 impl Format {
-    pub const ALL: [&Self; 8] = [
+    pub const ALL: [&Self; 9] = [
         &acp_updates::FORMAT,
         &chat_patches::FORMAT,
         &entry_tree::FORMAT,
+        &message_records::FORMAT,
         &message_table::FORMAT,
         &rollout::FORMAT,
         &session_events::FORMAT,
@@ -84,7 +88,8 @@ impl Format {
             storage: Storage::Log,
             companions: &[],
             journal: None,
-            title_mark: None,
+            title_marks: &[],
+            subagent_logs: &[],
             prompt_marks: &[],
             logs_silent_approvals: false,
             hides_forks: false,

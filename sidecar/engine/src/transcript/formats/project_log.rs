@@ -5,10 +5,11 @@ use zentry_wire::status::Subagent;
 
 use super::{Fold, Format};
 use crate::manifest::Verdict;
-use crate::transcript::{Call, Depth, Digest, Record, record};
+use crate::transcript::prompt::tag;
+use crate::transcript::{Call, Depth, Digest, Record, Summary, record};
 
 pub(super) const FORMAT: Format = Format {
-    title_mark: Some("-title\""),
+    title_marks: &["-title\"", "\"summary\""],
     hides_forks: true,
     tells_background: true,
     ..Format::log::<ProjectLog>("project-log", &["\"usage\"", "\"cost-state\""], recognises)
@@ -44,22 +45,26 @@ const OTHER_TYPES: &[&str] = &[
     "api-request-route",
     "api-request-shape",
     "atis-latch",
+    "attribution-snapshot",
+    "bridge-session",
     "call-started",
+    "content-replacement",
     "file-history-delta",
     "file-history-snapshot",
+    "frame-link",
     "last-prompt",
     "mode",
     "permission-mode",
     "pr-link",
     "progress",
+    "relocated",
     "tag",
     "tools-used",
     "worktree-state",
 ];
 
-/// How `user` lines begin that hold no prompt for the model.
-const NOT_PROMPTS: [&str; 5] =
-    ["<command-name>", "<local-command-", "<bash-", "<system-reminder>", "[Request interrupted"];
+/// From this version on, some plans have the larger window without asking for it.
+const LARGE_BY_PLAN: [u32; 3] = [2, 1, 75];
 
 fn recognises(record: &Record) -> bool {
     match &*record.str("type") {
@@ -75,6 +80,11 @@ struct ProjectLog {
     has_custom_title: bool,
     /// Copied lines come before any of its own.
     has_own_call: bool,
+    /// A command that is a prompt only if the model answers it.
+    command: Option<String>,
+    /// Older versions tell of the larger window only in what `/model` prints.
+    has_picked_large: Option<bool>,
+    names_chosen_model: bool,
 }
 
 impl Fold for ProjectLog {
@@ -89,15 +99,20 @@ impl Fold for ProjectLog {
         let by_subagent = record.is_true("isSidechain") && !digest.about.is_subagent;
         match &*kind {
             "assistant" => {
-                self.note_maker(record, digest);
+                self.note_maker(record, at, digest);
                 read_answer(record, at, by_subagent, digest, depth);
+                if depth == Depth::Everything && !by_subagent && digest.model.id.is_some() {
+                    digest.prompted(self.command.take());
+                    self.infer_size(record, digest);
+                }
             }
             "user" | "system" | "attachment" if by_subagent || depth == Depth::Tokens => {}
-            "user" => read_user(record, at, digest),
+            "user" => self.read_user(record, at, digest),
             "system" if record.str("subtype") == "compact_boundary" => {
                 digest.context = record.object("compactMetadata").count("postTokens");
             }
-            "attachment" => read_attachment(&record.object("attachment"), digest),
+            "system" => self.read_command_output(&record.str("content"), digest),
+            "attachment" => self.read_attachment(&record.object("attachment"), digest),
             "queue-operation" => read_notification(&record.str("content"), digest),
             "cost-state" => {
                 let priced = !record.is_true("hasUnknownModelCost");
@@ -108,7 +123,12 @@ impl Fold for ProjectLog {
                 self.has_custom_title = digest.about.title.is_some();
             }
             "ai-title" if !self.has_custom_title => digest.about.title = record.line("aiTitle"),
-            "ai-title" | "summary" | "system" => {}
+            "summary" => {
+                let summary = record.line("leafUuid").zip(record.line("summary"));
+                digest.summaries.extend(summary.map(|(leaf, title)| Summary { leaf, title }));
+            }
+            "continued-in" => digest.about.continued_in = record.line("continuedInSessionId"),
+            "ai-title" => {}
             other => return OTHER_TYPES.contains(&other),
         }
         true
@@ -116,16 +136,89 @@ impl Fold for ProjectLog {
 }
 
 impl ProjectLog {
-    fn note_maker(&mut self, record: &Record, digest: &mut Digest) {
+    fn note_maker(&mut self, record: &Record, at: Option<Millis>, digest: &mut Digest) {
         if self.has_own_call {
             return;
         }
-        let Some(maker) = record.line("session_id") else { return };
+        let Some(maker) = maker(record) else {
+            digest.first_own_call = digest.first_own_call.or(at);
+            return;
+        };
         self.has_own_call = maker == record.str("sessionId");
+        digest.first_own_call = at.filter(|_| self.has_own_call);
         if !self.has_own_call && !digest.named.contains(&maker) {
             digest.named.push(maker);
         }
     }
+
+    fn read_user(&mut self, record: &Record, at: Option<Millis>, digest: &mut Digest) {
+        let message = record.object("message");
+        let results: Vec<Record> = message.objects("content").filter(|block| block.has("tool_use_id")).collect();
+        for block in &results {
+            read_tool_result(&block.str("tool_use_id"), &record.object("toolUseResult"), at, digest);
+        }
+        digest.about.has_messages |= record.is_true("isCompactSummary");
+        if !results.is_empty() || record.is_true("isMeta") || record.is_true("isCompactSummary") {
+            return;
+        }
+        let (prose, typed) = (message.prose("content"), message.typed("content"));
+        if prose.starts_with("<task-notification>") {
+            read_notification(&prose, digest);
+            digest.start_turn(at);
+        } else if prose.starts_with("[Request interrupted") {
+            digest.activity.end_tools();
+        } else if prose.starts_with("<command-name>") {
+            self.command = typed;
+        } else if typed.is_some() || message.objects("content").any(|block| !block.has("text")) {
+            self.command = None;
+            digest.prompted(typed);
+            digest.answers.ask(at);
+            digest.start_turn(at);
+        } else {
+            self.read_command_output(&prose, digest);
+        }
+    }
+
+    fn read_command_output(&mut self, prose: &str, digest: &mut Digest) {
+        let Some(output) = prose.strip_prefix("<local-command-stdout>") else { return };
+        self.command = None;
+        if output.starts_with("Set model to") {
+            self.has_picked_large = Some(output.contains("1M context") || output.contains("[1m]"));
+            digest.peak = None;
+        }
+    }
+
+    fn read_attachment(&mut self, attachment: &Record, digest: &mut Digest) {
+        match &*attachment.str("type") {
+            "model" => {
+                let chosen = attachment.object("identity").line("modelId");
+                if chosen != digest.model.chosen {
+                    digest.peak = None;
+                }
+                (digest.model.chosen, self.names_chosen_model) = (chosen, true);
+            }
+            "queued_command" => read_notification(&attachment.prose("prompt"), digest),
+            _ => {}
+        }
+    }
+
+    fn infer_size(&self, answer: &Record, digest: &mut Digest) {
+        if self.names_chosen_model {
+            return;
+        }
+        let version: Vec<u32> = answer.str("version").split('.').map_while(|part| part.parse().ok()).collect();
+        let is_standard = !version.is_empty() && version[..] < LARGE_BY_PLAN[..];
+        let size = match self.has_picked_large {
+            Some(true) => Some("[1m]"),
+            _ => is_standard.then_some(""),
+        };
+        digest.model.chosen = size.zip(digest.model.id.as_ref()).map(|(size, id)| format!("{id}{size}"));
+    }
+}
+
+/// The conversation that a line says it was written in.
+fn maker(record: &Record) -> Option<String> {
+    record.object("forkedFrom").line("sessionId").or_else(|| record.line("session_id"))
 }
 
 fn read_answer(record: &Record, at: Option<Millis>, by_subagent: bool, digest: &mut Digest, depth: Depth) {
@@ -139,7 +232,7 @@ fn read_answer(record: &Record, at: Option<Millis>, by_subagent: bool, digest: &
     }
     let keys = ["input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
     if let Some(tokens) = digest.tokens(&message.object("usage"), keys) {
-        let maybe_inherited = record.has("session_id") && record.str("session_id") != record.str("sessionId");
+        let maybe_inherited = maker(record).is_some_and(|maker| maker != record.str("sessionId"));
         let key = Call::key_of(&message.str("id")).or_else(|| Call::key_of(&record.str("requestId")));
         digest.calls.record(Call { key, at, tokens, cost: 0.0, maybe_inherited, by_subagent });
         // The cost is written at exit, so a later call has outdated it.
@@ -147,6 +240,7 @@ fn read_answer(record: &Record, at: Option<Millis>, by_subagent: bool, digest: &
         if !by_subagent {
             digest.context = Some(tokens.input + tokens.cache_read + tokens.cache_write);
             digest.use_model(message.line("model"));
+            digest.peak = digest.peak.max(digest.context);
             digest.turn.carry_on(at);
         }
     }
@@ -178,28 +272,6 @@ fn read_tool_use(block: &Record, at: Option<Millis>, digest: &mut Digest) {
     }
 }
 
-fn read_user(record: &Record, at: Option<Millis>, digest: &mut Digest) {
-    let message = record.object("message");
-    let results: Vec<Record> = message.objects("content").filter(|block| block.has("tool_use_id")).collect();
-    for block in &results {
-        read_tool_result(&block.str("tool_use_id"), &record.object("toolUseResult"), at, digest);
-    }
-    if !results.is_empty() || record.is_true("isMeta") || record.is_true("isCompactSummary") {
-        return;
-    }
-    let prose = message.prose("content");
-    if prose.starts_with("<task-notification>") {
-        read_notification(&prose, digest);
-        digest.start_turn(at);
-    } else if prose.starts_with("[Request interrupted") {
-        digest.activity.end_tools();
-    } else if !NOT_PROMPTS.iter().any(|start| prose.starts_with(start)) {
-        digest.prompted(&as_typed(&prose));
-        digest.answers.ask(at);
-        digest.start_turn(at);
-    }
-}
-
 fn read_tool_result(call: &str, result: &Record, at: Option<Millis>, digest: &mut Digest) {
     let activity = &mut digest.activity;
     activity.end_tool(call);
@@ -221,14 +293,6 @@ fn read_tool_result(call: &str, result: &Record, at: Option<Millis>, digest: &mu
     }
 }
 
-fn read_attachment(attachment: &Record, digest: &mut Digest) {
-    match &*attachment.str("type") {
-        "model" => digest.chosen_model = attachment.object("identity").line("modelId"),
-        "queued_command" => read_notification(&attachment.prose("prompt"), digest),
-        _ => {}
-    }
-}
-
 /// The real end of background work, whose tool result came at once.
 fn read_notification(prose: &str, digest: &mut Digest) {
     if prose.starts_with("<task-notification>") && tag(prose, "status").is_some_and(|status| status != "running") {
@@ -237,17 +301,4 @@ fn read_notification(prose: &str, digest: &mut Digest) {
             .filter_map(|name| tag(prose, name))
             .for_each(|id| digest.activity.end(id));
     }
-}
-
-/// A prompt without the markup around a skill's command or a paste.
-fn as_typed(prose: &str) -> String {
-    if let Some(command) = tag(prose, "command-name").filter(|_| prose.starts_with("<command-message>")) {
-        return format!("{command} {}", tag(prose, "command-args").unwrap_or_default());
-    }
-    let pasted = prose.trim_start().strip_prefix("<pasted_content").and_then(|rest| rest.split_once('>'));
-    pasted.map_or(prose, |(_, rest)| rest.split("</pasted_content").next().unwrap_or(rest)).into()
-}
-
-fn tag<'a>(prose: &'a str, name: &str) -> Option<&'a str> {
-    Some(prose.split_once(&format!("<{name}>"))?.1.split_once("</")?.0.trim())
 }

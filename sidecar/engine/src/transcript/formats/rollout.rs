@@ -5,10 +5,10 @@ use zentry_wire::Millis;
 use super::{Fold, Format};
 use crate::manifest::Verdict;
 use crate::transcript::calls::without_cache_in_input;
-use crate::transcript::{Call, Depth, Digest, Record};
+use crate::transcript::{Call, Depth, Digest, Record, prompt, record};
 
 pub(super) const FORMAT: Format = Format {
-    prompt_marks: &["UserMessage", "user_message"],
+    prompt_marks: &["UserMessage", "user_message", "token_usage"],
     tells_state: true,
     ..Format::log::<Rollout>("rollout", &["token_usage"], |record| {
         let kinds = ["session_meta", "event_msg", "response_item", "turn_context", "token_usage_record"];
@@ -19,20 +19,26 @@ pub(super) const FORMAT: Format = Format {
 /// The id and title in a line of the log of titles.
 pub fn thread_title(line: &[u8]) -> Option<(String, String)> {
     let record = Record::parse(str::from_utf8(line).ok()?)?;
-    record.line("id").zip(record.line("thread_name"))
+    record.line("id").zip(record::line(&prompt::words(&record.str("thread_name"))))
 }
 
 #[derive(Default)]
 struct Rollout {
     /// Older versions write only running totals.
     records_each_call: bool,
+    /// The oldest ancestor that it names. Forks share its running totals.
+    family: Option<String>,
 }
 
 impl Fold for Rollout {
     fn read(&mut self, record: &Record, digest: &mut Digest, _: Depth) -> bool {
         let at = digest.dated(record.time("timestamp"));
         let payload = record.object("payload");
-        match &*record.str("type") {
+        let kind = record.str("type");
+        if kind == "session_meta" {
+            self.family = payload.line("forked_from_id").or_else(|| payload.line("id"));
+        }
+        match &*kind {
             "session_meta" if digest.about.id.is_none() => {
                 let about = &mut digest.about;
                 (about.id, about.cwd) = (payload.line("id"), payload.path("cwd"));
@@ -55,7 +61,11 @@ impl Fold for Rollout {
                 _ => {}
             },
             "event_msg" => self.read_event(&payload, at, digest),
-            "session_meta" | "compacted" | "world_state" => {}
+            "session_meta"
+            | "compacted"
+            | "world_state"
+            | "inter_agent_communication"
+            | "inter_agent_communication_metadata" => {}
             _ => return false,
         }
         true
@@ -77,11 +87,11 @@ impl Rollout {
                 digest.answers.say("", || event.str("last_agent_message"));
             }
             "turn_aborted" => digest.turn.end(at, Verdict::Interrupted, None),
-            "user_message" => digest.prompted(&event.str("message")),
-            "item_completed" if digest.about.first_prompt.is_none() => {
+            "user_message" => digest.prompted(event.typed("message")),
+            "item_completed" => {
                 let item = event.object("item");
                 if item.str("type") == "UserMessage" {
-                    digest.prompted(&item.prose("content"));
+                    digest.prompted(item.typed("content"));
                 }
             }
             "token_count" if event.has("info") => {
@@ -89,11 +99,10 @@ impl Rollout {
                 let last = info.object("last_token_usage");
                 digest.context = last.count("total_tokens").filter(|total| *total > 0);
                 digest.window = info.count("model_context_window");
-                // This event repeats, but the running total grows only with a call. A fork shares its parent's totals.
+                // This event repeats, but the running total grows only with a call.
                 if !self.records_each_call && last.count("input_tokens") != Some(0) {
-                    let family = digest.about.parent.as_ref().or(digest.about.id.as_ref());
                     let total = info.object("total_token_usage").count("total_tokens");
-                    record_call(&format!("{family:?} {total:?}"), &last, at, digest);
+                    record_call(&format!("{:?} {total:?}", self.family), &last, at, digest);
                 }
             }
             _ => {}

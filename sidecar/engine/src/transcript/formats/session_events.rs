@@ -1,19 +1,23 @@
 //! GitHub Copilot CLI: a log of events, with `workspace.yaml` beside it.
 
 use zentry_wire::Millis;
+use zentry_wire::status::Tokens;
 
 use super::{Companion, Fold, Format, is_in_family};
 use crate::manifest::Verdict;
-use crate::transcript::calls::without_cache_in_input;
-use crate::transcript::{Call, Depth, Digest, Record, record};
+use crate::transcript::calls::{add, less, without_cache_in_input};
+use crate::transcript::{Call, Depth, Digest, Record, prompt, record};
 
 pub(super) const FORMAT: Format = Format {
     companions: &[Companion { path: "workspace.yaml", read: read_workspace }],
     tells_state: true,
-    ..Format::log::<SessionEvents>("session-events", &["\"usage\""], |record| {
+    ..Format::log::<SessionEvents>("session-events", TOKEN_MARKS, |record| {
         record.has("data") && is_in_family(&record.str("type"), FAMILIES)
     })
 };
+
+const TOKEN_MARKS: &[&str] = &["\"usage\"", "\"assistant.message\"", "\"session.resume\"", "\"session.shutdown\""];
+const TOKEN_KEYS: [&str; 4] = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
 
 const FAMILIES: &[&str] =
     &["assistant", "hook", "permission", "session", "skill", "subagent", "system", "tool", "user"];
@@ -22,6 +26,20 @@ const FAMILIES: &[&str] =
 struct SessionEvents {
     /// `assistant.turn_end` follows every model call; the turn ends with one that asked for no tool.
     answered: bool,
+    /// Older versions write only totals, at exit.
+    records_each_call: bool,
+    /// Since the program last started.
+    run: Work,
+    /// What the last exit reported.
+    reported: Work,
+    /// An earlier run ended with no totals.
+    lost_a_run: bool,
+}
+
+#[derive(Default, Clone, Copy)]
+struct Work {
+    calls: u64,
+    tokens: Tokens,
 }
 
 impl Fold for SessionEvents {
@@ -30,6 +48,7 @@ impl Fold for SessionEvents {
         let (kind, data) = (record.str("type"), record.object("data"));
         digest.is_copy |= at.is_some() && at < digest.about.created;
         let by_subagent = record.has("agentId") || data.has("parentToolCallId");
+        self.count(&kind, record, &data, at, digest);
         match &*kind {
             "session.usage_record" => read_usage(&data.object("usage"), at, by_subagent, digest),
             "permission.requested" => {
@@ -48,13 +67,16 @@ impl Fold for SessionEvents {
             "session.compaction_complete" if data.is_true("success") => {
                 digest.context = data.count("postCompactionTokens")
             }
+            "session.truncation" if !self.records_each_call => digest.window = data.count("tokenLimit"),
+            "session.model_change" if !self.records_each_call => digest.window = None,
             "session.info" if data.str("infoType") == "fork" => {
                 digest.about.parent = forked_from(&data.str("message")).or(digest.about.parent.take());
             }
             "session.error" => digest.turn.end(at, Verdict::Failed, data.line("message")),
             "abort" => digest.turn.end(at, Verdict::Interrupted, None),
             "user.message" => {
-                digest.prompted(&data.str("content"));
+                let is_persons = matches!(&*data.str("source"), "" | "user");
+                digest.prompted(data.typed("content").filter(|_| is_persons));
                 digest.start_turn(at);
                 digest.answers.ask(at);
             }
@@ -63,6 +85,9 @@ impl Fold for SessionEvents {
                 digest.turn.carry_on(at);
             }
             "assistant.message" => {
+                if !self.records_each_call {
+                    digest.use_model(data.line("model"));
+                }
                 self.answered = data.objects("toolRequests").next().is_none();
                 digest.answers.retract();
                 if self.answered {
@@ -74,6 +99,9 @@ impl Fold for SessionEvents {
                 digest.activity.start_tool(&data.str("toolCallId"), at, data.line("toolName"));
             }
             "tool.execution_complete" => {
+                if !self.records_each_call {
+                    digest.use_model(data.line("model"));
+                }
                 digest.activity.end_tool(&data.str("toolCallId"));
             }
             "skill.invoked" => digest.activity.skill = data.line("name"),
@@ -83,9 +111,54 @@ impl Fold for SessionEvents {
     }
 }
 
+impl SessionEvents {
+    fn count(&mut self, kind: &str, record: &Record, data: &Record, at: Option<Millis>, digest: &mut Digest) {
+        match kind {
+            "session.usage_record" => (self.records_each_call, self.run) = (true, Work::default()),
+            "assistant.message" if !self.records_each_call => {
+                self.run.calls += 1;
+                self.run.tokens.output = self.run.tokens.output.saturating_add(data.count("outputTokens").unwrap_or(0));
+                // The size at the last exit is out of date.
+                digest.context = None;
+            }
+            "session.resume" => self.lost_a_run |= std::mem::take(&mut self.run).calls > 0,
+            "session.shutdown" if !self.records_each_call => {
+                let tokens = self.take_totals(&data.object("modelMetrics"), digest);
+                let is_copied = at < digest.about.created;
+                if tokens != Tokens::default() && !is_copied {
+                    let (key, tokens) =
+                        (Call::key_of(&format!("{at:?} {}", record.str("id"))), without_cache_in_input(tokens));
+                    digest.calls.record(Call { key, at, tokens, ..Call::default() });
+                    digest.use_model(data.line("currentModel"));
+                    digest.context = data.count("currentTokens");
+                }
+            }
+            _ => {}
+        }
+        digest.has_uncounted_calls = self.lost_a_run || self.run.calls > 0;
+    }
+
+    /// The tokens of the run that ends. Some versions report those alone, and some add the earlier runs'.
+    fn take_totals(&mut self, by_model: &Record, digest: &mut Digest) -> Tokens {
+        let mut totals = Work::default();
+        for metrics in by_model.keys().map(|model| by_model.object(model)) {
+            totals.calls = totals.calls.saturating_add(metrics.object("requests").count("count").unwrap_or(0));
+            totals.tokens = add(totals.tokens, digest.tokens(&metrics.object("usage"), TOKEN_KEYS).unwrap_or_default());
+        }
+        let (before, run) = (std::mem::replace(&mut self.reported, totals), std::mem::take(&mut self.run));
+        self.lost_a_run |= run.calls > 0 && totals.tokens == Tokens::default();
+        let growth = less(totals.tokens, before.tokens);
+        let covers_run = match run.tokens.output {
+            0 => totals.calls >= before.calls.saturating_add(run.calls),
+            output => growth.output >= output,
+        };
+        let includes_earlier = covers_run && add(before.tokens, growth) == totals.tokens;
+        if includes_earlier { growth } else { totals.tokens }
+    }
+}
+
 fn read_usage(usage: &Record, at: Option<Millis>, by_subagent: bool, digest: &mut Digest) {
-    let keys = ["inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens"];
-    let Some(tokens) = digest.tokens(usage, keys) else { return };
+    let Some(tokens) = digest.tokens(usage, TOKEN_KEYS) else { return };
     if !by_subagent && matches!(&*usage.str("interactionType"), "" | "conversation-agent") {
         digest.use_model(usage.line("model"));
         (digest.context, digest.window) = (Some(tokens.input), usage.count("maxPromptTokens"));
@@ -103,7 +176,8 @@ fn forked_from(message: &str) -> Option<String> {
 
 fn read_workspace(yaml: &str, digest: &mut Digest) -> Option<()> {
     scalar(yaml, "id")?;
-    digest.about.title = scalar(yaml, "name").or_else(|| scalar(yaml, "summary")).and_then(|name| record::line(&name));
+    digest.about.title =
+        scalar(yaml, "name").or_else(|| scalar(yaml, "summary")).and_then(|name| record::line(&prompt::words(&name)));
     Some(())
 }
 

@@ -2,11 +2,12 @@
 
 use super::{Companion, Fold, Format, is_in_family};
 use crate::manifest::Verdict;
-use crate::transcript::{Call, Calls, Depth, Digest, Record};
+use crate::transcript::{Call, Calls, Depth, Digest, Record, record};
 
 pub(super) const FORMAT: Format = Format {
     companions: &[Companion { path: "../../state.json", read: read_state }],
     prompt_marks: &["turn.prompt"],
+    subagent_logs: &["../*/wire.jsonl"],
     tells_state: true,
     ..Format::log::<WireLog>("wire-log", &["\"usage", "\"forked\""], |record| {
         record.has("protocol_version") || record.has("agentId") && record.has("time")
@@ -48,7 +49,7 @@ impl Fold for WireLog {
                 digest.turn.forget();
             }
             "turn.prompt" => {
-                digest.prompted(&record.prose("input"));
+                digest.prompted(typed(record));
                 digest.start_turn(at);
                 digest.answers.ask(at);
             }
@@ -70,6 +71,7 @@ impl Fold for WireLog {
                 if let Some(tokens) = digest.tokens(&record.object("usage"), keys) {
                     digest.calls.record(Call { at, tokens, ..Call::default() });
                     digest.use_model(self.requested_model.clone());
+                    digest.model.alias = record.line("model");
                 }
             }
             kind if kind.starts_with("token_counting.") && record.has("tokens") => {
@@ -95,9 +97,24 @@ impl Fold for WireLog {
     }
 }
 
+/// A command's input is the text that it stands for.
+fn typed(prompt: &Record) -> Option<String> {
+    let origin = prompt.object("origin");
+    match &*origin.str("kind") {
+        "" | "user" => prompt.typed("input"),
+        "skill_activation" => Some(format!("/skill:{} {}", origin.str("skillName"), origin.str("skillArgs"))),
+        "plugin_command" => Some(format!("/{} {}", origin.str("commandName"), origin.str("commandArgs"))),
+        _ => None,
+    }
+}
+
 fn read_state(json: &str, digest: &mut Digest) -> Option<()> {
     let (state, about) = (Record::parse(json)?, &mut digest.about);
-    (about.title, about.cwd, about.parent) = (state.line("title"), state.path("cwd"), state.line("forkedFrom"));
+    (about.title, about.cwd, about.parent) =
+        (state.typed("title").as_deref().and_then(record::line), state.path("cwd"), state.line("forkedFrom"));
+    about.cwd = about.cwd.take().or_else(|| state.path("workDir"));
     about.created = state.time("createdAt").or(about.created);
+    // A fork copies its subagents' logs too.
+    digest.calls.fork_at(state.time("createdAt").filter(|_| about.parent.is_some()));
     Some(())
 }
