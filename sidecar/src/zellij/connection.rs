@@ -3,6 +3,7 @@
 //! Replies carry no request id, so questions of only one kind are in flight at a time.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -10,7 +11,7 @@ use prost::Message;
 use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::UnixStream;
 use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
-use tokio::sync::mpsc;
+use tokio::sync::{Mutex, mpsc};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use zentry_wire::plugin::{Order, PIPE, ROLE, Report, Role};
@@ -34,9 +35,24 @@ pub enum Actor {
 
 pub struct Connection {
     pub server: u32,
-    writer: OwnedWriteHalf,
+    writer: Writer,
     replies: mpsc::Receiver<Vec<String>>,
     reader: JoinHandle<()>,
+}
+
+#[derive(Clone)]
+struct Writer(Arc<Mutex<OwnedWriteHalf>>);
+
+impl Writer {
+    async fn send(&self, messages: impl IntoIterator<Item = proto::ToServer>) -> Result<()> {
+        let mut frames = Vec::new();
+        for message in messages {
+            frames.extend(u32::try_from(message.encoded_len())?.to_le_bytes());
+            message.encode(&mut frames)?;
+        }
+        let write = async { self.0.lock().await.write_all(&frames).await };
+        Ok(timeout(PATIENCE, write).await.context("Zellij is not reading")??)
+    }
 }
 
 impl Drop for Connection {
@@ -51,10 +67,12 @@ impl Connection {
         let stream = UnixStream::connect(path).await?;
         let server = stream.peer_cred()?.pid().context("the socket does not name its server")?.try_into()?;
         let (reader, writer) = stream.into_split();
+        let writer = Writer(Arc::new(Mutex::new(writer)));
+        let replier = writer.clone();
         let ((reply_sender, replies), (report_sender, reports)) =
             (mpsc::channel(SCREENS_AT_ONCE * 2), mpsc::channel(1024));
         let reader = tokio::spawn(async move {
-            if let Err(error) = drain(reader, reply_sender, report_sender).await {
+            if let Err(error) = drain(reader, replier, reply_sender, report_sender).await {
                 log::debug!("session {server}: {error:#}");
             }
         });
@@ -83,15 +101,16 @@ impl Connection {
     async fn send_all(&mut self, actor: Actor, actions: impl IntoIterator<Item = Action>) -> Result<()> {
         let client = if let Actor::Client(client) = actor { Some(client) } else { None };
         let pane = if let Actor::Pane(pane) = actor { Some(pane) } else { None };
-        let (mut frames, as_last_active) = (Vec::new(), matches!(actor, Actor::LastActive));
-        for action in actions {
+        let as_last_active = matches!(actor, Actor::LastActive);
+        let message = |action| {
             let action = Some(proto::AnyAction { kind: Some(action) });
-            let message =
-                proto::ToServer { request: Some(proto::ActionRequest { action, pane, client, as_last_active }) };
-            frames.extend(u32::try_from(message.encoded_len())?.to_le_bytes());
-            message.encode(&mut frames)?;
-        }
-        Ok(timeout(PATIENCE, self.writer.write_all(&frames)).await.context("Zellij is not reading")??)
+            proto::ToServer {
+                request: Some(proto::ActionRequest { action, pane, client, as_last_active }),
+                terminal_reply: None,
+            }
+        };
+        let messages: Vec<_> = actions.into_iter().map(message).collect();
+        self.writer.send(messages).await
     }
 
     async fn reply(&mut self) -> Result<Vec<String>> {
@@ -192,7 +211,12 @@ impl Connection {
 }
 
 /// Never stops reading: Zellij drops a client that falls behind.
-async fn drain(reader: OwnedReadHalf, replies: mpsc::Sender<Vec<String>>, reports: mpsc::Sender<Report>) -> Result<()> {
+async fn drain(
+    reader: OwnedReadHalf,
+    writer: Writer,
+    replies: mpsc::Sender<Vec<String>>,
+    reports: mpsc::Sender<Report>,
+) -> Result<()> {
     let mut reader = BufReader::with_capacity(1 << 15, reader);
     loop {
         let length = reader.read_u32_le().await?;
@@ -204,6 +228,12 @@ async fn drain(reader: OwnedReadHalf, replies: mpsc::Sender<Vec<String>>, report
                 replies.try_send(reply.lines).context("Zellij sent answers that nobody asked for")?;
             }
             Some(ServerMessage::LogError(error)) => log::info!("Zellij says: {}", error.lines.join(" ")),
+            // Zellij may pick any connection for this, and pauses the pane for a second if no reply comes.
+            // Told that there is no answer, it gives the pane what it last knew of a real terminal.
+            Some(ServerMessage::TerminalQuery(query)) => {
+                let (writer, reply) = (writer.clone(), proto::ToServer { request: None, terminal_reply: Some(query) });
+                tokio::spawn(async move { writer.send([reply]).await });
+            }
             Some(ServerMessage::PipeOutput(output)) if output.pipe_id == PIPE => {
                 let sent = serde_json::from_str(&output.text)
                     .map_err(anyhow::Error::from)

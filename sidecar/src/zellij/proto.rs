@@ -10,6 +10,15 @@ pub use super::proto_panes::{NewInPlacePane, NewTab, NewTiledPane, RunCommand, W
 pub struct ToServer {
     #[prost(message, optional, tag = "9")]
     pub request: Option<ActionRequest>,
+    #[prost(message, optional, tag = "19")]
+    pub terminal_reply: Option<TerminalQuery>,
+}
+
+/// A pane's question for a client's terminal, without its bytes. Sent back like this, it says that there is no answer.
+#[derive(Clone, PartialEq, Message)]
+pub struct TerminalQuery {
+    #[prost(uint32, tag = "1")]
+    pub token: u32,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -216,7 +225,7 @@ pub struct PluginConfiguration {
 
 #[derive(Clone, PartialEq, Message)]
 pub struct FromServer {
-    #[prost(oneof = "ServerMessage", tags = "5, 6, 9")]
+    #[prost(oneof = "ServerMessage", tags = "5, 6, 9, 16")]
     pub kind: Option<ServerMessage>,
 }
 
@@ -228,6 +237,8 @@ pub enum ServerMessage {
     LogError(Lines),
     #[prost(message, tag = "9")]
     PipeOutput(PipeOutput),
+    #[prost(message, tag = "16")]
+    TerminalQuery(TerminalQuery),
 }
 
 #[derive(Clone, PartialEq, Message)]
