@@ -192,6 +192,12 @@ impl Engine {
         Ok(pane.ok_or(not_a_pane)?.explain(entry))
     }
 
+    /// The outermost process of the entry's agent, which lasts as long as the agent does.
+    pub fn agent_process(&self, entry: &Entry) -> Option<ProcessId> {
+        let key = Place::parse(&entry.id)?.pane()?;
+        Some(self.sessions.get(&key.server)?.panes.get(&key.pane)?.agent.as_ref()?.process)
+    }
+
     pub fn next_waiting(&self, current: Option<&str>) -> Option<Entry> {
         target::next_waiting(self.entries(), current)
     }

@@ -42,6 +42,7 @@ pub struct Core {
     pub tasks: super::tasks::Tasks,
     pub control: super::control::Control,
     pub outputs: super::scripting::Outputs,
+    pub prompts: super::scripting::PromptQueues,
     pub keepsake: Keepsake,
     pub remotes: super::remote::Remotes,
     /// By their source.
@@ -115,6 +116,7 @@ impl Core {
             tasks: Default::default(),
             control: super::control::Control::load(),
             outputs: Default::default(),
+            prompts: Default::default(),
             remotes: Default::default(),
             warnings: BTreeMap::new(),
             alerts: Alerts::new(),

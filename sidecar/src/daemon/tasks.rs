@@ -112,6 +112,11 @@ pub fn find(target: &str) -> Option<Task> {
     index().get(id_in(target.trim())?)
 }
 
+/// Touches no project's disk.
+pub fn is_listed(target: &str) -> bool {
+    id_in(target.trim()).is_some_and(|id| index().folder_of(id).is_some())
+}
+
 /// What a click on this row leads to, if it is a task's.
 pub fn attach_order(row: &str) -> Option<Order> {
     let id = id_in(row)?;

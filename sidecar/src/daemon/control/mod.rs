@@ -124,7 +124,7 @@ impl Core {
             let is_there = |id: &String| match Place::parse(id) {
                 Some(place) if !self.sessions.contains_key(&place.server) => os::stat(place.server).is_some(),
                 Some(_) => self.engine.resolve(id, &Default::default()).is_ok(),
-                None => super::tasks::find(id).is_some(),
+                None => super::tasks::is_listed(id),
             };
             registry.panes.retain(|id, _| is_there(id));
             registry.panes.insert(id.into(), driven);

@@ -4,6 +4,7 @@ mod answer;
 mod events;
 mod output;
 mod prompt;
+mod queue;
 mod start;
 mod subject;
 mod transcript;
@@ -15,6 +16,7 @@ use std::time::Duration;
 pub use answer::{answer_as_person, question_for_person};
 pub use events::Events;
 pub use output::Outputs;
+pub use queue::PromptQueues;
 use serde_json::Value;
 pub use subject::Subject;
 use tokio::time::Instant;
@@ -119,7 +121,7 @@ pub async fn answer(handle: &Handle, request: Request, identity: Identity, peer:
         Request::Lock(Lock { target, seconds }) => {
             let (call, length) = (call().await?, duration("seconds", seconds.unwrap_or(USUAL_LEASE), LONGEST_LEASE)?);
             let subject = Subject::find(handle, &call, &target).await?;
-            subject.check_alive()?;
+            subject.check_alive().await?;
             control::hold(handle, &subject, &call, Term::Lease(length)).await?;
             json(Ok(control::lease_of(handle, &subject).await))
         }

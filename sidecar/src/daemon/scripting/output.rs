@@ -60,8 +60,8 @@ impl Outputs {
     }
 }
 
-fn end_of(handle: &Handle, subject: &Subject) -> Option<Error> {
-    let Subject::Pane(pane) = subject else { return subject.check_alive().err() };
+async fn end_of(handle: &Handle, subject: &Subject) -> Option<Error> {
+    let Subject::Pane(pane) = subject else { return subject.check_alive().await.err() };
     match handle.view.borrow().entries.iter().find(|entry| entry.id == pane.entry.id) {
         None => Some(Error::new(Code::TargetNotFound, format!("{} has closed", pane.entry.target))),
         Some(entry) => (entry.state == Some(State::Exited)).then(|| exited(&entry.target)),
@@ -73,7 +73,8 @@ async fn follow(handle: Handle, subject: Subject, printed: watch::Sender<Printed
     let mut read_at = Instant::now();
     loop {
         // First, so that a command's last words are read after its end is known.
-        let (end, last) = (end_of(&handle, &subject), printed.borrow().clone());
+        let end = end_of(&handle, &subject).await;
+        let last = printed.borrow().clone();
         let is_quiet = !was_stirred && whole_due.is_none() && end.is_none() && read_at.elapsed() < UNVISITED_SCREENS;
         let screen = if is_quiet && subject.is_undisturbed().await {
             last.screen.clone()

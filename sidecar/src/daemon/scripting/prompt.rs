@@ -1,5 +1,6 @@
 //! Gives an agent a prompt: only into an empty input box, and with a receipt.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::watch;
@@ -69,20 +70,39 @@ pub(super) async fn deliver(
     if call.found.pane().as_ref() == Some(&pane.entry.id) {
         return Err(Error::new(Code::OwnPane, "an agent cannot prompt itself; name another"));
     }
-    let (sent, entry) = loop {
-        patience
-            .bound(come_to_rest(handle, &pane), || format!("{}, and was sent nothing", waits::standing(handle, &pane)))
-            .await?;
-        if let Some(started) = to_the_end(submit(handle.clone(), call.clone(), pane.clone(), text.clone())).await? {
-            break started;
-        }
-    };
+    let (sent, entry) = send_in_turn(handle, call, &pane, text, patience).await?;
     if !wait {
         return Ok(Prompted { entry, answer: None, answer_note: None });
     }
     let otherwise = || format!("the prompt was taken, and {}; do not send it again", waits::standing(handle, &pane));
     let entry = patience.bound(turn_end(handle, &pane, sent), otherwise).await?;
     transcript::with_answer(handle, &pane, entry, Some(sent)).await
+}
+
+/// Waits for the prompts that came earlier to start their turns, and then for the agent to be at rest.
+async fn send_in_turn(
+    handle: &Handle,
+    call: &Call,
+    pane: &Pane,
+    text: String,
+    patience: Patience,
+) -> Result<(Millis, Entry), Error> {
+    let unsent = || format!("{}, and was sent nothing", waits::standing(handle, pane));
+    let id = pane.entry.id.clone();
+    let queue = handle.call(move |core| core.prompts.of(id)).await;
+    let place = Arc::new(patience.bound(async { Ok(queue.lock_owned().await) }, unsent).await?);
+    loop {
+        patience.bound(come_to_rest(handle, pane), unsent).await?;
+        let (typing, place) = (submit(handle.clone(), call.clone(), pane.clone(), text.clone()), place.clone());
+        // The typing goes on if its caller leaves, and keeps the next prompt waiting.
+        let typing = async move {
+            let _place = place;
+            typing.await
+        };
+        if let Some(started) = to_the_end(typing).await? {
+            return Ok(started);
+        }
+    }
 }
 
 /// A dialog can open at any moment of a turn, and would take what is typed for its answer.

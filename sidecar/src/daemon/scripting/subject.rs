@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tokio::sync::oneshot;
+use zentry_engine::fact::ProcessId;
 use zentry_engine::input::Styled;
 use zentry_engine::manifest::{Manifest, Verdict};
 use zentry_engine::rules::{self, Reading};
@@ -16,6 +17,8 @@ use crate::daemon::core::{Core, Handle};
 use crate::daemon::requests::server_of;
 use crate::daemon::session::{Command, Input, Link};
 use crate::daemon::{blocking, tasks};
+use crate::os;
+use crate::sources::processes;
 use crate::zellij::proto::Dump;
 
 #[derive(Clone)]
@@ -28,6 +31,8 @@ pub enum Subject {
 pub struct Pane {
     /// As it was when the request came.
     pub entry: Arc<Entry>,
+    /// The agent's outermost process.
+    process: Option<ProcessId>,
     number: u32,
     link: Link,
     manifest: Option<Arc<Manifest>>,
@@ -65,7 +70,10 @@ impl Core {
 
 impl Subject {
     pub async fn find(handle: &Handle, call: &Call, target: &str) -> Result<Self, Error> {
-        match tasks::find(target) {
+        let named = target.to_owned();
+        // Its project may be on a slow disk.
+        let task = if tasks::is_listed(target) { blocking(move || Ok(tasks::find(&named))).await? } else { None };
+        match task {
             Some(task) => Ok(Self::Task(task)),
             None => Pane::find(handle, target, call.origin()).await.map(Self::Pane),
         }
@@ -87,10 +95,12 @@ impl Subject {
         entry.agent.as_ref().and(entry.pid)
     }
 
-    pub fn check_alive(&self) -> Result<(), Error> {
-        let has_ended = match self {
+    pub async fn check_alive(&self) -> Result<(), Error> {
+        let has_ended = match self.clone() {
             Self::Pane(pane) => pane.entry.state == Some(State::Exited),
-            Self::Task(task) => !task.look().is_ok_and(|(state, _)| state == zentry_tasks::State::Running),
+            Self::Task(task) => {
+                blocking(move || Ok(!task.look().is_ok_and(|(state, _)| state == zentry_tasks::State::Running))).await?
+            }
         };
         if has_ended { Err(exited(&self.target())) } else { Ok(()) }
     }
@@ -124,7 +134,7 @@ impl Pane {
             let entry = core.engine.explain(core.entry(&target, &origin)?)?.entry;
             let manifest = entry.agent.as_ref().and_then(|agent| core.engine.catalog().get(agent).ok()).cloned();
             let (link, number) = (core.link(server_of(&entry))?, entry.pane.unwrap_or_default());
-            Ok(Self { entry: Arc::new(entry), number, link, manifest })
+            Ok(Self { process: core.engine.agent_process(&entry), entry: Arc::new(entry), number, link, manifest })
         };
         handle.call(find).await
     }
@@ -163,9 +173,19 @@ impl Pane {
 
     /// Fails unless the same agent is still there.
     pub fn still<'a>(&self, entry: Option<&'a Entry>) -> Result<&'a Entry, Error> {
-        let is_same = |entry: &&Entry| entry.agent == self.entry.agent && entry.pid == self.entry.pid;
+        let is_same =
+            |entry: &&Entry| entry.agent == self.entry.agent && (entry.pid == self.entry.pid || self.runs(entry.pid));
         let message = || format!("the agent in {} has exited; start it again", self.entry.target);
         entry.filter(is_same).ok_or_else(|| Error::new(Code::AgentExited, message()))
+    }
+
+    /// An entry names the agent's innermost process. That changes when the agent restarts itself, and for a moment
+    /// whenever it starts a program, since a new child looks like its parent.
+    fn runs(&self, pid: Option<u32>) -> bool {
+        self.process.zip(pid).is_some_and(|(process, pid)| {
+            let is_within = os::lineage(pid).any(|ancestor| ancestor == process.pid) || os::stat(pid).is_none();
+            is_within && processes::is_alive(process)
+        })
     }
 
     pub async fn look(&self, handle: &Handle) -> Result<Sight, Error> {

@@ -22,7 +22,7 @@ pub async fn send(handle: &Handle, call: &Call, Typing { target, text, keys, for
     let all = format!("{text}{pressed}");
     check_length(&all)?;
     let subject = Subject::find(handle, call, &target).await?;
-    subject.check_alive()?;
+    subject.check_alive().await?;
     if let Subject::Pane(pane) = &subject
         && pane.entry.agent.is_some()
     {
