@@ -12,7 +12,7 @@ pub mod files;
 mod os;
 #[path = "../../sidecar/src/paths.rs"]
 pub mod paths;
-#[path = "../../sidecar/src/cli/task/settings.rs"]
+#[path = "../../sidecar/src/project/settings.rs"]
 pub mod task_settings;
 #[path = "../../sidecar/engine/tests/engine/world.rs"]
 pub mod world;

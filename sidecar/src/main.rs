@@ -14,6 +14,7 @@ mod integration;
 mod manifests;
 mod os;
 mod paths;
+mod project;
 mod resume;
 mod sources;
 mod state_file;

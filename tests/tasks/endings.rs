@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde_json::Value;
 use zentry_test_support::{Signal, sandbox, signal, until};
 
-use crate::{expect, start};
+use crate::{expect, expect_end, start};
 
 #[test]
 fn a_waiter_that_gets_a_signal_reports_the_id_and_the_task_lives_on() {
@@ -41,13 +41,15 @@ fn cancel_goes_on_to_signals_when_ctrl_c_is_ignored() {
 fn gc_removes_what_has_expired_and_never_a_running_task() {
     let sandbox = sandbox!();
     let (ended, running) = (start(&sandbox, &["true"]), start(&sandbox, &["cat"]));
-    until("its end", || sandbox.json(&["task", "status", &ended]), |report| report["state"] == "completed");
+    expect_end(&sandbox, &ended);
     let after_gc = || {
         sandbox.zentry(&["task", "gc"]);
         sandbox.json(&["task", "ls"])["tasks"].as_array().unwrap().clone()
     };
     assert_eq!(after_gc().len(), 2);
     sandbox.write("shop/.zentry.toml", "completed_ttl = '1ms'\n");
+    let gc = || sandbox.json(&["task", "gc"])["removed"].as_array().unwrap().clone();
+    assert_eq!(until("one removed", gc, |removed| !removed.is_empty()), [ended]);
     assert_eq!(until("one task left", after_gc, |tasks| tasks.len() == 1)[0]["id"], running);
     sandbox.zentry(&["task", "clean", &running]);
 }

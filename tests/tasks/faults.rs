@@ -78,3 +78,19 @@ fn a_lost_task_that_was_never_quiet_keeps_its_screen() {
     let report = sandbox.json(&["task", "resume", &id]);
     assert_eq!((&report["state"], &report["output"]), (&"lost".into(), &"first\nbusy\n".into()));
 }
+
+#[test]
+fn a_lost_task_keeps_its_last_words_or_says_that_it_has_not() {
+    let script = "seq 300; echo last words; read a";
+    let whole: String = (1..=300).map(|number| format!("{number}\n")).chain(["last words\n".into()]).collect();
+    for settings in ["", "transcript_limit = 1"] {
+        let sandbox = sandbox!();
+        sandbox.write("shop/.zentry.toml", settings);
+        let id = start(&sandbox, &["sh", "-c", script]);
+        expect(&sandbox, &id, "last words");
+        signal(sandbox.json(&["task", "status", &id])["holder_pid"].as_u64().unwrap(), Signal::KILL);
+        let report = sandbox.json(&["task", "resume", &id]);
+        assert_eq!(report["state"], "lost");
+        assert!(report["output"] == whole || !settings.is_empty() && report["truncated"] == true, "{report}");
+    }
+}

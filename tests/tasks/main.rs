@@ -1,12 +1,17 @@
 //! Tasks, with no Zellij.
 
+mod cloned;
 mod endings;
+mod expiry;
 mod faults;
 mod like_tmux;
 mod lock;
 mod output;
+mod renamed;
 mod skill;
+mod stored;
 
+use serde_json::Value;
 use zentry_test_support::{Sandbox, Signal, sandbox, signal, until};
 
 fn start(sandbox: &Sandbox, command: &[&str]) -> String {
@@ -15,6 +20,21 @@ fn start(sandbox: &Sandbox, command: &[&str]) -> String {
 
 fn expect(sandbox: &Sandbox, id: &str, text: &str) {
     until(text, || sandbox.json(&["task", "screen", id])["output"].to_string(), |screen| screen.contains(text));
+}
+
+fn expect_end(sandbox: &Sandbox, id: &str) {
+    until("its end", || sandbox.json(&["task", "status", id]), |report| report["state"] == "completed");
+}
+
+/// The ids, the oldest first.
+fn listed(sandbox: &Sandbox) -> Vec<String> {
+    let tasks = sandbox.json(&["task", "ls"]);
+    tasks["tasks"].as_array().unwrap().iter().map(|task| task["id"].as_str().unwrap().into()).collect()
+}
+
+fn json_in(sandbox: &Sandbox, folder: &str, args: &[&str]) -> Value {
+    let output = sandbox.command("zentry").current_dir(sandbox.path(folder)).arg("--json").args(args).output().unwrap();
+    serde_json::from_slice(&output.stdout).unwrap()
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use zentry_test_support::{sandbox, until};
 
-use crate::start;
+use crate::{expect_end, start};
 
 fn numbers(range: std::ops::RangeInclusive<u32>) -> String {
     range.map(|number| format!("{number}\n")).collect()
@@ -13,7 +13,7 @@ fn the_limits_keep_the_end_and_say_so() {
     let sandbox = sandbox!();
     sandbox.write("shop/.zentry.toml", "history_limit = 1000\ntranscript_limit = 14\n");
     let id = start(&sandbox, &["seq", "50000"]);
-    until("its end", || sandbox.json(&["task", "status", &id]), |report| report["state"] == "completed");
+    expect_end(&sandbox, &id);
     for (verb, kept) in [("transcript", "49999\r\n50000\r\n".into()), ("resume", numbers(49001..=50000))] {
         let report = sandbox.json(&["task", verb, &id]);
         assert_eq!((&report["output"], &report["truncated"]), (&kept.into(), &true.into()));
@@ -47,4 +47,22 @@ fn a_project_deeper_than_a_socket_path_works_and_no_file_holds_the_environment()
     let finds = |text| sandbox.command("grep").args(["-rq", text]).arg(sandbox.path("")).status().unwrap().success();
     assert!(finds("TOKEN}") && !finds("hush-hush"));
     assert_eq!(zentry(&["task", "resume", &id]).status.code(), Some(9));
+}
+
+#[test]
+fn a_history_with_no_newline_is_cut_at_64_mib() {
+    let sandbox = sandbox!();
+    let id = start(&sandbox, &["printf", "end"]);
+    expect_end(&sandbox, &id);
+    // As a holder leaves 79 MiB. Printing that much takes a debug build too long.
+    let folder = format!(".local/state/zentry/tasks/index/{id}");
+    let mut screen: serde_json::Value = serde_json::from_str(&sandbox.read(&format!("{folder}/screen.json"))).unwrap();
+    screen["history"] = serde_json::json!({"segment": 1, "bytes": 15 << 20});
+    sandbox.write(&format!("{folder}/screen.json"), screen.to_string());
+    sandbox.write(&format!("{folder}/history.0"), "模".repeat((64 << 20) / 3 + 1));
+    sandbox.write(&format!("{folder}/history.1"), "x".repeat(15 << 20));
+    let output = sandbox.zentry(&["task", "resume", &id]);
+    assert!(((64 << 20) - 2..=64 << 20).contains(&output.stdout.len()), "{}", output.stdout.len());
+    assert!(output.stdout.starts_with("模".as_bytes()) && output.stdout.ends_with(b"xend\n"));
+    assert!(String::from_utf8_lossy(&output.stderr).contains("truncated"));
 }

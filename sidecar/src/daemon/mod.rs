@@ -87,6 +87,7 @@ async fn serve(lock: File) -> Result<&'static str> {
     tokio::spawn(launches::run(handle.clone()));
     let teller = handle.clone();
     tokio::spawn(crate::sources::tasks::run(move |seen| teller.post(|core| core.see_tasks(seen))));
+    tokio::spawn(crate::project::expiry::run());
     tokio::spawn(remote::run(handle.clone()));
     tokio::spawn(discovery::run(handle.clone()));
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);

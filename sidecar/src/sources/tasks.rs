@@ -1,5 +1,6 @@
 //! The tasks of every project that run, or have ended unseen.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use zentry_engine::text;
@@ -7,13 +8,14 @@ use zentry_tasks::{Exit, Index, Starter, State, Task};
 use zentry_wire::Millis;
 
 use super::changes::Changes;
-use crate::{clock, os, paths};
+use crate::background::Background;
+use crate::{clock, os, project};
 
 /// A task that is started and consumed within this time never shows, and an exit consumed within it never alerts.
 const SETTLE: Millis = 700;
 
 pub fn index() -> Index {
-    Index(paths::state_dir().join("tasks/index"))
+    project::registry().listed()
 }
 
 /// For people to read, not for a shell.
@@ -74,15 +76,23 @@ fn sight(task: &Task, now: Millis) -> Option<Sighting> {
 /// Tells once at the start, and then at each change.
 pub async fn run(tell: impl Fn(Vec<Sighting>)) {
     let (mut changes, mut told) = (Changes::new(), None);
+    let (mut looks, mut latest) = (Background::default(), BTreeMap::new());
     loop {
         changes.watch([index().0].into());
-        let look = || index().tasks().iter().filter_map(|task| sight(task, clock::now())).collect::<Vec<_>>();
-        let has_any = index().0.read_dir().is_ok_and(|mut listed| listed.next().is_some());
-        // A project may be on a slow disk.
-        let sightings = if has_any { tokio::task::spawn_blocking(look).await.unwrap_or_default() } else { Vec::new() };
+        let ids = tokio::task::spawn_blocking(|| index().ids()).await.unwrap_or_default();
+        // A task on a disk that hangs stays as it was last seen, and holds up no other.
+        latest.extend(looks.late().await);
+        latest.retain(|id, _| ids.contains(id));
+        for id in &ids {
+            let own = id.clone();
+            let seen = looks.run(id.clone(), move || sight(&index().open(&own)?, clock::now())).await;
+            latest.extend(seen.map(|seen| (id.clone(), seen)));
+        }
+        let mut sightings: Vec<Sighting> = latest.values().flatten().cloned().collect();
+        sightings.sort_by_key(|task| task.started);
         if told.as_ref() != Some(&sightings) {
             tell(told.insert(sightings).clone());
         }
-        changes.wait(Duration::from_secs(if !has_any && changes.is_complete() { 5 } else { 1 })).await;
+        changes.wait(Duration::from_secs(if ids.is_empty() && changes.is_complete() { 5 } else { 1 })).await;
     }
 }

@@ -1,13 +1,18 @@
 //! Commands in a terminal of their own, which outlive whoever started them.
 //!
 //! Each task has a folder and a detached [`holder`] process, which alone writes there. The holder keeps a lock on the
-//! folder while it lives, so nothing rests on a process id.
+//! folder while it lives, so nothing rests on a process id. A folder that no holder has may have come with a repository, and
+//! is only ever read as text.
 
 mod attach;
+mod files;
 pub mod holder;
+mod index;
 mod keys;
 mod log;
 mod output;
+mod playback;
+mod project;
 mod protocol;
 mod record;
 mod store;
@@ -16,8 +21,10 @@ pub mod terminal;
 
 pub use attach::{DETACH_KEY, Parting};
 pub use holder::control::TAKE_CONTROL_KEY;
+pub use index::Index;
 pub use keys::Key;
 pub use output::Text;
+pub use project::{FolderId, Origin};
 pub use record::{Exit, Limits, Millis, Progress, Record, Size, Starter, State, now};
-pub use store::{Index, NoSuchTask, Store};
+pub use store::{NoSuchTask, Registry, Store};
 pub use task::Task;

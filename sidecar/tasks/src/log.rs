@@ -1,11 +1,13 @@
 //! Output on disk, in numbered segments of which the last two are kept.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
+
+use crate::files;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Position {
@@ -29,7 +31,7 @@ fn segment(stem: &Path, number: u64) -> PathBuf {
 
 impl Log {
     pub fn create(stem: PathBuf, most_lines: u64, most_bytes: u64) -> io::Result<Self> {
-        let file = File::create(segment(&stem, 0))?;
+        let file = files::create(&segment(&stem, 0))?;
         Ok(Self { stem, file, position: Position::default(), lines: 0, most_lines, most_bytes })
     }
 
@@ -39,7 +41,7 @@ impl Log {
         }
         if self.lines > self.most_lines || self.position.bytes >= self.most_bytes {
             let next = self.position.segment + 1;
-            self.file = File::create(segment(&self.stem, next))?;
+            self.file = files::create(&segment(&self.stem, next))?;
             (self.position, self.lines) = (Position { segment: next, bytes: 0 }, 0);
             if let Some(oldest) = next.checked_sub(2) {
                 fs::remove_file(segment(&self.stem, oldest)).ok();
@@ -75,14 +77,19 @@ pub fn end(stem: &Path) -> Position {
     entries.filter_map(position).max_by_key(|position| position.segment).unwrap_or_default()
 }
 
-/// What is kept up to `end`, and whether anything before it is gone.
-pub fn read(stem: &Path, end: Position) -> (Vec<u8>, bool) {
-    let load = |number| fs::read(segment(stem, number)).ok();
-    let (older, newer) = (end.segment.checked_sub(1).map_or(Some(Vec::new()), load), load(end.segment));
-    let dropped = end.segment > 1 || older.is_none() || newer.is_none();
-    let mut bytes = older.unwrap_or_default();
-    let mut newer = newer.unwrap_or_default();
-    newer.truncate(end.bytes as usize);
-    bytes.append(&mut newer);
+/// The last `most` bytes of what is kept up to `end`, and whether anything before them is missing.
+pub fn read(stem: &Path, end: Position, most: u64) -> (Vec<u8>, bool) {
+    let (mut bytes, mut dropped) = (Vec::new(), end.segment > 1);
+    let mut load = |number: u64, length: u64, most: u64| {
+        let mut file = files::open(&segment(stem, number))?;
+        let length = length.min(file.metadata()?.len());
+        let start = file.seek(SeekFrom::Start(length.saturating_sub(most)))?;
+        file.take(length - start).read_to_end(&mut bytes)?;
+        io::Result::Ok(start > 0)
+    };
+    if let Some(older) = end.segment.checked_sub(1) {
+        dropped |= load(older, u64::MAX, most.saturating_sub(end.bytes)).unwrap_or(true);
+    }
+    dropped |= load(end.segment, end.bytes, most).unwrap_or(true);
     (bytes, dropped)
 }

@@ -8,9 +8,22 @@ pub struct Text {
 }
 
 impl Text {
+    /// No holder stores a control character, but a file that came with a repository can have any.
     pub(crate) fn tidied(raw: &str, truncated: bool) -> Self {
         let lines = raw.trim_end().lines().flat_map(|line| [line.trim_end_matches(' '), "\n"]);
-        Self { text: lines.collect(), truncated }
+        let mut text: String = lines.collect();
+        let is_control = |character: char| character.is_control() && character != '\n';
+        if text.contains(is_control) {
+            text.retain(|character| !is_control(character));
+        }
+        Self { text, truncated }
+    }
+
+    /// Drops all but the last bytes, as a loss.
+    pub(crate) fn limited_to_bytes(mut self, bytes: usize) -> Self {
+        let start = self.text.ceil_char_boundary(self.text.len().saturating_sub(bytes));
+        self.text.drain(..start);
+        Self { text: self.text, truncated: self.truncated || start > 0 }
     }
 
     fn start_of_last(&self, lines: usize) -> Option<usize> {

@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context, Result, ensure};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+
+use crate::log::Position;
+use crate::{Origin, files};
 
 /// The version of a task's whole folder.
 pub const FORMAT: u32 = 1;
@@ -15,12 +17,47 @@ pub const SNAPSHOT: &str = "screen.json";
 pub const LOCK: &str = "lock";
 pub const HISTORY: &str = "history";
 pub const TRANSCRIPT: &str = "transcript";
+/// Bounds a history whose lines never end.
+pub const HISTORY_BYTES: u64 = 64 << 20;
+
+const ID_LETTERS: &[u8] = b"abcdefghjkmnpqrstuvwxyz23456789";
+const ID_LENGTH: usize = 6;
 
 /// A duration, or a time since the Unix epoch.
 pub type Millis = u64;
 
 pub fn now() -> Millis {
-    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as Millis)
+    millis(SystemTime::now()).unwrap_or(0)
+}
+
+pub fn millis(time: SystemTime) -> Option<Millis> {
+    time.duration_since(UNIX_EPOCH).ok().map(|elapsed| elapsed.as_millis() as Millis)
+}
+
+pub fn new_id() -> String {
+    (0..ID_LENGTH).flat_map(|_| fastrand::choice(ID_LETTERS)).map(|letter| char::from(*letter)).collect()
+}
+
+pub fn is_id(name: &str) -> bool {
+    name.len() == ID_LENGTH && name.bytes().all(|letter| ID_LETTERS.contains(&letter))
+}
+
+pub fn ids_in(folder: &Path) -> impl Iterator<Item = String> {
+    let names = folder.read_dir().into_iter().flatten().flatten().flat_map(|entry| entry.file_name().into_string());
+    names.filter(|name| is_id(name))
+}
+
+pub fn socket_name(id: &str) -> String {
+    format!("{id}.sock")
+}
+
+/// Whether a holder writes a file of this name.
+pub fn is_task_file(name: &str) -> bool {
+    match name.split_once('.') {
+        Some((HISTORY | TRANSCRIPT, segment)) => segment.parse::<u64>().is_ok(),
+        Some(("record" | "screen", "draft")) => true,
+        _ => [RECORD, PROGRESS, SNAPSHOT, LOCK].contains(&name),
+    }
 }
 
 /// What never changes.
@@ -34,6 +71,8 @@ pub struct Record {
     pub socket: PathBuf,
     pub limits: Limits,
     pub starter: Starter,
+    /// Absent from the tasks of the first release.
+    pub origin: Option<Origin>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -90,7 +129,7 @@ impl Exit {
     pub fn status(self) -> i32 {
         match self {
             Self::Code(code) => code,
-            Self::Signal(signal) => 128 + signal,
+            Self::Signal(signal) => signal.saturating_add(128),
         }
     }
 }
@@ -106,31 +145,31 @@ pub enum State {
     Lost,
 }
 
-/// The screen, and how far the history had got when it looked so.
+/// The screen, and how far the logs had got when it looked so.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Snapshot {
     pub screen: String,
     /// What follows the history: the main screen, with wrapped rows joined.
     pub rest: String,
-    pub history: crate::log::Position,
-}
-
-pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
-    let parse = || anyhow::Ok(serde_json::from_slice(&std::fs::read(path)?)?);
-    parse().with_context(|| format!("cannot read {}", path.display()))
-}
-
-pub fn write(path: &Path, value: &impl Serialize) -> std::io::Result<()> {
-    let draft = path.with_extension("draft");
-    std::fs::write(&draft, serde_json::to_vec(value)?)?;
-    std::fs::rename(draft, path)
+    pub history: Position,
+    pub transcript: Option<Position>,
+    pub size: Option<Size>,
 }
 
 impl Record {
     pub(crate) fn load(folder: &Path) -> Result<Self> {
-        let stored: serde_json::Value = read(&folder.join(RECORD))?;
-        let (format, shown) = (&stored["format"], folder.display());
-        ensure!(*format == FORMAT, "{shown} has format {format}, not {FORMAT}; use the release that started it");
-        serde_json::from_value(stored).with_context(|| format!("{shown} is damaged; remove it"))
+        let shown = folder.display();
+        ensure!(folder.symlink_metadata().is_ok_and(|found| found.is_dir()), "{shown} is not a folder; remove it");
+        let stored: serde_json::Value = files::read_json(&folder.join(RECORD))?;
+        let damaged = || format!("{shown} is damaged; remove it");
+        let format = stored["format"].as_u64().with_context(damaged)?;
+        ensure!(
+            format == u64::from(FORMAT),
+            "{shown} has format {format}, not {FORMAT}; use the release that started it"
+        );
+        let record: Self = serde_json::from_value(stored).ok().with_context(damaged)?;
+        let is_its_own = is_id(&record.id) && folder.file_name().is_some_and(|name| *name == *record.id);
+        ensure!(is_its_own, "{shown} holds a record whose id is not the folder's name; remove it");
+        Ok(record)
     }
 }

@@ -1,30 +1,32 @@
-//! Where tasks are kept: a folder of them for each project, and one index across projects.
+//! Where tasks are kept: a folder of them for each project, and two indexes across projects.
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, BufReader};
-use std::os::unix::fs::{DirBuilderExt, symlink};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, anyhow};
 
-use crate::record::{FORMAT, RECORD};
-use crate::{Limits, Record, Starter, Task, holder, now, protocol};
+use crate::record::{self, FORMAT, RECORD, ids_in};
+use crate::{Index, Limits, Origin, Record, Starter, Task, files, holder, now, protocol};
 
-const ID_LETTERS: &[u8] = b"abcdefghjkmnpqrstuvwxyz23456789";
-const ID_LENGTH: usize = 6;
+/// The user's own folders, which the tasks of all projects share.
+#[derive(Debug, Clone)]
+pub struct Registry {
+    /// Holds the indexes, and the root of each project that sets none.
+    pub state: PathBuf,
+    /// A short path, which a project's need not be.
+    pub sockets: PathBuf,
+}
 
+/// One project's tasks.
 #[derive(Debug, Clone)]
 pub struct Store {
     pub root: PathBuf,
-    /// A short path, which a project's need not be.
-    pub sockets: PathBuf,
-    pub index: Index,
+    pub origin: Origin,
+    pub registry: Registry,
 }
-
-/// Links to the tasks of every project that run, or have ended unseen.
-#[derive(Debug, Clone)]
-pub struct Index(pub PathBuf);
 
 #[derive(Debug)]
 pub struct NoSuchTask {
@@ -40,33 +42,56 @@ impl std::fmt::Display for NoSuchTask {
 
 impl std::error::Error for NoSuchTask {}
 
-fn is_id(name: &str) -> bool {
-    name.len() == ID_LENGTH && name.bytes().all(|letter| ID_LETTERS.contains(&letter))
-}
+impl Registry {
+    /// The tasks that run, or have ended unseen.
+    pub fn listed(&self) -> Index {
+        Index(self.state.join("index"))
+    }
 
-fn ids_in(folder: &Path) -> impl Iterator<Item = String> {
-    let names = folder.read_dir().into_iter().flatten().flatten().flat_map(|entry| entry.file_name().into_string());
-    names.filter(|name| is_id(name))
-}
+    /// Every task that this user has started, until it is removed.
+    pub fn started(&self) -> Index {
+        Index(self.state.join("started"))
+    }
 
-impl Index {
-    /// Also forgets those whose folder has gone.
-    pub fn tasks(&self) -> Vec<Task> {
-        let open = |id: String| {
-            if !self.0.join(&id).exists() {
-                self.remove(&id);
-            }
-            self.get(&id)
+    /// The tasks that are this user's by where they lie or are listed, but that [`Self::started`] lacks.
+    pub fn unregistered(&self) -> Vec<Task> {
+        let roots = self.state.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let (listed, started) = (self.listed(), self.started());
+        let folders_in = |root: PathBuf| {
+            let new = ids_in(&root).filter(|id| started.folder_of(id).is_none());
+            new.filter_map(|id| if root == listed.0 { listed.folder_of(&id) } else { Some(root.join(id)) }).collect()
         };
-        ids_in(&self.0).filter_map(open).collect()
+        roots.flat_map::<Vec<_>, _>(folders_in).flat_map(Task::open).collect()
     }
 
-    pub fn get(&self, id: &str) -> Option<Task> {
-        Task::open(fs::read_link(self.0.join(id)).ok().filter(|_| is_id(id))?).ok()
+    fn socket(&self, id: &str) -> PathBuf {
+        self.sockets.join(record::socket_name(id))
     }
 
-    pub fn remove(&self, id: &str) {
-        fs::remove_file(self.0.join(id)).ok();
+    /// For a task that no longer runs.
+    pub fn remove(&self, task: &Task) -> Result<()> {
+        self.erase(&task.folder, &task.record.id).with_context(|| format!("cannot remove {}", task.folder.display()))
+    }
+
+    /// Removes only what a holder writes, and the folder if that empties it.
+    fn erase(&self, folder: &Path, id: &str) -> io::Result<()> {
+        // A folder that came with a repository may bear the id of another project's task.
+        for index in [self.listed(), self.started()] {
+            if files::is_same(&index.0.join(id), folder) {
+                index.remove(id);
+                fs::remove_file(self.socket(id)).ok();
+            }
+        }
+        let unless_gone = |error: io::Error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) };
+        // First, so that nobody takes what is left for a task.
+        fs::remove_file(folder.join(RECORD)).or_else(unless_gone)?;
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
+            if entry.file_name().to_str().is_some_and(record::is_task_file) && !entry.file_type()?.is_dir() {
+                fs::remove_file(entry.path()).or_else(unless_gone)?;
+            }
+        }
+        fs::remove_dir(folder).ok();
+        Ok(())
     }
 }
 
@@ -83,22 +108,27 @@ impl Store {
         let id = self.claim_id().with_context(|| {
             format!("cannot keep a task in {}; make room there, or set another `root`", self.root.display())
         })?;
-        let (folder, socket) = (self.root.join(&id), self.sockets.join(format!("{id}.sock")));
-        let record = Record { format: FORMAT, id, command, cwd, started: now(), socket, limits, starter };
+        let (folder, socket, origin) = (self.root.join(&id), self.registry.socket(&id), Some(self.origin.clone()));
+        let record = Record { format: FORMAT, id, command, cwd, started: now(), socket, limits, starter, origin };
+        let task = Task::new(folder, record).in_use();
         let mut launch = || {
-            symlink(&folder, self.index.0.join(&record.id))?;
+            let indexes = vec![self.registry.listed(), self.registry.started()];
+            indexes.iter().try_for_each(|index| index.add(&task))?;
             let mut child = holder.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
             let (order, answer) = child.stdin.take().zip(child.stdout.take()).context("the holder has no pipes")?;
-            protocol::send(order, &holder::Launch { folder: folder.clone(), record: record.clone() })?;
+            protocol::send(
+                order,
+                &holder::Launch { folder: task.folder.clone(), record: task.record.clone(), indexes },
+            )?;
             let outcome = protocol::receive::<Result<(), String>>(&mut BufReader::new(answer));
             child.wait()?;
             outcome.context("the task's holder ended as it started")?.map_err(|cause| anyhow!(cause))
         };
         if let Err(error) = launch() {
-            self.erase(&folder, &record).ok();
+            self.registry.remove(&task).ok();
             return Err(error);
         }
-        Ok(Task { folder, record })
+        Ok(task)
     }
 
     fn claim_id(&self) -> io::Result<String> {
@@ -106,8 +136,7 @@ impl Store {
         private.mode(0o700).recursive(true).create(&self.root)?;
         private.recursive(false);
         loop {
-            let id: String =
-                (0..ID_LENGTH).flat_map(|_| fastrand::choice(ID_LETTERS)).map(|c| char::from(*c)).collect();
+            let id = record::new_id();
             match private.create(self.root.join(&id)) {
                 Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                 created => return created.map(|()| id),
@@ -115,45 +144,63 @@ impl Store {
         }
     }
 
-    fn ids(&self) -> Vec<String> {
-        ids_in(&self.root).filter(|id| self.root.join(id).join(RECORD).exists()).collect()
+    /// Whether it was started in this project, under whatever name that had.
+    pub fn has_started(&self, task: &Task) -> bool {
+        task.record.origin.as_ref().is_some_and(|origin| origin.folder_id == self.origin.folder_id)
+    }
+
+    fn is_in_root(&self, task: &Task) -> bool {
+        task.folder.parent().is_some_and(|root| files::is_same(root, &self.root))
+    }
+
+    pub fn has(&self, task: &Task) -> bool {
+        self.has_started(task) || self.is_in_root(task)
+    }
+
+    /// Each task's id and folder.
+    fn folders(&self) -> Vec<(String, PathBuf)> {
+        let has_record = |folder: &Path| {
+            folder.symlink_metadata().is_ok_and(|found| found.is_dir())
+                && folder.join(RECORD).symlink_metadata().is_ok()
+        };
+        let in_root = ids_in(&self.root).map(|id| (id.clone(), self.root.join(id))).filter(|(_, at)| has_record(at));
+        // The usual root is named after the project's path, so a project that was renamed has tasks in another.
+        let mut elsewhere = self.registry.started().tasks_under(&self.registry.state);
+        elsewhere.retain(|task| self.has_started(task) && !self.is_in_root(task));
+        in_root.chain(elsewhere.into_iter().map(|task| (task.record.id, task.folder))).collect()
     }
 
     /// The oldest first, after those that cannot be read.
     pub fn tasks(&self) -> Vec<Result<Task>> {
-        let mut tasks: Vec<_> = self.ids().iter().map(|id| Task::open(self.root.join(id))).collect();
+        let mut tasks: Vec<_> = self.folders().into_iter().map(|(_, folder)| Task::open(folder)).collect();
         tasks.sort_by_key(|task| task.as_ref().ok().map(|task| task.record.started));
         tasks
     }
 
-    /// By the start of its id in this project, or by its whole id in the index.
+    /// By its whole id among the listed tasks of all projects, or by the start of its id in this one.
     pub fn find(&self, typed: &str) -> Result<Task> {
         let typed = typed.trim().to_lowercase();
-        let mut ids = self.ids();
-        ids.sort_by_key(|id| (strsim::damerau_levenshtein(id, &typed), id.clone()));
-        let matching: Vec<&str> =
-            ids.iter().filter(|id| !typed.is_empty() && id.starts_with(&typed)).map(String::as_str).collect();
-        let message = match (&matching[..], self.index.get(&typed)) {
-            ([id], _) => return Task::open(self.root.join(id)),
-            ([], Some(task)) => return Ok(task),
-            ([], None) if ids.is_empty() => format!("there is no task `{typed}`, and this project has no others"),
-            ([], None) => format!("there is no task `{typed}`; the nearest are {}", ids[..ids.len().min(5)].join(", ")),
-            _ => format!("`{typed}` fits several tasks; use one of {}", matching.join(", ")),
+        if let Some(task) = self.registry.listed().get(&typed) {
+            return Ok(task.in_use());
+        }
+        let mut all = self.folders();
+        all.sort_by_key(|(id, _)| (strsim::damerau_levenshtein(id, &typed), id.clone()));
+        let matching: Vec<_> = all.iter().filter(|(id, _)| !typed.is_empty() && id.starts_with(&typed)).collect();
+        let ids = |tasks: &[&(String, PathBuf)]| tasks.iter().map(|(id, _)| &**id).collect::<Vec<_>>().join(", ");
+        let message = match &matching[..] {
+            [(_, folder)] => return Task::open(folder.clone()).map(Task::in_use),
+            [] if all.is_empty() => format!("there is no task `{typed}`, and this project has no others"),
+            [] => {
+                format!("there is no task `{typed}`; the nearest are {}", ids(&all.iter().take(5).collect::<Vec<_>>()))
+            }
+            _ => format!("`{typed}` fits several tasks; use one of {}", ids(&matching)),
         };
         Err(NoSuchTask { ambiguous: matching.len() > 1, message }.into())
     }
 
-    /// For a task that no longer runs.
-    pub fn remove(&self, task: &Task) -> Result<()> {
-        self.erase(&task.folder, &task.record).with_context(|| format!("cannot remove {}", task.folder.display()))
-    }
-
-    fn erase(&self, folder: &Path, record: &Record) -> io::Result<()> {
-        self.index.remove(&record.id);
-        fs::remove_file(self.sockets.join(format!("{}.sock", record.id))).ok();
-        match fs::remove_dir_all(folder) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            removed => removed,
-        }
+    /// The same task, even if its folder has moved with its project since it was found.
+    pub fn follow(&self, task: Task) -> Task {
+        let moved = self.registry.started().folder_of(&task.record.id).filter(|_| !task.folder.exists());
+        Task { folder: moved.unwrap_or(task.folder), ..task }
     }
 }

@@ -2,9 +2,10 @@
 
 use std::fs::{File, TryLockError};
 use std::io::{self, BufReader};
+use std::os::unix::fs::FileTypeExt;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -12,8 +13,8 @@ use serde::de::DeserializeOwned;
 use signal_hook::consts::{SIGKILL, SIGTERM};
 
 use crate::protocol::{self, REBIND_TIME, Request};
-use crate::record::{self, HISTORY, LOCK, PROGRESS, SNAPSHOT, Snapshot, TRANSCRIPT};
-use crate::{Key, Millis, Progress, Record, State, Text, log};
+use crate::record::{self, LOCK, PROGRESS, RECORD};
+use crate::{Key, Millis, Progress, Record, State, files};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -21,15 +22,31 @@ const PATIENCE: Duration = Duration::from_secs(20);
 pub struct Task {
     pub(crate) folder: PathBuf,
     pub record: Record,
+    /// A shared lock on the folder, which keeps the task from expiring.
+    pub(crate) _use: Option<Arc<File>>,
 }
 
 impl Task {
+    pub(crate) fn new(folder: PathBuf, record: Record) -> Self {
+        Self { folder, record, _use: None }
+    }
+
     pub(crate) fn open(folder: PathBuf) -> Result<Self> {
-        Ok(Self { record: Record::load(&folder)?, folder })
+        Record::load(&folder).map(|record| Self::new(folder, record))
+    }
+
+    pub(crate) fn in_use(self) -> Self {
+        let folder = File::open(&self.folder).ok().filter(|folder| folder.lock_shared().is_ok());
+        Self { _use: folder.map(Arc::new), ..self }
+    }
+
+    /// Keeps others from starting to use it while the result lives. `None` if somebody waits for it or reads it.
+    pub fn reserve(&self) -> Option<File> {
+        File::open(&self.folder).ok().filter(|folder| !matches!(folder.try_lock(), Err(TryLockError::WouldBlock)))
     }
 
     fn is_held(&self) -> bool {
-        let lock = File::open(self.folder.join(LOCK));
+        let lock = files::open(&self.folder.join(LOCK));
         lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
@@ -37,9 +54,9 @@ impl Task {
         // First: a holder records the end before it lets go.
         let held = self.is_held();
         // The file is overwritten in place, so one reading may be torn.
-        let read = || record::read::<Progress>(&self.folder.join(PROGRESS));
+        let read = || files::read_json::<Progress>(&self.folder.join(PROGRESS));
         let progress = read().or_else(|_| read());
-        ensure!(self.folder.exists(), "task {} was consumed or cleaned meanwhile", self.record.id);
+        ensure!(self.folder.join(RECORD).exists(), "task {} was consumed or cleaned meanwhile", self.record.id);
         let progress = if held { progress? } else { progress.unwrap_or_default() };
         let state = match progress.ended {
             _ if held => State::Running,
@@ -52,14 +69,13 @@ impl Task {
     /// When its holder last wrote anything.
     pub fn last_heard(&self) -> Millis {
         let files = self.folder.read_dir().into_iter().flatten().flatten();
-        let times =
-            files.filter_map(|file| file.metadata().ok()?.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok());
-        times.max().map_or(self.record.started, |time| time.as_millis() as Millis)
+        let times = files.filter_map(|file| record::millis(file.metadata().ok()?.modified().ok()?));
+        times.max().unwrap_or(self.record.started)
     }
 
     /// Calls back from another thread, once it no longer runs.
     pub fn when_over(&self, then: impl FnOnce() + Send + 'static) {
-        let lock = File::open(self.folder.join(LOCK));
+        let lock = files::open(&self.folder.join(LOCK));
         std::thread::spawn(move || {
             let wait = |lock: File| while lock.lock_shared().is_err_and(|e| e.kind() == io::ErrorKind::Interrupted) {};
             lock.into_iter().for_each(wait);
@@ -73,18 +89,27 @@ impl Task {
         over.recv_timeout(time).is_ok()
     }
 
+    /// The record names the socket, and is believed only if that is where a holder of this task would listen.
+    fn open_socket(&self) -> io::Result<UnixStream> {
+        let Record { id, socket, .. } = &self.record;
+        let is_its_own = socket.file_name().is_some_and(|name| *name == *record::socket_name(id))
+            && socket.symlink_metadata()?.file_type().is_socket()
+            && socket.parent().is_some_and(files::is_private);
+        if is_its_own { UnixStream::connect(socket) } else { Err(io::Error::other("that is not this task's socket")) }
+    }
+
     pub(crate) fn connect(&self, request: &Request) -> Result<UnixStream> {
         let Record { id, socket, .. } = &self.record;
         let deadline = Instant::now() + 2 * REBIND_TIME;
         let stream = loop {
             ensure!(self.is_held(), "task {id} has ended; `resume` gives its result");
-            match UnixStream::connect(socket) {
+            match self.open_socket() {
                 // Its holder is about to make the socket again, or to end.
                 Err(error) if error.kind() == io::ErrorKind::NotFound && Instant::now() < deadline => {
                     std::thread::sleep(Duration::from_millis(20));
                 }
                 stream => {
-                    break stream.with_context(|| format!("task {id} does not answer on {}", socket.display()))?;
+                    break stream.with_context(|| format!("task {id} does not answer on {socket:?}"))?;
                 }
             }
         };
@@ -94,7 +119,7 @@ impl Task {
         Ok(stream)
     }
 
-    fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
+    pub(crate) fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
         self.answer_on(&self.connect(request)?)?.map_err(|cause| anyhow!(cause))
     }
 
@@ -142,40 +167,5 @@ impl Task {
             return Ok(());
         }
         asked.and(Err(anyhow!("task {} outlives SIGKILL; it may be waiting for a device", self.record.id)))
-    }
-
-    /// The live one, or else the last that was saved.
-    fn snapshot(&self) -> Snapshot {
-        self.ask(&Request::Snapshot).unwrap_or_else(|_| {
-            let saved: Snapshot = record::read(&self.folder.join(SNAPSHOT)).unwrap_or_default();
-            let end = log::end(&self.folder.join(HISTORY));
-            let covered = saved.history.bytes..=saved.history.bytes + saved.rest.len() as u64;
-            match end.segment == saved.history.segment && covered.contains(&end.bytes) {
-                true => saved,
-                // All the rows of that screen have since scrolled into the history.
-                false => Snapshot { history: end, rest: String::new(), ..saved },
-            }
-        })
-    }
-
-    pub fn screen(&self) -> Text {
-        Text::tidied(&self.snapshot().screen, false)
-    }
-
-    /// The lines that have scrolled away, then those on the screen.
-    pub fn history(&self) -> Text {
-        let snapshot = self.snapshot();
-        let (mut bytes, dropped) = log::read(&self.folder.join(HISTORY), snapshot.history);
-        bytes.extend(snapshot.rest.as_bytes());
-        Text::tidied(&String::from_utf8_lossy(&bytes), dropped).limited(self.record.limits.history_lines as usize)
-    }
-
-    /// The bytes as the command wrote them, and whether the earliest are gone.
-    pub fn transcript(&self) -> (Vec<u8>, bool) {
-        let stem = self.folder.join(TRANSCRIPT);
-        let (mut bytes, dropped) = log::read(&stem, log::end(&stem));
-        let excess = bytes.len().saturating_sub(self.record.limits.transcript_bytes as usize);
-        bytes.drain(..excess);
-        (bytes, dropped || excess > 0)
     }
 }

@@ -1,9 +1,7 @@
 //! `zentry task`
 
 mod inspect;
-mod project;
 mod report;
-mod settings;
 mod start;
 mod steer;
 mod tidy;
@@ -14,8 +12,8 @@ use std::time::Duration;
 use anyhow::Result;
 use zentry_wire::{Code, Error};
 
-use self::project::Project;
 use super::output::Output;
+use crate::project::{Project, settings};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Verb {
@@ -89,6 +87,10 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
         return start::hold(detach);
     }
     let project = &Project::find()?;
+    project.warnings.iter().for_each(|warning| eprintln!("zentry: {warning}"));
+    if matches!(verb, Verb::Run { .. } | Verb::Start(_) | Verb::Ls) {
+        project.sweep();
+    }
     let find = |id: &str| {
         project.store.find(id).map_err(|error| match error.downcast_ref::<zentry_tasks::NoSuchTask>() {
             Some(miss) if miss.ambiguous => Error::new(Code::TaskAmbiguous, miss.to_string()).into(),
@@ -106,7 +108,7 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
         Verb::Screen { id } => inspect::text(&find(&id)?, |task| task.screen(), output),
         Verb::Transcript { id } => inspect::transcript(&find(&id)?, output),
         Verb::Send(send) => steer::send(&find(&send.id)?, send, output),
-        Verb::Attach { id } => steer::attach(project, &find(&id)?, output),
+        Verb::Attach { id } => steer::attach(project, find(&id)?, output),
         Verb::Cancel { id } => steer::cancel(project, &find(&id)?, output),
         Verb::Clean { id } => tidy::clean(project, &find(&id)?, output),
         Verb::Gc => tidy::collect(project, output),

@@ -40,8 +40,6 @@ pub struct Report {
     pub output: Option<String>,
     #[serde(skip)]
     pub fate: State,
-    #[serde(skip)]
-    pub ended: Option<Millis>,
 }
 
 impl Report {
@@ -52,6 +50,8 @@ impl Report {
             State::Completed { at, exit } => ("completed", Some(at), Some(exit)),
             State::Lost => ("lost", Some(task.last_heard()), None),
         };
+        // Neither is known in the first moment, and a signal to 0 would reach the sender's own group.
+        let live = |pid: u32| (ended.is_none() && pid != 0).then_some(pid);
         Ok(Self {
             id: record.id,
             state,
@@ -61,8 +61,8 @@ impl Report {
             elapsed: ended.unwrap_or_else(clock::now).saturating_sub(record.started) as f64 / 1000.0,
             truncated: progress.fault.is_some(),
             consumed: false,
-            pid: ended.is_none().then_some(progress.pid),
-            holder_pid: ended.is_none().then_some(progress.holder),
+            pid: live(progress.pid),
+            holder_pid: live(progress.holder),
             reason: None,
             wait_signal: None,
             exit_code: if let Some(Exit::Code(code)) = exit { Some(code) } else { None },
@@ -70,7 +70,6 @@ impl Report {
             warning: progress.fault.map(|cause| format!("some output was not stored: {cause}; make room on its disk")),
             output: None,
             fate,
-            ended,
         })
     }
 

@@ -27,8 +27,9 @@ pub fn run(project: &Project, args: Args, output: Output) -> Result<()> {
     output.print(&report, || &report.id)
 }
 
-pub fn task(Project { settings, store, cwd }: &Project, args: Args) -> Result<Task> {
-    for folder in [&paths::runtime_dir(), &store.sockets, &store.index.0] {
+pub fn task(Project { settings, store, cwd, .. }: &Project, args: Args) -> Result<Task> {
+    let registry = &store.registry;
+    for folder in [&paths::runtime_dir(), &registry.sockets, &registry.listed().0, &registry.started().0] {
         paths::make_private(folder)?;
     }
     let mut holder = holder_command()?;

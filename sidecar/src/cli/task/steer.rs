@@ -37,14 +37,15 @@ pub fn send(task: &Task, Send { key, input, .. }: Send, output: Output) -> Resul
     if output.json { Report::of(task)?.print(output) } else { Ok(()) }
 }
 
-pub fn attach(project: &Project, task: &Task, output: Output) -> Result<()> {
+pub fn attach(project: &Project, task: Task, output: Output) -> Result<()> {
     let parting = if task.look()?.0 == State::Running { task.attach()? } else { Parting::Ended };
     if let Parting::Signal(signal) = parting {
         return Err(Status(128 + signal as u8).into());
     }
+    let task = &project.store.follow(task);
     let report = Report::of(task)?;
     if report.fate != State::Running {
-        project.store.index.remove(&report.id);
+        project.store.registry.listed().forget(task);
         if !output.json {
             print!("{}", task.history().last(LAST_LINES).text);
         }
@@ -58,8 +59,8 @@ pub fn attach(project: &Project, task: &Task, output: Output) -> Result<()> {
 }
 
 pub fn cancel(project: &Project, task: &Task, output: Output) -> Result<()> {
-    task.cancel(project.settings.cancel_grace)?;
+    task.cancel(project.settings_for(task).cancel_grace)?;
     // Whoever asked for the end needs no alert about it.
-    project.store.index.remove(&task.record.id);
+    project.store.registry.listed().forget(task);
     Report::of(task)?.print(output)
 }

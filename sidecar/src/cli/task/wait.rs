@@ -27,9 +27,11 @@ pub fn run(project: &Project, task: impl FnOnce() -> Result<Task>, patience: Pat
             }
         }
     });
-    let wait_signal = woken.recv_timeout(patience.interval.unwrap_or(project.settings.interval)).ok().flatten();
+    let interval = patience.interval.unwrap_or_else(|| project.settings_for(&task).interval);
+    let wait_signal = woken.recv_timeout(interval).ok().flatten();
     drop(woken);
 
+    let task = project.store.follow(task);
     let mut report = Report::of(&task)?;
     let status = match (wait_signal, report.fate) {
         (None, State::Completed { exit, .. }) => return consume(project, &task, report, exit.status() as u8, output),
@@ -44,12 +46,12 @@ pub fn run(project: &Project, task: impl FnOnce() -> Result<Task>, patience: Pat
 }
 
 fn consume(project: &Project, task: &Task, report: Report, status: u8, output: Output) -> Result<()> {
-    let limit = project.settings.output_limit.map_or(usize::MAX, |bytes| bytes as usize);
+    let limit = project.settings_for(task).output_limit.map_or(usize::MAX, |bytes| bytes as usize);
     let mut report = report.with_output(task.history().head_and_tail(limit));
     report.consumed = true;
     // Output that reached nobody is kept, and the exit status is still the command's.
     match report.print(output) {
-        Ok(()) => project.store.remove(task)?,
+        Ok(()) => project.store.registry.remove(task)?,
         Err(error) => eprintln!("zentry: task {} is kept, since its output was not all printed: {error}", report.id),
     }
     match report.signal {

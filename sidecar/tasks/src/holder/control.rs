@@ -5,9 +5,9 @@ use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 
-use rustix::event::{PollFd, PollFlags};
+use rustix::event::{PollFd, PollFlags, Timespec};
 
-use super::{AT_ONCE, Holder};
+use super::Holder;
 use crate::protocol;
 
 /// Not the detach key, and harmless if it comes just after the lock has lifted.
@@ -24,7 +24,7 @@ impl Controller {
     /// Asked of the system, since the thread that waits for the end may not have woken yet.
     fn is_there(&self) -> bool {
         let mut connection = [PollFd::new(&self.connection, PollFlags::IN)];
-        rustix::event::poll(&mut connection, Some(&AT_ONCE)).ok();
+        rustix::event::poll(&mut connection, Some(&Timespec::default())).ok();
         !connection[0].revents().contains(PollFlags::HUP)
     }
 

@@ -2,33 +2,30 @@
 
 pub(crate) mod control;
 mod pty;
+mod pump;
 mod recorder;
 mod server;
 mod viewer;
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::os::unix::net::UnixListener;
 use std::os::unix::process::ExitStatusExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Child;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread;
 
 use anyhow::{Context, Result};
-use rustix::event::{PollFd, PollFlags, Timespec};
 use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 
 use self::pty::Pty;
+use self::pump::Event;
 use self::recorder::Recorder;
-use crate::record::{self, LOCK, RECORD};
-use crate::{Exit, Record, Size, protocol};
+use crate::record::{LOCK, RECORD};
+use crate::{Exit, Index, Record, Size, files, protocol};
 
-const QUIET_AFTER: Timespec = Timespec { tv_sec: 2, tv_nsec: 0 };
-const AT_ONCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 0 };
-/// More than a terminal can hold. Whatever comes after that is from processes that the command left behind.
-const LAST_OUTPUT: usize = 1 << 20;
 /// Writes that may wait for a command that does not read.
 const INPUT_QUEUE: usize = 1024;
 
@@ -36,9 +33,13 @@ const INPUT_QUEUE: usize = 1024;
 pub(crate) struct Launch {
     pub folder: PathBuf,
     pub record: Record,
+    /// Those that link to the folder.
+    pub indexes: Vec<Index>,
 }
 
 struct Holder {
+    id: String,
+    indexes: Vec<Index>,
     pty: Pty,
     recorder: Mutex<Recorder>,
     /// Wakes the viewers.
@@ -67,9 +68,10 @@ pub fn run() -> Result<()> {
         let _closed_at_exit = exit_notice;
         child.wait()
     });
-    holder.pump(&exited)?;
+    pump::run(holder.pty.handle()?, &exited, |event| holder.record(event));
     let status = waiter.join().ok().context("the command was not waited for")??;
     let exit = status.code().map(Exit::Code).or(status.signal().map(Exit::Signal)).context("it has no exit status")?;
+    holder.keep_listed();
     holder.recorder().finish(exit);
     std::fs::remove_file(&launch.record.socket).ok();
     drop(lock);
@@ -77,26 +79,33 @@ pub fn run() -> Result<()> {
 }
 
 impl Holder {
-    fn start(Launch { folder, record }: &Launch) -> Result<(Arc<Self>, Child, File)> {
+    fn start(Launch { folder, record, indexes }: &Launch) -> Result<(Arc<Self>, Child, File)> {
         let unwritable = || format!("cannot write in {}; make room there, or set another `root`", folder.display());
-        let lock = File::create(folder.join(LOCK)).with_context(unwritable)?;
+        // Its files are named from within, so they are still found when the project is renamed.
+        std::env::set_current_dir(folder).with_context(unwritable)?;
+        let lock = files::create(Path::new(LOCK)).with_context(unwritable)?;
         lock.lock().with_context(unwritable)?;
-        let mut recorder = Recorder::create(folder, record.limits).with_context(unwritable)?;
+        let mut recorder = Recorder::create(record.limits).with_context(unwritable)?;
         let listener = UnixListener::bind(&record.socket).with_context(|| {
             format!("cannot listen on {}; set XDG_RUNTIME_DIR to a short, writable folder", record.socket.display())
         })?;
-        record::write(&folder.join(RECORD), record).with_context(unwritable)?;
+        files::write_json(Path::new(RECORD), record).with_context(unwritable)?;
         let (pty, child) = Pty::spawn(record)?;
-        // Or the holder would keep its starter's folder busy.
-        std::env::set_current_dir("/").ok();
         recorder.update(|progress| (progress.holder, progress.pid) = (std::process::id(), child.id()));
 
         let (input, typed) = mpsc::sync_channel::<Vec<u8>>(INPUT_QUEUE);
         let mut keyboard = pty.handle()?;
         thread::spawn(move || typed.iter().for_each(|bytes| _ = keyboard.write_all(&bytes)));
-        let holder = Arc::new(Self { pty, recorder: Mutex::new(recorder), redrawn: Condvar::new(), input });
-        let (serving, socket, folder) = (holder.clone(), record.socket.clone(), folder.clone());
-        thread::spawn(move || server::accept(listener, &socket, &folder, &serving));
+        let holder = Arc::new(Self {
+            id: record.id.clone(),
+            indexes: indexes.clone(),
+            pty,
+            recorder: Mutex::new(recorder),
+            redrawn: Condvar::new(),
+            input,
+        });
+        let (serving, socket) = (holder.clone(), record.socket.clone());
+        thread::spawn(move || server::accept(listener, &socket, &serving));
         Ok((holder, child, lock))
     }
 
@@ -119,35 +128,22 @@ impl Holder {
         self.redraw(recorder);
     }
 
-    /// Records output until the command has exited and all that it wrote has been read.
-    fn pump(&self, exited: &io::PipeReader) -> Result<()> {
-        let mut output = self.pty.handle()?;
-        let mut buffer = vec![0; 1 << 16];
-        let (mut timeout, mut over, mut left) = (Some(&QUIET_AFTER), false, LAST_OUTPUT);
-        while left > 0 {
-            let mut sources = [PollFd::new(&output, PollFlags::IN), PollFd::new(exited, PollFlags::IN)];
-            if rustix::event::poll(&mut sources, if over { Some(&AT_ONCE) } else { timeout }).is_err() {
-                continue;
-            }
-            let [has_output, has_exited] = sources.map(|source| !source.revents().is_empty());
-            if has_output {
-                let count = output.read(&mut buffer).unwrap_or(0);
-                let mut recorder = self.recorder();
-                let replies = recorder.take(&buffer[..count]);
-                self.redraw(recorder);
-                if !replies.is_empty() {
-                    self.input.try_send(replies).ok();
-                }
-                timeout = Some(&QUIET_AFTER);
-                left = left.saturating_sub(if over { count.max(1) } else { 0 });
-            } else if over {
-                break;
-            } else if !has_exited {
-                self.recorder().rest();
-                timeout = None;
-            }
-            over = has_exited;
+    fn record(&self, event: Event<'_>) {
+        let mut recorder = self.recorder();
+        let Event::Output(bytes) = event else { return recorder.rest() };
+        let replies = recorder.take(bytes);
+        self.redraw(recorder);
+        if !replies.is_empty() {
+            self.input.try_send(replies).ok();
         }
-        Ok(())
+    }
+
+    /// Mends the links to a folder that has moved with its project.
+    fn keep_listed(&self) {
+        // Held throughout, so that a task that has ended and been seen is not listed again.
+        let recorder = self.recorder();
+        if let Some(folder) = std::env::current_dir().ok().filter(|_| !recorder.has_finished()) {
+            self.indexes.iter().for_each(|index| _ = index.link(&self.id, &folder));
+        }
     }
 }

@@ -4,20 +4,18 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::control::Controller;
 use crate::log::Log;
-use crate::record::{self, HISTORY, PROGRESS, SNAPSHOT, Snapshot, TRANSCRIPT};
+use crate::record::{HISTORY, HISTORY_BYTES, PROGRESS, SNAPSHOT, Snapshot, TRANSCRIPT};
 use crate::terminal::Terminal;
-use crate::{Exit, Limits, Progress, Size, now};
+use crate::{Exit, Limits, Progress, Size, files, now};
 
 /// Progress is padded to this and overwritten in place, so that a full disk still has room for the exit status.
 const PROGRESS_BYTES: usize = 512;
-/// Bounds a history whose lines never end.
-const HISTORY_BYTES: u64 = 64 << 20;
-/// How much older than its holder's death a lost task's screen can be.
+/// How often a busy screen is saved, in case the holder is killed.
 const SAVE_EVERY: Duration = Duration::from_secs(2);
 
 pub struct Recorder {
@@ -29,7 +27,6 @@ pub struct Recorder {
     pub viewers: usize,
     pub controller: Option<Controller>,
     saved: Instant,
-    folder: PathBuf,
     history: Log,
     transcript: Log,
     progress: Progress,
@@ -37,7 +34,8 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    pub fn create(folder: &Path, limits: Limits) -> io::Result<Self> {
+    /// In the current folder.
+    pub fn create(limits: Limits) -> io::Result<Self> {
         let recorder = Self {
             terminal: Terminal::new(limits.size),
             frame: 0,
@@ -45,11 +43,10 @@ impl Recorder {
             viewers: 0,
             controller: None,
             saved: Instant::now(),
-            folder: folder.to_owned(),
-            history: Log::create(folder.join(HISTORY), limits.history_lines, HISTORY_BYTES)?,
-            transcript: Log::create(folder.join(TRANSCRIPT), u64::MAX, limits.transcript_bytes)?,
+            history: Log::create(HISTORY.into(), limits.history_lines, HISTORY_BYTES)?,
+            transcript: Log::create(TRANSCRIPT.into(), u64::MAX, limits.transcript_bytes)?,
             progress: Progress::default(),
-            progress_file: File::create(folder.join(PROGRESS))?,
+            progress_file: files::create(Path::new(PROGRESS))?,
         };
         recorder.save_progress()?;
         Ok(recorder)
@@ -110,12 +107,18 @@ impl Recorder {
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        Snapshot { screen: self.terminal.rows(), rest: self.terminal.rest(), history: self.history.position }
+        Snapshot {
+            screen: self.terminal.rows(),
+            rest: self.terminal.rest(),
+            history: self.history.position,
+            transcript: Some(self.transcript.position),
+            size: Some(self.terminal.size()),
+        }
     }
 
     fn save_screen(&mut self) -> bool {
         self.saved = Instant::now();
-        let written = record::write(&self.folder.join(SNAPSHOT), &self.snapshot());
+        let written = files::write_json(Path::new(SNAPSHOT), &self.snapshot());
         let is_saved = written.is_ok();
         self.note(written);
         is_saved
@@ -125,6 +128,10 @@ impl Recorder {
     pub fn rest(&mut self) {
         self.save_screen();
         self.update(|progress| progress.quiet = true);
+    }
+
+    pub fn has_finished(&self) -> bool {
+        self.progress.ended.is_some()
     }
 
     pub fn finish(&mut self, exit: Exit) {

@@ -2,25 +2,33 @@
 
 use std::fs::DirBuilder;
 use std::io::{self, BufReader};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 use std::sync::Arc;
 use std::thread;
+use std::time::Instant;
 
 use rustix::event::{PollFd, PollFlags, Timespec};
 use rustix::process::Signal;
 use serde_json::Value;
 
 use super::Holder;
+use crate::files;
 use crate::protocol::{self, REBIND_TIME, Request, VERSION};
+use crate::record::RECORD;
 
-pub fn accept(mut listener: UnixListener, socket: &Path, folder: &Path, holder: &Arc<Holder>) {
+pub fn accept(mut listener: UnixListener, socket: &Path, holder: &Arc<Holder>) {
     let timeout = Timespec::try_from(REBIND_TIME).ok();
+    let mut checked = Instant::now();
     loop {
+        if checked.elapsed() >= REBIND_TIME {
+            holder.keep_listed();
+            checked = Instant::now();
+        }
         if rustix::event::poll(&mut [PollFd::new(&listener, PollFlags::IN)], timeout.as_ref()) != Ok(1) {
             // The runtime folder goes when its user logs out, and the task does not.
-            if !socket.exists() && folder.exists() {
+            if !socket.exists() && Path::new(RECORD).exists() {
                 listener = rebind(socket).unwrap_or(listener);
             }
             continue;
@@ -39,11 +47,7 @@ pub fn accept(mut listener: UnixListener, socket: &Path, folder: &Path, holder: 
 fn rebind(socket: &Path) -> Option<UnixListener> {
     let folder = socket.parent()?;
     DirBuilder::new().mode(0o700).recursive(true).create(folder).ok()?;
-    let is_private = |folder: &Path| {
-        let user = rustix::process::geteuid().as_raw();
-        folder.symlink_metadata().is_ok_and(|found| found.uid() == user && found.mode() & 0o077 == 0)
-    };
-    folder.ancestors().take(2).all(is_private).then(|| UnixListener::bind(socket).ok())?
+    folder.ancestors().take(2).all(files::is_private).then(|| UnixListener::bind(socket).ok())?
 }
 
 impl Holder {

@@ -9,6 +9,8 @@ use zentry_engine::user_file::{self, Fault};
 use zentry_tasks::{Limits, Size};
 
 const FORMAT: u64 = 1;
+/// Further unknown keys are only counted.
+const MOST_IGNORED: usize = 10;
 const KEYS: [&str; 10] = [
     "format",
     "root",
@@ -52,7 +54,7 @@ impl Settings {
         let table = user_file::parse(&source)?;
         let keys = user_file::leaf_keys(table.get_ref());
         let values: Value = user_file::deserialize(&source, table)?;
-        let (mut settings, mut ignored) = (Self::default(), Vec::new());
+        let (mut settings, mut ignored, mut untold) = (Self::default(), Vec::new(), 0);
         for (key, at) in keys {
             let spelled = match key.split('.').fold(&values, |table, name| &table[name]) {
                 Value::Object(_) if key == "terminal_size" => continue,
@@ -61,10 +63,13 @@ impl Settings {
             };
             if KEYS.contains(&key.as_str()) || key == "terminal_size" {
                 settings.set(&key, &spelled).map_err(|cause| Fault::at(&source, at, format!("{key}: {cause}")))?;
-            } else {
+            } else if ignored.len() < MOST_IGNORED {
                 ignored.push(Fault::at(&source, at, unknown_key(&key)));
+            } else {
+                untold += 1;
             }
         }
+        ignored.extend((untold > 0).then(|| Fault::new(format!("{untold} more unknown keys are ignored"))));
         Ok((settings, ignored))
     }
 
@@ -74,6 +79,9 @@ impl Settings {
             "format" if value.parse() == Ok(FORMAT) => {}
             "format" => return Err(format!("{value} is not known; this Zentry reads format {FORMAT}")),
             "root" if value.is_empty() => return Err("it is empty; name a folder, or remove the key".into()),
+            "root" if value.contains(char::is_control) => {
+                return Err("it holds a control character; remove that".into());
+            }
             "root" => self.root = Some(value.into()),
             "interval" => self.interval = duration(value)?,
             "completed_ttl" => self.completed_ttl = duration(value)?,
