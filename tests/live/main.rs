@@ -14,4 +14,5 @@ mod sidebar;
 mod sidecar;
 mod starting;
 mod switcher;
+mod switching;
 mod tasks;

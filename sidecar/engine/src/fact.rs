@@ -193,6 +193,8 @@ pub struct Subject {
     pub started: Millis,
     pub cwd: Option<String>,
     pub conversation: Option<String>,
+    /// The conversation to read: the same, or one that it may have left.
+    pub transcript: Option<String>,
     /// Its screen has changed lately, so its files may have too.
     pub active: bool,
     pub wants_leads: bool,
@@ -213,8 +215,8 @@ impl Subject {
 impl PartialEq for Subject {
     fn eq(&self, other: &Self) -> bool {
         self.is_same_run(other)
-            && (&self.cwd, &self.conversation, self.active, self.wants_leads)
-                == (&other.cwd, &other.conversation, other.active, other.wants_leads)
+            && (&self.cwd, &self.conversation, &self.transcript, self.active, self.wants_leads)
+                == (&other.cwd, &other.conversation, &other.transcript, other.active, other.wants_leads)
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use zentry_wire::status::{Activity, Certainty};
+use zentry_wire::status::{Activity, Certainty, Outcome};
 use zentry_wire::{Entry, Millis, State};
 
-use crate::binding::infer::Clues;
-use crate::binding::{Binding, Claim, Lead, Method};
+use crate::binding::infer::{Clues, TOGETHER, Visibility};
+use crate::binding::screen::{LOADING, Screen};
+use crate::binding::{Binding, Claim, Exchange, Lead, Method};
 use crate::fact::Trace;
 use crate::hooks::HookEvent;
 use crate::manifest::{Manifest, Verdict};
@@ -18,6 +19,8 @@ use crate::witness::{Source, Testimony};
 const SEARCH: Millis = 8000;
 /// Enough to span a search, at one for each look.
 const MOST_STIRS: usize = 128;
+/// By this long after a turn's end, its transcript has been written and read.
+const RECORDED_WITHIN: Millis = 3000;
 
 #[derive(Debug, Default)]
 pub struct Talk {
@@ -25,12 +28,20 @@ pub struct Talk {
     leads: Arc<[Lead]>,
     /// The conversation that was read, and what came of it.
     read: Option<(String, Result<Box<Observation>, String>)>,
+    /// When that last changed.
+    read_at: Millis,
+    /// The exchange that was last looked for on screen, and whether it is there.
+    compared: (Exchange, Visibility),
+    /// Until then, a claim that was only inferred must agree with the screen.
+    unproven_until: Millis,
+    /// The end of the latest turn that has been compared with the transcript.
+    checked_turn: Option<Millis>,
     /// The conversation whose log is a witness.
     witnessed: Option<String>,
     stirred: Vec<Millis>,
     topic: Option<String>,
     topic_since: Millis,
-    reset_on_screen: bool,
+    screen: Screen,
     /// Set while its screen has changed lately.
     pub active_until: Option<Millis>,
     /// A long turn tells nothing new.
@@ -57,21 +68,33 @@ impl Talk {
         // Agents name and rename a conversation as a turn runs.
         let settled =
             !tracker.is_busy() && (self.topic.is_none() || tracker.began.is_none_or(|began| began + SEARCH < now));
-        if old.is_some() && old != self.topic && settled && methods.iter().any(|method| matches!(method, Method::Title))
-        {
+        // With no store, nothing could tell a new name from another conversation.
+        let has_moved = old.is_some() && old != self.topic && (settled || tracker.manifest.store.is_none());
+        if has_moved && methods.iter().any(|method| matches!(method, Method::Title)) {
             self.binding.leave(now, "its window title no longer names the conversation that it had");
         }
-        let reset = methods.iter().any(|method| matches!(method, Method::Reset { regex } if regex.is_match(screen)));
-        if reset && !self.reset_on_screen {
-            self.binding.leave(now, "it has started a new conversation");
+        let is_working = tracker.witnesses.reading().is_some_and(|reading| reading.verdict == Verdict::Working);
+        if let Some(reset) = self.screen.look(now, methods, screen, is_working) {
+            self.binding.reset(now);
+            if let Some(id) = reset.id {
+                let evidence = "it printed that conversation's id as it switched".into();
+                // Later than the leaving, which may have been of the same conversation.
+                self.binding.propose(Claim { id, certainty: Certainty::Inferred, evidence, at: now + 1 });
+            }
         }
-        self.reset_on_screen = reset;
     }
 
     pub fn take(&mut self, now: Millis, tracker: &mut Tracker, trace: Trace) {
         match trace {
             Trace::Standing(claim) => self.binding.stand(now, claim),
-            Trace::Claim(claim) => self.binding.propose(claim),
+            Trace::Claim(claim) => {
+                let (old, is_inferred) =
+                    (self.binding.candidate_id().map(str::to_owned), claim.certainty == Certainty::Inferred);
+                self.binding.propose(claim);
+                if is_inferred && old.as_deref() != self.binding.candidate_id() {
+                    self.unproven_until = now + LOADING;
+                }
+            }
             Trace::Leads(leads) => self.leads = leads,
             Trace::Transcript { id, read } if self.binding.id() == Some(&id) => {
                 let observation = read.as_ref().ok();
@@ -82,19 +105,96 @@ impl Talk {
                 tracker.witnesses.hear(Source::EventLog, turn);
                 tracker.witnesses.failure = observation.and_then(|observation| observation.failure.clone());
                 self.witnessed = Some(id.clone());
-                self.read = Some((id, read));
+                self.note_read(now, id, read);
+            }
+            Trace::Transcript { id, read } if self.binding.candidate_id() == Some(&id) => {
+                let started = read.as_ref().ok().and_then(|observation| observation.turn_started);
+                let is_new = started > self.observation().and_then(|observation| observation.turn_started);
+                if is_new
+                    && started.zip(tracker.began).is_some_and(|(started, began)| started.abs_diff(began) <= TOGETHER)
+                {
+                    self.binding.reinstate();
+                    return self.take(now, tracker, Trace::Transcript { id, read });
+                }
+                self.note_read(now, id, read);
             }
             Trace::Transcript { .. } => {}
         }
     }
 
+    fn note_read(&mut self, now: Millis, id: String, read: Result<Box<Observation>, String>) {
+        let exchange = read.as_deref().map(Exchange::of).unwrap_or_default();
+        if exchange != self.compared.0 {
+            self.compared = (exchange, Visibility::Unseen);
+        }
+        (self.read, self.read_at) = (Some((id, read)), now);
+    }
+
     pub fn advance(&mut self, now: Millis, tracker: &mut Tracker) {
         self.active_until.take_if(|until| *until <= now);
         self.searching |= !tracker.is_busy();
+        self.compare_with_screen(now);
+        self.compare_with_turn(now, tracker);
         if self.witnessed.take_if(|id| Some(id.as_str()) != self.binding.id()).is_some() {
             tracker.witnesses.hear(Source::EventLog, None);
             tracker.witnesses.failure = None;
         }
+    }
+
+    /// What the transcript of its conversation says, even while the binding is suspended.
+    fn observation(&self) -> Option<&Observation> {
+        self.read.as_ref().filter(|(id, _)| Some(id.as_str()) == self.binding.candidate_id())?.1.as_deref().ok()
+    }
+
+    /// Where the agent may just have switched, the binding holds only while the screen shows its conversation.
+    fn compare_with_screen(&mut self, now: Millis) {
+        if self.observation().is_none() {
+            self.compared = Default::default();
+        }
+        let Some(claim) = self.binding.candidate().filter(|_| self.screen.is_readable()) else { return };
+        let (exchange, visibility) = &mut self.compared;
+        let is_shown = self.screen.shows(exchange);
+        *visibility = match (is_shown, *visibility) {
+            (Some(true), _) => Visibility::Shown,
+            (_, Visibility::Unseen) => Visibility::Unseen,
+            _ => Visibility::Gone,
+        };
+        let (is_standing, is_inferred) = (self.binding.is_standing(), claim.certainty == Certainty::Inferred);
+        let has_picked = !is_standing && self.screen.picked(now).is_some_and(|opened| claim.at < opened);
+        let is_one_of_several = is_standing && is_inferred && self.compared.1 == Visibility::Gone;
+        let is_unproven = is_inferred && now < self.unproven_until && is_shown == Some(false);
+        if is_shown == Some(true) {
+            self.binding.reinstate();
+        } else if has_picked || is_one_of_several || is_unproven {
+            self.binding
+                .suspend(now, "it may have switched, and its screen does not show the conversation that it had");
+        }
+    }
+
+    /// A turn on screen that left the transcript as it was went to another conversation.
+    fn compare_with_turn(&mut self, now: Millis, tracker: &Tracker) {
+        let Some((began, ended)) = self.unchecked_turn(tracker).filter(|(_, ended)| ended + RECORDED_WITHIN <= now)
+        else {
+            return;
+        };
+        self.checked_turn = Some(ended);
+        let last_word = self.binding.candidate().map_or(0, |claim| claim.at).max(self.read_at);
+        // A shell command or a slash command also looks like a turn, and leaves the conversation on screen.
+        if self.observation().is_some() && last_word + TOGETHER < began && self.compared.1 != Visibility::Shown {
+            self.binding.suspend(now, "it took a turn that its conversation does not have");
+        }
+    }
+
+    fn unchecked_turn(&self, tracker: &Tracker) -> Option<(Millis, Millis)> {
+        let turn =
+            tracker.latest.filter(|turn| turn.outcome == Some(Outcome::Done) && turn.ended != self.checked_turn)?;
+        Some((turn.started, turn.ended?))
+    }
+
+    /// When [`Self::advance`] could change something without a new fact.
+    pub fn deadline(&self, tracker: &Tracker) -> Option<Millis> {
+        let recorded = self.unchecked_turn(tracker).map(|(_, ended)| ended + RECORDED_WITHIN);
+        recorded.into_iter().chain(self.active_until).min()
     }
 
     /// `own` says that the agent's very process ran the hook.
@@ -138,7 +238,9 @@ impl Talk {
             stirred: &self.stirred,
             topic: self.topic.as_deref(),
             topic_since: self.topic_since,
-            screen,
+            text: screen,
+            screen: &self.screen,
+            own_exchange: self.compared.1,
         }
     }
 

@@ -1,5 +1,9 @@
 //! Outside text, made safe to show and easy to compare.
 
+use std::borrow::Cow;
+
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
+
 /// Characters that would let text steer a terminal or reorder what is around it.
 pub fn is_unsafe(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')
@@ -17,9 +21,14 @@ pub fn one_line(text: &str, limit: usize) -> String {
     line
 }
 
+/// In Unicode's composed form, in which screens and rules are compared.
+pub fn composed(text: &str) -> Cow<'_, str> {
+    if is_nfc_quick(text.chars()) == IsNormalized::Yes { text.into() } else { text.nfc().collect::<String>().into() }
+}
+
 /// A window title, as rules see it.
 pub fn title(text: &str) -> String {
-    one_line(text, 300)
+    one_line(&composed(text), 300)
 }
 
 /// A path or a name, whose spaces are part of it.
@@ -32,10 +41,10 @@ pub fn prose(text: &str) -> String {
     text.chars().filter(|c| matches!(c, '\n' | '\t') || !is_unsafe(*c)).collect()
 }
 
-/// A screen with no control characters, trailing spaces or trailing blank lines.
+/// A composed screen with no control characters, trailing spaces or trailing blank lines.
 pub fn screen(text: &str) -> String {
     let mut clean = String::with_capacity(text.len());
-    for line in text.trim_end().lines() {
+    for line in composed(text.trim_end()).lines() {
         let safe = line.trim_end().chars().filter(|c| !is_unsafe(*c));
         clean.extend(safe.map(|c| if c == '\u{a0}' { ' ' } else { c }));
         clean.push('\n');
@@ -51,6 +60,11 @@ pub fn is_border(c: char) -> bool {
 /// Lower case with no white space or borders, so that wrapping does not change it.
 pub fn squash(text: &str) -> String {
     text.chars().filter(|c| !c.is_whitespace() && !is_border(*c)).flat_map(char::to_lowercase).collect()
+}
+
+/// Only the letters and digits, in lower case, so that neither wrapping nor rendered markup changes them.
+pub fn letters(text: &str) -> String {
+    composed(text).chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
 /// The option closest to a mistyped word, if any is close.

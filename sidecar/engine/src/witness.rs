@@ -8,6 +8,9 @@ use zentry_wire::status::Witness;
 use crate::manifest::Verdict;
 use crate::rules::Reading;
 
+/// How far a witness that works may trail the screen.
+const LAG: Millis = 800;
+
 /// A witness other than the screen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
@@ -35,7 +38,7 @@ impl Source {
             (_, Verdict::Working) if says.is_rest() => 0,
             (_, Verdict::Interrupted) => 0,
             (Self::EventLog, _) if screen.is_rest() => 10_000,
-            _ => 800,
+            _ => LAG,
         }
     }
 
@@ -57,6 +60,8 @@ pub struct Testimony {
 struct Heard {
     testimony: Testimony,
     outlived: bool,
+    /// It said that the agent was at rest through the whole of a turn on screen.
+    missed_turn: bool,
 }
 
 #[derive(Debug)]
@@ -90,8 +95,18 @@ pub struct Witnesses {
 impl Witnesses {
     /// The screen has changed, and now reads so.
     pub fn see(&mut self, now: Millis, reading: Reading) {
+        if reading.verdict.is_rest() {
+            self.note_missed_turn(now);
+        }
         let same = self.sight.as_ref().filter(|sight| sight.reading.verdict.agrees_with(reading.verdict));
         self.sight = Some(Sight { since: same.map_or(now, |sight| sight.since), changed: now, reading });
+    }
+
+    fn note_missed_turn(&mut self, now: Millis) {
+        let Some(sight) = self.sight.as_ref().filter(|sight| sight.reading.verdict == Verdict::Working) else { return };
+        for heard in self.heard.values_mut().filter(|heard| heard.testimony.verdict.is_rest()) {
+            heard.missed_turn |= sight.since.max(heard.testimony.at) + LAG <= now;
+        }
     }
 
     /// `None` means that the source has fallen silent.
@@ -101,7 +116,7 @@ impl Witnesses {
             return;
         };
         if self.heard.get(&source).is_none_or(|heard| heard.testimony != testimony) {
-            self.heard.insert(source, Heard { testimony, outlived: false });
+            self.heard.insert(source, Heard { testimony, outlived: false, missed_turn: false });
         }
     }
 
@@ -187,9 +202,9 @@ impl Witnesses {
         let sight = self.contradiction(&heard.testimony).filter(|_| !heard.outlived)?;
         // A dialog overrules a witness only while it shows.
         let lasting = sight.reading.verdict != Verdict::Blocked;
-        lasting.then(|| {
-            sight.since.max(heard.testimony.at) + source.patience(heard.testimony.verdict, sight.reading.verdict)
-        })
+        let patience =
+            if heard.missed_turn { 0 } else { source.patience(heard.testimony.verdict, sight.reading.verdict) };
+        lasting.then(|| sight.since.max(heard.testimony.at) + patience)
     }
 
     pub fn list(&self) -> Vec<Witness> {
@@ -199,7 +214,7 @@ impl Witnesses {
             since,
             outlived,
         };
-        let heard = self.heard.iter().map(|(source, Heard { testimony, outlived })| {
+        let heard = self.heard.iter().map(|(source, Heard { testimony, outlived, .. })| {
             witness(source.name(), testimony.verdict, testimony.at, *outlived)
         });
         heard

@@ -2,6 +2,7 @@
 
 pub mod changes;
 pub mod conversations;
+mod homes;
 pub mod pane_roots;
 pub mod panes;
 pub mod processes;

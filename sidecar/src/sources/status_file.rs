@@ -1,5 +1,7 @@
 //! The file in which an agent keeps its own process's state.
 
+pub mod jobs;
+
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -11,40 +13,47 @@ use zentry_engine::{text, user_file};
 use super::changes::{self, Stamp};
 use crate::{clock, files, os};
 
+/// A small JSON file, which is read again only when it has changed.
 #[derive(Debug)]
-pub struct StatusWatch {
+pub struct JsonFile {
     pub path: PathBuf,
-    spec: StatusFile,
-    process: ProcessId,
     stamp: Option<Stamp>,
+    value: Option<Value>,
 }
 
-impl StatusWatch {
-    pub fn new(spec: &StatusFile, home: &Path, process: ProcessId) -> Self {
-        let path = home.join(spec.path.replace("{pid}", &process.pid.to_string()));
-        Self { path, spec: spec.clone(), process, stamp: None }
+impl JsonFile {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, stamp: None, value: None }
     }
 
-    /// The file, if it may have changed. One that a killed process left counts as none.
-    pub fn poll(&mut self) -> Option<Option<Value>> {
+    pub fn read(&mut self) -> Option<&Value> {
         let stamp = changes::stamp(&self.path);
-        if stamp == std::mem::replace(&mut self.stamp, stamp) {
-            return None;
+        if stamp != std::mem::replace(&mut self.stamp, stamp) {
+            self.value = match files::read_limited(&self.path, user_file::MAX_SIZE) {
+                // A file that is half written will change again.
+                Ok(bytes) => serde_json::from_slice(&bytes).ok().or(self.value.take()),
+                Err(_) => None,
+            };
         }
-        let Ok(bytes) = files::read_limited(&self.path, user_file::MAX_SIZE) else { return Some(None) };
-        // A file that is half written will change again.
-        let file: Value = serde_json::from_slice(&bytes).ok()?;
-        let noted = self.spec.started.as_ref().and_then(|name| file.get(name));
-        let noted = noted.map(|start| start.as_str().map_or_else(|| start.to_string(), str::to_owned));
-        let is_stale = noted.and_then(|noted| os::is_same_start(&noted, self.process.start)) == Some(false);
-        Some((!is_stale).then_some(file))
+        self.value.as_ref()
     }
+}
 
-    pub fn testimony(&self, file: &Value) -> Option<Testimony> {
-        let field = |name: &Option<String>| file.get(name.as_ref()?);
-        let verdict = *self.spec.states.get(&user_file::plain_key(file.get(&self.spec.state)?.as_str()?))?;
-        let at = field(&self.spec.time).and_then(Value::as_u64).unwrap_or(u64::MAX).min(clock::now());
-        let detail = field(&self.spec.detail).and_then(Value::as_str).map(|detail| text::one_line(detail, 300));
-        Some(Testimony { verdict, at, detail })
-    }
+pub fn path(spec: &StatusFile, home: &Path, pid: u32) -> PathBuf {
+    home.join(spec.path.replace("{pid}", &pid.to_string()))
+}
+
+/// False for a file that a killed process left under the same pid.
+pub fn is_of(spec: &StatusFile, file: &Value, process: ProcessId) -> bool {
+    let noted = spec.started.as_ref().and_then(|name| file.get(name));
+    let noted = noted.map(|start| start.as_str().map_or_else(|| start.to_string(), str::to_owned));
+    noted.and_then(|noted| os::is_same_start(&noted, process.start)) != Some(false)
+}
+
+pub fn testimony(spec: &StatusFile, file: &Value) -> Option<Testimony> {
+    let field = |name: &Option<String>| file.get(name.as_ref()?);
+    let verdict = *spec.states.get(&user_file::plain_key(file.get(&spec.state)?.as_str()?))?;
+    let at = field(&spec.time).and_then(Value::as_u64).unwrap_or(u64::MAX).min(clock::now());
+    let detail = field(&spec.detail).and_then(Value::as_str).map(|detail| text::one_line(detail, 300));
+    Some(Testimony { verdict, at, detail })
 }

@@ -3,11 +3,12 @@
 use zentry_wire::Millis;
 use zentry_wire::status::Certainty;
 
+use super::screen::Screen;
 use super::{Binding, Claim, Lead, Method};
 use crate::text;
 
 /// How far apart a pane and a transcript may show the start of one turn.
-const TOGETHER: Millis = 1500;
+pub const TOGETHER: Millis = 1500;
 /// By now every pane and transcript that took part in an event has shown it.
 const ALL_IN: Millis = 2500;
 /// Older evidence is not used: a rival that made it ambiguous may have gone since.
@@ -26,7 +27,20 @@ pub struct Clues<'a> {
     pub stirred: &'a [Millis],
     pub topic: Option<&'a str>,
     pub topic_since: Millis,
-    pub screen: &'a str,
+    pub text: &'a str,
+    pub screen: &'a Screen,
+    pub own_exchange: Visibility,
+}
+
+/// Whether the latest exchange of a pane's own conversation is on its screen.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Visibility {
+    /// It has not been seen there, perhaps because the agent draws it otherwise.
+    #[default]
+    Unseen,
+    Shown,
+    /// It was there, and has gone.
+    Gone,
 }
 
 impl Clues<'_> {
@@ -35,20 +49,33 @@ impl Clues<'_> {
     }
 
     /// As a line of its own, after whatever the agent draws in front of a prompt.
-    fn shows_prompt(&self, lead: &Lead) -> bool {
+    fn shows_prompt(&self, prompt: Option<&str>) -> bool {
         const ENOUGH: usize = 16;
-        let words = |line: &str| text::squash(line.trim_matches(|c: char| !c.is_alphanumeric()));
-        let Some(prompt) = lead.first_prompt.as_deref().map(words).filter(|prompt| !prompt.is_empty()) else {
-            return false;
-        };
-        self.screen.lines().map(words).any(|line| line == prompt || line.len() >= ENOUGH && prompt.starts_with(&line))
+        let words = |line: &str| text::squash(&text::composed(line.trim_matches(|c: char| !c.is_alphanumeric())));
+        let Some(prompt) = prompt.map(words).filter(|prompt| !prompt.is_empty()) else { return false };
+        self.text.lines().map(words).any(|line| line == prompt || line.len() >= ENOUGH && prompt.starts_with(&line))
+    }
+
+    fn shows_latest_prompt(&self, lead: &Lead) -> bool {
+        self.shows_prompt(lead.exchange.prompt.as_deref().or(lead.first_prompt.as_deref()))
     }
 
     fn shares_turn(&self, lead: &Lead) -> bool {
         let Some(at) = lead.turn_started.filter(|at| *at >= self.started) else { return false };
         // A quick turn can fall between two looks at the screen.
-        self.turn_began.is_some_and(|began| began.abs_diff(at) <= TOGETHER)
-            || lead.created >= Some(self.started) && self.stirred_near(at) && self.shows_prompt(lead)
+        let is_shown = || {
+            lead.created >= Some(self.started) && self.shows_prompt(lead.first_prompt.as_deref())
+                || lead.exchange.is_answered() && self.shows(lead)
+        };
+        self.turn_began.is_some_and(|began| began.abs_diff(at) <= TOGETHER) || self.stirred_near(at) && is_shown()
+    }
+
+    fn shows(&self, lead: &Lead) -> bool {
+        self.screen.shows(&lead.exchange) == Some(true)
+    }
+
+    fn is_own(&self, lead: &Lead) -> bool {
+        self.binding.candidate_id() == Some(&lead.id)
     }
 
     fn start_window(&self) -> Option<Millis> {
@@ -81,6 +108,7 @@ type Pair<'a> = (usize, &'a Lead);
 
 pub fn infer(now: Millis, panes: &mut [Clues<'_>]) {
     by_turn(now, panes);
+    by_screen(now, panes);
     by_start_time(now, panes);
     by_title(now, panes);
     doubt_on_new_conversations(now, panes);
@@ -103,11 +131,13 @@ fn by_start_time(now: Millis, panes: &mut [Clues<'_>]) {
 
 fn by_title(now: Millis, panes: &mut [Clues<'_>]) {
     let fits = pairs(panes, |pane, lead| {
-        pane.binding.claim().is_none() && pane.uses(|method| matches!(method, Method::Title)) && pane.shares_title(lead)
+        let is_open = pane.binding.claim().is_none() && pane.uses(|method| matches!(method, Method::Title));
+        // An older conversation may have the same title.
+        is_open && pane.shares_title(lead) && pane.screen.shows(&lead.exchange) != Some(false)
     });
     for (pane, lead) in unique(&fits) {
         let is_ripe = (ALL_IN..FRESH).contains(&now.saturating_sub(panes[pane].topic_since));
-        if is_ripe && !panes[pane].binding.has_left(&lead.id, 0) {
+        if is_ripe && !panes[pane].is_own(lead) && !panes[pane].binding.has_left(&lead.id, 0) {
             bind(&mut panes[pane], lead, now, "the only recent conversation with its window title");
         }
     }
@@ -118,14 +148,19 @@ fn by_turn(now: Millis, panes: &mut [Clues<'_>]) {
         pairs(panes, |pane, lead| pane.uses(|method| matches!(method, Method::Turn)) && pane.shares_turn(lead));
     let is_open =
         |lead: &Lead, at: Millis| now < at + FRESH && !panes.iter().any(|pane| pane.binding.has_left(&lead.id, at));
-    fits.retain(|(_, lead)| lead.turn_started.is_some_and(|at| is_open(lead, at)));
+    fits.retain(|(pane, lead)| {
+        lead.turn_started.is_some_and(|at| is_open(lead, at) && panes[*pane].screen.reset_at < Some(at))
+    });
     // A pane whose own conversation took that turn is explained.
     let own = |(pane, lead): &Pair<'_>| panes[*pane].binding.id() == Some(&lead.id);
     let explained: Vec<usize> = fits.iter().filter(|pair| own(pair)).map(|(pane, _)| *pane).collect();
     fits.retain(|(pane, _)| !explained.contains(pane));
+    // So is one whose conversation is known to be later than that turn.
+    fits.retain(|(pane, lead)| panes[*pane].binding.candidate().map(|claim| claim.at) <= lead.turn_started);
     // The old binding goes at once, though the new one must wait for all the evidence.
-    for (pane, _) in &fits {
-        if let Some(at) = panes[*pane].binding.claim().map(|claim| claim.at) {
+    for (pane, lead) in &fits {
+        let stale = panes[*pane].binding.candidate().filter(|claim| claim.id != lead.id);
+        if let Some(at) = stale.map(|claim| claim.at) {
             panes[*pane].binding.leave(at, "it began a turn that its conversation does not have");
         }
     }
@@ -133,7 +168,8 @@ fn by_turn(now: Millis, panes: &mut [Clues<'_>]) {
         return;
     }
     // Turns that start together are told apart by the prompts on screen.
-    let shown: Vec<Pair<'_>> = fits.iter().copied().filter(|(pane, lead)| panes[*pane].shows_prompt(lead)).collect();
+    let shown: Vec<Pair<'_>> =
+        fits.iter().copied().filter(|(pane, lead)| panes[*pane].shows_latest_prompt(lead)).collect();
     let stands = |pair: &Pair<'_>| {
         shown.contains(pair) || !shown.iter().any(|(pane, lead)| *pane == pair.0 || lead.id == pair.1.id)
     };
@@ -149,21 +185,52 @@ fn by_turn(now: Millis, panes: &mut [Clues<'_>]) {
     }
 }
 
+/// An agent that resumes a conversation draws its latest exchange, and may leave no other trace.
+fn by_screen(now: Millis, panes: &mut [Clues<'_>]) {
+    let loaded = pairs(panes, |pane, lead| !pane.is_own(lead) && pane.screen.has_loaded(now, &lead.exchange));
+    let sure: Vec<Pair<'_>> = unique(&loaded).collect();
+    let unheld = pairs(panes, |pane, lead| !pane.is_own(lead) && pane.shows(lead));
+    for (index, pane) in panes.iter_mut().enumerate().filter(|(_, pane)| !pane.binding.is_standing()) {
+        let is_older = |opened: &Millis| pane.binding.candidate().is_none_or(|claim| claim.at < *opened);
+        let picked = pane.screen.picked(now).filter(is_older);
+        let chosen = sure.iter().find(|(other, _)| *other == index && picked.is_some());
+        let shows_another = pane.leads.iter().any(|lead| !pane.is_own(lead) && pane.shows(lead));
+        match (pane.own_exchange, chosen) {
+            (Visibility::Shown, _) => {
+                // A fork ends as its parent does.
+                let own = pane.leads.iter().find(|lead| pane.is_own(lead)).map(|lead| &lead.exchange);
+                let is_twin = |(other, lead): &Pair<'_>| *other == index && own.is_none_or(|own| *own == lead.exchange);
+                if picked.is_some() && unheld.iter().any(is_twin) {
+                    pane.binding.leave(now, "two conversations fit what its picker opened");
+                }
+            }
+            (_, Some((_, lead))) => bind(pane, lead, now, "its picker opened that conversation's latest exchange"),
+            (Visibility::Gone, None) if shows_another => {
+                pane.binding.suspend(now, "its screen shows another conversation");
+            }
+            _ => {}
+        }
+    }
+}
+
 /// A command such as `/clear` may show only as a conversation that nobody is known to hold.
 fn doubt_on_new_conversations(now: Millis, panes: &mut [Clues<'_>]) {
     let appeared = |pane: &Clues<'_>, lead: &Lead| {
-        let since_bound =
-            |created: &Millis| pane.binding.claim().is_some_and(|claim| claim.id != lead.id && claim.at < *created);
-        lead.created.filter(since_bound).is_some_and(|created| created + ALL_IN <= now && pane.stirred_near(created))
+        let since_bound = |created: &Millis| pane.binding.candidate().is_some_and(|claim| claim.at < *created);
+        // Only a fork still shows what its parent did.
+        let could_be_shown = pane.own_exchange != Visibility::Shown || pane.shows(lead);
+        !pane.is_own(lead) && could_be_shown && lead.created.filter(since_bound).is_some_and(|at| pane.stirred_near(at))
     };
     for (pane, lead) in pairs(panes, appeared) {
         let anothers = panes
             .iter()
             .any(|other| other.binding.claim().is_none() && (other.shares_start(lead) || other.shares_turn(lead)));
-        if !anothers {
-            panes[pane]
-                .binding
-                .leave(lead.created.unwrap_or(now), "a new conversation began in its folder as its screen changed");
+        let (created, pane) = (lead.created.unwrap_or(now), &mut panes[pane]);
+        let why = "a new conversation began in its folder as its screen changed";
+        if !anothers && created + ALL_IN <= now {
+            pane.binding.leave(created, why);
+        } else if pane.own_exchange == Visibility::Gone {
+            pane.binding.suspend(now, why);
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use zentry_wire::Millis;
 
-use crate::manifest::Pattern;
+use crate::manifest::{Manifest, Pattern};
 
 /// A `[[binding]]`. Paths are within the manifest's `[home]`.
 #[derive(Debug, Clone, Deserialize)]
@@ -11,6 +11,8 @@ use crate::manifest::Pattern;
 pub enum Method {
     /// A field of the manifest's `[status_file]`.
     StatusFile { field: String },
+    /// That field in the status file of the background job that the process shows.
+    BackgroundJob(Box<JobFiles>),
     /// A JSON list, in which the last entry with the process's pid names it.
     PidList { path: String, pid: String, field: String },
     /// The last match in a log that the process holds open.
@@ -20,7 +22,8 @@ pub enum Method {
     /// The command line of a process that has just started.
     Argument { regex: Pattern, unless: Option<Pattern> },
     /// A query for `(id, time)` rows, given `:pid` and `:since`. It counts when there is just one.
-    LogDatabase { path: String, query: String },
+    /// The variable `env` moves the database out of the home.
+    LogDatabase { path: String, query: String, env: Option<String> },
     /// Asks the agent's daemon which thread talks to the process's port.
     AppServer { socket: String, server: String, locks: String },
     /// A turn starts in one pane and one transcript together.
@@ -29,8 +32,34 @@ pub enum Method {
     Title,
     /// The conversation was created this soon after the process.
     StartTime { within_ms: Millis },
-    /// Text that the agent prints as it leaves a conversation.
+    /// Text that the agent prints as it leaves a conversation. Its group, if any, names the next.
     Reset { regex: Pattern },
+    /// Text that shows while the user chooses a conversation, which may be the same one.
+    Picker { regex: Pattern },
+}
+
+/// Where an agent tells of the conversations that it runs in background processes. See `docs/conversations.md`.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct JobFiles {
+    pub pid: String,
+    pub id: String,
+    pub changed: String,
+    pub unwatched: String,
+    pub moved_to: String,
+    pub viewers: String,
+    pub attached: String,
+    pub record: String,
+    pub resumes: String,
+}
+
+impl JobFiles {
+    pub fn of(manifest: &Manifest) -> Option<&Self> {
+        manifest.binding.iter().rev().find_map(|method| match method {
+            Method::BackgroundJob(files) => Some(&**files),
+            _ => None,
+        })
+    }
 }
 
 impl Method {
@@ -38,7 +67,7 @@ impl Method {
         match self {
             Self::ProcessLog { file, regex } => vec![file, regex],
             Self::Argument { regex, unless } => [regex].into_iter().chain(unless).collect(),
-            Self::OpenFile { file: regex } | Self::Reset { regex } => vec![regex],
+            Self::OpenFile { file: regex } | Self::Reset { regex } | Self::Picker { regex } => vec![regex],
             _ => Vec::new(),
         }
     }

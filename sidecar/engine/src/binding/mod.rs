@@ -1,11 +1,14 @@
 //! Which conversation an agent's pane holds. With two that fit, it holds none that we know of.
 
+mod exchange;
 pub(crate) mod infer;
 mod method;
+pub(crate) mod screen;
 #[cfg(test)]
 mod tests;
 
-pub use method::Method;
+pub use exchange::Exchange;
+pub use method::{JobFiles, Method};
 use serde::{Deserialize, Serialize};
 use zentry_wire::Millis;
 use zentry_wire::status::Certainty;
@@ -34,6 +37,7 @@ pub struct Lead {
     pub first_prompt: Option<String>,
     pub created: Option<Millis>,
     pub turn_started: Option<Millis>,
+    pub exchange: Exchange,
 }
 
 /// An id ends up in paths and in resume commands, so it must not climb folders or look like a flag.
@@ -48,6 +52,8 @@ pub struct Binding {
     standing: Option<Claim>,
     /// From the latest event, which a later one may outdate.
     latest: Option<Claim>,
+    /// Since when the evidence has been against the claim. It is withheld until the evidence is for it again.
+    suspended: Option<Millis>,
     /// The conversations that the pane has left, and when.
     left: Vec<(String, Millis)>,
     /// Another pane started the same agent in the same folder at the same time.
@@ -58,7 +64,28 @@ pub struct Binding {
 
 impl Binding {
     pub fn claim(&self) -> Option<&Claim> {
+        self.candidate().filter(|_| self.suspended.is_none())
+    }
+
+    /// The claim, even while it is suspended.
+    pub fn candidate(&self) -> Option<&Claim> {
         self.standing.as_ref().or(self.latest.as_ref())
+    }
+
+    pub fn candidate_id(&self) -> Option<&str> {
+        self.candidate().map(|claim| claim.id.as_str())
+    }
+
+    pub fn suspend(&mut self, now: Millis, why: &str) {
+        if self.claim().is_some() {
+            (self.suspended, self.doubt) = (Some(now), Some(why.into()));
+        }
+    }
+
+    pub fn reinstate(&mut self) {
+        if self.suspended.take().is_some() {
+            self.doubt = None;
+        }
     }
 
     pub fn id(&self) -> Option<&str> {
@@ -71,7 +98,7 @@ impl Binding {
 
     /// It has never had a conversation.
     fn is_fresh(&self) -> bool {
-        self.claim().is_none() && self.left.is_empty()
+        self.candidate().is_none() && self.left.is_empty()
     }
 
     fn has_left(&self, id: &str, since: Millis) -> bool {
@@ -80,6 +107,9 @@ impl Binding {
 
     pub fn stand(&mut self, now: Millis, claim: Option<Claim>) {
         let claim = claim.filter(|claim| is_plain_id(&claim.id));
+        if claim.is_some() || self.standing.is_some() {
+            self.reinstate();
+        }
         if let Some(old) = std::mem::replace(&mut self.standing, claim).filter(|_| self.standing.is_none()) {
             self.latest.take_if(|latest| latest.id == old.id);
             self.note_leaving(old.id, now);
@@ -90,6 +120,10 @@ impl Binding {
         let outdated = |(id, at): &(String, Millis)| *at >= claim.at + if *id == claim.id { 0 } else { NOTICED_LATE };
         if !is_plain_id(&claim.id) || self.left.iter().any(outdated) {
             return;
+        }
+        let replaces = self.latest.as_ref().is_none_or(|latest| latest.id != claim.id && latest.at <= claim.at);
+        if self.standing.is_none() && (replaces || self.suspended.is_some_and(|since| since < claim.at)) {
+            self.reinstate();
         }
         match &mut self.latest {
             Some(latest) if latest.id == claim.id && latest.certainty >= claim.certainty => {
@@ -107,7 +141,16 @@ impl Binding {
         }
         let id = self.latest.take().map(|claim| claim.id).unwrap_or_default();
         self.note_leaving(id, at);
+        self.suspended.take_if(|_| self.standing.is_none());
         self.doubt = Some(why.into());
+    }
+
+    /// The screen says that the agent has left its conversation, which a hook may have said just before.
+    pub fn reset(&mut self, now: Millis) {
+        let is_next = |claim: &Claim| claim.certainty == Certainty::Exact && now < claim.at + NOTICED_LATE;
+        if !self.latest.as_ref().is_some_and(is_next) {
+            self.leave(now, "it has said that it left its conversation");
+        }
     }
 
     fn note_leaving(&mut self, id: String, at: Millis) {
@@ -124,7 +167,7 @@ impl Binding {
     pub fn memory(&self) -> Option<Claim> {
         self.latest
             .clone()
-            .filter(|_| self.standing.is_none())
+            .filter(|_| self.standing.is_none() && self.suspended.is_none())
             .map(|claim| Claim { certainty: Certainty::Inferred, ..claim })
     }
 }

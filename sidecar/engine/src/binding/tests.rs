@@ -1,5 +1,7 @@
 //! Bindings and hook events, through the whole engine, with an agent made up for the purpose.
 
+mod switches;
+
 use zentry_wire::status::Certainty;
 use zentry_wire::{Entry, Millis, State};
 
@@ -18,7 +20,13 @@ agent = "bot"
 settle_ms = 300
 identity = { distinct = "bot" }
 topic = { title = '^bot: (.+)' }
-binding = [{ method = "turn" }, { method = "title" }, { method = "start-time", within_ms = 3000 }]
+binding = [
+  { method = "turn" },
+  { method = "title" },
+  { method = "start-time", within_ms = 3000 },
+  { method = "picker", regex = '^Choose a chat' },
+  { method = "reset", regex = '^Switched(?: to (\w+))?\nready' },
+]
 rule = [{ state = "working", any = "busy" }, { state = "idle", any = "ready" }]
 "#;
 const START: Millis = 100_000;

@@ -33,12 +33,12 @@ impl Styled {
         for mut rest in dump.lines() {
             let mut cells = Vec::new();
             while let Some((plain, escape)) = rest.split_once("\x1b[") {
-                cells.extend(plain.chars().map(|c| (c, pen)));
+                cells.extend(text::composed(plain).chars().map(|c| (c, pen)));
                 let parameters;
                 (parameters, rest) = escape.split_once(|c: char| c.is_ascii_alphabetic()).unwrap_or_default();
                 pen.apply(parameters);
             }
-            cells.extend(rest.chars().map(|c| (c, pen)));
+            cells.extend(text::composed(rest).chars().map(|c| (c, pen)));
             styled.push_line(&cells);
         }
         styled.text.truncate(styled.text.trim_end().len());

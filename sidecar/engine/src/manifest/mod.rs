@@ -57,7 +57,7 @@ impl Manifest {
 
     pub fn topic(&self, title: &str) -> Option<String> {
         let topic = text::one_line(&self.topic.title.iter().find_map(|pattern| pattern.extract(title))?, 120);
-        let placeholder = self.topic.ignore.iter().any(|ignored| ignored.eq_ignore_ascii_case(&topic));
+        let placeholder = self.topic.ignore.iter().any(|ignored| text::composed(ignored).eq_ignore_ascii_case(&topic));
         (!topic.is_empty() && !placeholder).then_some(topic)
     }
 }

@@ -173,7 +173,7 @@ impl Pane {
         let agent = self
             .agent
             .iter()
-            .flat_map(|agent| [agent.tracker.deadline(), agent.vanishes_at(), agent.talk.active_until]);
+            .flat_map(|agent| [agent.tracker.deadline(), agent.vanishes_at(), agent.talk.deadline(&agent.tracker)]);
         agent.chain([silent.filter(|_| self.agent.is_none()), self.marks.snoozed_until]).flatten().min()
     }
 }

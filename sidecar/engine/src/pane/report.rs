@@ -82,6 +82,7 @@ impl Pane {
             started: agent.started,
             cwd: agent.cwd.clone(),
             conversation: agent.talk.binding.id().map(str::to_owned),
+            transcript: agent.talk.binding.candidate_id().map(str::to_owned),
             active: agent.talk.active_until.is_some(),
             wants_leads: agent.talk.wants_leads(&agent.tracker.manifest),
         })

@@ -3,7 +3,7 @@
 use memchr::memmem::Finder;
 
 use super::formats::Fold;
-use super::{Digest, Format, Lines, Record, Skipped};
+use super::{Answers, Digest, Format, Lines, Record, Skipped};
 
 /// How much of a transcript is wanted. The lesser depths parse only the lines that can matter to them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,7 +23,14 @@ pub struct Reader {
 impl Reader {
     pub fn new(format: &Format, depth: Depth) -> Self {
         let marks = format.token_marks.iter().map(Finder::new).collect();
-        Self { digest: Digest::default(), lines: Lines::default(), fold: (format.fold)(), depth, marks }
+        let answers = if depth == Depth::Everything { Answers::to(None) } else { Answers::default() };
+        Self {
+            digest: Digest { answers, ..Digest::default() },
+            lines: Lines::default(),
+            fold: (format.fold)(),
+            depth,
+            marks,
+        }
     }
 
     /// A last line without its end is held back.

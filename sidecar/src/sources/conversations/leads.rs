@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use zentry_engine::binding::Lead;
+use zentry_engine::binding::{Exchange, Lead};
 use zentry_engine::fact::Subject;
 use zentry_wire::Millis;
 
@@ -42,7 +42,16 @@ impl Leads {
         let lead = |found: Conversation| {
             let read = self.tails.entry(found.id.clone()).or_insert_with(|| store.tail(&found)).poll();
             let Conversation { id, cwd, title, first_prompt, created, .. } = found;
-            Lead { id, cwd, title, first_prompt, created, turn_started: read.ok().and_then(|read| read.turn_started) }
+            let read = read.unwrap_or_default();
+            Lead {
+                id,
+                cwd,
+                title,
+                first_prompt,
+                created,
+                turn_started: read.turn_started,
+                exchange: Exchange::of(&read),
+            }
         };
         Some(recent.into_iter().map(lead).collect())
     }

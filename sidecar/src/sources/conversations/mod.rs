@@ -6,16 +6,18 @@ mod log_database;
 mod names;
 mod reading;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
 use zentry_engine::fact::{Fact, Interest, Subject, Trace};
+use zentry_engine::manifest::Manifest;
 
 use super::changes::Changes;
+use super::homes::{self, Reader};
 use super::processes;
-use crate::stores::{self, Store};
+use crate::stores::Store;
 use leads::Leads;
 use names::Names;
 use reading::Reading;
@@ -39,7 +41,6 @@ impl Pace {
 
 struct Followed {
     subject: Subject,
-    home: Option<PathBuf>,
     store: Option<Store>,
     names: Names,
     reading: Reading,
@@ -50,19 +51,26 @@ impl Followed {
         // The agent's own environment, which may differ from the sidecar's.
         let environment = processes::environment(subject.worker.pid);
         let variable = |name: &str| environment.get(name).map(Into::into);
-        let (home, store) = (stores::home(&subject.manifest, variable), Store::of(&subject.manifest, variable));
-        Self { names: Names::new(&subject, &environment), subject, home, store, reading: Reading::default() }
+        let store = Store::of(&subject.manifest, variable);
+        Self { names: Names::new(&subject, &environment), subject, store, reading: Reading::default() }
     }
 }
 
-#[derive(Default)]
 struct Conversations {
+    home: Option<PathBuf>,
     followed: Vec<Followed>,
-    /// For each agent and home.
-    leads: HashMap<(String, PathBuf), Leads>,
+    leads: Leads,
 }
 
-impl Conversations {
+impl Reader for Conversations {
+    fn reads(_: &Manifest) -> bool {
+        true
+    }
+
+    fn new(home: Option<PathBuf>) -> Self {
+        Self { home, followed: Vec::new(), leads: Leads::default() }
+    }
+
     fn poll(&mut self, subjects: Vec<Subject>) -> Vec<Fact> {
         let mut old = std::mem::take(&mut self.followed);
         for subject in subjects {
@@ -72,57 +80,43 @@ impl Conversations {
             });
         }
         let mut facts = Vec::new();
-        for Followed { subject, home, store, names, reading } in &mut self.followed {
+        for Followed { subject, store, names, reading } in &mut self.followed {
             let read = store.as_ref().and_then(|store| reading.poll(subject, store));
-            facts
-                .extend(names.poll(subject, home.as_deref()).into_iter().chain(read).map(|trace| subject.tells(trace)));
+            let named = names.poll(subject, self.home.as_deref());
+            facts.extend(named.into_iter().chain(read).map(|trace| subject.tells(trace)));
         }
         self.search(&mut facts);
         facts
     }
 
-    /// Panes that share a store and a folder get the same leads at the same moment, since they compete for them.
-    fn search(&mut self, facts: &mut Vec<Fact>) {
-        let mut sharing: HashMap<(String, PathBuf), Vec<&Followed>> = HashMap::new();
-        for known in &self.followed {
-            if let Some(home) = known.home.clone() {
-                sharing.entry((known.subject.manifest.agent.clone(), home)).or_default().push(known);
-            }
-        }
-        sharing.retain(|_, panes| panes.iter().any(|known| known.subject.wants_leads));
-        self.leads.retain(|key, leads| sharing.contains_key(key) || !leads.is_stale());
-        for (key, panes) in sharing {
-            let Some(store) = &panes[0].store else { continue };
-            let subjects: Vec<&Subject> = panes.iter().map(|known| &known.subject).collect();
-            let Some(found) = self.leads.entry(key).or_default().poll(store, &subjects) else { continue };
-            for subject in subjects {
-                let here = found.iter().filter(|lead| lead.cwd.is_some() && lead.cwd == subject.cwd).cloned();
-                facts.push(subject.tells(Trace::Leads(here.collect())));
-            }
-        }
-    }
-
     fn folders(&self) -> BTreeSet<PathBuf> {
         self.followed.iter().filter_map(|known| known.reading.folder()).collect()
     }
+
+    fn interval(&self, _: &Changes) -> Duration {
+        if self.followed.iter().any(|known| known.subject.active) { WHILE_ACTIVE } else { WHILE_QUIET }
+    }
 }
 
-pub async fn run(mut interest: watch::Receiver<Interest>, tell: impl Fn(Vec<Fact>)) {
-    let (mut changes, mut conversations) = (Changes::new(), Conversations::default());
-    loop {
-        let subjects = interest.borrow_and_update().subjects.clone();
-        let interval = if subjects.iter().any(|subject| subject.active) { WHILE_ACTIVE } else { WHILE_QUIET };
-        // A long transcript takes a while to read the first time.
-        let polling = tokio::task::spawn_blocking(move || (conversations.poll(subjects), conversations));
-        let Ok((facts, polled)) = polling.await else { return };
-        conversations = polled;
-        if !facts.is_empty() {
-            tell(facts);
+impl Conversations {
+    /// Panes that share a store and a folder get the same leads at the same moment, since they compete for them.
+    fn search(&mut self, facts: &mut Vec<Fact>) -> Option<()> {
+        let Some(asker) = self.followed.iter().find(|known| known.subject.wants_leads) else {
+            if self.leads.is_stale() {
+                self.leads = Leads::default();
+            }
+            return None;
+        };
+        let subjects: Vec<&Subject> = self.followed.iter().map(|known| &known.subject).collect();
+        let found = self.leads.poll(asker.store.as_ref()?, &subjects)?;
+        for subject in subjects {
+            let here = found.iter().filter(|lead| lead.cwd.is_some() && lead.cwd == subject.cwd).cloned();
+            facts.push(subject.tells(Trace::Leads(here.collect())));
         }
-        changes.watch(conversations.folders());
-        tokio::select! {
-            () = changes.wait(interval), if !conversations.followed.is_empty() => {}
-            changed = interest.changed() => if changed.is_err() { return },
-        }
+        Some(())
     }
+}
+
+pub async fn run(interest: watch::Receiver<Interest>, tell: impl Fn(Vec<Fact>) + Send + Sync + 'static) {
+    homes::run::<Conversations>(interest, tell).await;
 }

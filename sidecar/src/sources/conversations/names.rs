@@ -20,13 +20,19 @@ use crate::{clock, files, os};
 
 /// How a process was launched says nothing of an older one, which may have moved on since.
 const JUST_LAUNCHED: Millis = 15_000;
+/// How late an agent may write its log database.
+const LOGGED_WITHIN: Millis = 12_000;
 /// The most that is read of a log at one time.
 const LOG_CHUNK: u64 = 4 << 20;
 
 #[derive(Default)]
 pub struct Names {
     launched: Option<Claim>,
-    standing: Option<String>,
+    standing: Option<(String, Certainty)>,
+    /// The values of the variables that move a log database.
+    moved: HashMap<String, PathBuf>,
+    /// An agent's log may be written well after the screen has gone still.
+    asking_until: Millis,
     /// How far each log has been read, and the last id in it.
     logs: HashMap<PathBuf, (u64, Option<String>)>,
     pace: Pace,
@@ -55,7 +61,16 @@ impl Names {
             Some(exact(id, "its command line names it", subject.started))
         };
         let launched = || chosen().or_else(|| subject.manifest.binding.iter().find_map(in_argv));
-        Self { launched: (clock::now() < subject.started + JUST_LAUNCHED).then(launched).flatten(), ..Self::default() }
+        let moved = subject.manifest.binding.iter().filter_map(|method| {
+            let Method::LogDatabase { env: Some(name), .. } = method else { return None };
+            let folder = environment.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())?;
+            Some((name.clone(), Path::new(subject.cwd.as_deref().unwrap_or("/")).join(folder)))
+        });
+        Self {
+            launched: (clock::now() < subject.started + JUST_LAUNCHED).then(launched).flatten(),
+            moved: moved.collect(),
+            ..Self::default()
+        }
     }
 
     pub fn poll(&mut self, subject: &Subject, home: Option<&Path>) -> Vec<Trace> {
@@ -65,13 +80,20 @@ impl Names {
         }
         let methods = &subject.manifest.binding;
         let standing = methods.iter().find_map(|method| self.standing(method, subject, home));
-        if standing.as_ref().map(|claim| &claim.id) != self.standing.as_ref() {
-            self.standing = standing.as_ref().map(|claim| claim.id.clone());
+        let named = standing.as_ref().map(|claim| (claim.id.clone(), claim.certainty));
+        if named != self.standing {
+            self.standing = named;
             traces.push(Trace::Standing(standing));
         }
-        let worth_asking = self.standing.is_none() && (subject.conversation.is_none() || subject.wants_leads);
+        if subject.wants_leads {
+            self.asking_until = clock::now() + LOGGED_WITHIN;
+        }
+        let worth_asking =
+            self.standing.is_none() && (subject.conversation.is_none() || clock::now() < self.asking_until);
         if let Some(home) = home.filter(|_| worth_asking && self.slow_pace.is_due(Duration::from_millis(1500))) {
-            traces.extend(methods.iter().filter_map(|method| asked(method, subject, home)).map(Trace::Claim));
+            traces.extend(
+                methods.iter().filter_map(|method| asked(method, subject, home, &self.moved)).map(Trace::Claim),
+            );
         }
         traces
     }
@@ -88,8 +110,11 @@ impl Names {
                     .filter(|time| clock::millis(*time) >= subject.started)?;
                 let list: Vec<Value> =
                     serde_json::from_slice(&files::read_limited(&path, user_file::MAX_SIZE).ok()?).ok()?;
-                let id = list.iter().rfind(|entry| entry[pid_field] == pid)?[field].as_str()?;
-                Some(exact(id, "its list of live conversations names its pid", now))
+                let mut own = list.iter().filter(|entry| entry[pid_field] == pid);
+                let claim =
+                    exact(own.next_back()?[field].as_str()?, "its list of live conversations names its pid", now);
+                // With several open, it may have gone back to an earlier one.
+                Some(if own.next().is_some() { Claim { certainty: Certainty::Inferred, ..claim } } else { claim })
             }
             Method::ProcessLog { file, regex } => {
                 let log = os::open_files(pid).into_iter().find(|path| file.is_match(&path.to_string_lossy()))?;
@@ -125,12 +150,13 @@ impl Names {
 }
 
 /// The methods that cost more than reading a small file.
-fn asked(method: &Method, subject: &Subject, home: &Path) -> Option<Claim> {
+fn asked(method: &Method, subject: &Subject, home: &Path, moved: &HashMap<String, PathBuf>) -> Option<Claim> {
     let (found, evidence) = match method {
-        Method::LogDatabase { path, query } => (
-            log_database::only_row(&home.join(path), query, subject),
-            "its log shows it loading a conversation as only that one loaded",
-        ),
+        Method::LogDatabase { path, query, env } => {
+            let folder = env.as_ref().and_then(|name| moved.get(name)).map_or(home, PathBuf::as_path);
+            let row = log_database::only_row(&folder.join(path), query, subject);
+            (row, "its log shows it loading a conversation as only that one loaded")
+        }
         Method::AppServer { socket, server, locks } => (
             app_server::thread_of(subject.worker.pid, &home.join(socket), server, &home.join(locks)),
             "its daemon says that this thread talks to its port",

@@ -25,8 +25,8 @@ impl Reading {
 
     /// What it says, if that has changed.
     pub fn poll(&mut self, subject: &Subject, store: &Store) -> Option<Trace> {
-        if self.id != subject.conversation {
-            *self = Self { id: subject.conversation.clone(), ..Self::default() };
+        if self.id != subject.transcript {
+            *self = Self { id: subject.transcript.clone(), ..Self::default() };
         }
         let id = self.id.clone()?;
         let read = match &mut self.tail {

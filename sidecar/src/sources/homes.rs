@@ -1,0 +1,97 @@
+//! Gives each agent's home a task of its own, so that one on a hung mount stalls no other.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::task::spawn_blocking;
+use zentry_engine::fact::{Fact, Interest, Subject};
+use zentry_engine::manifest::Manifest;
+
+use super::changes::Changes;
+use super::processes;
+use crate::stores;
+
+/// Reads the files of one agent in one home. Its methods may block.
+pub trait Reader: Send + Sized + 'static {
+    fn reads(manifest: &Manifest) -> bool;
+    /// `home` is `None` for an agent whose manifest names none.
+    fn new(home: Option<PathBuf>) -> Self;
+    fn poll(&mut self, subjects: Vec<Subject>) -> Vec<Fact>;
+    /// A change in one of these brings the next poll forward.
+    fn folders(&self) -> BTreeSet<PathBuf>;
+    fn interval(&self, changes: &Changes) -> Duration;
+}
+
+/// An agent's name, and its home.
+type Key = (String, Option<PathBuf>);
+type Tell = Arc<dyn Fn(Vec<Fact>) + Send + Sync>;
+
+pub async fn run<R: Reader>(mut interest: watch::Receiver<Interest>, tell: impl Fn(Vec<Fact>) + Send + Sync + 'static) {
+    let tell: Tell = Arc::new(tell);
+    let mut placed: Vec<(Subject, Key)> = Vec::new();
+    let mut readers: HashMap<Key, watch::Sender<Vec<Subject>>> = HashMap::new();
+    loop {
+        let subjects = interest.borrow_and_update().subjects.clone();
+        let before = std::mem::take(&mut placed);
+        for subject in subjects.into_iter().filter(|subject| R::reads(&subject.manifest)) {
+            let key = match before.iter().find(|(known, _)| known.is_same_run(&subject)) {
+                Some((_, key)) => key.clone(),
+                None => (subject.manifest.agent.clone(), home_of(subject.clone()).await),
+            };
+            placed.push((subject, key));
+        }
+        let mut groups: HashMap<&Key, Vec<Subject>> = HashMap::new();
+        placed.iter().for_each(|(subject, key)| groups.entry(key).or_default().push(subject.clone()));
+        readers.retain(|key, _| groups.contains_key(key));
+        for (key, group) in groups {
+            match readers.get(key) {
+                Some(reader) if *reader.borrow() == group => {}
+                Some(reader) => drop(reader.send_replace(group)),
+                None => {
+                    let (sender, subjects) = watch::channel(group);
+                    tokio::spawn(read(R::new(key.1.clone()), subjects, tell.clone()));
+                    readers.insert(key.clone(), sender);
+                }
+            }
+        }
+        if interest.changed().await.is_err() {
+            return;
+        }
+    }
+}
+
+/// By the agent's own environment, which may differ from the sidecar's.
+async fn home_of(subject: Subject) -> Option<PathBuf> {
+    let find = move || {
+        let environment = processes::environment(subject.worker.pid);
+        stores::home(&subject.manifest, |name| environment.get(name).map(Into::into))
+    };
+    spawn_blocking(find).await.ok()?
+}
+
+/// Until the home has no agents left.
+async fn read<R: Reader>(mut reader: R, mut subjects: watch::Receiver<Vec<Subject>>, tell: Tell) {
+    let mut changes = Changes::new();
+    loop {
+        let group = subjects.borrow_and_update().clone();
+        let polling = spawn_blocking(move || {
+            let facts = reader.poll(group);
+            changes.watch(reader.folders());
+            (facts, reader, changes)
+        });
+        let Ok(polled) = polling.await else { return };
+        let facts;
+        (facts, reader, changes) = polled;
+        if !facts.is_empty() {
+            tell(facts);
+        }
+        let interval = reader.interval(&changes);
+        tokio::select! {
+            () = changes.wait(interval) => {}
+            changed = subjects.changed() => if changed.is_err() { return },
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Claude Code's status files as its agents view leaves them. Live processes stand for its own.
+
+use std::process::{Child, Command};
+
+use serde_json::json;
+use tempfile::TempDir;
+use zentry_engine::fact::{PaneKey, ProcessId};
+use zentry_engine::manifest::{Catalog, Verdict};
+
+use super::*;
+
+struct Desk {
+    home: TempDir,
+    processes: Vec<Child>,
+    subjects: Vec<Subject>,
+    traces: Traces,
+}
+
+impl Drop for Desk {
+    fn drop(&mut self) {
+        for process in &mut self.processes {
+            process.kill().and_then(|()| process.wait()).ok();
+        }
+    }
+}
+
+impl Desk {
+    /// Processes 0 and 1 are in panes, and 2 and 3 run the jobs `a` and `b`.
+    fn new() -> Self {
+        let processes: Vec<Child> = (0..4).map(|_| Command::new("sleep").arg("600").spawn().unwrap()).collect();
+        let mut desk =
+            Self { home: TempDir::new().unwrap(), processes, subjects: Vec::new(), traces: Traces::new(None) };
+        desk.restart_sidecar();
+        desk.status(0, json!({"sessionId": "old-a", "status": "idle", "parkedJobId": "a"}));
+        desk.job("a", None);
+        desk.job("b", None);
+        desk
+    }
+
+    fn restart_sidecar(&mut self) {
+        let manifest = Catalog::built_in().get("claude").unwrap().clone();
+        let follow = |(pane, process): (u32, &Child)| {
+            let id = ProcessId { pid: process.id(), start: 0 };
+            Subject {
+                pane: PaneKey { server: 1, pane },
+                process: id,
+                worker: id,
+                manifest: manifest.clone(),
+                started: 0,
+                cwd: None,
+                conversation: None,
+                transcript: None,
+                active: false,
+                wants_leads: false,
+            }
+        };
+        self.subjects = (0..2).zip(&self.processes).map(follow).collect();
+        self.traces = Traces::new(Some(self.home.path().into()));
+    }
+
+    fn write(&self, path: &str, process: usize, mut file: Value) {
+        file["pid"] = self.processes[process].id().into();
+        let path = self.home.path().join(path);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        // Replaced whole, so that the change shows within one tick of the file system's clock.
+        std::fs::write(path.with_extension("new"), file.to_string()).unwrap();
+        std::fs::rename(path.with_extension("new"), path).unwrap();
+    }
+
+    fn status(&self, process: usize, file: Value) {
+        self.write(&format!("sessions/{}.json", self.processes[process].id()), process, file);
+    }
+
+    fn job(&self, id: &str, watched_at: Option<u64>) {
+        let mut file =
+            json!({"sessionId": format!("live-{id}"), "status": "busy", "jobId": id, "updatedAt": watched_at});
+        if watched_at.is_none() {
+            file["unwatched"] = true.into();
+        }
+        self.status(if id == "a" { 2 } else { 3 }, file);
+    }
+
+    fn attach(&self, pane: usize, job: &str, at: u64) {
+        self.write(&format!("daemon/attach-journal/{pane}.json"), pane, json!({"startedAtEpochMs": at}));
+        self.job(job, Some(at + 30));
+    }
+
+    fn shown(&mut self) -> Vec<&str> {
+        self.traces.poll(self.subjects.clone());
+        self.traces.followed.iter().map(|known| known.told.conversation.as_ref().map_or("", |it| &it.0)).collect()
+    }
+}
+
+#[test]
+fn a_pane_that_moved_its_conversation_to_the_background_has_that_ones_id_and_state() {
+    let mut desk = Desk::new();
+    let is_working =
+        |fact: &Fact| matches!(fact, Fact::Testimony { testimony: Some(it), .. } if it.verdict == Verdict::Working);
+    assert!(desk.traces.poll(desk.subjects.clone()).iter().any(is_working));
+    assert_eq!(desk.shown(), ["live-a", ""]);
+    desk.attach(0, "a", 10_000);
+    assert_eq!(desk.shown(), ["live-a", ""]);
+}
+
+#[test]
+fn a_pane_that_opens_another_job_has_that_one_though_its_file_still_names_the_first() {
+    let mut desk = Desk::new();
+    desk.attach(0, "b", 10_000);
+    assert_eq!(desk.shown(), ["live-b", ""]);
+    desk.attach(1, "a", 20_000);
+    assert_eq!(desk.shown(), ["live-b", "live-a"]);
+    desk.job("a", Some(90_000));
+    desk.job("b", Some(90_000));
+    assert_eq!(desk.shown(), ["live-b", "live-a"], "later changes of state do not move them");
+    desk.restart_sidecar();
+    assert_eq!(desk.shown(), ["", ""], "nothing tells them apart now");
+}
+
+#[test]
+fn a_job_whose_process_has_gone_leaves_only_its_record() {
+    let mut desk = Desk::new();
+    desk.processes[2].kill().and_then(|()| desk.processes[2].wait()).unwrap();
+    assert_eq!(desk.shown(), ["", ""]);
+    desk.write("jobs/a/state.json", 2, json!({"sessionId": "first", "resumeSessionId": "after-clear"}));
+    assert_eq!(desk.shown(), ["after-clear", ""]);
+}

@@ -1,0 +1,91 @@
+//! Real agents that change their conversation from inside.
+
+use serde_json::Value;
+use zentry_test_support::real::calls;
+use zentry_test_support::revival::{Room, expect_recall, keys, say, screen};
+use zentry_test_support::{Sandbox, Signal, is_running, sandbox, signal, until};
+
+/// Ends the processes in which the sandbox's Claude Code runs background sessions, since they outlive Zellij.
+struct ClaudeDaemon<'a>(&'a Sandbox);
+
+impl Drop for ClaudeDaemon<'_> {
+    fn drop(&mut self) {
+        let roster: Value = serde_json::from_str(&self.0.read(".claude/daemon/roster.json")).unwrap_or_default();
+        let workers = roster["workers"].as_object().into_iter().flat_map(|workers| workers.values());
+        let pids = [&roster["supervisorPid"]].into_iter().chain(workers.flat_map(|it| [&it["replPid"], &it["pid"]]));
+        pids.filter_map(Value::as_u64).filter(|pid| is_running(*pid)).for_each(|pid| signal(pid, Signal::TERM));
+    }
+}
+
+#[track_caller]
+fn press_for(sandbox: &Sandbox, entry: &Value, pressed: &str, shown: &str) {
+    keys(sandbox, entry, pressed);
+    until(shown, || screen(sandbox, entry), |screen| screen.contains(shown));
+}
+
+#[track_caller]
+fn command(sandbox: &Sandbox, entry: &Value, words: &str) {
+    press_for(sandbox, entry, &format!("\x1b[200~{words}\x1b[201~"), words);
+    // Gemini takes an Enter that comes with a paste for part of it.
+    let press = || (keys(sandbox, entry, "\r"), screen(sandbox, entry)).1;
+    until("the command taken", press, |screen| screen.contains("Chat Sessions") || !screen.contains(words));
+}
+
+#[track_caller]
+fn expect_result(sandbox: &Sandbox, target: &str, answer: &str) {
+    until(answer, || sandbox.json(&["agent", "result", target]), |result| result["answer"] == answer);
+}
+
+fn served_session(sandbox: &Sandbox, words: &str) -> Value {
+    let served = until("the call", || calls(sandbox, |call| call["prompt"] == words), |calls| !calls.is_empty());
+    served[0]["session"].clone()
+}
+
+#[test]
+fn claude_is_followed_into_the_background_by_result_fork_history_and_restore() {
+    let mut sandbox = sandbox!();
+    let room = Room::open(&mut sandbox, 2);
+    let (sandbox, target) = (room.sandbox, "zentry:2.0");
+    let _daemon = ClaudeDaemon(sandbox);
+    let before = say(sandbox, &room.run(2, "claude"), "first");
+    press_for(sandbox, &before, "\x1b[D", "moved to the background");
+    press_for(sandbox, &before, "\r", "← for agents");
+    say(sandbox, &before, "think 1 second");
+    let live = served_session(sandbox, "think 1 second");
+    assert_ne!(live, before["conversation"]);
+    sandbox.expect(target, "conversation", live.clone());
+    expect_result(sandbox, target, "Echo: second");
+    let history = sandbox.json(&["history"]);
+    assert_eq!(history["conversations"].as_array().unwrap().iter().map(|it| &it["id"]).collect::<Vec<_>>(), [&live]);
+
+    let forked = sandbox.json(&["agent", "fork", target, "--yes", "--no-focus", "--name", "twin"]);
+    assert_eq!(forked["parent"], live);
+    expect_recall(sandbox, &room.ready("twin"), "first | think 1 second");
+
+    room.expect_saved(&sandbox.agents());
+    room.quit();
+    room.client.enter("zentry");
+    sandbox.expect(target, "conversation", live);
+    expect_recall(sandbox, &room.ready(target), "first | think 1 second");
+}
+
+#[test]
+fn gemini_is_followed_through_clear_and_resume_though_it_was_launched_on_an_id() {
+    const FIRST: &str = "0b5e1c52-7a41-4d0e-9c55-3f6a2d8e9b10";
+    let mut sandbox = sandbox!();
+    let room = Room::open(&mut sandbox, 2);
+    let (sandbox, target) = (room.sandbox, "zentry:2.0");
+    let gemini = say(sandbox, &room.run(2, &format!("gemini --session-id {FIRST}")), "think 1 apples");
+    assert_eq!(gemini["conversation"], FIRST);
+    command(sandbox, &gemini, "/clear");
+    sandbox.expect(target, "conversation", Value::Null);
+    assert_ne!(say(sandbox, &gemini, "think 1 pears")["conversation"], FIRST);
+
+    command(sandbox, &gemini, "/resume");
+    press_for(sandbox, &gemini, "\x1b[B", "❯ #2");
+    press_for(sandbox, &gemini, "\r", "Echo: apples");
+    assert_eq!(sandbox.expect(target, "conversation", FIRST)["binding"], "inferred");
+    expect_result(sandbox, target, "Echo: apples");
+    sandbox.json(&["agent", "fork", target, "--yes", "--no-focus", "--name", "twin"]);
+    expect_recall(sandbox, &room.ready("twin"), "think 1 apples");
+}
