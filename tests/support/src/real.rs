@@ -6,7 +6,14 @@ use crate::{Client, Sandbox, until};
 
 /// A session with a shell in its first tab, and one more tab for each command.
 pub fn start<'a>(sandbox: &'a mut Sandbox, commands: &[&str]) -> (&'a Sandbox, Client<'a>) {
+    start_with(sandbox, &[], commands)
+}
+
+/// As [`start`], with flags for the mock model.
+pub fn start_with<'a>(sandbox: &'a mut Sandbox, flags: &[&str], commands: &[&str]) -> (&'a Sandbox, Client<'a>) {
     let mut command = sandbox.real_agents();
+    let before_dashes = command.len() - 1;
+    command.splice(before_dashes..before_dashes, flags.iter().map(|&flag| flag.into()));
     command.extend(["zentry", "-s", "work"].map(String::from));
     sandbox.tabs(&vec!["pane"; 1 + commands.len()]);
     let client = sandbox.terminal(&command);

@@ -19,7 +19,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import agents, script
+from . import accounts, agents, script
 from .server import Server
 
 
@@ -42,6 +42,7 @@ def main() -> int:
     )
     parser.add_argument("--home", type=Path, required=True, metavar="DIR", help="scratch home, created if missing")
     parser.add_argument("--project", type=Path, required=True, metavar="DIR", help="folder to trust and run CMD in")
+    parser.add_argument("--signed-in", action="store_true", help="give Claude Code and Codex fake subscriptions")
     parser.add_argument("command", nargs="+", metavar="CMD")
     args = parser.parse_args()
     home, project = args.home.resolve(), args.project.resolve()
@@ -53,7 +54,7 @@ def main() -> int:
     scratch = agents.Scratch(home, project, server.url)
     try:
         project.mkdir(parents=True, exist_ok=True)
-        env = agents.configure(scratch)
+        env = accounts.configure(scratch, accounts.Account.SUBSCRIPTION if args.signed_in else accounts.Account.KEY)
     except (OSError, ValueError) as error:
         parser.error(f"cannot prepare {home}: {error}")
     server.start()

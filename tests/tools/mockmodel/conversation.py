@@ -8,6 +8,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import Any
 
 Json = dict[str, Any]
@@ -60,12 +61,23 @@ class ToolCall:
         return self.arguments if isinstance(self.arguments, str) else json.dumps(self.arguments)
 
 
+class Refusal(Enum):
+    """Why a subscription turns a prompt down. The value is the prompt that asks for it."""
+
+    QUOTA = "quota"
+    CREDIT = "credit"
+    CAPACITY = "capacity"
+    EXPIRED = "expired"
+
+
 @dataclass
 class Reply:
     kind: str
     text: str = ""
     call: ToolCall | None = None
     status: int = 200
+    refusal: Refusal | None = None
+    near_limit: bool = False
     silence: float = 0  # Seconds before the first byte, then of reasoning, then of filler text.
     thinking: float = 0
     seconds: float = 0

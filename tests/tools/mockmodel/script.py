@@ -12,6 +12,12 @@ fail            HTTP 400, "Scripted failure"
 flaky N         HTTP 500 for N seconds, then "Recovered."
 limit           HTTP 429, for good
 overload        HTTP 529, for good
+quota           the plan's limit is reached, for two hours
+credit          the account's credit is spent
+capacity        the model is at capacity
+expired         the sign-in has expired
+nearly          an answer whose headers say that 95% of the plan's limit is used
+summary N       from now on a summary (compaction) takes N seconds
 recall          "Earlier prompts: one | two", or "Earlier prompts: none"
 think N PROMPT  reason for N seconds, then as PROMPT
 wait N PROMPT   send nothing for N seconds, then as PROMPT
@@ -29,13 +35,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from . import actions
-from .conversation import Json, Reply, Request, ToolCall
+from .conversation import Json, Refusal, Reply, Request, ToolCall
 
 NUMBER = r"\d{1,5}(?:\.\d+)?"
 TITLE = "Mock session"
-ASKS_FOR_TITLE = re.compile(r"title generator|generate a (?:\w+ ){0,3}title", re.I)
+ASKS_FOR_TITLE = re.compile(r"title generator|(?:generate|write) a (?:\S+ ){0,3}title", re.I)
+ASKS_FOR_SUMMARY = re.compile(r"(?:detailed|handoff) summary|CONTEXT CHECKPOINT|state_snapshot|summarize|compact", re.I)
+REFUSALS = [refusal.value for refusal in Refusal]
+FAILING = "|".join(("fail", "limit", "overload", *REFUSALS))
 # Kimi puts a prompt that failed in front of the next one; Aider appends its rules.
-NOT_THE_PROMPT = re.compile(rf"^(?:wait {NUMBER} )?(?:fail|limit|overload)\n+(?=\w)|\n\n# \*SEARCH/REPLACE.*", re.S)
+NOT_THE_PROMPT = re.compile(rf"^(?:(?:wait {NUMBER} )?(?:{FAILING})\n+)+(?=\w)|\n\n# \*SEARCH/REPLACE.*", re.S)
 
 
 def brief(prompt: str) -> str:
@@ -60,9 +69,17 @@ class Script:
     def __init__(self, project: Path) -> None:
         self.project = project
         self.outages: dict[str, float] = {}  # When each flaky prompt first failed.
+        self.summary_seconds = 0.0
 
     def reply(self, request: Request) -> Reply:
-        return side_reply(request) or self.answer(request, NOT_THE_PROMPT.sub("", request.prompt))
+        return (
+            side_reply(request) or self.summary(request) or self.answer(request, NOT_THE_PROMPT.sub("", request.prompt))
+        )
+
+    def summary(self, request: Request) -> Reply | None:
+        if self.summary_seconds and ASKS_FOR_SUMMARY.search(request.prompt):
+            return Reply("summary", "<summary>The user said hello.</summary>", silence=self.summary_seconds)
+        return None
 
     def answer(self, request: Request, prompt: str) -> Reply:
         verb, _, rest = prompt.partition(" ")
@@ -92,6 +109,12 @@ class Script:
             return Reply("limit", "Scripted rate limit", status=429)
         if prompt == "overload":
             return Reply("overload", "Scripted overload", status=529)
+        if prompt in REFUSALS:
+            return Reply(prompt, refusal=Refusal(prompt))
+        if prompt == "nearly":
+            return Reply("nearly", "Nearly at the limit.", near_limit=True)
+        if verb == "summary" and re.fullmatch(NUMBER, rest):
+            self.summary_seconds = float(rest)
         if prompt == "recall":
             return Reply("recall", "Earlier prompts: " + (" | ".join(map(brief, request.prompts[:-1])) or "none"))
         return Reply("echo", f"Echo: {brief(prompt)}")

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from . import protocols
+from . import protocols, subscription
 from .conversation import Json, Reply, Request, Usage
 from .script import Script
 
@@ -41,24 +41,41 @@ class Handler(BaseHTTPRequestHandler):
     def log_message(self, format: str, *args: Any) -> None:
         """Stay quiet: the terminal belongs to the agent."""
 
-    def begin(self, status: int, content_type: str) -> None:
+    def begin(self, status: int, content_type: str, headers: dict[str, str] | None = None) -> None:
         self.send_response(status)
-        self.send_header("Content-Type", content_type)
+        for name, value in {"Content-Type": content_type, **(headers or {})}.items():
+            self.send_header(name, value)
         self.end_headers()
 
-    def send_json(self, status: int, body: Json | str) -> None:
-        self.begin(status, "application/json")
+    def send_json(self, status: int, body: Json | str, headers: dict[str, str] | None = None) -> None:
+        self.begin(status, "application/json", headers)
         self.wfile.write(json.dumps(body).encode())
 
     def send_event(self, event: Json | str) -> None:
         name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
         self.wfile.write(f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode())
 
+    def send_refusal(self, response: subscription.Response) -> None:
+        if response.status == 200:
+            self.begin(200, "text/event-stream", response.headers)
+            self.send_event(response.body)
+        else:
+            self.send_json(response.status, response.body, response.headers)
+
+    def do_GET(self) -> None:
+        if response := subscription.account_call(self.path, self.server.server_port):
+            self.send_json(response.status, response.body)
+        else:  # Codex takes 426 to mean that there are no WebSockets, and does not try again.
+            self.protocol_version = "HTTP/1.1"
+            self.send_error(426 if self.headers.get("Upgrade") else 501)
+
     def do_POST(self) -> None:
         path = self.path.partition("?")[0]
         api = protocols.route(path)
         try:
             raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if response := subscription.account_call(path, self.server.server_port):
+                return self.send_json(response.status, response.body)
             if api is None:
                 return self.send_json(*protocols.chat.error(404, "mock-model: unknown path"))
             request = api.parse(path, json.loads(raw))
@@ -84,13 +101,16 @@ class Handler(BaseHTTPRequestHandler):
 
     def answer(self, api: protocols.Api, request: Request, reply: Reply) -> Usage | None:
         time.sleep(reply.silence)
+        if reply.refusal:
+            self.send_refusal(subscription.refuse(api.NAME, reply.refusal))
+            return None
         if reply.status != 200:
             self.send_json(*api.error(reply.status, reply.text))
             return None
         usage = Usage(1000 + 100 * len(request.prompts), 20 + len(reply.text) // 4)
         events = api.respond(request, reply, usage)
         if request.stream:
-            self.begin(200, "text/event-stream")
+            self.begin(200, "text/event-stream", subscription.near_limit(api.NAME) if reply.near_limit else None)
             for event in events:
                 self.send_event(event)
         else:

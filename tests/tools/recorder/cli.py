@@ -15,7 +15,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from mockmodel import agents
+from mockmodel import accounts, agents
 from mockmodel.server import Server
 
 from . import cast
@@ -60,7 +60,7 @@ def record(agent: str, name: str, out: Path, installed: Path) -> int:
     make_project(agent)
     server = Server(HOME / "mock-model.jsonl", PROJECT)
     scratch = agents.Scratch(HOME, PROJECT if scenario.trusted else HOME / "elsewhere", server.url)
-    env = agents.configure(scratch) | ZELLIJ | {"PWD": str(PROJECT)}
+    env = accounts.configure(scratch, scenario.account) | (ZELLIJ if scenario.in_zellij else {}) | {"PWD": str(PROJECT)}
     for file, settings in scenario.settings.items():
         scratch.merge_json(file, settings)
     server.start()
@@ -69,7 +69,7 @@ def record(agent: str, name: str, out: Path, installed: Path) -> int:
     driver = Driver(agent, profile, terminal, server)
     path = out / agent / f"{name}.cast"
     try:
-        if scenario.trusted:
+        if scenario.trusted and not scenario.asks_first:
             driver.start()
         for step in scenario.steps:
             step(driver)

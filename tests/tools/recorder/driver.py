@@ -82,15 +82,15 @@ class Driver:
         self.until("model call", lambda: any(prompt in call["prompt"] for call in self.calls()))
         self.mark("working")
 
-    def rest(self) -> None:
+    def rest(self, state: str = "idle") -> None:
         self.mark("unsure", SETTLE)
-        self.mark("idle", REST)
+        self.mark(state, REST)
 
-    def finish(self, kind: str) -> None:
+    def finish(self, kind: str, state: str = "idle") -> None:
         self.ended(kind)
-        self.rest()
+        self.rest(state)
 
-    def give_up(self, quiet: float) -> None:
+    def give_up(self, quiet: float, state: str = "idle") -> None:
         """The agent has given up once it has left the mock alone for longer than it pauses between tries."""
         last, count = self.terminal.now(), -1
         while self.terminal.now() < last + quiet:
@@ -98,7 +98,7 @@ class Driver:
             if len(calls) != count or any(call not in self.server.ended for call in calls):
                 last, count = self.terminal.now(), len(calls)
             time.sleep(0.05)
-        self.terminal.events += [(last - 0.1, "m", "unsure"), (last + SETTLE, "m", "idle")]
+        self.terminal.events += [(last - 0.1, "m", "unsure"), (last + SETTLE, "m", state)]
 
     def block(self, kind: str, dialog: str = "") -> None:
         self.ended(kind)

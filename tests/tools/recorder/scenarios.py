@@ -6,8 +6,10 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from mockmodel.accounts import Account
 from mockmodel.conversation import Json
 
+from . import signed_in
 from .driver import Driver
 from .profiles import ENTER, ESC, PROFILES
 
@@ -16,6 +18,8 @@ Step = Callable[[Driver], None]
 COMMAND = "rm -rf build && sleep 4"
 CLAUDE = ".claude/settings.json"
 QWEN = ".qwen/settings.json"
+FEW_RETRIES: dict[str, Json] = {CLAUDE: {"env": {"CLAUDE_CODE_MAX_RETRIES": "2"}}}
+SUBSCRIBED = ("claude", "codex", "copilot", "opencode", "kimi", "pi", "gemini", "qwen", "aider", "grok")
 DRAFT = "1. Yes (y/n) esc to interrupt"
 
 
@@ -250,6 +254,17 @@ def aside(d: Driver) -> None:
     d.finish("slow")
 
 
+def end_under_overlays(d: Driver) -> None:
+    d.submit("think 3 slow 4")
+    d.type("/btw what is this?")
+    d.keys(ENTER)
+    d.finish("slow", "done")
+    d.keys(ESC, gap=1)
+    d.submit("think 3 slow 3")
+    d.keys("/")
+    d.finish("slow", "done")
+
+
 def scroll_back(d: Driver) -> None:
     d.submit("slow 10")
     time.sleep(5)
@@ -290,6 +305,9 @@ class Scenario:
     settings: dict[str, Json] = field(default_factory=dict)  # By path in the scratch home.
     flags: tuple[str, ...] = ()
     trusted: bool = True
+    account: Account = Account.KEY
+    asks_first: bool = False  # A dialog comes before the input box.
+    in_zellij: bool = True
 
 
 SCENARIOS = {
@@ -327,6 +345,35 @@ SCENARIOS = {
     ),
     "login-50": Scenario(
         (50, 30), (log_in,), ("qwen",), {QWEN: {"security": {"auth": {"selectedType": None}}}}, trusted=False
+    ),
+    "refusals-64": Scenario(
+        (64, 24), (signed_in.refusals, signed_in.quoted_refusals), SUBSCRIBED, FEW_RETRIES, account=Account.SUBSCRIPTION
+    ),
+    "near-limit-56": Scenario((56, 24), (signed_in.near_limit,), ("claude",), account=Account.SUBSCRIPTION),
+    "cheaper-model-56": Scenario((56, 24), (signed_in.cheaper_model,), ("codex",), account=Account.SUBSCRIPTION),
+    "limit-menu-38": Scenario(
+        (38, 24), (signed_in.limit_menu, signed_in.sign_in_again), ("claude",), account=Account.SUBSCRIPTION
+    ),
+    "compact-52": Scenario(
+        (52, 20),
+        (signed_in.compact,),
+        tuple(agent for agent in SUBSCRIBED if agent != "aider"),
+        {".pi/agent/settings.json": {"compaction": {"keepRecentTokens": 1}}},
+    ),
+    "sign-in-62": Scenario(
+        (62, 30), (signed_in.sign_in,), tuple(signed_in.SIGN_IN), account=Account.NONE, asks_first=True
+    ),
+    "outside-zellij-66": Scenario((66, 22), (end_under_overlays,), ("claude",), in_zellij=False),
+    "no-activity-34": Scenario(
+        (34, 20), (turn, approve, slash, interrupt), ("codex",), flags=("-c", 'tui.terminal_title=["project"]')
+    ),
+    "update-58": Scenario(
+        (58, 20),
+        (signed_in.update,),
+        ("codex",),
+        {".codex/version.json": {"latest_version": "9.0.0", "last_checked_at": "2099-01-01T00:00:00Z"}},
+        flags=("-c", "check_for_update_on_startup=true"),
+        asks_first=True,
     ),
     "scrollback-90": Scenario(
         (90, 26), (turn, approve, deny, fail, decoy), ("qwen",), {QWEN: {"ui": {"useTerminalBuffer": False}}}
