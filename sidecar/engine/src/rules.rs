@@ -19,7 +19,19 @@ pub struct Reading {
 
 /// `screen` has been through [`text::screen`]. `current` is for rules with `during`.
 pub fn read(manifest: &Manifest, title: &str, screen: &str, current: Option<Verdict>) -> Reading {
-    let mut view = View { manifest, title, screen, regions: HashMap::new(), squashed: HashMap::new() };
+    read_after(manifest, None, title, screen, current)
+}
+
+/// As [`read`], where it is known what the title was before it last changed.
+pub fn read_after(
+    manifest: &Manifest,
+    previous_title: Option<&str>,
+    title: &str,
+    screen: &str,
+    current: Option<Verdict>,
+) -> Reading {
+    let regions = HashMap::from([(RegionName::PREVIOUS_TITLE, previous_title)]);
+    let mut view = View { manifest, title, screen, regions, squashed: HashMap::new() };
     let applies = |rule: &Rule| {
         rule.during.is_empty() || rule.during.iter().any(|state| current.is_some_and(|now| now.agrees_with(*state)))
     };
@@ -28,7 +40,8 @@ pub fn read(manifest: &Manifest, title: &str, screen: &str, current: Option<Verd
         let verdict = if screen.is_empty() { Verdict::Hold } else { Verdict::Idle };
         return Reading { verdict, rule: None, detail: None, matched: None, recognised: false };
     };
-    let on_screen = |test: &Test| test.finds_something() && test.region.0 != RegionName::TITLE;
+    let titles = [RegionName::TITLE, RegionName::PREVIOUS_TITLE];
+    let on_screen = |test: &Test| test.finds_something() && !titles.contains(&test.region.0.as_str());
     Reading {
         verdict: rule.verdict,
         rule: Some(rule.id.clone()),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use zentry_wire::status::{Outcome, Turn};
 use zentry_wire::{Millis, State};
 
+use crate::input::SentPrompt;
 use crate::manifest::{Manifest, Verdict};
 use crate::rules;
 use crate::witness::{Finding, Witnesses};
@@ -40,6 +41,11 @@ pub struct Tracker {
     unconfirmed: Option<Millis>,
     /// Turns before this were not its to see.
     watched_from: Option<Millis>,
+    title: Option<String>,
+    previous_title: Option<String>,
+    sent: SentPrompt,
+    /// Its very first screen showed a failure, so it was not started on an old conversation: it was found stopped.
+    found_failed: bool,
 }
 
 impl Tracker {
@@ -61,6 +67,10 @@ impl Tracker {
             told_turn: None,
             unconfirmed: None,
             watched_from: started,
+            title: None,
+            previous_title: None,
+            sent: SentPrompt::default(),
+            found_failed: false,
         }
     }
 
@@ -87,7 +97,17 @@ impl Tracker {
             State::Working => Verdict::Working,
             _ => Verdict::Idle,
         });
-        self.witnesses.see(now, rules::read(&self.manifest, title, screen, current));
+        let is_first = self.title.is_none();
+        if self.title.as_deref() != Some(title) {
+            self.previous_title = self.title.replace(title.into());
+        }
+        let mut reading = rules::read_after(&self.manifest, self.previous_title.as_deref(), title, screen, current);
+        self.sent.look(&self.manifest, screen, reading.verdict);
+        if self.sent.is_put_back() && reading.verdict == Verdict::Idle {
+            reading.verdict = Verdict::Interrupted;
+        }
+        self.found_failed = is_first && reading.verdict == Verdict::Failed;
+        self.witnesses.see(now, reading);
     }
 
     pub fn is_mid_turn(&self) -> bool {
@@ -202,6 +222,8 @@ impl Tracker {
             // A turn can start and fail between two looks.
             self.begin_turn(now);
             self.end_turn(now, Outcome::Failed);
+            self.enter(Some(State::Failed), now, finding);
+        } else if finding.verdict == Verdict::Failed && self.found_failed && self.state.is_none() {
             self.enter(Some(State::Failed), now, finding);
         } else if matches!(self.state, None | Some(State::Idle)) {
             self.enter(Some(State::Idle), now, finding);

@@ -1,7 +1,9 @@
 //! What may be typed into an agent: a manifest's `[input]` and `[answer]`, read against a screen.
 
+mod sent;
 mod styled;
 
+pub use sent::SentPrompt;
 use serde::Deserialize;
 pub use styled::Styled;
 use zentry_wire::script::Choice;
@@ -20,6 +22,8 @@ pub struct Input {
     /// Hints that are not drawn faint.
     #[serde(default, deserialize_with = "list")]
     pub placeholder: Vec<Pattern>,
+    /// The first group of its last match on the screen is the start of the latest prompt.
+    pub sent: Option<Pattern>,
 }
 
 #[derive(Debug, Clone, Deserialize)]

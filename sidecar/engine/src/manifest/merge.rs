@@ -58,9 +58,13 @@ impl Layer<'_> {
         if let Some(input) = file.input.filter(|_| own) {
             let (at, input) = (input.span().start, input.into_inner());
             trace_region(&manifest, &input.region.0).map_err(|cause| self.fault(at, cause))?;
-            self.check(at, input.placeholder.iter().chain([&input.draft]))?;
+            self.check(at, input.placeholder.iter().chain([&input.draft]).chain(&input.sent))?;
             if self.check_regexes && input.draft.compiled().is_ok_and(|regex| regex.captures_len() < 2) {
                 return Err(self.fault(at, "`draft` has no group; put ( and ) around what is typed"));
+            }
+            let lacks_group = |sent: &Pattern| sent.compiled().is_ok_and(|regex| regex.captures_len() < 2);
+            if self.check_regexes && input.sent.as_ref().is_some_and(lacks_group) {
+                return Err(self.fault(at, "`sent` has no group; put ( and ) around the prompt"));
             }
             manifest.input = Some(input);
         }
@@ -109,7 +113,7 @@ impl Layer<'_> {
 }
 
 fn is_given(region: &str) -> bool {
-    [RegionName::SCREEN, RegionName::TITLE].contains(&region)
+    RegionName::BUILT_IN.contains(&region)
 }
 
 /// Follows `within` to the screen or the title.
@@ -121,7 +125,7 @@ fn trace_region(manifest: &Manifest, start: &str) -> Result<(), String> {
         }
         let Some(region) = manifest.regions.get(name) else {
             let own = manifest.regions.keys().map(String::as_str);
-            let known: Vec<&str> = [RegionName::SCREEN, RegionName::TITLE].into_iter().chain(own).collect();
+            let known: Vec<&str> = RegionName::BUILT_IN.into_iter().chain(own).collect();
             return Err(format!("there is no region `{name}`; use {}, or add [region.{name}]", known.join(", ")));
         };
         name = &region.within.0;

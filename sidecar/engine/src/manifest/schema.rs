@@ -147,7 +147,7 @@ pub struct Test {
 impl Test {
     /// Whether passing it means that something was found, and not only that something was absent.
     pub fn finds_something(&self) -> bool {
-        let own_region = ![RegionName::SCREEN, RegionName::TITLE].contains(&self.region.0.as_str());
+        let own_region = !RegionName::BUILT_IN.contains(&self.region.0.as_str());
         own_region || self.spinner || !(self.any.is_empty() && self.all.is_empty() && self.regex.is_empty())
     }
 

@@ -83,6 +83,8 @@ pub struct RegionName(pub String);
 impl RegionName {
     pub const SCREEN: &str = "screen";
     pub const TITLE: &str = "title";
+    pub const PREVIOUS_TITLE: &str = "previous_title";
+    pub const BUILT_IN: [&str; 3] = [Self::SCREEN, Self::TITLE, Self::PREVIOUS_TITLE];
 }
 
 impl Default for RegionName {

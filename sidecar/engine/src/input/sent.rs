@@ -1,0 +1,40 @@
+//! Notices a prompt that an agent puts back in its input box, which may be the only sign of an interrupt.
+
+use crate::manifest::{Manifest, Verdict};
+use crate::{rules, text};
+
+/// Each text is the start of the prompt, squashed.
+#[derive(Debug, Default)]
+pub enum SentPrompt {
+    #[default]
+    Unseen,
+    InConversation(String),
+    PutBack(String),
+}
+
+impl SentPrompt {
+    /// Follows the prompt to this screen, which reads as `verdict`.
+    pub fn look(&mut self, manifest: &Manifest, screen: &str, verdict: Verdict) {
+        let Some((input, sent)) = manifest.input.as_ref().and_then(|input| Some((input, input.sent.as_ref()?))) else {
+            return;
+        };
+        let shown = sent.last_group(screen).map(text::squash).filter(|prompt| !prompt.is_empty());
+        let draft = rules::region(manifest, "", screen, &input.region.0).and_then(|held| input.draft.last_group(held));
+        let draft = draft.map(text::squash).unwrap_or_default();
+        // The user pressed Up: the turn goes on, and its prompt stays in the conversation.
+        let is_recalled = |prompt: &String| !verdict.is_rest() && shown.as_ref() == Some(prompt);
+        *self = match std::mem::take(self) {
+            Self::InConversation(prompt) if draft.starts_with(&prompt) && !is_recalled(&prompt) => {
+                Self::PutBack(prompt)
+            }
+            Self::PutBack(prompt) if draft.starts_with(&prompt) => Self::PutBack(prompt),
+            _ => shown
+                .filter(|prompt| verdict == Verdict::Working && !draft.starts_with(prompt))
+                .map_or(Self::Unseen, Self::InConversation),
+        };
+    }
+
+    pub fn is_put_back(&self) -> bool {
+        matches!(self, Self::PutBack(_))
+    }
+}
