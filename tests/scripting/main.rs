@@ -2,10 +2,12 @@
 
 mod answers;
 mod callers;
+mod detached;
 mod locks;
 mod prompts;
 mod puppet;
 mod qwen;
+mod races;
 mod real_agents;
 mod socket;
 mod waits;
