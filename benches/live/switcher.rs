@@ -28,9 +28,9 @@ pub fn run() {
     sandbox.tabs(&["pane".into()].into_iter().chain((0..TABS).map(stack)).collect::<Vec<_>>());
     let client = sandbox.attach("work");
     sandbox.expect_agents(TABS * PANES_A_TAB);
-    sandbox.expect_keys("work", &["Alt a", "Alt w", "Alt y", "Alt u"]);
+    sandbox.expect_keys("work", &["Shift F5"]);
     let mut tap = Tap::new(&sandbox, &client);
-    tap.time("\x1ba", |screen| selected(screen).is_some());
+    tap.time("\x1b[15;2~a", |screen| selected(screen).is_some());
     tap.rest(Duration::from_secs(1));
 
     let mut random = fastrand::Rng::with_seed(1);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use zentry_wire::plugin::{Context, History, KeyAction, Row, Update};
+use zentry_wire::plugin::{Context, History, KeyAction, Row, Update, key_sequence};
 
 #[derive(Debug, Default)]
 pub struct Board {
@@ -59,7 +59,7 @@ impl Board {
         !row.session.is_empty() && (row.task.is_some() || row.session != self.context.session)
     }
 
-    pub fn key(&self, action: KeyAction) -> Option<&str> {
-        self.context.keys.iter().find(|binding| binding.action == action).map(|binding| binding.key.as_str())
+    pub fn key(&self, action: KeyAction) -> Option<String> {
+        key_sequence(&self.context.keys, action)
     }
 }

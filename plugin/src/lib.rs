@@ -6,6 +6,7 @@ mod app;
 mod board;
 mod gauge;
 pub mod host;
+mod key_hints;
 mod line;
 mod look;
 mod menu;

@@ -30,7 +30,10 @@ fn a_fault_in_the_settings_has_its_line_and_cause() {
         ("[sidebar]\nwidth = 0\n", "problem", "config.toml:2: "),
         ("[sidebar]\nside = 'top'\n", "problem", "config.toml:2: "),
         ("[keys]\nnext = 'Hyper x'\n", "problem", "config.toml:2: "),
-        ("[keys]\nnext = 'Alt a'\n", "problem", "change one"),
+        ("[keys]\nnext = 'a'\n", "problem", "change one"),
+        ("[keys]\nleader = 'a'\n", "problem", "config.toml:2: `a` is needed for typing"),
+        ("[keys]\nnext = 'Enter'\n", "problem", "config.toml:2: `Enter` is needed for typing"),
+        ("[keys]\nnext = 'Shift F5'\n", "warning", "Shift F5 is keys.next, so there is no leader"),
         ("format = 2\n", "problem", "format 2"),
         ("[sound]\nvolme = 1\n", "warning", "config.toml:2: unknown key `sound.volme` is ignored; did you mean"),
         ("done = true\n", "warning", "did you mean `sound.done`"),
@@ -54,8 +57,18 @@ fn settings_saved_by_a_windows_editor_apply() {
 fn a_broken_manifest_and_a_taken_key_are_named() {
     let sandbox = sandbox!();
     sandbox.write(".config/zentry/manifests/bad.toml", "agent = 7\n");
-    sandbox.write(".config/zellij/config.kdl", "keybinds {\n shared {\n bind \"Alt w\" { NewPane; }\n }\n}\n");
+    sandbox.write(".config/zellij/config.kdl", "keybinds {\n shared {\n bind \"Shift F5\" { NewPane; }\n }\n}\n");
     assert!(Value::from(flagged(&sandbox, "manifests")).to_string().contains("bad.toml:1:"));
-    assert!(Value::from(flagged(&sandbox, "keys")).to_string().contains("Alt w"));
+    assert!(Value::from(flagged(&sandbox, "keys")).to_string().contains("Shift F5"));
     assert_eq!(sandbox.zentry(&["doctor"]).status.code(), Some(1));
+}
+
+#[test]
+fn apples_terminal_gets_a_leader_that_it_can_send() {
+    let sandbox = sandbox!();
+    let leader = |terminal: &str| {
+        let report = sandbox.command("zentry").env("TERM_PROGRAM", terminal).args(["doctor", "--json"]).output();
+        serde_json::from_slice::<Value>(&report.unwrap().stdout).unwrap()["settings"]["keys"]["leader"].clone()
+    };
+    assert_eq!([leader("Apple_Terminal"), leader("iTerm.app")], ["F5", "Shift F5"]);
 }

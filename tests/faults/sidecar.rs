@@ -127,7 +127,7 @@ fn an_upgrade_under_a_live_session_replaces_the_sidecar_and_every_sidebar() {
 fn press_next(scene: &Scene<'_>) -> String {
     let screen = scene.client.screen();
     if !screen.contains("inside ") {
-        scene.client.press(&["M-w"]);
+        scene.client.press_after_leader("w");
     }
     screen
 }
@@ -142,8 +142,8 @@ fn broken_mended_and_removed_settings_disturb_nothing() {
     scene.expect_nothing_lost();
     fs::remove_dir_all(sandbox.path(".config/zentry")).unwrap();
     scene.client.expect_gone("config.toml");
-    sandbox.write(".config/zentry/config.toml", format!("{CONFIG}[keys]\nnext = 'Alt e'\n"));
-    scene.client.expect_sidebar("Alt e next");
+    sandbox.write(".config/zentry/config.toml", format!("{CONFIG}[keys]\nnext = 'e'\n"));
+    scene.client.expect_sidebar("e next");
     sandbox.write(".config/zellij/config.kdl", sandbox.read(".config/zellij/config.kdl") + "simplified_ui true\n");
     scene.client.expect_gone("\u{e0b0}");
     scene.expect_recovered();

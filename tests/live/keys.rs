@@ -1,9 +1,9 @@
 use zentry_test_support::{sandbox, until};
 
-const KEYS: &[&str] = &["Alt a", "Alt w", "Alt y", "Alt u"];
+const KEYS: &[&str] = &["Shift F5"];
 
 #[test]
-fn alt_w_visits_blocked_agents_of_two_sessions_oldest_first_also_when_locked() {
+fn the_next_key_visits_blocked_agents_of_two_sessions_oldest_first_also_when_locked() {
     let sandbox = sandbox!();
     let [first, second, third] = ["first", "second", "third"].map(|topic| sandbox.stand_in(topic));
     // The other session has no sidebar, so its keys come with the jump.
@@ -25,7 +25,7 @@ fn alt_w_visits_blocked_agents_of_two_sessions_oldest_first_also_when_locked() {
                 client.press(&["C-g"]);
                 client.expect_gone("PANE");
             }
-            client.press(&["M-w"]);
+            client.press_after_leader("w");
             client.expect(&format!("inside {topic}"));
             client.expect(&format!("Zellij ({session})"));
             sandbox.expect_keys(session, KEYS);
@@ -44,9 +44,9 @@ fn the_keys_survive_a_reattach_and_an_edit_of_zellijs_config() {
     let client = sandbox.attach("work");
     let toggle = || {
         sandbox.expect_keys("work", KEYS);
-        client.press(&["M-a"]);
+        client.press_after_leader("a");
         client.expect("type to search");
-        client.press(&["M-a"]);
+        client.press_after_leader("a");
         client.expect_gone("type to search");
     };
     toggle();
@@ -59,37 +59,83 @@ fn the_keys_survive_a_reattach_and_an_edit_of_zellijs_config() {
 }
 
 #[test]
-fn a_key_of_the_users_stays_theirs_and_another_can_be_chosen() {
+fn the_leader_takes_one_key_of_its_own_client_and_never_keeps_the_keyboard() {
+    const HINT: &str = "Esc cancel";
     let sandbox = sandbox!();
-    let theirs = "keybinds { shared { bind \"Alt a\" { WriteChars \"my-own-binding\"; }; }; }\n";
-    sandbox.write(".config/zellij/config.kdl", sandbox.read(".config/zellij/config.kdl") + theirs);
-    let client = sandbox.attach("work");
-    client.expect_sidebar("Alt a keeps its Zellij");
-    sandbox.expect_keys("work", &["Alt w", "Alt y", "Alt u"]);
-    client.expect("ready$");
-    client.press(&["M-a"]);
-    client.expect("my-own-binding");
+    sandbox.tabs(&["pane command=\"cat\" { args \"-v\"; }"]);
+    let (client, other) = (sandbox.attach("work"), sandbox.attach("work"));
+    until(
+        "both clients' keys",
+        || sandbox.log(),
+        |log| log.contains("of client 1: Bound") && log.matches(": Bound").count() > 1,
+    );
+    client.press(&["M-a", "M-w", "M-y", "M-u", "Enter"]);
+    client.expect("^[a^[w^[y^[u");
 
-    sandbox.write(".config/zentry/config.toml", "[keys]\nswitcher = 'alt+s'\nnext = 'none'\n");
-    sandbox.expect_keys("work", &["Alt s", "Alt y", "Alt u"]);
-    client.press(&["M-s"]);
+    client.press(&["S-F5"]);
+    client.expect_sidebar("f fork       h history");
+    other.enter("from-the-other");
+    assert!(!other.screen().contains(HINT));
+    client.type_text("x");
+    client.expect_gone(HINT);
+    client.type_text("<1>");
+    assert!(!client.expect("<1>").contains("x<1>"));
+
+    // In the pane mode, `a` and `Esc` would be Zellij's.
+    client.in_mode("C-p", "S-F5");
+    client.expect_sidebar(HINT);
+    client.press(&["a"]);
     client.expect("type to search");
     client.press(&["Escape"]);
     client.expect_gone("type to search");
+
+    client.press(&["S-F5"]);
+    client.expect_sidebar(HINT);
+    client.expect_gone(HINT);
+    client.type_text("<2>");
+    client.expect("<1><2>");
+
+    assert!(sandbox.zentry(&["sidecar", "stop"]).status.success());
+    client.press(&["S-F5", "a"]);
+    until("typing", || (client.type_text("."), client.screen()).1, |screen| screen.contains("<1><2>."));
+}
+
+#[test]
+fn a_key_of_the_users_stays_theirs_and_others_can_be_chosen() {
+    let sandbox = sandbox!();
+    let theirs = "keybinds { shared { bind \"Shift F5\" { WriteChars \"my-own-binding\"; }; }; }\n";
+    sandbox.write(".config/zellij/config.kdl", sandbox.read(".config/zellij/config.kdl") + theirs);
+    let client = sandbox.terminal(&["zentry", "-s", "work"]);
+    client.expect_sidebar("Shift F5 keeps its Zellij");
+    client.expect("ready$");
+    client.press(&["S-F5"]);
+    client.expect("my-own-binding");
+
+    sandbox.write(".config/zentry/config.toml", "[keys]\nleader = 'Ctrl Space'\nswitcher = 'alt+s'\nhistory = 'p'\n");
+    sandbox.expect_keys("work", &["Ctrl Space", "Alt s"]);
+    client.press(&["M-s"]);
+    client.expect("type to search");
+    client.press(&["C-Space", "p"]);
+    client.expect("Ctrl x hide");
+    client.press(&["Escape"]);
+    client.expect_gone("Ctrl x hide");
+
+    sandbox.write(".config/zentry/config.toml", "[keys]\nleader = 'Ctrl Space'\nswitcher = 'none'\n");
+    sandbox.expect_keys("work", &["Ctrl Space"]);
     client.press(&["C-u"]);
     client.enter("cat -v");
-    client.press(&["M-w"]);
-    client.expect("^[w");
+    client.press(&["M-s"]);
+    client.expect("^[s");
 }
 
 #[test]
 fn a_key_that_a_layout_binds_stays_the_layouts() {
     let sandbox = sandbox!();
-    let layout = "layout { pane; }\nkeybinds { shared { bind \"Alt a\" { WriteChars \"from-the-layout\"; }; }; }\n";
+    let layout = "layout { pane; }\nkeybinds { shared { bind \"Shift F5\" { WriteChars \"from-the-layout\"; }; }; }\n";
     sandbox.write(".config/zellij/layouts/default.kdl", layout);
-    let client = sandbox.attach("work");
-    client.expect_sidebar("Alt a keeps its Zellij");
+    let client = sandbox.terminal(&["zentry", "-s", "work"]);
+    client.expect_sidebar("Shift F5 keeps its Zellij");
     client.expect("ready$");
-    client.press(&["M-a"]);
+    client.press(&["S-F5"]);
     client.expect("from-the-layout");
 }

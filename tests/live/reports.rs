@@ -29,8 +29,8 @@ fn hooks_are_installed_and_removed_from_the_settings_page() {
     let settings = "{\n  // mine\n  \"theme\": \"dark\"\n}\n";
     sandbox.write(".claude/settings.json", settings);
     let client = sandbox.attach("work");
-    sandbox.expect_keys("work", &["Alt a", "Alt w", "Alt y", "Alt u"]);
-    client.press(&["M-a"]);
+    sandbox.expect_keys("work", &["Shift F5"]);
+    client.press_after_leader("a");
     client.click("Settings");
     client.click("Hooks: claude         ○ off");
     until("the hooks", || sandbox.read(".claude/settings.json"), |saved| saved.contains("hook claude"));

@@ -54,7 +54,7 @@ fn history_is_resumed_hidden_and_searched_in_the_sidebar_and_the_switcher() {
     let first = sandbox.expect("claude", "watched", true);
     assert_eq!(sandbox.json(&["agent", "resume", "one"])["id"], first["id"], "it is open already");
 
-    client.press(&["M-u"]);
+    client.press_after_leader("h");
     client.expect("▸ mend the cart");
     client.type_text("shed");
     client.expect_gone("▸ mend the cart");
@@ -83,7 +83,7 @@ fn a_fork_gets_the_live_environment_without_markers_and_refuses_to_guess() {
 
     client.go_to_tab(2);
     sandbox.expect("work:2", "watched", true);
-    client.press(&["M-y"]);
+    client.press_after_leader("f");
     expect_launch(&sandbox, &format!(" --model m|{}||hush", sandbox.path("own home").display()));
     sandbox.expect("work:2.1", "watched", true);
     client.expect_sidebar("↳ from");

@@ -46,7 +46,7 @@ fn agents_return_to_their_places_after_a_kill_and_after_a_quit() {
         room.expect_saved(&running);
         end(&room);
         room.client.enter("zentry");
-        room.client.expect_sidebar("Alt w next");
+        room.client.expect_sidebar("w next");
         if running.iter().any(|agent| agent["binding"] == "inferred") {
             room.client.expect("its conversation is only inferred");
             room.client.press(&["Enter"]);

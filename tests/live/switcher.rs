@@ -1,8 +1,8 @@
 use zentry_test_support::{Client, Sandbox, sandbox, until};
 
 fn open(sandbox: &Sandbox, client: &Client<'_>) {
-    sandbox.expect_keys("work", &["Alt a", "Alt w", "Alt y", "Alt u"]);
-    client.press(&["M-a"]);
+    sandbox.expect_keys("work", &["Shift F5"]);
+    client.press_after_leader("a");
     client.expect("type to search");
 }
 
@@ -30,8 +30,8 @@ fn it_searches_previews_and_jumps_in_a_session_with_no_sidebar() {
     client.expect_gone("Inbox");
     assert_eq!(sandbox.expect("work:3", "watched", true)["state"], "idle");
 
-    sandbox.expect_keys("work", &["Alt a", "Alt w", "Alt y", "Alt u"]);
-    client.press(&["M-w"]);
+    sandbox.expect_keys("work", &["Shift F5"]);
+    client.press_after_leader("w");
     assert!(
         !client.expect("inside asking").contains("PIN [ ]"),
         "the instance that holds the keys has no pane in sight"
@@ -90,7 +90,7 @@ fn settings_are_saved_with_the_files_comments_and_edits_apply_live() {
     client.expect("played through player");
     client.click("Key: next waiting");
     client.press(&["M-x"]);
-    sandbox.expect_keys("work", &["Alt a", "Alt x", "Alt y", "Alt u"]);
+    sandbox.expect_keys("work", &["Shift F5", "Alt x"]);
 
     sandbox.write(".config/zentry/config.toml", "[sound]\nvolume = 0.8\nblokced = true\n");
     client.expect("80%");

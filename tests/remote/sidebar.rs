@@ -60,12 +60,12 @@ fn a_jump_opens_a_window_on_the_pane_which_closes_when_it_is_left() {
     let client = near.attach("home");
     add(&near, "box");
     alpha.be(&near, "blocked make all");
-    client.press(&["M-a"]);
+    client.press_after_leader("a");
     client.expect("▏ Do you want to proceed?");
     client.press(&["Escape"]);
     client.expect_gone("Inbox");
 
-    client.press(&["M-w"]);
+    client.press_after_leader("w");
     near.expect("box/work:2", "watched", true);
     client.expect("inside alpha");
     assert!(desk.screen().contains("ready$"), "the client that was there stays where it was");

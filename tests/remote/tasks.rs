@@ -15,7 +15,7 @@ fn a_task_is_in_status_and_the_inbox_and_its_exit_chimes_and_is_gone_to() {
     let target = format!("task:{id}");
     assert_eq!(expect_tasks(&sandbox, |tasks| tasks.len() == 1)[0]["target"], target);
     assert!(sandbox.agents().is_empty());
-    client.press(&["M-a"]);
+    client.press_after_leader("a");
     assert!(client.expect("▏on its screen").contains(&target));
     client.press(&["Escape"]);
     client.expect_gone("Inbox");
@@ -24,7 +24,7 @@ fn a_task_is_in_status_and_the_inbox_and_its_exit_chimes_and_is_gone_to() {
     assert_eq!(expect_events(&sandbox, 1)[0]["target"], target);
     until("the chime", || sandbox.read("chimes"), |chimes| chimes == "done\n");
     assert_eq!(sandbox.json(&["status", &target])["tasks"][0]["exit_code"], 2);
-    client.press(&["M-w"]);
+    client.press_after_leader("w");
     client.expect("exit_code=2");
     expect_tasks(&sandbox, <[_]>::is_empty);
 }
@@ -34,7 +34,7 @@ fn a_task_that_is_marked_read_leaves_the_list_and_keeps_its_result() {
     let sandbox = sandbox!();
     let id = sandbox.json(&["task", "start", "false"])["id"].as_str().unwrap().to_owned();
     let client = sandbox.attach("work");
-    client.press(&["M-a"]);
+    client.press_after_leader("a");
     client.expect("▎✗ false");
     client.press(&["C-e"]);
     expect_tasks(&sandbox, <[_]>::is_empty);
@@ -54,7 +54,7 @@ fn a_remote_task_is_listed_previewed_and_attached_to() {
     far.zentry(&["task", "send", &first, "4\r"]);
     assert_eq!(expect_events(&near, 1)[0]["target"], format!("box/task:{first}"));
     client.expect_sidebar("✗ box: job");
-    client.press(&["M-a"]);
+    client.press_after_leader("a");
     client.expect("▏on its screen");
     client.press(&["Down", "Enter"]);
     client.expect_gone("Inbox");

@@ -24,7 +24,7 @@ fn the_switcher_shows_the_question_and_answers_only_that_one() {
     let puppet = Puppet::start(&sandbox);
     let client = &puppet.client;
     puppet.ask("ls build");
-    client.press(&["M-a"]);
+    client.press_after_leader("a");
     client.expect("Ctrl a answer");
     client.press(&["C-a"]);
     client.expect("Ctrl y approve once");

@@ -65,7 +65,7 @@ fn settings_turn_the_requirements_on_at_once() {
     let sandbox = sandbox!();
     let puppet = Puppet::start(&sandbox);
     let client = &puppet.client;
-    client.press(&["M-a"]);
+    client.press_after_leader("a");
     client.click("Settings");
     client.click("Callers need an id");
     let refusal = until("a refusal", || sandbox.json(&["pane", "read", SHELL]), |reply| reply["error"].is_object());

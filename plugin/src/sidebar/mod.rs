@@ -5,13 +5,13 @@ mod list;
 mod past;
 mod tasks;
 
-use zentry_wire::plugin::{Deed, Event, Intent, KeyAction};
+use zentry_wire::plugin::{Deed, Event, Intent};
 
 use crate::app::Scene;
 use crate::host::{Command, Input, Key};
 use crate::line::{Line, paragraph};
-use crate::look;
 use crate::theme::Tone;
+use crate::{key_hints, look};
 use list::Item;
 pub use past::search;
 
@@ -118,6 +118,9 @@ impl Sidebar {
     }
 
     fn footer(&self, &Scene { board, columns, rows, saying, .. }: &Scene<'_>) -> Vec<Line<Target>> {
+        if board.context.awaits_letter {
+            return key_hints::letters(board, columns);
+        }
         let mut lines = Vec::new();
         if columns < WORDS_FROM {
             return lines;
@@ -136,11 +139,9 @@ impl Sidebar {
         if self.floating {
             lines.extend(paragraph(HOW_TO_DOCK, Tone::Faint, columns, 1, 5));
         }
-        let hints = [(KeyAction::Switcher, "inbox"), (KeyAction::Next, "next")];
-        let hints: Vec<String> =
-            hints.iter().filter_map(|(action, what)| Some(format!("{} {what}", board.key(*action)?))).collect();
+        let hints = key_hints::summary(board);
         if rows >= 12 && columns >= 24 && !hints.is_empty() {
-            lines.push(Line::new(columns).add(&format!(" {}", hints.join(" · ")), Tone::Faint));
+            lines.push(Line::new(columns).add(&format!(" {hints}"), Tone::Faint));
         }
         lines
     }

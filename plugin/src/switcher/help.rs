@@ -34,7 +34,10 @@ const GLYPHS: [(look::Glyph, &str); 9] = [
 
 pub fn draw(&Scene { board, columns, .. }: &Scene<'_>, room: usize, scroll: &mut usize) -> Vec<Line<Target>> {
     let entry = |term: &str, tone: Tone, meaning: &str| {
-        Line::new(columns).add("   ", Tone::Plain).cell(term, tone, 12).add(meaning, Tone::Plain)
+        Line::new(columns)
+            .add("   ", Tone::Plain)
+            .cell(term, tone, 12.max(term.chars().count() + 1))
+            .add(meaning, Tone::Plain)
     };
     let global = [
         (KeyAction::Switcher, "open or close this switcher"),
@@ -56,7 +59,7 @@ pub fn draw(&Scene { board, columns, .. }: &Scene<'_>, room: usize, scroll: &mut
             "Anywhere",
             global
                 .iter()
-                .filter_map(|(action, meaning)| Some(entry(board.key(*action)?, Tone::Strong, meaning)))
+                .filter_map(|(action, meaning)| Some(entry(&board.key(*action)?, Tone::Strong, meaning)))
                 .collect(),
         ),
         ("In the inbox", KEYS.iter().map(|(key, meaning)| entry(key, Tone::Strong, meaning)).collect()),

@@ -15,8 +15,8 @@ use crate::app::Scene;
 use crate::board::Board;
 use crate::host::{Command, Input, Key};
 use crate::line::{Line, paragraph};
-use crate::look;
 use crate::theme::Tone;
+use crate::{key_hints, look};
 use history::HistoryPage;
 use inbox::Inbox;
 use list::{moved, query_line};
@@ -251,11 +251,19 @@ impl Switcher {
     }
 
     fn footer(&self, scene: &Scene<'_>) -> Vec<Line<Target>> {
+        if scene.board.context.awaits_letter {
+            return key_hints::letters(scene.board, scene.columns);
+        }
         let line = Line::new(scene.columns);
         if let Some((asking, typed)) = &self.prompt {
             let (question, hint) = match asking {
                 Asking::Name(_) => (" Name: ", "  Enter saves, or with no name removes it"),
-                Asking::Key(_) => (" Key: ", "  press it, or type it (\"Alt x\", \"none\") and Enter"),
+                Asking::Key(KeyAction::Leader) => {
+                    (" Key: ", "  press it, or type it (\"Ctrl Space\", \"none\") and Enter")
+                }
+                Asking::Key(_) => {
+                    (" Key: ", "  press it, or type a letter for after the leader, or \"none\", and Enter")
+                }
             };
             return vec![
                 line.add(question, Tone::Accent).add(typed, Tone::Plain).add("▏", Tone::Accent).add(hint, Tone::Faint),

@@ -1,6 +1,6 @@
 //! The settings page. The sidecar saves each change to `config.toml`.
 
-use zentry_wire::plugin::{Event, KeyAction, Setting, Settings};
+use zentry_wire::plugin::{Binding, Event, KeyAction, Setting, Settings};
 
 use super::{Asking, Target, moved};
 use crate::app::Scene;
@@ -25,12 +25,13 @@ enum Item {
     Hooks(usize),
 }
 
-const ITEMS: [(Item, &str); 12] = [
+const ITEMS: [(Item, &str); 13] = [
     (Item::Done, "Chime when done"),
     (Item::Blocked, "Chime when blocked"),
     (Item::Volume, "Volume"),
     (Item::Test, "Test sound"),
     (Item::Notices, "Desktop notices"),
+    (Item::Key(KeyAction::Leader), "Key: leader"),
     (Item::Key(KeyAction::Switcher), "Key: switcher"),
     (Item::Key(KeyAction::Next), "Key: next waiting"),
     (Item::Key(KeyAction::Fork), "Key: fork"),
@@ -127,7 +128,15 @@ impl SettingsPage {
             Item::Hooks(index) => switch(self.values.integrations[index].1),
             Item::Test => (String::new(), Tone::Plain),
             Item::Key(action) => match self.values.keys.iter().find(|binding| binding.action == action) {
-                Some(binding) if scene.board.key(action).is_some() => (binding.key.clone(), Tone::Plain),
+                Some(_) if let Some(sequence) = scene.board.key(action) => (sequence, Tone::Plain),
+                Some(binding) if binding.follows_leader() => {
+                    (format!("{} (needs a leader)", binding.key), Tone::Blocked)
+                }
+                Some(binding)
+                    if action == KeyAction::Leader && !self.values.keys.iter().any(Binding::follows_leader) =>
+                {
+                    (format!("{} (not bound: no letter follows it)", binding.key), Tone::Faint)
+                }
                 Some(binding) => (format!("{} (not bound: Zellij uses it)", binding.key), Tone::Blocked),
                 None => ("none".into(), Tone::Faint),
             },

@@ -1,6 +1,6 @@
 //! Binds Zentry's keys for this instance's client, in memory only, and never over one of the user's.
 
-use zentry_wire::plugin::{Binding, Event, KEY_PIPE};
+use zentry_wire::plugin::{Binding, Event, KEY_PIPE, KeyAction};
 
 use super::api::calls;
 use super::api::keymap::{Keymap, ModalKey};
@@ -28,6 +28,16 @@ impl Keys {
         (self.wanted, self.ordered) = (Some(bindings), true);
     }
 
+    pub fn after_leader(&self, key: &str) -> Option<KeyAction> {
+        let mut letters = self.wanted.iter().flatten().filter(|binding| binding.follows_leader());
+        letters.find(|binding| binding.key == key).map(|binding| binding.action)
+    }
+
+    /// An earlier plugin's keys stay bound to this instance until the client attaches again.
+    pub fn has_own_key(&self, action: KeyAction) -> bool {
+        self.wanted.as_ref().is_none_or(|wanted| wanted.iter().any(|it| it.action == action && !it.follows_leader()))
+    }
+
     /// Zellij does not say which plugin a key messages, so the sidecar looks for those in the user's file.
     pub fn learn(&mut self, keymap: &Keymap) {
         let known = keymap.bindings().map(|(key, is_theirs)| Known { spelled: key.stroke.spelled(), key, is_theirs });
@@ -37,8 +47,10 @@ impl Keys {
     /// Binds if it was ordered to, or if a reload of the configuration has dropped a key.
     pub fn bind(&mut self, plugin: u32) -> Option<Event> {
         let (wanted, known) = (self.wanted.as_ref()?, self.known.as_ref()?);
-        let (taken, free): (Vec<&Binding>, Vec<&Binding>) =
-            wanted.iter().partition(|binding| known.iter().any(|it| it.is_theirs && it.spelled == binding.key));
+        let (taken, free): (Vec<&Binding>, Vec<&Binding>) = wanted
+            .iter()
+            .filter(|binding| !binding.follows_leader())
+            .partition(|binding| known.iter().any(|it| it.is_theirs && it.spelled == binding.key));
         let names = |list: &[&Binding]| -> Vec<String> { list.iter().map(|binding| binding.key.clone()).collect() };
         let keys = names(&free);
         let dropped = keys.iter().any(|key| !known.iter().any(|it| it.spelled == *key));

@@ -3,6 +3,7 @@
 pub mod api;
 mod events;
 mod hold;
+mod intercept;
 mod keys;
 mod turn;
 
@@ -27,7 +28,7 @@ pub struct Plugin {
     role: Role,
     ids: Option<Ids>,
     keys: keys::Keys,
-    holds: hold::Holds,
+    interceptor: intercept::Interceptor,
     /// Waiting for its turn to ask for permissions.
     queued: bool,
     /// Rows and columns.
@@ -43,7 +44,7 @@ impl Default for Plugin {
             role,
             ids: None,
             keys: keys::Keys::default(),
-            holds: hold::Holds::default(),
+            interceptor: intercept::Interceptor::default(),
             queued: false,
             size: (0, 0),
             frame: String::new(),
@@ -94,7 +95,7 @@ impl Plugin {
             }
             Event::BeforeClose => self.report(wire::Event::Closed),
             event if self.role == Role::Keys => {
-                self.holds.handle(&event).into_iter().for_each(|event| self.report(event))
+                self.interceptor.handle(event, &self.keys).into_iter().for_each(|event| self.report(event))
             }
             event => return events::input(event).is_some_and(|input| self.handle(input)),
         }
@@ -104,7 +105,10 @@ impl Plugin {
     fn pipe(&mut self, name: &str, payload: &str) -> bool {
         if name == KEY_PIPE {
             let pressed = KeyAction::ALL.into_iter().find(|action| action.name() == payload);
-            pressed.into_iter().for_each(|action| self.report(wire::Event::Key(action)));
+            if let Some(action) = pressed.filter(|action| self.keys.has_own_key(*action)) {
+                let event = self.interceptor.press(action);
+                self.report(event);
+            }
         }
         name == PIPE && serde_json::from_str(payload).is_ok_and(|order| self.handle(Input::Order(order)))
     }
@@ -125,10 +129,8 @@ impl Plugin {
         }
         // The theme comes with the state that follows a grant. With `InitialKeybinds`, it comes without every key binding.
         calls::subscribe(&[Topic::InitialKeybinds]);
-        if self.role != Role::Keys {
-            calls::subscribe(&[Topic::ModeUpdate]);
-        }
-        calls::request_permissions(&PERMISSIONS);
+        calls::subscribe(&[Topic::ModeUpdate]);
+        calls::request_permissions(&PERMISSIONS.map(|permission| permission.name));
     }
 
     /// Only now: a pane that cannot be selected cannot be granted anything.
@@ -139,6 +141,8 @@ impl Plugin {
         if self.role == Role::Keys {
             // Zellij keeps this on for an instance that was reloaded in the middle of a hold.
             calls::intercept_keys(false);
+            // A hidden plugin gets `ModeUpdate` only if its last call names it.
+            calls::subscribe(&[InterceptedKeyPress, ModeUpdate]);
             return calls::hide_self();
         }
         calls::subscribe(&[TabUpdate, Visible, Mouse, Key, PastedText, RunCommandResult]);
@@ -182,7 +186,9 @@ impl Plugin {
                     self.keys.want(bindings);
                     self.bind();
                 }
-                Command::Hold { pane, on } => self.holds.set(pane, on).into_iter().for_each(|event| self.report(event)),
+                Command::Hold { pane, on } => {
+                    self.interceptor.hold(pane, on).into_iter().for_each(|event| self.report(event))
+                }
                 Command::Type { pane, text } => calls::type_into(pane, text),
                 Command::FindPids(panes) => {
                     let pids = panes.into_iter().filter_map(|pane| Some((pane, calls::pid_of(pane)?)));

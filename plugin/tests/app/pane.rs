@@ -45,6 +45,11 @@ pub fn crowd(count: u32) -> Vec<Row> {
     (1..=count).map(|pane| row(pane, "shop", &format!("job{pane:02}"), State::Idle, pane.into())).collect()
 }
 
+pub fn context(keys: &[(KeyAction, &str)]) -> Context {
+    let keys = keys.iter().map(|&(action, key)| Binding { action, key: key.into() }).collect();
+    Context { session: "work".into(), focused: Some("p2".into()), keys, ..Default::default() }
+}
+
 pub struct Pane {
     pub app: App,
     pub now: Millis,
@@ -55,9 +60,14 @@ pub struct Pane {
 impl Pane {
     pub fn new(role: Role, size: (usize, usize), rows: Vec<Row>) -> Self {
         let mut pane = Self { app: App::new(role), now: START, size };
-        let keys = [(KeyAction::Switcher, "Alt a"), (KeyAction::Next, "Alt w")];
-        let keys = keys.map(|(action, key)| Binding { action, key: key.into() }).into();
-        let context = Context { session: "work".into(), focused: Some("p2".into()), keys, ..Default::default() };
+        let keys = [
+            (KeyAction::Leader, "Shift F5"),
+            (KeyAction::Switcher, "a"),
+            (KeyAction::Next, "w"),
+            (KeyAction::Fork, "f"),
+            (KeyAction::History, "h"),
+        ];
+        let context = context(&keys);
         let preview = Preview {
             id: "p6".into(),
             lines: vec!["⚠️ 模块组织".into(), "Trust it?".into(), "> 1. Yes".into()],

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 use zentry_engine::manifest::Catalog;
 use zentry_wire::Request;
+use zentry_wire::plugin::{KeyAction, key_sequence};
 use zentry_wire::remote::{LinkState, Query, Remote, Remotes};
 use zentry_wire::request::Health;
 
@@ -164,10 +165,12 @@ fn keys(checks: &mut Checks, config: &Config, health: &Health) {
         let (finding, remedy) = clash.split_once("; ").unwrap_or((&clash, ""));
         checks.flag(Level::Warning, "keys", finding, remedy);
     }
+    let actions = KeyAction::ALL.into_iter().filter(|action| *action != KeyAction::Leader);
     let listed: Vec<String> =
-        free.iter().map(|binding| format!("{} ({})", binding.key, binding.action.name())).collect();
+        actions.filter_map(|action| Some(format!("{} ({})", key_sequence(&free, action)?, action.name()))).collect();
     checks.ok("keys", if listed.is_empty() { "none".into() } else { listed.join(", ") });
-    let unbound = health.sessions.iter().filter(|session| session.clients > 0 && session.keys.len() < free.len());
+    let wanted = free.iter().filter(|binding| !binding.follows_leader()).count();
+    let unbound = health.sessions.iter().filter(|session| session.clients > 0 && session.keys.len() < wanted);
     for session in unbound {
         let finding = format!("not all are bound in the session {}", session.name);
         checks.flag(

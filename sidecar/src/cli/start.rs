@@ -34,11 +34,7 @@ pub fn prepare() -> Result<bool> {
     assets::install()?;
     let granted = permissions::grant()?;
     if granted {
-        eprintln!(
-            "zentry: granted its sidebar the Zellij permissions that it needs (read the session, move the focus, \
-             bind keys, see right clicks in the switcher, open its own panes, start its sidecar) in {}",
-            paths::short(&permissions::file())
-        );
+        eprintln!("zentry: {}", permissions::notice());
     }
     Ok(granted)
 }

@@ -29,6 +29,11 @@ pub struct Key {
 }
 
 impl Key {
+    /// Whether it is one character with no modifier, as follows the leader.
+    pub fn is_letter(&self) -> bool {
+        self.modifiers == [false; 4] && self.bare.chars().count() == 1
+    }
+
     /// Whether binding it in every mode would take a key that people type with.
     pub fn is_typing(&self) -> bool {
         let [ctrl, alt, _, command] = self.modifiers;
@@ -68,5 +73,11 @@ impl fmt::Display for Key {
             write!(f, "{modifier} ")?;
         }
         f.write_str(&self.bare)
+    }
+}
+
+impl serde::Serialize for Key {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
     }
 }

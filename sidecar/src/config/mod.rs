@@ -3,6 +3,7 @@
 mod callers;
 mod edit;
 mod key;
+mod keys;
 mod values;
 
 use std::path::Path;
@@ -10,23 +11,24 @@ use std::path::Path;
 pub use callers::{Callers, Definition, Field, FieldKind};
 pub use edit::set;
 pub use key::Key;
+pub use keys::{Keys, key_clash};
 use serde::{Deserialize, Serialize};
 pub use values::Side;
 use zentry_engine::text;
 use zentry_engine::user_file::{self, Fault};
-use zentry_wire::plugin::{Binding, KeyAction, Settings};
+use zentry_wire::plugin::Settings;
 use zentry_wire::{Code, Error};
 
-use crate::zellij::config::ZellijConfig;
 use crate::{files, paths};
 
 const FORMAT: u32 = 1;
 
 /// Every key that the structs below read, for telling of those that they do not.
-const KNOWN: [&str; 18] = [
+const KNOWN: [&str; 19] = [
     "format",
     "sidebar.width",
     "sidebar.side",
+    "keys.leader",
     "keys.switcher",
     "keys.next",
     "keys.fork",
@@ -72,40 +74,6 @@ pub struct Sidebar {
 impl Default for Sidebar {
     fn default() -> Self {
         Self { width: 28, side: Side::Left }
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(default)]
-pub struct Keys {
-    #[serde(deserialize_with = "values::key")]
-    switcher: Option<Key>,
-    #[serde(deserialize_with = "values::key")]
-    next: Option<Key>,
-    #[serde(deserialize_with = "values::key")]
-    fork: Option<Key>,
-    #[serde(deserialize_with = "values::key")]
-    history: Option<Key>,
-}
-
-impl Default for Keys {
-    fn default() -> Self {
-        let [switcher, next, fork, history] = ["Alt a", "Alt w", "Alt y", "Alt u"].map(|key| key.parse().ok());
-        Self { switcher, next, fork, history }
-    }
-}
-
-impl Keys {
-    pub fn list(&self) -> impl Iterator<Item = (KeyAction, &Key)> {
-        let keys = [&self.switcher, &self.next, &self.fork, &self.history];
-        KeyAction::ALL.into_iter().zip(keys).filter_map(|(action, key)| Some((action, key.as_ref()?)))
-    }
-
-    /// The keys that are free to bind, and a warning for each that is not.
-    pub fn against(&self, zellij: &ZellijConfig) -> (Vec<Binding>, Vec<String>) {
-        let (taken, free): (Vec<_>, Vec<_>) = self.list().partition(|(_, key)| zellij.binds(key));
-        let free = free.into_iter().map(|(action, key)| Binding { action, key: key.to_string() });
-        (free.collect(), taken.into_iter().map(|(_, key)| key_clash(key)).collect())
     }
 }
 
@@ -158,26 +126,21 @@ impl Config {
         parse().map_err(|fault: Fault| Error::new(Code::BadConfig, fault.in_file(paths::short(path))))
     }
 
-    fn checked(self) -> Result<Self, Fault> {
+    fn checked(mut self) -> Result<Self, Fault> {
         if let Some(format) = self.format.filter(|format| *format != FORMAT) {
             return Err(Fault::new(format!("format {format} is not known; this Zentry reads format {FORMAT}")));
         }
-        for (action, key) in self.keys.list() {
-            if let Some((other, _)) = self.keys.list().find(|(other, same)| *other > action && *same == key) {
-                let (first, second) = (action.name(), other.name());
-                return Err(Fault::new(format!("`{key}` is both keys.{first} and keys.{second}; change one")));
-            }
-        }
+        self.warnings.extend(self.keys.give_up_default_leader());
+        self.keys.check()?;
         Ok(self)
     }
 
     /// Every setting as it is in force, by its key.
     pub fn effective(&self) -> serde_json::Value {
         let Self { sidebar, keys, sound, alerts, callers, .. } = self;
-        let key = |key: &Option<Key>| key.as_ref().map(Key::to_string);
         serde_json::json!({
             "sidebar": {"width": sidebar.width, "side": format!("{:?}", sidebar.side).to_lowercase()},
-            "keys": {"switcher": key(&keys.switcher), "next": key(&keys.next), "fork": key(&keys.fork), "history": key(&keys.history)},
+            "keys": keys,
             "sound": sound,
             "alerts": alerts,
             "callers": callers,
@@ -194,13 +157,9 @@ impl Config {
             require_type: self.callers.require_type,
             allow_answers: self.callers.allow_answers,
             integrations: Vec::new(),
-            keys: self.keys.list().map(|(action, key)| Binding { action, key: key.to_string() }).collect(),
+            keys: self.keys.bindings().collect(),
         }
     }
-}
-
-pub fn key_clash(key: impl std::fmt::Display) -> String {
-    format!("{key} keeps its Zellij binding; give Zentry another under [keys] in config.toml")
 }
 
 fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {

@@ -39,17 +39,31 @@ pub fn volume<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Erro
     }
 }
 
-/// `"none"` or `""` leaves the action without a key.
-pub fn key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Key>, D::Error> {
+/// `"none"` or `""` is no key.
+fn any_key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Key>, D::Error> {
     let spelled = String::deserialize(deserializer)?;
     if ["", "none"].contains(&spelled.trim().to_lowercase().as_str()) {
         return Ok(None);
     }
-    let key: Key = spelled.parse().map_err(de::Error::custom)?;
-    if key.is_typing() {
-        return Err(de::Error::custom(format!("`{key}` is needed for typing; add Alt, Ctrl or Super")));
+    spelled.parse().map(Some).map_err(de::Error::custom)
+}
+
+pub fn leader<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Key>, D::Error> {
+    match any_key(deserializer)? {
+        Some(key) if key.is_typing() => {
+            Err(de::Error::custom(format!("`{key}` is needed for typing; add Alt, Ctrl or Super")))
+        }
+        key => Ok(key),
     }
-    Ok(Some(key))
+}
+
+pub fn key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Key>, D::Error> {
+    match any_key(deserializer)? {
+        Some(key) if key.is_typing() && !key.is_letter() => Err(de::Error::custom(format!(
+            "`{key}` is needed for typing; add Alt, Ctrl or Super, or give one letter to press after the leader"
+        ))),
+        key => Ok(key),
+    }
 }
 
 /// A program and its arguments. No shell reads it, so one string cannot hold both.

@@ -8,7 +8,7 @@ use zentry_wire::plugin::PERMISSIONS;
 
 use super::assets;
 use crate::zellij::config::{children, read_kdl};
-use crate::{files, os};
+use crate::{files, os, paths};
 
 pub fn file() -> PathBuf {
     os::zellij_cache_dir().join("permissions.kdl")
@@ -20,11 +20,17 @@ fn plugin_name() -> String {
 
 fn has_all(grants: &KdlDocument) -> bool {
     let granted = grants.get(&plugin_name()).map_or(&[][..], children);
-    PERMISSIONS.iter().all(|permission| granted.iter().any(|node| node.name().value() == *permission))
+    PERMISSIONS.iter().all(|permission| granted.iter().any(|node| node.name().value() == permission.name))
 }
 
 pub fn are_granted() -> bool {
     read_kdl(&file()).is_ok_and(|grants| grants.is_some_and(|grants| has_all(&grants)))
+}
+
+/// What the user is told of a grant.
+pub fn notice() -> String {
+    let lines: String = PERMISSIONS.iter().map(|it| format!("\n  {} ({})", it.allows, it.name)).collect();
+    format!("granted its sidebar these Zellij permissions, in {}:{lines}", paths::short(&file()))
 }
 
 /// Says whether anything had to be granted.
@@ -41,7 +47,7 @@ pub fn grant() -> Result<bool> {
         return Ok(false);
     }
     let mut ours = KdlNode::new(plugin_name());
-    ours.ensure_children().nodes_mut().extend(PERMISSIONS.map(KdlNode::new));
+    ours.ensure_children().nodes_mut().extend(PERMISSIONS.map(|permission| KdlNode::new(permission.name)));
     grants.nodes_mut().retain(|node| node.name().value() != plugin_name());
     grants.nodes_mut().push(ours);
     grants.fmt();

@@ -25,18 +25,26 @@ pub const TAKE_BACK_KEY: &str = "Ctrl x";
 /// What `zentry sidecar start --unless-stopped` fails with after `zentry sidecar stop`.
 pub const STOPPED_ON_PURPOSE: &str = "the sidecar was stopped on purpose";
 
+/// One of Zellij's permissions.
+#[derive(Debug, Clone, Copy)]
+pub struct Permission {
+    pub name: &'static str,
+    /// What it lets a plugin do, which is more than Zentry uses it for.
+    pub allows: &'static str,
+}
+
 /// Must always be requested as a whole: each grant replaces the one before.
-pub const PERMISSIONS: [&str; 8] = [
-    "ReadApplicationState",
-    "ChangeApplicationState",
-    "RunCommands",
-    "ReadCliPipes",
-    "Reconfigure",
-    "OpenTerminalsOrPlugins",
-    // For right clicks in an open switcher, and to hold typing off a locked pane.
-    "InterceptInput",
+pub const PERMISSIONS: [Permission; 8] = [
+    Permission { name: "ReadApplicationState", allows: "read the session's tabs, panes and settings" },
+    Permission { name: "ChangeApplicationState", allows: "move the focus, and change panes and tabs" },
+    Permission { name: "RunCommands", allows: "run commands" },
+    Permission { name: "ReadCliPipes", allows: "exchange messages with programs outside Zellij" },
+    Permission { name: "Reconfigure", allows: "bind keys, and change Zellij's settings" },
+    Permission { name: "OpenTerminalsOrPlugins", allows: "open panes" },
+    // For the letter after the leader, right clicks in an open switcher, and to hold typing off a locked pane.
+    Permission { name: "InterceptInput", allows: "see and intercept every key and click" },
     // Typing through Zellij's socket would scroll the user's own pane back to its end.
-    "WriteToStdin",
+    Permission { name: "WriteToStdin", allows: "type into any pane" },
 ];
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,6 +79,8 @@ impl Role {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum KeyAction {
+    /// Waits for the letter of another action.
+    Leader,
     Switcher,
     Next,
     Fork,
@@ -78,10 +88,11 @@ pub enum KeyAction {
 }
 
 impl KeyAction {
-    pub const ALL: [Self; 4] = [Self::Switcher, Self::Next, Self::Fork, Self::History];
+    pub const ALL: [Self; 5] = [Self::Leader, Self::Switcher, Self::Next, Self::Fork, Self::History];
 
     pub fn name(self) -> &'static str {
         match self {
+            Self::Leader => "leader",
             Self::Switcher => "switcher",
             Self::Next => "next",
             Self::Fork => "fork",
@@ -95,6 +106,23 @@ pub struct Binding {
     pub action: KeyAction,
     /// As Zellij's configuration spells it.
     pub key: String,
+}
+
+impl Binding {
+    /// A lone character is pressed after the leader, and is not bound in Zellij.
+    pub fn follows_leader(&self) -> bool {
+        self.key.chars().count() == 1
+    }
+}
+
+/// All that is pressed for an action, such as `Shift F5 a`.
+pub fn key_sequence(bindings: &[Binding], action: KeyAction) -> Option<String> {
+    let binding = bindings.iter().find(|binding| binding.action == action)?;
+    if !binding.follows_leader() {
+        return Some(binding.key.clone());
+    }
+    let leader = bindings.iter().find(|binding| binding.action == KeyAction::Leader)?;
+    Some(format!("{} {}", leader.key, binding.key))
 }
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
@@ -182,6 +210,9 @@ pub struct Context {
     /// How many agents wait to be restored to this session.
     pub returning: usize,
     pub keys: Vec<Binding>,
+    /// This instance's client has pressed the leader.
+    #[serde(skip_serializing_if = "is_default")]
+    pub awaits_letter: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -317,6 +348,8 @@ pub enum Event {
     Jump(String),
     Act(String, Action),
     Key(KeyAction),
+    /// The leader was followed by another key than an action's, or by none in time.
+    LeaderCancelled,
     OpenSwitcher(Intent),
     /// Keep sending this row's screen and details, cut to this size.
     Preview {

@@ -38,7 +38,7 @@ impl Sandbox {
     #[track_caller]
     pub fn attach(&self, session: &str) -> Client<'_> {
         let client = self.terminal(&["zentry", "-s", session]);
-        client.expect_sidebar("Alt w next");
+        client.expect_sidebar("w next");
         // The hint shows a moment before the keys are bound.
         let is_bound = |listed: &serde_json::Value| listed["name"] == session && listed["keys"][0].is_string();
         let sessions = || self.json(&["sidecar", "status"])["sessions"].as_array().cloned().unwrap_or_default();
@@ -102,6 +102,11 @@ impl Client<'_> {
     /// Keys as tmux names them: `Enter`, `M-a`, `C-g`.
     pub fn press(&self, keys: &[&str]) {
         self.tmux("send-keys", keys);
+    }
+
+    /// Zentry's leader and a letter, with no pause between them.
+    pub fn press_after_leader(&self, letter: &str) {
+        self.press(&["S-F5", letter]);
     }
 
     pub fn type_text(&self, text: &str) {

@@ -18,7 +18,7 @@ impl<'a> Room<'a> {
         let client = sandbox.terminal(&command);
         client.expect("outside$");
         client.enter("zentry");
-        client.expect_sidebar("Alt w next");
+        client.expect_sidebar("w next");
         Self { sandbox, client }
     }
 

@@ -139,6 +139,10 @@ pub fn type_into(terminal: u32, text: String) {
     tell(Name::WriteCharsToPaneId, Payload::Typing(Typing { text, pane: PaneId::terminal(terminal) }));
 }
 
+pub fn switch_mode(number: i32) {
+    tell(Name::SwitchToMode, Payload::Mode(number));
+}
+
 pub fn intercept_keys(on: bool) {
     tell(if on { Name::InterceptKeyPresses } else { Name::ClearKeyPressesIntercepts }, None);
 }

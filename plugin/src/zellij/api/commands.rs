@@ -11,7 +11,7 @@ pub struct Command {
     pub name: i32,
     #[prost(
         oneof = "Payload",
-        tags = "2, 3, 4, 10, 11, 12, 32, 34, 35, 37, 38, 39, 43, 49, 63, 71, 86, 87, 88, 92, 123, 139, 160"
+        tags = "2, 3, 4, 10, 11, 12, 17, 32, 34, 35, 37, 38, 39, 43, 49, 63, 71, 86, 87, 88, 92, 123, 139, 160"
     )]
     pub payload: Option<Payload>,
 }
@@ -27,6 +27,7 @@ pub enum Name {
     SwitchTabTo = 11,
     SetTimeout = 12,
     HideSelf = 16,
+    SwitchToMode = 18,
     FocusTerminalPane = 60,
     RenameTerminalPane = 62,
     RenamePluginPane = 63,
@@ -65,6 +66,8 @@ pub enum Payload {
     Tab(u32),
     #[prost(message, tag = "12")]
     Seconds(f64),
+    #[prost(message, tag = "17")]
+    Mode(i32),
     #[prost(message, tag = "32")]
     Focus(Focus),
     #[prost(message, tag = "34")]

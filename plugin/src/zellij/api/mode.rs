@@ -9,6 +9,8 @@ pub struct Mode {
     number: i32,
     #[prost(message, optional, tag = "3")]
     style: Option<Style>,
+    #[prost(int32, tag = "6")]
+    default_number: i32,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -55,6 +57,12 @@ impl Mode {
         const RENAME_TAB: i32 = 8;
         const RENAME_PANE: i32 = 9;
         matches!(self.number, ENTER_SEARCH | RENAME_TAB | RENAME_PANE)
+    }
+
+    /// The mode to switch to so that letters reach the pane, unless they do already.
+    pub fn back_to_typing(&self) -> Option<i32> {
+        const LOCKED: i32 = 1;
+        (self.number != LOCKED && self.number != self.default_number).then_some(self.default_number)
     }
 
     pub fn theme(&self) -> Option<Theme> {

@@ -96,6 +96,7 @@ impl Session {
                 focused: self.focused_entry(address.client).filter(|id| view.rows.iter().any(|row| row.id == *id)),
                 warnings: view.warnings.clone(),
                 keys,
+                awaits_letter: self.keys.awaiting_letter.contains(&address.client),
             };
             let orders = self.instances.all.get_mut(&address).map(|instance| instance.catch_up(view, context));
             for order in orders.into_iter().flatten() {

@@ -2,7 +2,7 @@
 //!
 //! One unseen instance holds them. A sidebar cannot: its tab may close, and rebinding makes every plugin redraw.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -26,6 +26,8 @@ pub struct Keys {
     sent: BTreeMap<Address, Vec<Binding>>,
     pub bound: Vec<String>,
     pub taken: Vec<String>,
+    /// The clients that have pressed the leader, and no letter yet.
+    pub awaiting_letter: BTreeSet<u32>,
 }
 
 impl Keys {

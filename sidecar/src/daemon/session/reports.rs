@@ -24,6 +24,10 @@ impl Session {
         let from = Address { plugin, client };
         log::debug!("{role:?} {plugin} of client {client}: {event:?}");
         self.observer.has_plugin = Some(true);
+        // A holder that announces itself may have been loaded again, and then waits for nothing.
+        if role == Role::Keys && matches!(event, Event::Shown | Event::Key(_) | Event::LeaderCancelled) {
+            self.keys.awaiting_letter.remove(&client);
+        }
         match event {
             Event::Shown => {
                 self.instances.register(from, role, true);
@@ -42,6 +46,7 @@ impl Session {
             Event::Closed => self.instances.all.retain(|address, _| address.plugin != plugin),
             Event::Jump(id) => self.jump(from, move |core| core.reach(&id, &Origin::default())).await?,
             Event::Key(action) => self.press(from, action).await?,
+            Event::LeaderCancelled => {}
             Event::OpenSwitcher(intent) => self.open_switcher(client, intent).await?,
             Event::Act(id, action) => {
                 if let Err(error) = self.handle.call(move |core| core.act(&id, &Origin::default(), action)).await {
@@ -100,6 +105,10 @@ impl Session {
             |address: &Address| address.client == from.client && focus == Some(PaneId::Plugin(address.plugin));
         let switcher = self.instances.with_role(Role::Switcher).find(is_focused);
         match (action, switcher) {
+            (KeyAction::Leader, _) => {
+                self.keys.awaiting_letter.insert(from.client);
+                Ok(())
+            }
             (KeyAction::Switcher, Some(switcher)) => self.order(switcher, &Order::Close).await,
             (KeyAction::Switcher, None) => self.open_switcher(from.client, Intent::Inbox).await,
             (KeyAction::History, Some(switcher)) => self.order(switcher, &Order::Start(Intent::History)).await,

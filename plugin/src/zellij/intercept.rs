@@ -1,0 +1,106 @@
+//! Takes this client's typing: for one key after the leader, and while the client is in a locked pane.
+//!
+//! Both lapse by the plugin's own timer, so a sidecar that dies cannot keep the keyboard. The timer's beats are counted,
+//! since the clock may jump.
+
+use zentry_wire::plugin::{self as wire, HOLD_RENEWAL, KeyAction, TAKE_BACK_KEY};
+
+use super::api::calls;
+use super::api::key::Stroke;
+use super::api::mode::Mode;
+use super::api::notices::Event;
+use super::hold::Holds;
+use super::keys::Keys;
+
+/// The leader waits for its letter this many beats, which is five seconds.
+const LEADER_BEATS: u8 = 10;
+/// A busy Zellij leaves a question unanswered after 100 ms.
+const ANSWER_TRIES: u8 = 8;
+
+#[derive(Default)]
+pub struct Interceptor {
+    holds: Holds,
+    /// The held pane that this client is typing at.
+    held: Option<u32>,
+    /// The beats that are left for the letter after the leader.
+    leader: Option<u8>,
+    mode: Mode,
+    is_on: bool,
+    is_beating: bool,
+}
+
+impl Interceptor {
+    /// Zellij reads the client's next key only once this has returned.
+    pub fn press(&mut self, action: KeyAction) -> wire::Event {
+        let was_waiting = self.leader.take().is_some();
+        let event = match action {
+            KeyAction::Leader if was_waiting => wire::Event::LeaderCancelled,
+            KeyAction::Leader => {
+                self.leader = Some(LEADER_BEATS);
+                // In Zellij's other modes a letter is a command of its own.
+                self.mode.back_to_typing().into_iter().for_each(calls::switch_mode);
+                wire::Event::Key(action)
+            }
+            _ => wire::Event::Key(action),
+        };
+        self.apply();
+        if self.leader.is_some() {
+            // Calls and keys wait in separate queues in Zellij. Only an answer shows that a quick letter will be caught.
+            (0..ANSWER_TRIES).find_map(|_| calls::focused_pane());
+        }
+        event
+    }
+
+    pub fn hold(&mut self, pane: u32, on: bool) -> Option<wire::Event> {
+        match on {
+            true => self.holds.hold(pane),
+            false => self.holds.release(pane),
+        }
+        self.apply();
+        on.then_some(wire::Event::Holding(pane))
+    }
+
+    pub fn handle(&mut self, event: Event, keys: &Keys) -> Option<wire::Event> {
+        let outcome = match event {
+            Event::InterceptedKey(key) => self.take(&key, keys),
+            Event::Timer if std::mem::take(&mut self.is_beating) => self.beat(),
+            Event::Mode(mode) => {
+                self.mode = mode;
+                None
+            }
+            Event::Tabs => None,
+            _ => return None,
+        };
+        self.apply();
+        outcome
+    }
+
+    fn take(&mut self, key: &Stroke, keys: &Keys) -> Option<wire::Event> {
+        if self.leader.take().is_some() {
+            return Some(keys.after_leader(&key.spelled()).map_or(wire::Event::LeaderCancelled, wire::Event::Key));
+        }
+        let pane = self.held?;
+        if key.spelled() != TAKE_BACK_KEY {
+            return Some(wire::Event::HeldOff(pane));
+        }
+        self.holds.release(pane);
+        Some(wire::Event::TakeBack(pane))
+    }
+
+    fn beat(&mut self) -> Option<wire::Event> {
+        self.holds.beat();
+        self.leader = self.leader?.checked_sub(1);
+        self.leader.is_none().then_some(wire::Event::LeaderCancelled)
+    }
+
+    fn apply(&mut self) {
+        self.held = if self.mode.takes_text() { None } else { self.holds.focused() };
+        let wanted = self.held.is_some() || self.leader.is_some();
+        if std::mem::replace(&mut self.is_on, wanted) != wanted {
+            calls::intercept_keys(wanted);
+        }
+        if (self.leader.is_some() || !self.holds.is_empty()) && !std::mem::replace(&mut self.is_beating, true) {
+            calls::wake_after(HOLD_RENEWAL);
+        }
+    }
+}
