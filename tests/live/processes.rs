@@ -16,7 +16,7 @@ fn panes_whose_variables_name_each_other_get_their_own_processes_and_callers() {
     client.expect("ready$");
     client.enter("zentry report blocked --message 'from the first'");
     sandbox.expect("work:1", "detail", "from the first");
-    client.enter("zentry caller context | grep -c '\"pane_id\": 0' | sed 's/^/found /'");
+    client.enter("zentry caller context | grep -c '\"paneId\": 0' | sed 's/^/found /'");
     client.expect("found 1");
 }
 
@@ -26,7 +26,7 @@ fn an_agent_inside_tmux_has_its_conversation_and_does_not_fail_when_tmux_hides_i
     sandbox.script("note-alert", "cat >> ~/alerts");
     sandbox.write(".config/zentry/config.toml", "[alerts]\non_attention = ['note-alert']\n");
     let agent = sandbox.stand_in("alpha").with_status_file();
-    sandbox.tabs(&["pane", r#"pane command="tmux" { args "-uS" "../inner.sock" "new"; }"#]);
+    sandbox.tabs(&["pane", r#"pane command="tmux" { args "-uS" "../inner.sock" "new" "bash"; }"#]);
     let _client = sandbox.attach("work");
     let tmux = |args: &[&str]| sandbox.command("tmux").args(["-S", "../inner.sock"]).args(args).output().unwrap();
     let outcome = std::panic::catch_unwind(|| {

@@ -9,8 +9,10 @@ use std::time::{Duration, Instant};
 use super::processes;
 use crate::os;
 
-/// How long the plugin has to name a pane's process.
-const ANSWER: Duration = Duration::from_secs(1);
+/// How long the plugin has to name a pane's process. It may still be loading.
+const ANSWER: Duration = Duration::from_secs(3);
+/// With no answer to wait for, a pane that is not found for this long has its processes out of sight.
+const OUT_OF_SIGHT: Duration = Duration::from_secs(1);
 const ASK_AGAIN: Duration = Duration::from_millis(250);
 /// Between searches for panes that were not found in time.
 const SEARCH_AGAIN: Duration = Duration::from_secs(1);
@@ -113,8 +115,9 @@ impl RootFinder {
             search.found.extend(pane.map(|pane| (pane, *pid)));
         }
         self.has_unclaimed = search.found.len() < unclaimed.len();
+        let patience = if has_plugin && self.has_unclaimed { ANSWER } else { OUT_OF_SIGHT };
         for (pane, missing) in &mut self.missing {
-            if now >= missing.since + ANSWER && !std::mem::replace(&mut missing.is_reported, true) {
+            if now >= missing.since + patience && !std::mem::replace(&mut missing.is_reported, true) {
                 search.out_of_sight.push(*pane);
             }
         }

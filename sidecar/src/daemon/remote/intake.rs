@@ -14,6 +14,8 @@ use crate::clock;
 /// A smaller difference between the clocks may only be the time that the greeting took.
 const LEAST_SKEW: u64 = 3000;
 const ALERTS_A_MINUTE: usize = 60;
+/// The fields, in items and answers, that hold a moment.
+const TIMES: [&str; 6] = ["since", "snoozed_until", "started", "ended", "until", "time"];
 
 /// What one connection has sent.
 pub struct Intake {
@@ -32,14 +34,20 @@ impl Intake {
     pub fn put(&mut self, item: Option<Value>) {
         self.has_changed = true;
         let has_room = |id: &str| self.items.len() < MAX_ITEMS || self.items.contains_key(id);
-        let item = item.and_then(|item| clean::item(&self.host, item)).filter(|item| has_room(&item.entry.id));
-        let Some(mut item) = item else { return self.has_skipped = true };
-        for time in [&mut item.entry.since, &mut item.entry.snoozed_until, &mut item.started].into_iter().flatten() {
-            *time = time.saturating_add_signed(self.skew);
-        }
+        let item = item
+            .and_then(|item| clean::item(&self.host, self.by_own_clock(item)))
+            .filter(|item| has_room(&item.entry.id));
+        let Some(item) = item else { return self.has_skipped = true };
         let id: Arc<str> = item.entry.id.as_str().into();
         self.alerted.extend(item.alerted.map(|at| (id.clone(), at)));
         self.items.insert(id, Arc::new(Listed::of(&self.host, item)));
+    }
+
+    pub fn by_own_clock(&self, mut message: Value) -> Value {
+        if self.skew != 0 {
+            shift_times(&mut message, self.skew);
+        }
+        message
     }
 
     pub fn remove(&mut self, id: &str) {
@@ -54,6 +62,21 @@ impl Intake {
 
     pub fn is_cut(&self) -> bool {
         self.has_skipped || self.items.len() >= MAX_ITEMS
+    }
+}
+
+fn shift_times(value: &mut Value, by: i64) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| shift_times(item, by)),
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                match field.as_u64().filter(|_| TIMES.contains(&key.as_str())) {
+                    Some(time) => *field = time.saturating_add_signed(by).into(),
+                    None => shift_times(field, by),
+                }
+            }
+        }
+        _ => {}
     }
 }
 
@@ -125,5 +148,8 @@ mod tests {
         let before = clock::now();
         let (intake, _) = connect(&mut Ledger::default(), 9000, &[8000]);
         assert!((before..=clock::now()).contains(&(intake.items["box/@1.0"].entry.since.unwrap() + 1000)));
+        let answer = intake.by_own_clock(json!({"result": {"pid": 9000, "turn": {"started": 9000, "ended": null}}}));
+        assert!((before..=clock::now()).contains(&answer["result"]["turn"]["started"].as_u64().unwrap()));
+        assert_eq!((&answer["result"]["pid"], &answer["result"]["turn"]["ended"]), (&json!(9000), &Value::Null));
     }
 }

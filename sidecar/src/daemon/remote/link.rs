@@ -178,7 +178,7 @@ impl Near {
                     } else if let Some(id) = message["gone"].as_str() {
                         intake.remove(id);
                     }
-                    self.pass_on(message).await
+                    self.pass_on(intake.by_own_clock(message)).await
                 }
                 Some(errand) = self.errands.recv() => self.take(errand),
                 () = sleep_until(deadline) => return Err(Some(unavailable("it has stopped answering"))),
