@@ -11,7 +11,7 @@ use crate::attribution::Held;
 use crate::binding::infer::infer;
 use crate::fact::{Effect, Fact, Interest, PaneKey, ProcessId, Subject, Trace};
 use crate::manifest::Catalog;
-use crate::memory::{Memory, PaneMemory};
+use crate::memory::{BellMemory, Memory, PaneMemory};
 use crate::pane::Pane;
 use crate::session::Session;
 use crate::target::{self, Place, Spot};
@@ -24,6 +24,7 @@ pub struct Engine {
     catalog: Catalog,
     sessions: BTreeMap<u32, Session>,
     remembered: BTreeMap<PaneKey, PaneMemory>,
+    remembered_bells: Vec<BellMemory>,
     held: Held,
 }
 
@@ -34,7 +35,7 @@ pub struct Portrait(Option<Entry>, Option<Subject>, bool, Option<PaneMemory>);
 impl Engine {
     pub fn new(catalog: Catalog, memory: Memory) -> Self {
         let remembered = memory.panes.into_iter().map(|memory| (memory.pane, memory)).collect();
-        Self { catalog, sessions: BTreeMap::new(), remembered, held: Held::default() }
+        Self { catalog, sessions: BTreeMap::new(), remembered, remembered_bells: memory.bells, held: Held::default() }
     }
 
     /// Takes in facts that were observed together. With none, it only lets time pass.
@@ -80,11 +81,15 @@ impl Engine {
     }
 
     fn apply(&mut self, now: Millis, fact: Fact) -> Option<()> {
-        let Self { catalog, sessions, remembered, held } = self;
+        let Self { catalog, sessions, remembered, remembered_bells, held } = self;
         match fact {
             Fact::Survey { server, survey } => {
                 let recall = |pane| remembered.remove(&PaneKey { server, pane });
-                sessions.entry(server).or_default().survey(now, survey, catalog, recall);
+                let session = sessions.entry(server).or_default();
+                remembered_bells
+                    .extract_if(.., |bell| bell.server == server)
+                    .for_each(|bell| session.recall_bell(bell));
+                session.survey(now, survey, catalog, recall);
                 remembered.retain(|key, _| key.server != server);
             }
             Fact::SessionStalled { server } => sessions.get_mut(&server)?.stalled = true,
@@ -169,7 +174,9 @@ impl Engine {
     /// With what it was handed of sessions that it has not read yet.
     pub fn memory(&self) -> Memory {
         let known = self.panes().filter_map(|(key, pane)| pane.memory(key));
-        Memory { panes: known.chain(self.remembered.values().cloned()).collect(), ..Memory::default() }
+        let bells = self.sessions.iter().flat_map(|(server, session)| session.bell_memories(*server));
+        let bells = bells.chain(self.remembered_bells.iter().cloned()).collect();
+        Memory { panes: known.chain(self.remembered.values().cloned()).collect(), bells, ..Memory::default() }
     }
 
     pub fn resolve(&self, target: &str, origin: &Origin) -> Result<Entry, Error> {

@@ -15,11 +15,13 @@ pub const FORMAT: u32 = 1;
 pub struct Memory {
     pub format: u32,
     pub panes: Vec<PaneMemory>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bells: Vec<BellMemory>,
 }
 
 impl Default for Memory {
     fn default() -> Self {
-        Self { format: FORMAT, panes: Vec::new() }
+        Self { format: FORMAT, panes: Vec::new(), bells: Vec::new() }
     }
 }
 
@@ -35,8 +37,18 @@ impl Memory {
             let times = of_agent.chain([noticed, marks.unread.as_mut(), marks.snoozed_until.as_mut()]).flatten();
             times.filter(|time| **time > now).for_each(|time| *time = time.saturating_sub(by));
         }
+        let rung = self.bells.iter_mut().filter_map(|bell| bell.since.as_mut());
+        rung.filter(|time| **time > now).for_each(|time| *time = time.saturating_sub(by));
         self
     }
+}
+
+/// A bell that could not be put down to one pane of its tab.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BellMemory {
+    pub server: u32,
+    pub tab: u32,
+    pub since: Option<Millis>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

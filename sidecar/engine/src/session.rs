@@ -6,7 +6,7 @@ use zentry_wire::{Entry, Millis};
 
 use crate::fact::{Effect, Need, PaneKey, PaneListing, Survey, Tab};
 use crate::manifest::Catalog;
-use crate::memory::PaneMemory;
+use crate::memory::{BellMemory, PaneMemory};
 use crate::pane::{Notice, Pane};
 use crate::target::{Place, Spot};
 
@@ -101,6 +101,15 @@ impl Session {
             [pane] => pane.give_notice(Notice::Bell(Some(now))),
             _ => drop(self.bells.insert(tab, TabBell { since: Some(now), announced: false })),
         }
+    }
+
+    pub fn bell_memories(&self, server: u32) -> impl Iterator<Item = BellMemory> {
+        self.bells.iter().map(move |(tab, bell)| BellMemory { server, tab: *tab, since: bell.since })
+    }
+
+    /// Before the first survey, which drops it if its tab has been visited since.
+    pub fn recall_bell(&mut self, BellMemory { tab, since, .. }: BellMemory) {
+        self.bells.insert(tab, TabBell { since, announced: true });
     }
 
     pub fn dismiss_bell(&mut self, tab: u32) {

@@ -59,6 +59,7 @@ pub fn run(output: Output) -> Result<()> {
     zellij(&mut checks, &config);
     plugin(&mut checks);
     let health = sidecar(&mut checks);
+    state(&mut checks);
     keys(&mut checks, &config, &health);
     alerts(&mut checks, &config);
     let catalog = user_manifests(&mut checks);
@@ -157,6 +158,19 @@ fn sidecar(checks: &mut Checks) -> Health {
         Err(error) => checks.flag(Level::Problem, "sidecar", format!("{error:#}"), log),
     }
     Health::default()
+}
+
+/// The sidecar's warnings also tell of writes that have failed, and of sessions that it cannot serve.
+fn state(checks: &mut Checks) {
+    let status = Request::Status { target: None, all: false, watch: false, origin: Default::default() };
+    let of_sidecar = Sidecar::running().ok().flatten().and_then(|mut it| it.ask::<zentry_wire::Snapshot>(&status).ok());
+    let mut warnings = crate::state_file::warnings();
+    let is_new = |warning: &String| ["the session ", "cannot write "].iter().any(|start| warning.starts_with(start));
+    warnings.extend(of_sidecar.into_iter().flat_map(|snapshot| snapshot.warnings).filter(is_new));
+    for warning in &warnings {
+        let (finding, remedy) = warning.rsplit_once("; ").unwrap_or((warning, ""));
+        checks.flag(Level::Warning, "state", finding, remedy);
+    }
 }
 
 fn keys(checks: &mut Checks, config: &Config, health: &Health) {

@@ -22,6 +22,7 @@ pub fn load() -> Memory {
     match serde_json::from_slice::<Memory>(&bytes) {
         Ok(mut memory) if memory.format == FORMAT => {
             memory.panes.retain(|known| os::stat(known.pane.server).is_some());
+            memory.bells.retain(|bell| os::stat(bell.server).is_some());
             memory
         }
         _ => {

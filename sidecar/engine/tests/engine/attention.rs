@@ -80,6 +80,18 @@ fn a_bell_names_its_pane_only_when_no_other_printed() {
 }
 
 #[test]
+fn a_tabs_bell_outlasts_a_restart_and_is_not_announced_again() {
+    let mut world = World::shells(2, Memory::default());
+    world.resurvey(|survey| survey.panes[1].tab = 1);
+    world.resurvey(|survey| survey.tabs[0].bell = true);
+    let rung = world.engine.next_waiting(None).unwrap();
+    assert_eq!((rung.pane, world.alerts()), (None, vec![Need::Bell]));
+    world.engine = zentry_engine::Engine::new(world.engine.catalog().clone(), world.engine.memory());
+    world.resurvey(|_| {});
+    assert_eq!((world.engine.next_waiting(None), world.alerts()), (Some(rung), vec![]));
+}
+
+#[test]
 fn an_agents_bell_adds_nothing() {
     let mut world = World::agents(1);
     world.resurvey(|survey| survey.tabs[0].bell = true);
