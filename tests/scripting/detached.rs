@@ -25,6 +25,8 @@ fn a_pane_that_asks_for_the_terminals_colours_is_not_held_up() {
 
 fn expect_each_to_answer(agents: &[&str]) {
     let mut sandbox = sandbox!();
+    // Aider would ask whether to make one.
+    assert!(sandbox.command("git").args(["init", "--quiet"]).status().unwrap().success());
     let Room { sandbox, client } = Room::open(&mut sandbox, 1);
     detach(sandbox, &client);
     for agent in agents {
