@@ -346,6 +346,37 @@ fn the_subagents_of_gemini_kimi_and_qwen_are_in_the_totals() {
 }
 
 #[test]
+fn claudes_subagents_still_count_when_their_parents_transcript_is_gone() {
+    let home = Scratch::with_stores();
+    let before = total(&home, "claude")["subagent_tokens"].clone();
+    fs::remove_file(home.find(&["c812e80.jsonl"])).unwrap();
+    assert_eq!([&before, &total(&home, "claude")["subagent_tokens"]], [&tokens(771, 783, 85_353, 12_689); 2]);
+    assert!(list(&home, &["ac96b59e"]).is_empty());
+}
+
+#[test]
+fn pis_subagents_count_once_from_their_logs_or_from_the_tools_result() {
+    let home = Scratch::empty();
+    let header = json!({"type": "session", "id": "c", "cwd": "/shop"});
+    let call = |role: &str| json!({"type": "message", "message": {"role": role, "usage": {"input": 7}}});
+    home.write(".pi/agent/sessions/p/1_c/a1/run-0/session.jsonl", lines(&[header.clone(), call("assistant")]));
+    for parent in [vec![header.clone()], vec![header, call("toolResult")]] {
+        home.write(".pi/agent/sessions/p/1_c.jsonl", lines(&parent));
+        assert_eq!(total(&home, "pi")["subagent_tokens"], tokens(7, 0, 0, 0));
+    }
+}
+
+#[test]
+fn an_older_kimi_has_its_folder_and_context() {
+    let home = Scratch::empty();
+    let request = json!({"type": "llm.request", "agentId": "main", "time": 1, "model": "kimi-k2.6"});
+    let call = json!({"type": "usage.record", "time": 2, "usageScope": "turn", "usage": {"inputOther": 131_072}});
+    let path = home.write(".kimi-code/sessions/p/c/agents/main/wire.jsonl", lines(&[request, call]));
+    home.write(".kimi-code/sessions/p/c/state.json", json!({"title": "Cart", "workDir": "/shop"}).to_string());
+    assert_eq!(json!([only(&home)["cwd"], transcript(&home, &path)["context_percent"]]), json!(["/shop", 50.0]));
+}
+
+#[test]
 fn qwens_fork_has_only_its_own_calls_and_its_recorded_window() {
     let home = Scratch::with_stores();
     let usage = transcript(&home, &home.find(&["1b0ebd83"]));

@@ -9,8 +9,8 @@ fn the_real_qwen_has_answers_usage_history_and_a_fork() {
 
     let served = &real::calls(sandbox, |call| call["prompt"] == "pecan")[0]["usage"];
     let status = || sandbox.json(&["pane", "status", "work:2"]);
-    let entry = until("its usage", status, |entry| entry["usage"]["context_percent"].is_number());
-    assert_eq!(entry["usage"]["context_tokens"], served["input_tokens"]);
+    let entry = until("its usage", status, |entry| entry["context_percent"].is_number());
+    assert_eq!(entry["context_tokens"], served["input_tokens"]);
     client.expect_sidebar("mock-1");
 
     sandbox.json(&["agent", "fork", "work:2", "--name", "twin", "--no-focus"]);

@@ -21,6 +21,7 @@ pub mod totals;
 mod transcript;
 mod windows;
 
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -161,8 +162,11 @@ impl Store {
     /// As [`Self::list`], for counting tokens: with the archive, and with each file of a conversation that has several.
     pub fn transcripts(&self, since: Millis, cache: &mut Cache) -> Listing {
         let mut listing = self.find(&self.files, None, since, cache);
-        let archive: Vec<PathPattern> = patterns(&self.home, &self.layout.archive).collect();
-        let archived = self.find(&archive, None, since, &mut Cache::default());
+        let ids: HashSet<String> = listing.conversations.iter().map(|it| it.id.clone()).collect();
+        let archive = patterns(&self.home, &self.layout.archive).map(|pattern| pattern.without(ids.clone()));
+        let mut archived = self.find(&archive.collect::<Vec<_>>(), None, since, &mut Cache::default());
+        // A subagent whose parent's transcript is gone counts under that one's id, which its prompt does not describe.
+        archived.conversations.iter_mut().filter(|it| it.is_subagent).for_each(|it| it.first_prompt = None);
         listing.conversations.extend(archived.conversations);
         listing.warnings.extend(archived.warnings);
         if self.layout.format.storage == Storage::Database {

@@ -1,5 +1,6 @@
 //! Finds a store's files by the `path` of its manifest.
 
+use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ pub struct PathPattern {
     parts: Vec<String>,
     /// How many parts from the end the id stands, and the text before and after it.
     id_place: Option<(usize, String, String)>,
+    excluded_ids: HashSet<String>,
 }
 
 /// Whether an id can stand in a pattern and mean only itself.
@@ -30,7 +32,11 @@ impl PathPattern {
         let mut fixed = parts.iter().rev().enumerate().filter(|(_, part)| !part.contains('*'));
         let id_place =
             fixed.find_map(|(depth, part)| part.split_once("{id}").map(|(a, b)| (depth, a.into(), b.into())));
-        Self { root, parts, id_place }
+        Self { root, parts, id_place, excluded_ids: HashSet::new() }
+    }
+
+    pub fn without(self, excluded_ids: HashSet<String>) -> Self {
+        Self { excluded_ids, ..self }
     }
 
     pub fn root(&self) -> &Path {
@@ -41,10 +47,14 @@ impl PathPattern {
     pub fn find(&self, id: Option<&str>, warnings: &mut Vec<String>) -> Vec<PathBuf> {
         let id = id.unwrap_or("*");
         let short_id: String = id.chars().take(SHORT_ID).collect();
-        self.parts.iter().fold(vec![self.root.clone()], |folders, part| {
+        let mut paths = self.parts.iter().fold(vec![self.root.clone()], |folders, part| {
             let part = part.replace("{id}", id).replace("{short_id}", &short_id);
             folders.iter().flat_map(|folder| children(folder, &part, warnings)).collect()
-        })
+        });
+        if !self.excluded_ids.is_empty() {
+            paths.retain(|path| self.id_in(path).is_none_or(|id| !self.excluded_ids.contains(&id)));
+        }
+        paths
     }
 
     /// The id in a path, where the pattern marks it off beyond doubt.

@@ -60,7 +60,8 @@ impl<'a> Scan<'a> {
             let subagents = format.tells_background.then(|| logs_under(subagents_folder(&conversation.path), 4));
             let mut subagents = subagents.unwrap_or_default();
             for pattern in format.subagent_logs {
-                let pattern = PathPattern::new(conversation.path.with_file_name(""), pattern);
+                let stem = conversation.path.file_stem().unwrap_or_default().to_string_lossy();
+                let pattern = PathPattern::new(conversation.path.with_file_name(""), &pattern.replace("{stem}", &stem));
                 let id = Some(conversation.id.as_str()).filter(|id| pattern::is_plain(id));
                 let logs = id.map(|id| pattern.find(Some(id), &mut Vec::new())).unwrap_or_default();
                 subagents.extend(logs.into_iter().filter(|path| *path != conversation.path && path.exists()));
@@ -119,7 +120,10 @@ impl<'a> Scan<'a> {
         };
         found.total_cost = own.as_ref().ok().and_then(|digest| digest.total_cost);
         found.take(own, false);
-        subagents.iter().for_each(|path| found.take(self.read_log(path), true));
+        // Subagents' calls that the transcript reports itself could not be told from those in their own logs.
+        if !found.calls.iter().any(|call| call.by_subagent && call.key.is_none()) {
+            subagents.iter().for_each(|path| found.take(self.read_log(path), true));
+        }
         found
     }
 

@@ -7,6 +7,7 @@ use crate::manifest::Verdict;
 use crate::transcript::{Call, Depth, Digest, Record, sum};
 
 pub(super) const FORMAT: Format = Format {
+    subagent_logs: &["{stem}/*.jsonl", "{stem}/*/run-*/session.jsonl"],
     title_marks: &["\"session_info\"", "\"title_change\""],
     ..Format::log::<EntryTree>("entry-tree", &["\"usage\""], |record| match &*record.str("type") {
         "session" => record.has("cwd"),
@@ -91,7 +92,9 @@ fn read_message(message: &Record, at: Option<Millis>, digest: &mut Digest) {
         "toolResult" => {
             digest.activity.end_tool(&message.str("toolCallId"));
             // A tool may call a model itself.
-            record_call(&message.object("usage"), at, digest);
+            if let Some(call) = call(&message.object("usage"), at, digest) {
+                digest.calls.record(Call { by_subagent: true, ..call });
+            }
         }
         _ => {}
     }
@@ -99,8 +102,12 @@ fn read_message(message: &Record, at: Option<Millis>, digest: &mut Digest) {
 
 /// Gives the call's size.
 fn record_call(usage: &Record, at: Option<Millis>, digest: &mut Digest) -> Option<u64> {
+    let call = call(usage, at, digest)?;
+    digest.calls.record(call);
+    Some(sum(call.tokens))
+}
+
+fn call(usage: &Record, at: Option<Millis>, digest: &mut Digest) -> Option<Call> {
     let tokens = digest.tokens(usage, ["input", "output", "cacheRead", "cacheWrite"])?;
-    let cost = usage.object("cost").number("total").unwrap_or_default();
-    digest.calls.record(Call { at, tokens, cost, ..Call::default() });
-    Some(sum(tokens))
+    Some(Call { at, tokens, cost: usage.object("cost").number("total").unwrap_or_default(), ..Call::default() })
 }

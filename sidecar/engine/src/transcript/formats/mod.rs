@@ -46,7 +46,8 @@ pub struct Format {
     pub journal: Option<&'static str>,
     /// Each line that gives a title has one of these, when the transcript holds it.
     pub title_marks: &'static [&'static str],
-    /// Where its subagents' transcripts are, from the transcript's folder, with `*` and `{id}`.
+    /// Where its subagents' transcripts are, from the transcript's folder, with `*`, `{id}` and `{stem}`, the
+    /// transcript's name without its extension.
     pub subagent_logs: &'static [&'static str],
     /// Each line that can hold a prompt has one of these. Given where much comes before the first.
     pub prompt_marks: &'static [&'static str],

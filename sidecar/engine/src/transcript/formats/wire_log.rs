@@ -2,7 +2,7 @@
 
 use super::{Companion, Fold, Format, is_in_family};
 use crate::manifest::Verdict;
-use crate::transcript::{Call, Calls, Depth, Digest, Record, record};
+use crate::transcript::{Call, Calls, Depth, Digest, Record, record, sum};
 
 pub(super) const FORMAT: Format = Format {
     companions: &[Companion { path: "../../state.json", read: read_state }],
@@ -72,6 +72,10 @@ impl Fold for WireLog {
                     digest.calls.record(Call { at, tokens, ..Call::default() });
                     digest.use_model(self.requested_model.clone());
                     digest.model.alias = record.line("model");
+                    // Older versions write no figure of their own, which is this one.
+                    if record.str("usageScope") == "turn" {
+                        digest.context = Some(sum(tokens));
+                    }
                 }
             }
             kind if kind.starts_with("token_counting.") && record.has("tokens") => {
