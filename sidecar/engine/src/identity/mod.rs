@@ -7,7 +7,7 @@ mod sighting;
 use std::sync::Arc;
 
 pub use gateway::Gateway;
-pub use program::is_shell;
+pub use program::{is_shell, script_of};
 pub use sighting::by_text;
 
 use crate::fact::{Process, ProcessTree};

@@ -31,6 +31,11 @@ pub(crate) fn plain_name(path: &str) -> String {
     name.to_owned()
 }
 
+/// The script that it interprets, if any.
+pub fn script_of(process: &Process) -> Option<&str> {
+    Program::of(process).script
+}
+
 pub(crate) struct Program<'a> {
     process: &'a Process,
     pub script: Option<&'a str>,
