@@ -87,5 +87,7 @@ fn gemini_is_followed_through_clear_and_resume_though_it_was_launched_on_an_id()
     assert_eq!(sandbox.expect(target, "conversation", FIRST)["binding"], "inferred");
     expect_result(sandbox, target, "Echo: apples");
     sandbox.json(&["agent", "fork", target, "--yes", "--no-focus", "--name", "twin"]);
-    expect_recall(sandbox, &room.ready("twin"), "think 1 apples");
+    let twin = room.ready("twin");
+    until("the copy loaded", || screen(sandbox, &twin), |screen| screen.contains("Imported session"));
+    expect_recall(sandbox, &twin, "think 1 apples");
 }

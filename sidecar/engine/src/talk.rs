@@ -65,12 +65,7 @@ impl Talk {
         if old != self.topic {
             self.topic_since = now;
         }
-        // Agents name and rename a conversation as a turn runs.
-        let settled =
-            !tracker.is_busy() && (self.topic.is_none() || tracker.began.is_none_or(|began| began + SEARCH < now));
-        // With no store, nothing could tell a new name from another conversation.
-        let has_moved = old.is_some() && old != self.topic && (settled || tracker.manifest.store.is_none());
-        if has_moved && methods.iter().any(|method| matches!(method, Method::Title)) {
+        if old.is_some() && old != self.topic && self.has_title_moved(now, tracker) {
             self.binding.leave(now, "its window title no longer names the conversation that it had");
         }
         let is_working = tracker.witnesses.reading().is_some_and(|reading| reading.verdict == Verdict::Working);
@@ -82,6 +77,26 @@ impl Talk {
                 self.binding.propose(Claim { id, certainty: Certainty::Inferred, evidence, at: now + 1 });
             }
         }
+    }
+
+    /// Whether a changed title is another conversation's, and not a new name for the same one.
+    fn has_title_moved(&self, now: Millis, tracker: &Tracker) -> bool {
+        let manifest = &tracker.manifest;
+        if !manifest.binding.iter().any(|method| matches!(method, Method::Title)) {
+            return false;
+        }
+        // With no store, nothing could tell the two apart.
+        if manifest.store.is_none() {
+            return true;
+        }
+        // Agents name a conversation as a turn runs, and may keep the old title until its first.
+        let is_recent = |at: Option<Millis>, within| at.is_some_and(|at| now <= at + within);
+        let recorded = self.observation().and_then(|observation| observation.turn_started);
+        let claimed = self.binding.candidate().map(|claim| claim.at);
+        let is_named = is_recent(tracker.began.max(recorded), SEARCH)
+            || is_recent(claimed, TOGETHER)
+            || recorded.is_none() && claimed.is_some() && self.screen.reset_at.is_some();
+        !tracker.is_busy() && (self.topic.is_none() || !is_named)
     }
 
     pub fn take(&mut self, now: Millis, tracker: &mut Tracker, trace: Trace) {

@@ -81,6 +81,23 @@ pub fn file_name(path: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::manifest::{Catalog, Source, Verdict};
+    use crate::rules;
+
+    #[test]
+    fn composed_and_decomposed_text_match_each_other_in_rules_and_on_screen() {
+        let spellings = ["café 한", "cafe\u{301} \u{1112}\u{1161}\u{11ab}"];
+        for (written, drawn) in spellings.into_iter().flat_map(|written| spellings.map(|drawn| (written, drawn))) {
+            for (region, key) in [("screen", "any"), ("screen", "regex"), ("title", "any"), ("title", "regex")] {
+                let rule = format!("rule = [{{ state = 'blocked', region = '{region}', {key} = '{written}' }}]");
+                let bytes = format!("agent = 'bot'\nidentity = {{ distinct = 'bot' }}\n{rule}").into();
+                let catalog = Catalog::only(&[Source { name: "bot.toml".into(), bytes }]);
+                let verdict =
+                    |shown| rules::read(catalog.get("bot").unwrap(), &title(shown), &screen(shown), None).verdict;
+                assert_eq!([drawn, "cafe 한"].map(verdict), [Verdict::Blocked, Verdict::Idle], "{rule} on {drawn:?}");
+            }
+        }
+    }
 
     #[test]
     fn a_line_cannot_steer_the_terminal() {

@@ -217,8 +217,9 @@ fn by_screen(now: Millis, panes: &mut [Clues<'_>]) {
 fn doubt_on_new_conversations(now: Millis, panes: &mut [Clues<'_>]) {
     let appeared = |pane: &Clues<'_>, lead: &Lead| {
         let since_bound = |created: &Millis| pane.binding.candidate().is_some_and(|claim| claim.at < *created);
-        // Only a fork still shows what its parent did.
-        let could_be_shown = pane.own_exchange != Visibility::Shown || pane.shows(lead);
+        // Only a fork still shows what its parent did, and an agent that prints its switches would have printed that one.
+        let is_silent = !pane.uses(|method| matches!(method, Method::Reset { .. }));
+        let could_be_shown = pane.own_exchange != Visibility::Shown || is_silent && pane.shows(lead);
         !pane.is_own(lead) && could_be_shown && lead.created.filter(since_bound).is_some_and(|at| pane.stirred_near(at))
     };
     for (pane, lead) in pairs(panes, appeared) {

@@ -20,6 +20,8 @@ agent = "bot"
 settle_ms = 300
 identity = { distinct = "bot" }
 topic = { title = '^bot: (.+)' }
+home = { default = "~/.bot" }
+store = { format = "entry-tree", path = "{id}.jsonl" }
 binding = [
   { method = "turn" },
   { method = "title" },

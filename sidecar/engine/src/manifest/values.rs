@@ -108,7 +108,7 @@ impl TryFrom<String> for Phrase {
     type Error = &'static str;
 
     fn try_from(phrase: String) -> Result<Self, Self::Error> {
-        let squashed = text::squash(&phrase);
+        let squashed = text::squash(&text::composed(&phrase));
         if squashed.is_empty() {
             return Err("blank text would match every screen; remove it, or use `regex` to match spaces and borders");
         }
@@ -123,7 +123,7 @@ pub struct Pattern(Arc<(String, OnceLock<Result<Regex, String>>)>);
 
 impl From<String> for Pattern {
     fn from(source: String) -> Self {
-        Self(Arc::new((source, OnceLock::new())))
+        Self(Arc::new((text::composed(&source).into_owned(), OnceLock::new())))
     }
 }
 

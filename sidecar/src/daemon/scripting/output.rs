@@ -117,7 +117,7 @@ fn pattern(text: Option<String>, regex: Option<String>) -> Result<Regex, Error> 
         (None, Some(regex)) => regex,
         _ => return Err(Error::new(Code::BadRequest, "give either `match` or `regex`")),
     };
-    RegexBuilder::new(&source).multi_line(true).size_limit(1 << 21).build().map_err(|error| {
+    RegexBuilder::new(&text::composed(&source)).multi_line(true).size_limit(1 << 21).build().map_err(|error| {
         let report = error.to_string();
         let cause = report.lines().last().unwrap_or_default().trim_start_matches("error: ");
         Error::new(Code::BadRegex, format!("bad regex `{}`: {cause}; mend it, or use --match", text::title(&source)))

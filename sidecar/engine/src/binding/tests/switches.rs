@@ -164,6 +164,24 @@ fn a_printed_switch_spares_what_a_hook_has_just_bound_and_outdates_an_earlier_tu
 }
 
 #[test]
+fn a_copy_that_an_agent_makes_without_switching_takes_nothing() {
+    let mut world = World::launched();
+    world.show(1, &format!("{}\nCopied", showing("a")));
+    let copy = Lead { id: "copy".into(), created: Some(world.now), ..old_lead("a") };
+    assert_eq!(world.search(&[copy]), bound("a", ""));
+}
+
+#[test]
+fn a_title_that_catches_up_with_a_printed_switch_keeps_the_binding() {
+    let mut world = World::launched();
+    world.survey(["bot: Old words", ""], None);
+    world.show(1, "Switched to b\nready");
+    world.wait(30_000);
+    world.survey(["bot: New words", ""], None);
+    assert_eq!(world.first().as_deref(), Some("b"));
+}
+
+#[test]
 fn a_conversation_that_starts_elsewhere_while_the_user_types_takes_nothing() {
     let mut world = World::launched();
     world.show(1, &format!("{} > a draft", showing("a")));
