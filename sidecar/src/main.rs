@@ -11,6 +11,7 @@ mod effects;
 mod files;
 mod install;
 mod integration;
+mod machine;
 mod manifests;
 mod os;
 mod paths;

@@ -2,6 +2,7 @@
 
 mod alerts;
 mod conversations;
+mod forks;
 mod keys;
 mod panes;
 mod plain_commands;
@@ -10,6 +11,7 @@ mod real_agents;
 mod reports;
 mod restore;
 mod resume;
+mod scripted;
 mod sidebar;
 mod sidecar;
 mod starting;

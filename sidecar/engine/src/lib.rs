@@ -5,6 +5,7 @@
 mod agent;
 pub mod attribution;
 pub mod binding;
+pub mod carryover;
 pub mod cast;
 mod engine;
 pub mod fact;

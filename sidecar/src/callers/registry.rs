@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 use zentry_wire::caller::Caller;
 
-use crate::state_file;
+use crate::{machine, state_file};
 
-const FILE: &str = "callers.json";
+const FILE_STEM: &str = "callers";
 const MOST_CALLERS: usize = 500;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -30,15 +30,15 @@ pub struct Driven {
 
 impl Registry {
     pub fn load() -> Self {
-        let (registry, warning) =
-            state_file::take(FILE).unwrap_or_else(|error| (Self::default(), Some(format!("{error:#}"))));
+        let (registry, warning) = state_file::take(&machine::state_file(FILE_STEM))
+            .unwrap_or_else(|error| (Self::default(), Some(format!("{error:#}"))));
         warning.inspect(|warning| log::warn!("{warning}"));
         registry
     }
 
     /// What is sent to it is saved.
     pub fn saver() -> watch::Sender<Self> {
-        state_file::saver(FILE.into())
+        state_file::saver(machine::state_file(FILE_STEM))
     }
 
     pub fn get(&self, id: &str) -> Option<&Caller> {

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 
 use anyhow::{Result, bail};
+use rustix::termios::{QueueSelector, tcflush};
 use zentry_engine::launch::shown;
 use zentry_engine::manifest::Manifest;
 use zentry_engine::text;
@@ -22,6 +23,8 @@ const MOST_CHOICES: usize = 15;
 pub fn run() -> Result<()> {
     let claim = Request::Claim { pid: std::process::id(), origin: client::origin() };
     let (mut plan, catalog): (Plan, _) = (Sidecar::connect()?.ask(&claim)?, super::history::catalog());
+    // The command may have been typed twice, and the agent would take the second for a prompt.
+    tcflush(io::stdin(), QueueSelector::IFlush).ok();
     let manifest = catalog.get(&plan.agent)?;
     plan.check()?;
     if plan.way == Way::Pick

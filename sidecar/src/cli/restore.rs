@@ -1,6 +1,6 @@
 //! `zentry agent restore`
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
@@ -8,13 +8,15 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use zentry_engine::launch::shown;
 use zentry_engine::text;
-use zentry_wire::Request;
 use zentry_wire::launch::{Restore, RestoreMode, Returning};
+use zentry_wire::{Code, Error, Request};
 
 use super::output::Output;
 use super::{Reported, start};
 use crate::client::Sidecar;
 use crate::paths;
+
+const MOST_SIDECARS: usize = 4;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -38,9 +40,8 @@ struct Report {
 
 pub fn run(args: Args, output: Output) -> Result<()> {
     let mut sidecar = Sidecar::connect()?;
-    let request = |mode| Request::Restore(Restore { session: args.session.clone(), mode });
-    let mut report: Report =
-        sidecar.ask(&request(if args.forget { RestoreMode::Forget } else { RestoreMode::DryRun }))?;
+    let mode = if args.forget { RestoreMode::Forget } else { RestoreMode::DryRun };
+    let report: Report = sidecar.ask(&Request::Restore(Restore { session: args.session, mode, ids: None }))?;
     if report.agents.is_empty() {
         return output.print(&report, || "No agent waits to be restored.");
     } else if args.forget {
@@ -49,22 +50,8 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         return output.print(&report, || described(&report.agents, |agent| agent.way.name()));
     }
     let confirmed = args.yes || !output.json && confirm(&report.agents)?;
-    let will_start = |agent: &&Returning| agent.error.is_none() && (confirmed || agent.doubts.is_empty());
-    for session in report.agents.iter().filter(will_start).map(|agent| &agent.session).collect::<BTreeSet<_>>() {
-        let own = report.agents.iter().filter(|agent| agent.session == *session && !agent.tab_name.is_empty());
-        start::in_background(&mut sidecar, session, &own.map(|agent| agent.tab_name.as_str()).collect::<Vec<_>>())?;
-    }
-    let before = std::mem::take(&mut report.agents);
-    report = sidecar.ask_patiently(&request(if confirmed { RestoreMode::All } else { RestoreMode::Certain }))?;
-    // A session that was started just now has taken its own agents in hand.
-    let left =
-        report.agents.iter().filter(|agent| !agent.started).map(|agent| (&agent.session, &agent.error, &agent.doubts));
-    let left: Vec<_> = left.collect();
-    let outcome = |agent: Returning| Returning {
-        started: !left.contains(&(&agent.session, &agent.error, &agent.doubts)),
-        ..agent
-    };
-    let report = Report { agents: before.into_iter().map(outcome).collect() };
+    let mode = if confirmed { RestoreMode::All } else { RestoreMode::Certain };
+    let report = Report { agents: restore(report.agents, mode)? };
     output.print(&report, || {
         described(&report.agents, |agent| match agent {
             Returning { started: true, .. } => agent.way.name(),
@@ -73,6 +60,45 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         })
     })?;
     if report.agents.iter().all(|agent| agent.started) { Ok(()) } else { Err(Reported.into()) }
+}
+
+/// Starts their sessions and then them. Returns each, with what has become of it.
+fn restore(planned: Vec<Returning>, mode: RestoreMode) -> Result<Vec<Returning>> {
+    let will_start =
+        |agent: &&Returning| agent.error.is_none() && (mode == RestoreMode::All || agent.doubts.is_empty());
+    let mut not_started = BTreeMap::new();
+    for session in planned.iter().filter(will_start).map(|agent| &agent.session).collect::<BTreeSet<_>>() {
+        let own = planned.iter().filter(|agent| agent.session == *session && !agent.tab_name.is_empty());
+        let tabs: Vec<&str> = own.map(|agent| agent.tab_name.as_str()).collect();
+        if let Err(error) = with_sidecar(|sidecar| start::in_background(sidecar, session, &tabs)) {
+            not_started.insert(session.clone(), format!("{error:#}"));
+        }
+    }
+    let ids = Some(planned.iter().map(|agent| agent.id.clone()).collect());
+    let request = Request::Restore(Restore { session: None, mode, ids });
+    let told: Report = with_sidecar(|sidecar| sidecar.ask_patiently(&request))?;
+    let outcome = |planned: Returning| {
+        let gone = "it has ended again, or was forgotten; run `zentry agent restore` again";
+        let agent = told.agents.iter().find(|agent| agent.id == planned.id).cloned();
+        let of_session = not_started.get(&planned.session).filter(|_| planned.error.is_none()).cloned();
+        let agent = agent.unwrap_or(Returning { error: Some(gone.into()), ..planned });
+        Returning { error: of_session.filter(|_| !agent.started).or(agent.error), ..agent }
+    };
+    Ok(planned.into_iter().map(outcome).collect())
+}
+
+/// If the sidecar ends meanwhile, the next one goes on where it stopped.
+fn with_sidecar<T>(work: impl Fn(&mut Sidecar) -> Result<T>) -> Result<T> {
+    let attempt = || work(&mut Sidecar::connect()?);
+    let is_lost =
+        |error: &anyhow::Error| error.downcast_ref().is_some_and(|it: &Error| it.code == Code::SidecarUnavailable);
+    for _ in 1..MOST_SIDECARS {
+        match attempt() {
+            Err(error) if is_lost(&error) => {}
+            outcome => return outcome,
+        }
+    }
+    attempt()
 }
 
 fn confirm(agents: &[Returning]) -> Result<bool> {

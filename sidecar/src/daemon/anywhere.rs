@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use zentry_engine::{checked_name, target};
+use zentry_engine::target;
 use zentry_wire::plugin::Order;
 use zentry_wire::request::Origin;
 use zentry_wire::status::Screen;
@@ -35,11 +35,11 @@ impl Core {
 
     /// Takes effect in the next step, or once the other machine has told of it.
     pub fn act_on(&mut self, entry: &Entry, action: Action) -> Result<(), Error> {
+        if let Action::Rename { name } = &action {
+            self.check_name(name, Some(entry))?;
+        }
         match entry {
             Entry { host: Some(_), id, .. } => {
-                if let Action::Rename { name } = &action {
-                    checked_name(name)?;
-                }
                 remote::act(&self.remotes, id, action);
                 Ok(())
             }

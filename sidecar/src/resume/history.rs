@@ -19,7 +19,7 @@ pub fn list(catalog: &Catalog, agent: Option<&str>) -> Result<Listing> {
         all.warnings.extend(cache.save(&store).err().map(|error| not_cached(&error)));
     }
     let has_no_store = |former: &Former| catalog.get(&former.agent).is_ok_and(|manifest| manifest.store.is_none());
-    let formers = Roster::read().former.into_iter().filter(|former| agent.is_none() && has_no_store(former));
+    let formers = Roster::read_former().into_iter().filter(|former| agent.is_none() && has_no_store(former));
     all.conversations.extend(formers.map(conversation));
     all.conversations.sort_by_cached_key(|conversation| std::cmp::Reverse(conversation.updated));
     Ok(all)

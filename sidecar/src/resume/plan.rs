@@ -37,14 +37,15 @@ impl Plan {
         Ok(Self { selector, conversation: Some(id.into()), ..Self::blank(manifest, recipe, Way::Resume) })
     }
 
-    pub fn fork(manifest: &Manifest, recipe: Recipe, id: &str) -> Result<Self, Error> {
+    /// `new` is the fork's id, for an agent that takes one.
+    pub fn fork(manifest: &Manifest, recipe: Recipe, id: &str, new: &str) -> Result<Self, Error> {
         let launch = launch_of(manifest)?;
         let parent = locate(manifest, &recipe, checked_id(id)?).ok_or_else(|| {
             Error::new(Code::ConversationUnknown, "nothing has been said in that conversation; send it a prompt first")
         })?;
-        let conversation = launch.takes_new_id().then(new_id).transpose()?;
+        let conversation = launch.takes_new_id().then(|| new.to_owned());
         let path = parent.path.to_string_lossy();
-        let values = [("id", id), ("path", &path), ("new", conversation.as_deref().unwrap_or_default())];
+        let values = [("id", id), ("path", &path), ("new", new)];
         let selector = fill(&launch.fork, &values);
         Ok(Self { selector, conversation, ..Self::blank(manifest, recipe, Way::Fork) })
     }
@@ -100,7 +101,7 @@ pub fn markers(catalog: &Catalog) -> impl Iterator<Item = &str> {
 }
 
 /// A version 4 UUID.
-fn new_id() -> Result<String, Error> {
+pub fn new_id() -> Result<String, Error> {
     let mut bytes = [0; 16];
     (std::fs::File::open("/dev/urandom").and_then(|mut random| random.read_exact(&mut bytes)))
         .map_err(|error| Error::new(Code::Failed, format!("cannot read /dev/urandom: {error}")))?;

@@ -2,15 +2,17 @@
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use zentry_engine::carryover::Carryover;
 use zentry_engine::fact::ProcessId;
 use zentry_engine::launch::Recipe;
 use zentry_engine::launch::seat::Seat;
 use zentry_wire::Millis;
 use zentry_wire::status::Certainty;
 
-use crate::state_file;
+use super::plan;
+use crate::{machine, state_file};
 
-const FILE: &str = "agents.json";
+const FILE_STEM: &str = "agents";
 const MOST_FORMER: usize = 500;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -39,6 +41,18 @@ pub struct Record {
     pub recipe: Recipe,
     /// When its session was found to have ended. From then on it waits to be restored.
     pub ended: Option<Millis>,
+    /// A UUID that names it from the end of its session through its restore, and is empty before. A fork that must be
+    /// made again takes it for its conversation.
+    #[serde(default)]
+    pub id: String,
+    /// A restore has opened its pane, and it has not started there yet.
+    #[serde(default)]
+    pub is_returning: bool,
+    /// It runs under a program that outlives the session, such as tmux, so it is never restored.
+    #[serde(default)]
+    pub outlives_session: bool,
+    #[serde(default)]
+    pub carryover: Carryover,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -62,20 +76,34 @@ impl Record {
     pub fn key(&self) -> (ProcessId, u32, Option<ProcessId>) {
         (self.server, self.pane, self.process)
     }
+
+    pub fn note_end_of_session(&mut self, now: Millis) {
+        self.id = plan::new_id().unwrap_or_default();
+        self.wait_again(now);
+    }
+
+    /// Makes it wait to be restored.
+    pub fn wait_again(&mut self, now: Millis) {
+        self.carryover.note_end_of_session(*self.ended.get_or_insert(now));
+        self.is_returning = false;
+    }
 }
 
 impl Roster {
-    pub fn read() -> Self {
-        state_file::read(FILE).unwrap_or_default()
+    /// Those of every machine that shares this home, as the agents' own files are shared too.
+    pub fn read_former() -> Vec<Former> {
+        let rosters =
+            machine::all_state_files(FILE_STEM).into_iter().filter_map(|name| state_file::read::<Self>(&name));
+        rosters.flat_map(|roster| roster.former).collect()
     }
 
     /// For the sidecar, which alone writes it. Also returns a warning.
     pub fn take() -> Result<(Self, Option<String>)> {
-        state_file::take(FILE)
+        state_file::take(&machine::state_file(FILE_STEM))
     }
 
     pub fn write(&self) -> Result<()> {
-        state_file::write(FILE, self)
+        state_file::write(&machine::state_file(FILE_STEM), self)
     }
 
     /// Keeps the record's launch for a later resume of its conversation.

@@ -4,6 +4,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -38,6 +39,10 @@ pub struct Connection {
     writer: Writer,
     replies: mpsc::Receiver<Vec<String>>,
     reader: JoinHandle<()>,
+    /// Zellij draws for this connection. A session that was started in the background takes its first for a client.
+    is_drawn_for: Arc<AtomicBool>,
+    /// That client's id, which is left out of every list.
+    own_client: Option<u32>,
 }
 
 #[derive(Clone)]
@@ -68,15 +73,16 @@ impl Connection {
         let server = stream.peer_cred()?.pid().context("the socket does not name its server")?.try_into()?;
         let (reader, writer) = stream.into_split();
         let writer = Writer(Arc::new(Mutex::new(writer)));
-        let replier = writer.clone();
+        let is_drawn_for = Arc::new(AtomicBool::new(false));
+        let (replier, drawn) = (writer.clone(), is_drawn_for.clone());
         let ((reply_sender, replies), (report_sender, reports)) =
             (mpsc::channel(SCREENS_AT_ONCE * 2), mpsc::channel(1024));
         let reader = tokio::spawn(async move {
-            if let Err(error) = drain(reader, replier, reply_sender, report_sender).await {
+            if let Err(error) = drain(reader, replier, reply_sender, report_sender, &drawn).await {
                 log::debug!("session {server}: {error:#}");
             }
         });
-        Ok((Self { server, writer, replies, reader }, reports))
+        Ok((Self { server, writer, replies, reader, is_drawn_for, own_client: None }, reports))
     }
 
     /// Waits for the session to be up, then opens the pipe that reports come back on.
@@ -106,11 +112,18 @@ impl Connection {
             let action = Some(proto::AnyAction { kind: Some(action) });
             proto::ToServer {
                 request: Some(proto::ActionRequest { action, pane, client, as_last_active }),
-                terminal_reply: None,
+                ..Default::default()
             }
         };
         let messages: Vec<_> = actions.into_iter().map(message).collect();
         self.writer.send(messages).await
+    }
+
+    /// Has this connection count as a terminal of that size.
+    pub async fn tell_size(&mut self, size: proto::Size) -> Result<()> {
+        self.writer
+            .send([proto::ToServer { resize: Some(proto::Resize { size: Some(size) }), ..Default::default() }])
+            .await
     }
 
     async fn reply(&mut self) -> Result<Vec<String>> {
@@ -201,12 +214,25 @@ impl Connection {
     }
 
     pub async fn tabs(&mut self) -> Result<Vec<TabRow>> {
-        Ok(serde_json::from_str(&self.ask(Action::ListTabs(proto::ListTabs { json: true })).await?.concat())?)
+        let json = self.ask(Action::ListTabs(proto::ListTabs { json: true })).await?.concat();
+        let mut tabs: Vec<TabRow> = serde_json::from_str(&json)?;
+        let clients: Vec<u32> = tabs.iter().flat_map(|tab| &tab.other_focused_clients).copied().collect();
+        if let ([only], true) = (&clients[..], self.is_drawn_for.load(Ordering::Relaxed)) {
+            self.own_client.get_or_insert(*only);
+        }
+        for tab in &mut tabs {
+            if self.own_client.is_some_and(|own| tab.other_focused_clients.remove(&own)) {
+                tab.active = !tab.other_focused_clients.is_empty();
+            }
+        }
+        Ok(tabs)
     }
 
     /// Slow, like [`Self::pane_details`].
     pub async fn clients(&mut self) -> Result<Vec<Client>> {
-        Ok(listing::clients(&self.ask(Action::ListClients(())).await?.concat()))
+        let mut clients = listing::clients(&self.ask(Action::ListClients(())).await?.concat());
+        clients.retain(|client| Some(client.id) != self.own_client);
+        Ok(clients)
     }
 }
 
@@ -216,6 +242,7 @@ async fn drain(
     writer: Writer,
     replies: mpsc::Sender<Vec<String>>,
     reports: mpsc::Sender<Report>,
+    is_drawn_for: &AtomicBool,
 ) -> Result<()> {
     let mut reader = BufReader::with_capacity(1 << 15, reader);
     loop {
@@ -227,11 +254,13 @@ async fn drain(
             Some(ServerMessage::Log(reply)) => {
                 replies.try_send(reply.lines).context("Zellij sent answers that nobody asked for")?;
             }
+            Some(ServerMessage::Render(())) => is_drawn_for.store(true, Ordering::Relaxed),
             Some(ServerMessage::LogError(error)) => log::info!("Zellij says: {}", error.lines.join(" ")),
             // Zellij may pick any connection for this, and pauses the pane for a second if no reply comes.
             // Told that there is no answer, it gives the pane what it last knew of a real terminal.
             Some(ServerMessage::TerminalQuery(query)) => {
-                let (writer, reply) = (writer.clone(), proto::ToServer { request: None, terminal_reply: Some(query) });
+                let (writer, reply) =
+                    (writer.clone(), proto::ToServer { terminal_reply: Some(query), ..Default::default() });
                 tokio::spawn(async move { writer.send([reply]).await });
             }
             Some(ServerMessage::PipeOutput(output)) if output.pipe_id == PIPE => {

@@ -6,6 +6,7 @@ pub mod listing;
 pub mod program;
 pub mod proto;
 mod proto_panes;
+pub mod saved;
 pub mod sessions;
 
 /// What is set in a pane to say which one it is.

@@ -8,6 +8,8 @@ pub use super::proto_panes::{NewInPlacePane, NewTab, NewTiledPane, RunCommand, W
 
 #[derive(Clone, PartialEq, Message)]
 pub struct ToServer {
+    #[prost(message, optional, tag = "6")]
+    pub resize: Option<Resize>,
     #[prost(message, optional, tag = "9")]
     pub request: Option<ActionRequest>,
     #[prost(message, optional, tag = "19")]
@@ -19,6 +21,20 @@ pub struct ToServer {
 pub struct TerminalQuery {
     #[prost(uint32, tag = "1")]
     pub token: u32,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Resize {
+    #[prost(message, optional, tag = "1")]
+    pub size: Option<Size>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct Size {
+    #[prost(uint32, tag = "1")]
+    pub columns: u32,
+    #[prost(uint32, tag = "2")]
+    pub rows: u32,
 }
 
 #[derive(Clone, PartialEq, Message)]
@@ -225,12 +241,14 @@ pub struct PluginConfiguration {
 
 #[derive(Clone, PartialEq, Message)]
 pub struct FromServer {
-    #[prost(oneof = "ServerMessage", tags = "5, 6, 9, 16")]
+    #[prost(oneof = "ServerMessage", tags = "1, 5, 6, 9, 16")]
     pub kind: Option<ServerMessage>,
 }
 
 #[derive(Clone, PartialEq, Oneof)]
 pub enum ServerMessage {
+    #[prost(message, tag = "1")]
+    Render(()),
     #[prost(message, tag = "5")]
     Log(Lines),
     #[prost(message, tag = "6")]

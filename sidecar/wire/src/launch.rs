@@ -41,6 +41,8 @@ pub struct Restore {
     /// With none, every session.
     pub session: Option<String>,
     pub mode: RestoreMode,
+    /// Only these agents, as an earlier answer named them. Each is told of even if it runs already.
+    pub ids: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -76,6 +78,8 @@ pub struct Launched {
 /// An agent whose session ended under it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Returning {
+    /// Names it until its session next ends.
+    pub id: String,
     pub session: String,
     pub tab_name: String,
     pub agent: String,
@@ -90,7 +94,7 @@ pub struct Returning {
     pub notes: Vec<String>,
     /// Why it cannot return.
     pub error: Option<String>,
-    /// This request set it going.
+    /// It runs again.
     pub started: bool,
 }
 

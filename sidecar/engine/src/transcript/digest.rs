@@ -105,6 +105,8 @@ pub struct Observation {
     /// The state of the latest turn, in formats that record how every turn ends.
     pub turn: Option<Testimony>,
     pub turn_started: Option<Millis>,
+    /// When the latest turn ran to its end, be it under an earlier process.
+    pub turn_finished: Option<Millis>,
     pub latest_prompt: Option<String>,
     /// Only from a reader that keeps answers.
     pub latest_answer: Option<String>,
@@ -139,6 +141,7 @@ impl Digest {
             skipped: Skipped { may_be_short: self.skipped.may_be_short || self.has_uncounted_calls, ..self.skipped },
             turn: testimony.clone().filter(|_| tells_state),
             turn_started: self.turn.started,
+            turn_finished: self.turn.testimony.as_ref().filter(|it| it.verdict == Verdict::Idle).map(|it| it.at),
             latest_prompt: self.latest_prompt.clone(),
             latest_answer: self.answers.text(),
             failure: testimony.filter(|testimony| testimony.verdict == Verdict::Failed),

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use zentry_engine::launch::shown;
 use zentry_engine::text;
-use zentry_wire::launch::{Fork, Launched, Restore, RestoreMode, Resume, Returning, Way};
+use zentry_wire::launch::{Fork, Launched, Restore, RestoreMode, Resume, Way};
 use zentry_wire::plugin::{Deed, Question};
 use zentry_wire::request::Origin;
 use zentry_wire::script::{Aim, Lease};
 use zentry_wire::{Code, Error, Request};
 
+use super::returning::Candidate;
 use super::{fork, restore, resume};
 use crate::daemon::core::Handle;
 use crate::daemon::{control, remote, scripting};
@@ -32,7 +33,6 @@ pub async fn perform(handle: &Handle, deed: Deed, origin: Origin) -> Outcome {
 
 async fn attempt(handle: &Handle, deed: Deed, origin: Origin) -> Result<Outcome, Error> {
     let opened = |launched: Launched| Outcome::Visit(launched.id);
-    let restore = |mode| restore(handle, Restore { session: origin.session.clone(), mode });
     match deed {
         Deed::Fork { id, confirmed } => {
             if let Some(outcome) = remote::fork(handle, &id, &confirmed).await {
@@ -63,15 +63,20 @@ async fn attempt(handle: &Handle, deed: Deed, origin: Origin) -> Result<Outcome,
                 resumed => resumed.map(opened),
             }
         }
-        Deed::Restore { confirmed: false } => Ok(match &restore(RestoreMode::DryRun).await?[..] {
+        Deed::Restore { confirmed: false } => Ok(match &restore::waiting(handle, origin.session).await[..] {
             [] => Outcome::Done,
             waiting => Outcome::Ask(restore_question(waiting)),
         }),
         Deed::Restore { confirmed: true } => {
-            let failure = restore(RestoreMode::All).await?.into_iter().find_map(|agent| agent.error);
+            let waiting = restore::waiting(handle, origin.session).await;
+            let failure = waiting.iter().find_map(|agent| agent.report.error.clone());
+            restore::begin(handle, waiting, RestoreMode::All).await;
             Ok(failure.map_or(Outcome::Done, Outcome::Refused))
         }
-        Deed::Forget => restore(RestoreMode::Forget).await.map(|_| Outcome::Done),
+        Deed::Forget => {
+            let request = Restore { session: origin.session, mode: RestoreMode::Forget, ids: None };
+            restore(handle, request).await.map(|_| Outcome::Done)
+        }
         Deed::Inform(id) => control::information(handle, id).await.map(Outcome::Ask),
         Deed::FocusCaller(id) => Ok(control::focus(handle, id, origin).await?.1.map_or(Outcome::Done, Outcome::Visit)),
         Deed::TakeBack(id) => {
@@ -101,8 +106,8 @@ async fn fork_question(handle: &Handle, id: String) -> Result<Outcome, Error> {
     }))
 }
 
-pub fn restore_question(waiting: &[Returning]) -> Question {
-    let item = |it: &Returning| {
+pub fn restore_question(waiting: &[Candidate]) -> Question {
+    let item = |Candidate { report: it, .. }: &Candidate| {
         let (folder, tab) = (text::path(&paths::short(Path::new(&it.cwd))), format!("tab {}", it.tab_name));
         let heading = [Some(&it.agent), it.name.as_ref(), it.topic.as_ref(), Some(&folder), Some(&tab)];
         let way = (it.way == Way::Pick).then(|| "its pane will ask for the conversation".to_owned());

@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
-use zentry_engine::checked_name;
 use zentry_engine::launch::{Recipe, fill};
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_wire::launch::{Fork, Launched};
 use zentry_wire::status::Certainty;
 use zentry_wire::{Code, Entry, Error};
 
+use super::names::{self, Reservation};
+use super::open::undo_if_failed;
 use super::{blocking, key_of, start, visit};
 use crate::daemon::core::{Core, Handle};
 use crate::daemon::session::Placement;
 use crate::resume::plan::{self, Plan};
 use crate::resume::roster::{Parent, Record};
-use crate::resume::{capture, process, worktree};
+use crate::resume::worktree::Worktree;
+use crate::resume::{capture, process};
 use crate::sources::processes;
 
 struct Original {
@@ -26,16 +28,17 @@ struct Original {
 }
 
 pub async fn fork(handle: &Handle, request: Fork) -> Result<Launched, Error> {
-    let name = request.name.as_deref().map(checked_name).transpose()?;
+    let reserved = names::reserve(handle, request.name.as_deref()).await?;
     let asked = request.clone();
     let (original, catalog) = handle.call(move |core| (original(core, &asked), core.engine.catalog().clone())).await;
     let original = original?;
     let Entry { name: alias, topic, target, .. } = original.entry.clone();
     let parent = Parent { conversation: original.conversation.clone(), label: alias.or(topic).unwrap_or(target) };
     let key = key_of(&original.entry).ok_or_else(|| Error::new(Code::TargetNotFound, "that pane has closed"))?;
-    let plan = blocking(move || plan(&catalog, original, request.worktree.as_deref())).await?;
-    let record = Record { name, parent: Some(parent), ..Record::default() };
-    let launched = start(handle, key.server, Placement::Beside(key.pane), plan, record).await?;
+    let (plan, worktree) = blocking(move || plan(&catalog, original, request.worktree.as_deref())).await?;
+    let record = Record { name: reserved.as_ref().map(Reservation::name), parent: Some(parent), ..Record::default() };
+    let started = async { start(handle, key.server, Placement::Beside(key.pane), plan?, record).await }.await;
+    let launched = undo_if_failed(worktree, started).await?;
     if !request.no_focus {
         visit(handle, &launched, request.origin).await;
     }
@@ -68,7 +71,12 @@ fn original(core: &Core, request: &Fork) -> Result<Original, Error> {
     Ok(Original { manifest: manifest.clone(), conversation, recorded, entry })
 }
 
-fn plan(catalog: &Catalog, original: Original, branch: Option<&str>) -> Result<Plan, Error> {
+/// The inner error comes after the worktree has been made.
+fn plan(
+    catalog: &Catalog,
+    original: Original,
+    branch: Option<&str>,
+) -> Result<(Result<Plan, Error>, Option<Worktree>), Error> {
     let Original { entry, manifest, conversation, recorded } = original;
     let launch = plan::launch_of(&manifest)?;
     let captured = entry.pid.and_then(|pid| capture::capture(&manifest, pid)).ok_or_else(|| {
@@ -77,16 +85,18 @@ fn plan(catalog: &Catalog, original: Original, branch: Option<&str>) -> Result<P
         Error::new(Code::ForkUnsupported, message)
     })?;
     let recipe = recorded.filter(|_| launch.erases_argv).unwrap_or(captured.recipe);
-    let mut plan = Plan::fork(&manifest, recipe, &conversation)?;
+    let mut plan = Plan::fork(&manifest, recipe, &conversation, &plan::new_id()?)?;
     plan.environment = Some(processes::environment(captured.process.pid)).filter(|variables| !variables.is_empty());
     plan.check()?;
-    if let Some((branch, extra)) = branch.zip(launch.worktree.as_ref()) {
-        plan.recipe.cwd = worktree::add(&plan.recipe.cwd, branch)?;
+    let worktree = branch.map(|branch| Worktree::add(&plan.recipe.cwd, branch)).transpose()?;
+    if let Some((worktree, extra)) = worktree.as_ref().zip(launch.worktree.as_ref()) {
+        plan.recipe.cwd.clone_from(&worktree.cwd);
         plan.recipe.flags.retain(|group| !extra.contains(&group[0]));
         plan.selector.extend(fill(extra, &[("folder", &plan.recipe.cwd)]));
     }
-    match &launch.fork_prints {
+    let plan = match &launch.fork_prints {
         Some(prints) => process::copy(catalog, plan, prints),
         None => Ok(plan),
-    }
+    };
+    Ok((plan, worktree))
 }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use zentry_engine::checked_name;
 use zentry_engine::launch::Recipe;
 use zentry_engine::manifest::Manifest;
 use zentry_engine::text;
@@ -11,13 +10,16 @@ use zentry_wire::request::Origin;
 use zentry_wire::script::Start;
 use zentry_wire::{Code, Error};
 
+use super::names::{self, Reservation};
+use super::open::undo_if_failed;
 use super::start;
 use crate::daemon::blocking;
 use crate::daemon::core::{Core, Handle};
 use crate::daemon::session::Placement;
+use crate::resume::capture;
 use crate::resume::plan::Plan;
 use crate::resume::roster::Record;
-use crate::resume::{capture, worktree};
+use crate::resume::worktree::Worktree;
 
 pub async fn fresh(
     handle: &Handle,
@@ -25,16 +27,16 @@ pub async fn fresh(
     request: Start,
     origin: Origin,
 ) -> Result<Launched, Error> {
-    let name = request.name.as_deref().map(checked_name).transpose()?.filter(|name| !name.is_empty());
+    let reserved = names::reserve(handle, request.name.as_deref()).await?;
+    let name = reserved.as_ref().map(Reservation::name);
     if !request.cwd.starts_with('/') {
         return Err(Error::new(
             Code::BadRequest,
             "`cwd` is relative, and the sidecar has no folder; give an absolute path",
         ));
     }
-    let (session, wanted) = (request.session.clone(), name.clone());
-    let server =
-        handle.call(move |core| check_free(core, wanted).and_then(|()| session_for(core, session, &origin))).await?;
+    let session = request.session.clone();
+    let server = handle.call(move |core| session_for(core, session, &origin)).await?;
     let variables = capture::variables(&manifest, |variable| request.variables.get(variable).cloned());
     let launch = manifest.launch.as_ref();
     // One that cannot be resumed is still known by its program's name.
@@ -42,24 +44,16 @@ pub async fn fresh(
     let flags = launch.map(|launch| launch.lasting_flags(&request.args)).unwrap_or_default();
     let recipe = Recipe { program: vec![program.into()], flags, cwd: request.cwd, variables, notes: Vec::new() };
     let mut plan = Plan { selector: request.args, ..Plan::blank(&manifest, recipe, Way::Fresh) };
-    plan.check()?;
-    if let Some(branch) = request.worktree {
-        let cwd = plan.recipe.cwd.clone();
-        plan.recipe.cwd = blocking(move || worktree::add(&cwd, &branch)).await?;
-    }
+    let prepare = move || {
+        plan.check()?;
+        let worktree = request.worktree.map(|branch| Worktree::add(&plan.recipe.cwd, &branch)).transpose()?;
+        worktree.iter().for_each(|worktree| plan.recipe.cwd.clone_from(&worktree.cwd));
+        Ok((plan, worktree))
+    };
+    let (plan, worktree) = blocking(prepare).await?;
     let tab = text::title(request.tab.as_ref().or(name.as_ref()).unwrap_or(&manifest.agent));
-    start(handle, server, Placement::Tab(tab), plan, Record { name, ..Record::default() }).await
-}
-
-/// A second agent of one name would make it useless as a target.
-fn check_free(core: &Core, name: Option<String>) -> Result<(), Error> {
-    let name = name.map(|name| name.to_lowercase());
-    let has_it =
-        |entry: &zentry_wire::Entry| name.is_some() && entry.name.as_ref().map(|name| name.to_lowercase()) == name;
-    match core.engine.entries().into_iter().find(has_it) {
-        Some(entry) => Err(Error::new(Code::NameTaken, format!("{} has that name; choose another", entry.target))),
-        None => Ok(()),
-    }
+    let started = start(handle, server, Placement::Tab(tab), plan, Record { name, ..Record::default() }).await;
+    undo_if_failed(worktree, started).await
 }
 
 fn session_for(core: &Core, named: Option<String>, origin: &Origin) -> Result<u32, Error> {

@@ -2,17 +2,23 @@
 
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use zentry_wire::Entry;
+use tokio::sync::Mutex;
+use zentry_wire::{Entry, State};
 
+use super::layouts::escape_saved_layouts;
+use super::newcomers::enrol_newcomers;
 use super::{key_of, restore};
+use crate::background::Background;
 use crate::daemon::core::{Core, Handle};
 use crate::daemon::session::{Command, Link};
 use crate::resume::roster::Roster;
 
 const INTERVAL: Duration = Duration::from_millis(500);
 const WHILE_UNCHANGED: Duration = Duration::from_secs(10);
+const SLOW_DISK: Duration = Duration::from_secs(2);
 /// Panes can trade places with no change that the cheap listings show.
 const SEATS: Duration = Duration::from_secs(60);
 
@@ -24,31 +30,59 @@ struct Watched {
     arrangement: Option<u64>,
 }
 
-/// Says whether the roster may be written.
-fn load(handle: &Handle) -> bool {
-    let taken = Roster::take();
-    let writable = taken.is_ok();
-    let (roster, warning) = taken.unwrap_or_else(|error| (Roster::default(), Some(format!("{error:#}"))));
-    warning.iter().for_each(|warning| log::warn!("{warning}"));
-    handle.post(|core| {
-        (core.launches.roster, core.launches.warning) = (roster, warning);
-        core.note_agents(&[]);
-    });
-    writable
+/// The roster's file, as the sidecar last left it.
+#[derive(Default)]
+pub struct RosterFile {
+    content: Roster,
+    /// False for one that could be neither read nor set aside.
+    is_writable: bool,
 }
 
 /// Loads the roster at once, so that no request finds it empty.
 pub fn run(handle: Handle) -> impl Future<Output = ()> {
-    let writable = load(&handle);
-    keep(handle, writable)
+    let taken = Roster::take();
+    let is_writable = taken.is_ok();
+    let (roster, warning) = taken.unwrap_or_else(|error| (Roster::default(), Some(format!("{error:#}"))));
+    warning.iter().for_each(|warning| log::warn!("{warning}"));
+    handle.post(move |core| {
+        core.launches.file = Arc::new(Mutex::new(RosterFile { content: roster.clone(), is_writable }));
+        (core.launches.roster, core.launches.warning) = (roster, warning);
+        core.note_agents(&[]);
+    });
+    tokio::spawn(escape_saved_layouts(handle.clone()));
+    keep(handle)
 }
 
-async fn keep(mut handle: Handle, writable: bool) {
-    let (mut saved, mut greeted, mut seated) = (Roster::read(), HashSet::new(), HashMap::new());
-    let mut is_unwritten = false;
+/// Returns when the roster is on disk, unless the disk is slow.
+pub async fn save_now(handle: &Handle) {
+    tokio::time::timeout(SLOW_DISK, tokio::spawn(save(handle.clone()))).await.ok();
+}
+
+async fn save(handle: Handle) {
+    let file = handle.call(|core| core.launches.file.clone()).await.lock_owned().await;
+    let compare = move |core: &mut Core| {
+        let changed = (core.launches.roster != file.content).then(|| core.launches.roster.clone());
+        if changed.is_some() {
+            core.refresh();
+        }
+        (changed, file)
+    };
+    let (changed, mut file) = handle.call(compare).await;
+    let Some(roster) = changed else { return };
+    let write = move || match file.is_writable.then(|| roster.write()) {
+        Some(Err(error)) => log::warn!("{error:#}"),
+        _ => file.content = roster,
+    };
+    tokio::task::spawn_blocking(write).await.ok();
+}
+
+async fn keep(mut handle: Handle) {
+    let (mut greeted, mut seated, mut captures) = (HashSet::new(), HashMap::new(), Background::default());
     loop {
         let view = handle.view.borrow_and_update().clone();
-        let sessions = handle.call(move |core| survey(core, &view.entries)).await;
+        enrol_newcomers(&handle, view.clone(), &mut captures).await;
+        let surveyed = view.clone();
+        let sessions = handle.call(move |core| survey(core, &surveyed.entries)).await;
         greeted.retain(|server| sessions.iter().any(|session| session.server == *server));
         seated.retain(|server, _| greeted.contains(server));
         for Watched { server, name, link, arrangement } in sessions {
@@ -65,27 +99,20 @@ async fn keep(mut handle: Handle, writable: bool) {
                 handle.post(move |core| core.launches.note_seats(server, &details));
             }
         }
-        let changed = move |core: &mut Core| {
-            let changed = core.launches.roster != saved;
-            if changed {
-                saved.clone_from(&core.launches.roster);
-                core.step(Vec::new());
-            }
-            (changed, saved)
-        };
-        let (changed, roster) = handle.call(changed).await;
-        saved = roster;
-        if (changed || is_unwritten) && writable {
-            let roster = saved.clone();
-            let write = move || roster.write().inspect_err(|error| log::warn!("{error:#}")).is_err();
-            is_unwritten = tokio::task::spawn_blocking(write).await.unwrap_or(true);
-        }
+        save_now(&handle).await;
         let is_timing = handle.call(|core| core.launches.gone.len() + core.launches.unbound.len() > 0).await;
-        tokio::time::sleep(INTERVAL).await;
-        if !is_timing {
+        let is_timing = is_timing || view.entries.iter().filter_map(key_of).any(|key| captures.is_overdue(&key));
+        // A change of state is saved at once, since the session may end the next moment.
+        let mut later = handle.view.clone();
+        let has_moved = later.wait_for(|now| !agent_states(&now.entries).eq(agent_states(&view.entries)));
+        if tokio::time::timeout(INTERVAL, has_moved).await.is_err() && !is_timing {
             tokio::time::timeout(WHILE_UNCHANGED, handle.view.changed()).await.ok();
         }
     }
+}
+
+fn agent_states(entries: &[Entry]) -> impl Iterator<Item = (Option<State>, bool)> {
+    entries.iter().filter(|entry| entry.agent.is_some()).map(|entry| (entry.state, entry.attention))
 }
 
 fn survey(core: &mut Core, entries: &[Entry]) -> Vec<Watched> {
@@ -98,7 +125,7 @@ fn survey(core: &mut Core, entries: &[Entry]) -> Vec<Watched> {
             (record.key(), &record.conversation, core.launches.was_quit(record)).hash(&mut hasher);
         }
         for entry in entries.iter().filter(|entry| key_of(entry).is_some_and(|key| key.server == server)) {
-            (&entry.session, entry.tab, entry.pane, &entry.agent, entry.agent.as_ref().and(entry.pid))
+            (&entry.session, entry.tab, &entry.tab_name, entry.pane, &entry.agent, entry.agent.as_ref().and(entry.pid))
                 .hash(&mut hasher);
         }
         Some(hasher.finish())

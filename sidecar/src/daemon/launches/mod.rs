@@ -3,17 +3,24 @@
 //! Each pane is a plain shell, into which `zentry agent launch` is typed. That command claims the pane's [`Plan`] and
 //! becomes the agent, which so has the shell's environment and job control, and leaves the user at its prompt.
 
+mod comeback;
 mod deeds;
 mod fork;
 mod fresh;
 mod history;
 mod keeper;
+mod layouts;
+mod names;
+mod newcomers;
+mod open;
 mod restore;
 mod resume;
 mod returning;
+mod retype;
 mod watch;
 
 use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, Weak};
 use std::time::Instant;
 
 pub use deeds::{Outcome, perform};
@@ -21,19 +28,18 @@ pub use fork::fork;
 pub use fresh::fresh;
 pub use history::page;
 pub use keeper::run;
+use open::start;
 pub use restore::restore;
 pub use resume::resume;
+use tokio::sync::Mutex;
 use zentry_engine::fact::{PaneKey, ProcessId};
-use zentry_engine::launch::Recipe;
 use zentry_engine::target::Place;
-use zentry_wire::launch::Launched;
+use zentry_wire::launch::{Launched, Returning};
 use zentry_wire::plugin::Row;
 use zentry_wire::request::Origin;
-use zentry_wire::status::Certainty;
-use zentry_wire::{Action, Code, Entry, Error};
+use zentry_wire::{Code, Entry, Error};
 
 use super::core::{Core, Handle};
-use super::session::{Command, Placement};
 use super::{blocking, requests};
 use crate::resume::capture;
 use crate::resume::plan::Plan;
@@ -46,8 +52,14 @@ pub struct Launches {
     roster: Roster,
     /// For the panes whose shells are starting.
     plans: HashMap<PaneKey, Plan>,
-    /// The records that a restore has queued.
-    restoring: HashSet<RecordKey>,
+    file: Arc<Mutex<keeper::RosterFile>>,
+    /// For each session, the line of those who want a pane opened.
+    opening: HashMap<u32, Arc<Mutex<()>>>,
+    reserved_names: Vec<Weak<str>>,
+    /// The ids of the records that a restore has queued or is starting.
+    restoring: HashSet<String>,
+    /// How the latest restore of each record went, by its id.
+    restored: HashMap<String, Returning>,
     /// Since when a record has had no process, or no conversation.
     gone: HashMap<RecordKey, Instant>,
     unbound: HashMap<RecordKey, Instant>,
@@ -66,7 +78,7 @@ impl Launches {
     }
 
     fn waiting(&self) -> impl Iterator<Item = &Record> {
-        self.roster.agents.iter().filter(|record| record.ended.is_some() && !self.restoring.contains(&record.key()))
+        self.roster.agents.iter().filter(|record| record.ended.is_some() && !self.restoring.contains(&record.id))
     }
 
     /// The session of each agent that waits to be restored.
@@ -117,59 +129,6 @@ impl Core {
         }
         Ok(plan)
     }
-}
-
-/// Opens a pane for the plan. `record` has what the plan does not say, and takes the place of any with its key.
-async fn start(
-    handle: &Handle,
-    server: u32,
-    placement: Placement,
-    plan: Plan,
-    record: Record,
-) -> Result<Launched, Error> {
-    plan.check()?;
-    let (link, cwd) = (handle.call(move |core| core.link(Some(server))).await?, plan.recipe.cwd.clone());
-    let pane = link.ask(|reply| Command::OpenShell { placement, cwd, reply }).await??;
-    let enrol = move |core: &mut Core| {
-        let key = PaneKey { server, pane };
-        let entry = core.engine.resolve(&Place::from(key).to_string(), &Origin::default())?;
-        let launch = core.engine.catalog().get(&plan.agent)?.launch.as_ref();
-        let recipe = launch.map_or_else(|| plan.recipe.clone(), |launch| plan.recipe.without_secrets(launch));
-        let Recipe { cwd, notes, .. } = plan.recipe.clone();
-        let launched = Launched {
-            id: entry.id.clone(),
-            target: entry.target,
-            host: None,
-            agent: plan.agent.clone(),
-            conversation: plan.conversation.clone(),
-            parent: record.parent.as_ref().map(|parent| parent.conversation.clone()),
-            cwd: Some(cwd),
-            command: plan.command(),
-            notes,
-        };
-        let name = record.name.clone();
-        core.launches.roster.agents.retain(|old| old.key() != record.key());
-        core.launches.roster.agents.push(Record {
-            server: capture::identify(server).unwrap_or_default(),
-            session: entry.session,
-            pane,
-            process: None,
-            agent: plan.agent.clone(),
-            conversation: plan.conversation.clone(),
-            binding: plan.conversation.as_ref().map(|_| Certainty::Exact),
-            recipe,
-            ended: None,
-            ..record
-        });
-        core.launches.plans.insert(key, plan);
-        if let Some(name) = name {
-            core.act(&entry.id, &Origin::default(), Action::Rename { name })?;
-        }
-        Ok::<_, Error>(launched)
-    };
-    let launched = handle.call(enrol).await?;
-    link.tell(Command::Launch { pane });
-    Ok(launched)
 }
 
 /// With no client to move, the pane is there all the same.

@@ -1,12 +1,19 @@
 //! Decides how each agent of an ended session comes back.
 
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::task::spawn_blocking;
+use tokio::time::{Instant, timeout_at};
 use zentry_engine::manifest::Catalog;
-use zentry_wire::Error;
 use zentry_wire::launch::{Returning, Way};
 use zentry_wire::status::Certainty;
+use zentry_wire::{Code, Error};
 
 use crate::resume::plan::{self, Plan};
 use crate::resume::roster::Record;
+
+const READING: Duration = Duration::from_secs(5);
 
 pub struct Candidate {
     pub record: Record,
@@ -15,10 +22,24 @@ pub struct Candidate {
     pub report: Returning,
 }
 
-/// Reads the agent's store.
-pub fn consider(catalog: &Catalog, record: Record) -> Candidate {
+/// Reads each agent's folder and store. One that hangs does not hold up the others.
+pub async fn consider_all(catalog: Catalog, records: Vec<Record>) -> Vec<Candidate> {
+    let (catalog, deadline) = (Arc::new(catalog), Instant::now() + READING);
+    let read = |record: Record| {
+        let (catalog, copy) = (catalog.clone(), record.clone());
+        (record, spawn_blocking(move || plan(&catalog, &copy)))
+    };
+    let mut candidates = Vec::new();
+    for (record, reading) in records.into_iter().map(read).collect::<Vec<_>>() {
+        let hung = Error::new(Code::FolderMissing, "its folder does not answer; try again when it does");
+        let planned = timeout_at(deadline, reading).await.ok().and_then(Result::ok).unwrap_or(Err(hung));
+        candidates.push(consider(&catalog, record, planned));
+    }
+    candidates
+}
+
+fn consider(catalog: &Catalog, record: Record, planned: Result<Plan, Error>) -> Candidate {
     let Record { session, seat, agent, name, topic, conversation, recipe, .. } = record.clone();
-    let planned = plan(catalog, &record);
     let way = planned.as_ref().map_or(Way::Resume, |plan| plan.way);
     let is_inferred = way == Way::Resume && record.binding != Some(Certainty::Exact);
     let launch = catalog.get(&agent).ok().and_then(|manifest| manifest.launch.as_ref());
@@ -27,6 +48,7 @@ pub fn consider(catalog: &Catalog, record: Record) -> Candidate {
         .chain(bypasses.map(|flag| format!("{flag} bypasses permissions")))
         .collect();
     let report = Returning {
+        id: record.id.clone(),
         session,
         tab_name: seat.tab_name,
         agent,
@@ -54,7 +76,7 @@ fn plan(catalog: &Catalog, record: &Record) -> Result<Plan, Error> {
     let plan = match (record.conversation.as_deref().filter(exists), &record.parent) {
         (Some(id), _) => Plan::resume(manifest, recipe, id)?,
         (None, _) if record.prompted && manifest.launch.is_some() => Plan::blank(manifest, recipe, Way::Pick),
-        (None, Some(parent)) => Plan::fork(manifest, recipe, &parent.conversation)?,
+        (None, Some(parent)) => Plan::fork(manifest, recipe, &parent.conversation, &record.id)?,
         (None, None) => Plan::blank(manifest, recipe, Way::Fresh),
     };
     plan.check().map(|()| plan)

@@ -4,9 +4,12 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use zentry_engine::fact::ProcessId;
+use zentry_engine::target::Place;
+use zentry_engine::text;
+use zentry_wire::request::Origin;
 use zentry_wire::{Entry, Millis, State};
 
-use super::{Launches, key_of, pane_of};
+use super::{Launches, RecordKey, key_of, pane_of};
 use crate::clock;
 use crate::daemon::core::Core;
 use crate::resume::capture;
@@ -17,50 +20,53 @@ use crate::zellij::listing::{self, PaneDetail};
 /// A session that ends takes its agents with it, some a moment sooner. Those were not quit.
 const GRACE: Duration = Duration::from_millis(1500);
 const SHELL_START: Duration = Duration::from_secs(120);
-/// An agent that is older than this when first seen may have been prompted.
-const JUST_STARTED: Millis = 5000;
 const KEPT_WAITING: Millis = 90 * 24 * 3_600_000;
 
 impl Core {
     pub(super) fn note_agents(&mut self, entries: &[Entry]) {
         let now = clock::now();
         for record in &mut self.launches.roster.agents {
-            record.ended = record.ended.or_else(|| (!is_alive(record.server)).then_some(now));
-        }
-        for entry in entries {
-            if let Some(at) = self.enrolled(entry, now) {
-                self.launches.update(at, entry, now);
+            // A roster of an earlier release has no ids.
+            if record.ended.map_or_else(|| !is_alive(record.server), |_| record.id.is_empty()) {
+                record.note_end_of_session(now);
             }
         }
-        self.launches.note_departures(now);
+        for entry in entries {
+            if let Some(at) =
+                self.launches.place_of(entry).filter(|at| self.launches.roster.agents[*at].ended.is_none())
+            {
+                self.launches.update(at, entry, now);
+                self.note_carryover(at);
+            }
+        }
+        let gone = self.launches.running().filter(|record| self.is_gone(record)).map(Record::key).collect();
+        self.launches.note_departures(gone, now);
     }
 
-    /// The place in the roster of the entry's agent, which is added if it is new.
-    fn enrolled(&mut self, entry: &Entry, now: Millis) -> Option<usize> {
-        let (agent, worker, key) = (entry.agent.as_ref()?, entry.pid?, key_of(entry)?);
-        let runs_it = |process: ProcessId| capture::lineage(worker).any(|pid| pid == process.pid) && is_alive(process);
-        let agents = &mut self.launches.roster.agents;
-        let is_it =
-            |record: &Record| record.agent == *agent && pane_of(record) == key && record.process.is_some_and(runs_it);
-        if let Some(at) = agents.iter().position(is_it) {
-            return Some(at);
-        }
-        let manifest = self.engine.catalog().get(agent).ok()?;
-        let (launch, capture) = (manifest.launch.as_ref()?, capture::capture(manifest, worker)?);
-        agents.push(Record {
-            server: capture::identify(key.server)?,
-            pane: key.pane,
-            process: Some(capture.process),
-            agent: agent.clone(),
-            prompted: capture.selects || now > capture.started_at + JUST_STARTED,
-            recipe: capture.recipe.without_secrets(launch),
-            ..Record::default()
-        });
-        Some(agents.len() - 1)
+    fn note_carryover(&mut self, at: usize) {
+        self.launches.roster.agents[at].is_returning = false;
+    }
+
+    /// One that died in the middle of a turn is kept for as long as nobody has seen that.
+    fn is_gone(&self, record: &Record) -> bool {
+        let is_unseen_death = || {
+            let entry = self.engine.resolve(&Place::from(pane_of(record)).to_string(), &Origin::default());
+            entry.is_ok_and(|entry| entry.agent.is_some() && entry.pid.is_none() && entry.state == Some(State::Failed))
+        };
+        !record.process.is_some_and(is_alive) && !is_unseen_death()
     }
 }
 
 impl Launches {
+    /// The place in the roster of the entry's agent.
+    pub(super) fn place_of(&self, entry: &Entry) -> Option<usize> {
+        let (agent, worker, key) = (entry.agent.as_ref()?, entry.pid?, key_of(entry)?);
+        let runs_it = |process: ProcessId| capture::lineage(worker).any(|pid| pid == process.pid) && is_alive(process);
+        let is_it =
+            |record: &Record| record.agent == *agent && pane_of(record) == key && record.process.is_some_and(runs_it);
+        self.roster.agents.iter().position(is_it)
+    }
+
     fn update(&mut self, at: usize, entry: &Entry, now: Millis) {
         let record = &mut self.roster.agents[at];
         let differs = record.conversation.is_some() && record.conversation != entry.conversation;
@@ -82,9 +88,8 @@ impl Launches {
         record.prompted |= entry.usage.model.is_some() || matches!(entry.state, Some(State::Working | State::Done));
         (record.session, record.name) = (entry.session.clone(), entry.name.clone());
         record.topic = entry.topic.clone().or(record.topic.take());
-        if let Some(cwd) =
-            entry.cwd.as_ref().filter(|cwd| **cwd != record.recipe.cwd && std::path::Path::new(cwd).is_dir())
-        {
+        // An entry's folder has lost its control characters.
+        if let Some(cwd) = entry.cwd.as_ref().filter(|cwd| **cwd != text::path(&record.recipe.cwd)) {
             record.recipe.cwd.clone_from(cwd);
         }
         if let Some(left) = left {
@@ -92,9 +97,7 @@ impl Launches {
         }
     }
 
-    fn note_departures(&mut self, now: Millis) {
-        let gone: HashSet<_> =
-            self.running().filter(|record| !record.process.is_some_and(is_alive)).map(Record::key).collect();
+    fn note_departures(&mut self, gone: HashSet<RecordKey>, now: Millis) {
         self.gone.retain(|key, _| gone.contains(key));
         for key in gone {
             self.gone.entry(key).or_insert_with(Instant::now);
@@ -102,15 +105,23 @@ impl Launches {
         self.unbound.retain(|_, since| since.elapsed() < SHELL_START);
         let is_moot = |record: &&Record| {
             let reopened = record.conversation.as_ref().is_some_and(|id| self.holder(&record.agent, id).is_some());
-            reopened || record.ended.is_some_and(|ended| now > ended + KEPT_WAITING)
+            let is_twin = |other: &Record| (&other.agent, &other.conversation) == (&record.agent, &record.conversation);
+            let is_superseded = record.conversation.is_some()
+                && self.waiting().filter(|other| is_twin(other)).last().is_some_and(|last| last.id != record.id);
+            reopened
+                || is_superseded
+                || record.outlives_session
+                || record.ended.is_some_and(|ended| now > ended + KEPT_WAITING)
         };
         let moot: Vec<_> = self.waiting().filter(is_moot).map(Record::key).collect();
         self.roster.retire(now, |record| moot.contains(&record.key()));
+        self.restored.retain(|id, _| self.roster.agents.iter().any(|record| record.id == *id));
     }
 
     pub(super) fn was_quit(&self, record: &Record) -> bool {
         let patience = if record.process.is_some() { GRACE } else { SHELL_START };
-        self.gone.get(&record.key()).is_some_and(|since| since.elapsed() >= patience)
+        let is_followed = self.restoring.contains(&record.id);
+        !is_followed && self.gone.get(&record.key()).is_some_and(|since| since.elapsed() >= patience)
     }
 
     /// The session has just answered, so it has outlived the agents that are gone from it.
@@ -119,6 +130,8 @@ impl Launches {
         let quit: Vec<Record> =
             self.running().filter(|record| is_here(record) && self.was_quit(record)).cloned().collect();
         self.plans.retain(|key, _| !quit.iter().any(|record| pane_of(record) == *key));
+        let never_started = self.roster.agents.iter_mut().filter(|record| record.is_returning && quit.contains(record));
+        never_started.for_each(|record| record.wait_again(clock::now()));
         self.roster.retire(clock::now(), |record| quit.contains(record));
         for (detail, seat) in listing::seats(details) {
             let there = self.roster.agents.iter_mut().filter(|record| is_here(record) && record.pane == detail.id);

@@ -9,20 +9,27 @@ use zentry_wire::{Code, Error};
 use super::Session;
 use crate::sources::processes;
 use crate::zellij::config::ZellijConfig;
-use crate::zellij::connection::Actor;
+use crate::zellij::connection::{Actor, Connection};
 use crate::zellij::listing::{PaneDetail, PaneId, PaneRow};
 use crate::zellij::proto::{self, Action};
 
+const LOOK: Duration = Duration::from_millis(50);
 /// How often to look for a pane that Zellij has not named.
 const LOOKS: usize = 20;
+/// A new tab waits for its plugins.
+const TAB_LOOKS: usize = 160;
+/// Zellij fits the tab to the first client that comes.
+const DETACHED_SIZE: proto::Size = proto::Size { columns: 160, rows: 48 };
 
+/// Where there is no room, the shell gets a new tab.
 #[derive(Debug, Clone)]
 pub enum Placement {
     /// To the right of this pane, if there is room.
     Beside(u32),
     /// In this pane's tab, or with none in the tab in front.
     Near(Option<u32>),
-    Instead(u32),
+    /// In place of this pane, or else in the tab of this name.
+    Instead { pane: u32, tab: String },
     /// In the tab of this name, which is made if it is not there.
     Tab(String),
 }
@@ -38,53 +45,94 @@ impl Session {
             let action = proto::NewTiledPane { direction, command: command.clone(), no_focus: true };
             (near.map_or(Actor::LastActive, Actor::Pane), Action::NewTiledPane(action))
         };
-        let attempts = match placement {
+        let in_tab = |name: &str| {
+            let tab = self.observer.tabs.iter().find(|tab| zentry_engine::text::title(&tab.name) == name);
+            tab.and_then(|tab| self.pane_in(tab.tab_id)).map(|pane| tiled(Some(pane), None))
+        };
+        let (attempts, tab_name) = match placement {
             Placement::Beside(pane) => {
-                vec![tiled(Some(pane), Some(proto::NewTiledPane::RIGHT)), tiled(Some(pane), None)]
+                (vec![tiled(Some(pane), Some(proto::NewTiledPane::RIGHT)), tiled(Some(pane), None)], None)
             }
-            Placement::Near(pane) => vec![tiled(pane.or_else(|| self.pane_near(None)), None)],
-            Placement::Instead(pane) => {
+            Placement::Near(pane) => (vec![tiled(pane.or_else(|| self.pane_near(None)), None)], None),
+            Placement::Instead { pane, tab } => {
                 let replaced = Some(proto::Terminal { id: Some(pane) });
                 let action =
                     proto::NewInPlacePane { command: command.clone(), replaced, close_replaced: true, no_focus: true };
-                vec![(Actor::Pane(pane), Action::NewInPlacePane(action))]
+                let is_there = self.observer.panes.iter().any(|row| row.id == PaneId::Terminal(pane));
+                let instead = is_there.then_some((Actor::Pane(pane), Action::NewInPlacePane(action)));
+                (instead.into_iter().chain(in_tab(&tab)).collect(), Some(tab))
             }
-            Placement::Tab(name) => {
-                let tab = self.observer.tabs.iter().find(|tab| zentry_engine::text::title(&tab.name) == name);
-                let within = tab.and_then(|tab| self.pane_in(tab.tab_id)).map(|pane| tiled(Some(pane), None));
-                let new_tab = proto::NewTab { name: Some(name).filter(|name| !name.is_empty()), cwd: Some(cwd) };
-                // With no client to take its size from, a new tab would stay empty.
-                let otherwise = match self.observer.clients.first() {
-                    Some(client) => (Actor::Client(client.id), Action::NewTab(new_tab)),
-                    None => tiled(self.pane_near(None), None),
-                };
-                within.into_iter().chain([otherwise]).collect()
-            }
+            Placement::Tab(name) => (in_tab(&name).into_iter().collect(), Some(name)),
         };
+        let (mut opened, mut missed) = (None, Vec::new());
         for (actor, action) in attempts {
-            if let Some(pane) = self.new_pane(actor, action).await? {
-                self.observer.look_again();
-                self.observe().await?;
-                return Ok(Ok(pane));
+            let before = self.connection.panes().await?;
+            let answers = self.connection.answers(actor, action).await?;
+            let named = answers.iter().find_map(|line| PaneId::parse(line.trim()));
+            opened = self
+                .find_new(&before, LOOKS, |new| new.iter().find(|row| named.map_or(new.len() == 1, |id| id == row.id)))
+                .await?;
+            match opened {
+                Some(_) => break,
+                None => missed.extend(named.and_then(PaneId::terminal)),
             }
         }
-        Ok(Err(Error::new(Code::ZellijUnavailable, "Zellij opened no pane; make room in that tab, and try again")))
+        if opened.is_none() {
+            opened =
+                self.new_tab(proto::NewTab { name: tab_name.filter(|name| !name.is_empty()), cwd: Some(cwd) }).await?;
+        }
+        // A busy Zellij may have opened one of them after all.
+        for pane in missed {
+            self.close_pane(pane).await?;
+        }
+        self.observer.look_again();
+        self.observe().await?;
+        Ok(opened.ok_or_else(|| Error::new(Code::ZellijUnavailable, "Zellij opened no pane; try again")))
     }
 
-    async fn new_pane(&mut self, actor: Actor, action: Action) -> Result<Option<u32>> {
-        let before: Vec<PaneId> = self.connection.panes().await?.iter().map(|row| row.id).collect();
-        let is_tab = matches!(action, Action::NewTab(_));
-        let named = self.connection.answers(actor, action).await?.iter().find_map(|line| PaneId::parse(line.trim()));
-        for _ in 0..LOOKS {
+    async fn close_pane(&mut self, pane: u32) -> Result<()> {
+        let pane = proto::Pane { pane: Some(proto::Terminal { id: Some(pane) }) };
+        self.connection.act(Actor::Nobody, Action::ClosePane(pane)).await
+    }
+
+    /// Returns its shell.
+    async fn new_tab(&mut self, tab: proto::NewTab) -> Result<Option<u32>> {
+        let (before, client) = (self.connection.panes().await?, self.observer.clients.first().map(|client| client.id));
+        // A tab takes its size from a client. With none attached, Zellij takes this connection for one.
+        let path = self.socket.borrow().path.clone();
+        let (mut stand_in, _) = Connection::open(&path).await?;
+        stand_in.tell_size(DETACHED_SIZE).await?;
+        stand_in.act(client.map_or(Actor::Nobody, Actor::Client), Action::NewTab(tab)).await?;
+        let is_in_new_tab = |row: &&PaneRow| before.iter().all(|old| old.tab != row.tab);
+        let shell = self.find_new(&before, TAB_LOOKS, |new| {
+            new.iter().filter(is_in_new_tab).min_by_key(|row| (row.floating, !row.focused))
+        });
+        let shell = shell.await?;
+        drop(stand_in);
+        // Until it has left, the pane that it landed in would count as seen.
+        for _ in (0..LOOKS).take_while(|_| client.is_none()) {
+            if self.connection.tabs().await?.iter().all(|tab| !tab.active) {
+                break;
+            }
+            tokio::time::sleep(LOOK).await;
+        }
+        Ok(shell)
+    }
+
+    /// Something is about to be typed into it, so `ours` must not choose a pane that the user has just opened.
+    async fn find_new(
+        &mut self,
+        before: &[PaneRow],
+        looks: usize,
+        ours: impl Fn(&[PaneRow]) -> Option<&PaneRow>,
+    ) -> Result<Option<u32>> {
+        for _ in 0..looks {
             let mut new = self.connection.panes().await?;
-            new.retain(|row| row.id.terminal().is_some() && !before.contains(&row.id));
-            // Something is about to be typed into it, so it must not be a pane that the user has just opened.
-            let is_ours =
-                |row: &&PaneRow| named.map_or(new.len() == 1 || is_tab && row.focused, |named| named == row.id);
-            if let Some(row) = new.iter().find(is_ours) {
+            new.retain(|row| row.id.terminal().is_some() && before.iter().all(|old| old.id != row.id));
+            if let Some(row) = ours(&new) {
                 return Ok(row.id.terminal());
             }
-            tokio::time::sleep(Duration::from_millis(50)).await;
+            tokio::time::sleep(LOOK).await;
         }
         Ok(None)
     }

@@ -164,7 +164,10 @@ impl ProjectLog {
         let (prose, typed) = (message.prose("content"), message.typed("content"));
         if prose.starts_with("<task-notification>") {
             read_notification(&prose, digest);
-            digest.start_turn(at);
+            // A resumed conversation is told of work that died with its last process, and the model is not asked.
+            if !record.is_true("queueTranscriptOnly") {
+                digest.start_turn(at);
+            }
         } else if prose.starts_with("[Request interrupted") {
             digest.activity.end_tools();
         } else if prose.starts_with("<command-name>") {
@@ -242,6 +245,9 @@ fn read_answer(record: &Record, at: Option<Millis>, by_subagent: bool, digest: &
             digest.use_model(message.line("model"));
             digest.peak = digest.peak.max(digest.context);
             digest.turn.carry_on(at);
+            if message.str("stop_reason") == "end_turn" {
+                digest.turn.end(at, Verdict::Idle, None);
+            }
         }
     }
     if depth == Depth::Everything && !by_subagent {
