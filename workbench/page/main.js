@@ -1,7 +1,16 @@
 /**
  * A manifest that can be picked. Its edits stay while another is shown.
- * @typedef {Draft & {original: string, saved: string, option: HTMLOptionElement}} Sheet
+ * @typedef {object} Sheet
+ * @property {string | null} file The name of the file that it was opened from.
+ * @property {UndoHistory} history
+ * @property {boolean} onTop
+ * @property {string} original
+ * @property {string} saved
+ * @property {Draft | null} lastSound
+ * @property {HTMLOptionElement} option
  */
+
+const EXAMPLE = "An example. Drop a recording of yours anywhere.";
 
 /** Ties the inputs to the engine, and its answers to the page. */
 class Workbench {
@@ -15,8 +24,8 @@ class Workbench {
   #onTop = typed("on-top", HTMLInputElement);
   /** @type {Sheet[]} In the picker's order. */
   #sheets = [];
-  /** @type {Draft | null} */
-  #lastSound = null;
+  /** @type {(Loaded & {name: string}) | null} */
+  #recording = null;
   /** @type {Chosen | null} */
   #chosen = null;
   #isOutdated = false;
@@ -31,13 +40,13 @@ class Workbench {
     this.#engine = engine;
     this.#about = about;
     this.#timeline = new Timeline(about.step, () => this.#refresh());
-    for (const { agent, text } of about.manifests) this.#addSheet(agent, { name: `${agent}.toml`, text, onTop: false });
-    this.#addSheet("A new agent", { name: "myagent.toml", text: about.example, onTop: true });
+    for (const { agent, text } of about.manifests) this.#addSheet(agent, { file: null, text, onTop: false });
+    this.#addSheet("A new agent", { file: null, text: about.example, onTop: true });
     this.#listen();
     this.#listenForFiles();
     this.#pick(0);
     // At its first dialog, where there is the most to see.
-    this.#run(() => this.#load("An example. Drop a recording of yours anywhere.", packed("example"), true));
+    this.#run(() => this.#load(EXAMPLE, packed("example"), true));
   }
 
   get #sheet() {
@@ -46,15 +55,23 @@ class Workbench {
     return sheet;
   }
 
+  /** The place of the built-in manifest of the recording's agent, or -1. */
+  get #ownSheet() {
+    return this.#sheets.findIndex((sheet) => !sheet.file && sheet.option.value === this.#recording?.agent);
+  }
+
   #listen() {
     this.#picker.addEventListener("change", () => this.#pick(this.#picker.selectedIndex));
     this.#onTop.addEventListener("change", () => this.#edited());
     byId("save").addEventListener("click", () => this.#save());
     byId("revert").addEventListener("click", () => {
-      if (this.#sheet.text !== this.#sheet.saved && !confirm("Drop your edits of this manifest?")) return;
-      this.#sheet.text = this.#sheet.saved = this.#sheet.original;
+      const sheet = this.#sheet;
+      if (sheet.history.text !== sheet.saved && !confirm("Drop your edits of this manifest?")) return;
+      sheet.history.record(sheet.original);
+      sheet.saved = sheet.original;
       this.#pick(this.#picker.selectedIndex);
     });
+    byId("use-own").addEventListener("click", () => this.#pick(this.#ownSheet));
     for (const id of ["use-recording", "use-screen", "pasted-title", "pasted-text", "before"]) {
       byId(id).addEventListener("input", () => {
         complain(null);
@@ -70,7 +87,7 @@ class Workbench {
       event.preventDefault();
     });
     addEventListener("beforeunload", (event) => {
-      if (this.#sheets.some((sheet) => sheet.text !== sheet.saved)) event.preventDefault();
+      if (this.#sheets.some((sheet) => sheet.history.text !== sheet.saved)) event.preventDefault();
     });
   }
 
@@ -113,52 +130,63 @@ class Workbench {
 
   /**
    * @param {string} label
-   * @param {Draft} draft
+   * @param {{file: string | null, text: string, onTop: boolean}} source
    */
-  #addSheet(label, draft) {
-    const option = new Option(label, label);
+  #addSheet(label, { file, text, onTop }) {
+    const [option, history] = [new Option(label, label), new UndoHistory(text)];
     this.#picker.add(option);
-    return this.#sheets.push({ ...draft, original: draft.text, saved: draft.text, option }) - 1;
+    return this.#sheets.push({ file, history, onTop, original: text, saved: text, lastSound: null, option }) - 1;
   }
 
   /** @param {number} index */
   #pick(index) {
     this.#picker.selectedIndex = index;
-    this.#editor.text = this.#sheet.text;
+    this.#editor.open(this.#sheet.history);
     this.#onTop.checked = this.#sheet.onTop;
     this.#chosen = null;
     this.#edited();
   }
 
   #edited() {
-    const sheet = Object.assign(this.#sheet, { text: this.#editor.text, onTop: this.#onTop.checked });
-    const isEdited = sheet.text !== sheet.original;
+    const sheet = Object.assign(this.#sheet, { onTop: this.#onTop.checked });
+    const isEdited = sheet.history.text !== sheet.original;
     sheet.option.text = `${sheet.option.value}${isEdited ? " (edited)" : ""}`;
     typed("revert", HTMLButtonElement).disabled = !isEdited;
     this.#refresh();
   }
 
   #save() {
-    const sheet = this.#sheet;
-    const href = URL.createObjectURL(new Blob([sheet.text], { type: "application/toml" }));
-    make("a", { href, download: sheet.name }).click();
+    const { name, text } = draftOf(this.#sheet);
+    const href = URL.createObjectURL(new Blob([text], { type: "application/toml" }));
+    make("a", { href, download: name }).click();
     URL.revokeObjectURL(href);
-    sheet.saved = sheet.text;
+    this.#sheet.saved = text;
   }
 
   /** @param {File} file */
   async #openManifest(file) {
     const bytes = await readFile(file, this.#about.largestText);
-    if (!bytes) return;
-    const { value: text, fault } = await this.#engine.ask({ method: "decode", bytes });
-    if (fault) complain(fault, file.name);
-    else this.#pick(this.#addSheet(file.name, { name: file.name, text, onTop: true }));
+    const { value: text, fault } = bytes.fault
+      ? bytes
+      : await this.#engine.ask({ method: "decode", bytes: bytes.value });
+    if (fault) complain(fault, file.name, `The manifest is still ${this.#sheet.option.value}.`);
+    else this.#pick(this.#addSheet(file.name, { file: file.name, text, onTop: true }));
   }
 
   /** @param {File} file */
   async #openRecording(file) {
-    const bytes = await readFile(file, this.#about.largestRecording);
-    if (bytes) await this.#load(file.name, bytes, false);
+    const { value: bytes, fault } = await readFile(file, this.#about.largestRecording);
+    if (fault) this.#refuseRecording(fault, file.name);
+    else await this.#load(file.name, bytes, false);
+  }
+
+  /**
+   * @param {Fault} fault
+   * @param {string} name
+   */
+  #refuseRecording(fault, name) {
+    const shown = this.#recording?.name ?? EXAMPLE;
+    complain(fault, name, `The recording is still ${shown === EXAMPLE ? "the example" : shown}.`);
   }
 
   /**
@@ -175,21 +203,23 @@ class Workbench {
     label.textContent = `Reading ${name}…`;
     const [, { value, fault }] = await Promise.all([engine.started, engine.ask({ method: "load", bytes })]);
     this.#loading = null;
-    if (value) label.dataset.name = name;
-    label.textContent = label.dataset.name ?? "";
+    if (value) this.#recording = { ...value, name };
+    label.textContent = this.#recording?.name ?? "";
     if (fault) {
       engine.stop();
-      return complain(fault, name);
+      return this.#refuseRecording(fault, name);
     }
     this.#engine.stop();
     this.#engine = engine;
     this.#timeline.reset(value.end, value.end);
     typed("use-recording", HTMLInputElement).checked = true;
     // A manifest that is being worked on is not taken away.
-    const own = this.#sheets.findIndex((sheet) => sheet.option.value === value.agent);
-    if (own >= 0 && this.#sheet.text === this.#sheet.original && !this.#sheet.onTop) this.#pick(own);
+    const { file, history, original } = this.#sheet;
+    if (this.#ownSheet >= 0 && !file && history.text === original) this.#pick(this.#ownSheet);
     if (startsAtDialog) {
-      const dialog = (await this.#view(this.#sheet)).value?.changes.find((change) => change.state === "blocked");
+      const dialog = (await this.#view(draftOf(this.#sheet))).value?.changes.find(
+        (change) => change.state === "blocked",
+      );
       this.#timeline.reset(value.end, (dialog?.time ?? 0) * 1000);
     }
     this.#refresh();
@@ -213,26 +243,52 @@ class Workbench {
   }
 
   async #show() {
-    const { name, text, onTop } = this.#sheet;
-    const { value, fault } = await this.#view({ name, text, onTop });
-    if (value) this.#lastSound = { name, text, onTop };
-    const view = value ?? (this.#lastSound && (await this.#view(this.#lastSound)).value);
-    this.#editor.judge(fault ?? null, `No faults. ${view?.agent} has ${view?.rules.length} rules.`);
+    const [sheet, draft, chosen] = [this.#sheet, draftOf(this.#sheet), this.#chosen];
+    const { value, fault } = await this.#view(draft);
+    if (value) sheet.lastSound = draft;
+    const view = value ?? (sheet.lastSound && (await this.#view(sheet.lastSound)).value) ?? null;
+    this.#editor.judge(fault ?? null, summary(view, fault));
     byId("results").classList.toggle("stale", !value);
+    byId("results").hidden = !view;
+    this.#advise(view, fault);
     if (!view) return;
+    // It has been renamed or removed.
+    if (chosen && !view.chosen && chosen === this.#chosen) {
+      this.#chosen = null;
+      this.#editor.reveal(null);
+    }
     this.#timeline.show(view);
-    showMoment(view, this.#chosen, (chosen) => {
+    showMoment(view, (chosen) => {
       this.#chosen = chosen;
       this.#editor.reveal(chosen);
       this.#refresh();
     });
   }
 
+  /**
+   * Says beside the results what could make them mislead.
+   * @param {View | null} view
+   * @param {Fault | undefined} fault
+   */
+  #advise(view, fault) {
+    const recording = typed("use-recording", HTMLInputElement).checked ? this.#recording : null;
+    const isForeign = view && recording?.agent && recording.agent !== view.agent;
+    const advice = [
+      fault && `The manifest has a fault. ${summary(view, fault)}`,
+      recording?.isBlank && "This recording never draws anything, so the rules have nothing to read.",
+      isForeign && `This recording looks like ${recording.agent}, and is read with the rules of ${view.agent}.`,
+    ].filter(Boolean);
+    byId("advice").hidden = advice.length === 0;
+    byId("advice-text").textContent = advice.join(" ");
+    byId("use-own").hidden = !isForeign || this.#ownSheet === this.#picker.selectedIndex;
+    byId("use-own").textContent = `Use the rules of ${recording?.agent}`;
+  }
+
   /** @param {Draft} draft */
-  #view({ name, text, onTop }) {
+  #view(draft) {
     return this.#engine.ask({
       method: "view",
-      draft: { name, text, onTop },
+      draft,
       subject: this.#subject(),
       chosen: this.#chosen,
     });
@@ -267,14 +323,34 @@ class Workbench {
 }
 
 /**
+ * One that came from no file is named after its agent, even while it has a fault.
+ * @param {Sheet} sheet
+ * @returns {Draft}
+ */
+function draftOf({ file, history: { text }, onTop }) {
+  const agent = /^\s*["']?agent["']?\s*=\s*["']\s*([\w-]+)\s*["']/im.exec(text)?.[1]?.toLowerCase();
+  return { name: file ?? `${agent ?? "generic"}.toml`, text, onTop };
+}
+
+/**
+ * @param {View | null} view
+ * @param {Fault | undefined} fault
+ */
+function summary(view, fault) {
+  if (!view) return "There are no results until it is mended.";
+  if (fault) return "The results are those of its last sound text.";
+  return `No faults. ${view.isGeneric ? "With this file for all agents, " : ""}${view.agent} has ${view.rules.length} rules.`;
+}
+
+/**
  * @param {File} file
  * @param {number} limit
+ * @returns {Promise<Answer<Uint8Array>>}
  */
 async function readFile(file, limit) {
-  if (file.size > limit) return complain(tooLarge(limit), file.name);
-  const unreadable = () =>
-    complain({ line: null, cause: "cannot be read; choose a file that you may open" }, file.name);
-  return file.arrayBuffer().then((buffer) => new Uint8Array(buffer), unreadable);
+  if (file.size > limit) return { fault: tooLarge(limit) };
+  const unreadable = () => ({ fault: { line: null, cause: "cannot be read; choose a file that you may open" } });
+  return file.arrayBuffer().then((buffer) => ({ value: new Uint8Array(buffer) }), unreadable);
 }
 
 /** @param {number} limit */
@@ -286,9 +362,10 @@ function tooLarge(limit) {
  * @param {Fault | null} fault `null` clears the complaint.
  * @returns {undefined}
  */
-function complain(fault, place = "") {
+function complain(fault, place = "", outcome = "") {
   byId("problem").hidden = fault === null;
-  byId("problem").textContent = fault && `${place}${fault.line ? `:${fault.line}` : ""}: ${fault.cause}`;
+  const told = fault && `${place}${fault.line ? `:${fault.line}` : ""}: ${fault.cause}`;
+  byId("problem").textContent = outcome ? `${told}. ${outcome}` : told;
 }
 
 /** @param {Error} error */

@@ -2,10 +2,11 @@
 
 /**
  * @param {View} view
- * @param {Chosen | null} chosen
  * @param {(chosen: Chosen | null) => void} choose
  */
-function showMoment(view, chosen, choose) {
+function showMoment(view, choose) {
+  const { chosen, columns } = view;
+  byId("moment").style.setProperty("--columns", String(columns));
   fill(byId("title"), view.title.map(markedText));
   fill(byId("screen"), view.screen.map(markedText));
   fill(byId("sidebar"), view.sidebar.map(sidebarLine));

@@ -10,7 +10,7 @@ type About = {
   largestText: number;
   step: number;
 };
-type Loaded = { end: number; agent: string | null };
+type Loaded = { end: number; agent: string | null; isBlank: boolean };
 
 type Draft = { name: string; text: string; onTop: boolean };
 type Subject = { kind: "recording"; at: number } | { kind: "screen"; title: string; text: string; before: string };
@@ -22,6 +22,9 @@ type Cell = { text: string; colour: number | null; bold: boolean; faint: boolean
 type Standing = { id: string; state: string; priority: number; passes: boolean; why: string };
 type View = {
   agent: string;
+  isGeneric: boolean;
+  chosen: Chosen | null;
+  columns: number;
   changes: Change[];
   shipped: Change[] | null;
   moment: { title: string; text: string; state: string | null; rule: string | null; detail: string | null };

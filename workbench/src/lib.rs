@@ -6,13 +6,11 @@ mod recording;
 mod sidebar;
 mod view;
 
-use std::sync::Arc;
-
-use draft::Draft;
+use draft::{Compiled, Draft};
 use recording::Recording;
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::wasm_bindgen;
-use zentry_engine::manifest::{Catalog, Manifest};
+use zentry_engine::manifest::Catalog;
 use zentry_engine::user_file::{self, Fault};
 use zentry_engine::{LOOK_INTERVAL, cast};
 
@@ -20,8 +18,8 @@ use zentry_engine::{LOOK_INTERVAL, cast};
 pub struct Bench {
     built_in: Catalog,
     recording: Recording,
-    /// The latest sound draft: moving in time should not compile it again.
-    compiled: Option<(Draft, Arc<Manifest>)>,
+    /// The latest sound draft, and the agent that it was tried on: moving in time should not compile it again.
+    compiled: Option<(Draft, Option<String>, Compiled)>,
 }
 
 impl Default for Bench {
@@ -40,8 +38,7 @@ impl Bench {
     /// The built-in manifests, and the limits.
     pub fn about(&self) -> String {
         let text_of = |source: zentry_engine::manifest::Source| {
-            let agent = self.built_in.get(source.name.strip_suffix(".toml")?).ok()?;
-            Some(json!({"agent": agent.agent, "text": String::from_utf8_lossy(&source.bytes)}))
+            Some(json!({"agent": source.name.strip_suffix(".toml")?, "text": String::from_utf8_lossy(&source.bytes)}))
         };
         answer(Ok(json!({
             "manifests": Catalog::built_in_sources().into_iter().filter_map(text_of).collect::<Vec<_>>(),
@@ -58,28 +55,33 @@ impl Bench {
     }
 
     pub fn load(&mut self, bytes: &[u8]) -> String {
-        answer(Recording::parse(bytes).map(|recording| {
+        answer(Recording::parse(bytes, &self.built_in).map(|recording| {
             self.recording = recording;
-            json!({"end": self.recording.end, "agent": self.recording.agent(&self.built_in)})
+            json!({"end": self.recording.end, "agent": self.recording.agent, "isBlank": self.recording.is_blank()})
         }))
     }
 
     pub fn view(&mut self, question: &str) -> String {
         let question = serde_json::from_str(question).map_err(|error| Fault::new(error.to_string()));
         answer(question.and_then(|question: view::Question| {
-            let manifest = self.compile(&question.draft)?;
-            let shipped = self.built_in.get(&manifest.agent).ok();
-            Ok(view::of(question, &self.recording, &manifest, shipped))
+            let shown = self.recording.agent.clone().filter(|_| question.is_about_the_recording());
+            let compiled = self.compile(&question.draft, shown)?;
+            let shipped = self.built_in.get(&compiled.manifest.agent).ok();
+            Ok(view::of(question, &self.recording, &compiled, shipped))
         }))
     }
 }
 
 impl Bench {
-    fn compile(&mut self, draft: &Draft) -> Result<Arc<Manifest>, Fault> {
-        match &self.compiled {
-            Some((known, manifest)) if known == draft => Ok(manifest.clone()),
-            _ => Ok(self.compiled.insert((draft.clone(), draft.compile(&self.built_in)?)).1.clone()),
+    fn compile(&mut self, draft: &Draft, shown: Option<String>) -> Result<Compiled, Fault> {
+        if let Some((known, agent, compiled)) = &self.compiled
+            && (known, agent) == (draft, &shown)
+        {
+            return Ok(compiled.clone());
         }
+        let compiled = draft.compile(&self.built_in, shown.as_deref())?;
+        self.compiled = Some((draft.clone(), shown, compiled.clone()));
+        Ok(compiled)
     }
 }
 

@@ -14,8 +14,12 @@ const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(fo
 const executablePath = process.env.ZENTRY_TEST_BROWSER ?? onPath.find(existsSync);
 assert(executablePath && existsSync(built), "Chromium or the built page is missing; run scripts/test");
 
-const browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
-after(() => browser.close());
+export const pageUrl = pathToFileURL(built).href;
+export const launchChromium = () => chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+
+/** @type {ReturnType<typeof launchChromium> | undefined} */
+let launched;
+after(async () => (await launched)?.close());
 
 /** @param {string} name */
 export const recorded = (name) => join(checkout, "tests/recordings", `${name}.cast`);
@@ -52,6 +56,8 @@ export const asRows = (changes) =>
  * @param {import("playwright-core").BrowserContextOptions} options
  */
 export async function open(test, options = {}) {
+  launched ??= launchChromium();
+  const browser = await launched;
   const context = await browser.newContext({ offline: true, viewport: { width: 1440, height: 900 }, ...options });
   const page = await context.newPage();
   page.setDefaultTimeout(120_000);
@@ -66,7 +72,7 @@ export async function open(test, options = {}) {
   });
 
   const settled = () => page.locator("main[aria-busy=false]").waitFor();
-  await page.goto(pathToFileURL(built).href);
+  await page.goto(pageUrl);
   await settled();
   return {
     page,

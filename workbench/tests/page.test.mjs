@@ -123,6 +123,7 @@ test("a fault shows at its line, and the last sound results stay", async (t) => 
     assert.equal(await bench.text("#lines .faulty"), text.split("\n")[line - 1]);
     assert.deepEqual([await bench.changes(), await bench.page.getAttribute("#results", "class")], [sound, "stale"]);
   }
+  await bench.fill("#text", TOY.replace('"blocked"', '"blocked'));
   await bench.page.click("#fault");
   await bench.page.keyboard.press("End");
   await bench.page.keyboard.type('"');
@@ -130,6 +131,61 @@ test("a fault shows at its line, and the last sound results stay", async (t) => 
   assert.deepEqual([await bench.page.inputValue("#text"), await bench.page.isHidden("#fault")], [TOY, true]);
   await bench.fill("#text", "");
   assert.match(await bench.text("#fault"), /agent = "NAME"/);
+});
+
+test("a broken manifest never shows another's results", async (t) => {
+  const bench = await open(t);
+  await bench.choose("manifest", { name: "toy.toml", content: TOY.replace("last", "lsat") });
+  assert(await bench.page.isHidden("#results"));
+  assert.equal(await bench.text("#sound"), "There are no results until it is mended.");
+  await bench.fill("#text", TOY);
+  const own = await bench.changes();
+  await bench.fill("#text", `${TOY}[`);
+  await bench.pick("claude");
+  assert.notDeepEqual(await bench.changes(), own);
+  await bench.pick("toy.toml");
+  assert.deepEqual([await bench.changes(), await bench.page.isVisible("#results.stale")], [own, true]);
+});
+
+test("a recording gets its own agent's rules, or a hint if that would take an edit away", async (t) => {
+  const bench = await open(t);
+  const picked = async () => [await bench.page.inputValue("#agent"), await bench.page.isVisible("#advice")];
+  await bench.pick("A new agent");
+  await bench.choose("recording", recorded("qwen/no-title-36"));
+  assert.deepEqual(await picked(), ["qwen", false]);
+  await bench.fill("#text", `${await bench.page.inputValue("#text")}# edited\n`);
+  await bench.choose("recording", recorded("claude/dialogs-40"));
+  assert.deepEqual(await picked(), ["qwen", true]);
+  assert.match(await bench.text("#advice"), /looks like claude, and is read with the rules of qwen/);
+  await bench.page.click("#use-own");
+  await bench.settled();
+  assert.deepEqual(await picked(), ["claude", false]);
+});
+
+test("a file for all agents is tried on the recording's agent, or on a new one", async (t) => {
+  const bench = await open(t);
+  const file = recorded("claude/dialogs-40");
+  const text = '[[rule]]\nstate = "blocked"\npriority = 999\nany = "call finished"\n';
+  saved("all/.config/zentry/manifests/all.toml", text);
+  await bench.choose("manifest", { name: "all.toml", content: text });
+  const expected = replay(join(home, "all"), file, "--agent", "claude");
+  assert(expected.some((change) => change.rule === "all.toml#1"));
+  assert.deepEqual(await bench.changes(), asRows(expected));
+
+  await bench.choose("manifest", join(checkout, "manifests/generic.toml"));
+  assert.match(await bench.text("#sound"), /^No faults\. With this file for all agents, claude has/);
+  await bench.pick("generic");
+  await bench.page.check("#use-screen");
+  await bench.fill("#pasted-text", "Continue? [y/N]");
+  assert.match(await bench.text("#winner"), /^generic-yes-no wins/);
+});
+
+test("a new agent is saved under its name, even with a fault", async (t) => {
+  const bench = await open(t);
+  await bench.pick("A new agent");
+  await bench.fill("#text", `${TOY}[`);
+  const [download] = await Promise.all([bench.page.waitForEvent("download"), bench.page.click("#save")]);
+  assert.equal(download.suggestedFilename(), "toy.toml");
 });
 
 test("a pasted screen shows what each rule finds", async (t) => {
@@ -147,6 +203,13 @@ test("a pasted screen shows what each rule finds", async (t) => {
   await bench.page.click("#rules button:has-text('asks')");
   await bench.settled();
   assert.deepEqual([await marked("forbidden"), await bench.text("#lines .marked")], [["never"], 'id = "asks"']);
+
+  await bench.fill("#text", TOY.replace('"asks"', '"inquires"'));
+  assert.deepEqual([await bench.text("#marking"), await marked("found")], ["marked for the rule toy.toml#2", ["busy"]]);
+  assert.equal(await bench.page.locator("#lines .marked, [aria-pressed=true]").count(), 0);
+
+  await bench.fill("#pasted-text", "\tone\n模\ttwo");
+  assert.equal(await bench.text("#screen"), "        one\n模      two");
 
   await bench.page.selectOption("#before", "working");
   await bench.fill("#pasted-title", "");
@@ -213,6 +276,7 @@ test("bad and oversized input is refused, and the recording stays", async (t) =>
   }
   await bench.choose("recording", { name: "blank", content: cast([]) });
   assert.deepEqual([await bench.changes(), await bench.page.isHidden("#problem")], [[], true]);
+  assert.match(await bench.page.innerText("#advice"), /never draws anything/);
   await bench.page.check("#use-screen");
   await bench.fill("#pasted-text", "é".repeat(2 ** 19 + 1));
   assert.match(await bench.text("#problem"), /pasted screen: .*1 MiB/);

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use wasm_bindgen_cli_support::Bindgen;
 
 /// They share one scope, and `main.js` starts the page.
-const SCRIPTS: [&str; 6] = ["dom.js", "engine.js", "editor.js", "timeline.js", "moment.js", "main.js"];
+const SCRIPTS: [&str; 7] = ["dom.js", "engine.js", "undo.js", "editor.js", "timeline.js", "moment.js", "main.js"];
 
 fn main() -> Result<()> {
     let paths: Vec<PathBuf> = env::args_os().skip(1).map(PathBuf::from).collect();
