@@ -32,6 +32,8 @@ pub struct Tracker {
     turn: Option<Millis>,
     /// When a busy agent began to look at rest.
     resting: Option<Millis>,
+    /// The text of the manifest's `settle_region` at the last look.
+    settling: Option<String>,
     /// It is past starting up.
     was_ready: bool,
     last_verdict: Option<Verdict>,
@@ -62,6 +64,7 @@ impl Tracker {
             latest: None,
             turn: None,
             resting: None,
+            settling: None,
             was_ready: started.is_none(),
             last_verdict: None,
             told_turn: None,
@@ -108,6 +111,11 @@ impl Tracker {
         }
         self.found_failed = is_first && reading.verdict == Verdict::Failed;
         self.witnesses.see(now, reading);
+        let region = self.manifest.settle_region.as_ref();
+        let settling = region.and_then(|region| rules::region(&self.manifest, title, screen, &region.0));
+        if settling != self.settling.as_deref() {
+            (self.settling, self.resting) = (settling.map(str::to_owned), None);
+        }
     }
 
     pub fn is_mid_turn(&self) -> bool {

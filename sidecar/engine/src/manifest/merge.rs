@@ -55,6 +55,10 @@ impl Layer<'_> {
             trace_region(&manifest, name).map_err(|cause| self.fault(at, cause))?;
         }
 
+        if let Some(region) = file.settle_region {
+            trace_region(&manifest, &region.get_ref().0).map_err(|cause| self.fault(region.span().start, cause))?;
+            manifest.settle_region = Some(region.into_inner());
+        }
         if let Some(input) = file.input.filter(|_| own) {
             let (at, input) = (input.span().start, input.into_inner());
             trace_region(&manifest, &input.region.0).map_err(|cause| self.fault(at, cause))?;

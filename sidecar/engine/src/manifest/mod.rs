@@ -23,6 +23,8 @@ const USUAL_SETTLE: Millis = 1200;
 pub struct Manifest {
     pub agent: String,
     settle_ms: Option<Millis>,
+    /// A turn has not ended while this region keeps changing.
+    pub settle_region: Option<RegionName>,
     pub identity: Identity,
     pub tasks: Option<schema::Tasks>,
     topic: Topic,

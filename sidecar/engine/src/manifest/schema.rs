@@ -16,6 +16,7 @@ pub(super) struct File {
     pub format: Option<u32>,
     pub agent: Option<Name>,
     pub settle_ms: Option<Millis>,
+    pub settle_region: Option<Spanned<RegionName>>,
     #[serde(deserialize_with = "list")]
     pub disable: Vec<String>,
     pub identity: Option<Spanned<Identity>>,
