@@ -60,6 +60,9 @@ def codex(scratch: Scratch) -> None:
 def sign_out(scratch: Scratch, env: dict[str, str]) -> dict[str, str]:
     for name in (".codex/config.toml", ".kimi-code/config.toml", ".grok/config.toml", ".pi/agent/models.json"):
         scratch.path(name).unlink()
+    for name in (".cline/data/settings/providers.json", ".config/crush/crush.json", ".omp/agent/models.yml"):
+        scratch.path(name).unlink()
+    scratch.write(".omp/mock.yml", "{}")
     settings = scratch.read_json(".gemini/settings.json")
     del settings["security"]
     scratch.write(".gemini/settings.json", json.dumps(settings))

@@ -18,8 +18,10 @@ Step = Callable[[Driver], None]
 COMMAND = "rm -rf build && sleep 4"
 CLAUDE = ".claude/settings.json"
 QWEN = ".qwen/settings.json"
+OMP = ".omp/mock.yml"
 FEW_RETRIES: dict[str, Json] = {CLAUDE: {"env": {"CLAUDE_CODE_MAX_RETRIES": "2"}}}
 SUBSCRIBED = ("claude", "codex", "copilot", "opencode", "kimi", "pi", "gemini", "qwen", "aider", "grok")
+SUBSCRIBED += ("kilo", "cline", "crush", "omp")
 DRAFT = "1. Yes (y/n) esc to interrupt"
 
 
@@ -180,8 +182,9 @@ def overload(d: Driver) -> None:
 
 
 def retry(d: Driver) -> None:
-    d.submit("flaky 5")
-    d.finish("recovered")
+    if d.agent != "crush":  # It gives up at the first error of a server.
+        d.submit("flaky 5")
+        d.finish("recovered")
 
 
 def fail(d: Driver) -> None:
@@ -232,7 +235,10 @@ def menu(d: Driver) -> None:
     """A menu that the user opened asks for no attention."""
     if d.agent == "grok":  # It has completions in place of a menu.
         return
-    d.enter("/models" if d.agent == "opencode" else "/model")
+    if d.agent == "crush":
+        d.keys("\x0c")
+    else:
+        d.enter("/models" if d.agent in ("opencode", "kilo") else "/model")
     d.mark("idle", 5)
     d.keys(ESC, gap=1)
 
@@ -315,19 +321,26 @@ SCENARIOS = {
     "decoy-80": Scenario((80, 24), (decoy,)),
     "turns-60": Scenario((60, 20), (draft, interrupt, retry, fail, turn)),
     "narrow-30": Scenario((30, 20), (turn, approve, dismiss, interrupt, interrupt_early)),
-    "wide-150": Scenario((150, 45), (approve, question, decoy), ("opencode", "grok", "copilot", "qwen")),
+    "wide-150": Scenario(
+        (150, 45), (approve, question, decoy), ("opencode", "grok", "copilot", "qwen", "kilo", "crush")
+    ),
     "short-48": Scenario((48, 12), (approve, edit, question, decoy)),
     "stops-72": Scenario((72, 22), (interrupt_tool, long_edit, amend)),
     "busy-100": Scenario(
-        (100, 30), (queue, slash, scroll_back, menu, resize), tuple(set(PROFILES) - {"aider", "gemini"})
+        (100, 30),
+        (queue, slash, scroll_back, menu, resize),
+        tuple(set(PROFILES) - {"aider", "gemini", "cline", "crush", "omp"}),
     ),
+    "busy-90": Scenario((90, 30), (resize, menu), ("cline", "crush", "omp")),
     "overlays-80": Scenario((80, 24), (transcript, aside, background, plan), ("claude",)),
     "transcript-80": Scenario((80, 24), (transcript, background, limit), ("codex",)),
     "plan-60": Scenario((60, 24), (plan_question,), ("codex",), flags=("-m", "mock-1")),
     "question-60": Scenario((60, 24), (open_question,), ("codex",)),
     "auto-mode-40": Scenario((40, 16), (turn, draft, interrupt), ("claude",), flags=("--permission-mode", "auto")),
-    "throttle-44": Scenario((44, 22), (throttle,), ("copilot", "opencode", "kimi", "pi", "gemini", "qwen", "aider")),
-    "limit-44": Scenario((44, 22), (limit,), ("grok",)),
+    "throttle-44": Scenario(
+        (44, 22), (throttle,), ("copilot", "opencode", "kimi", "pi", "gemini", "qwen", "aider", "kilo")
+    ),
+    "limit-44": Scenario((44, 22), (limit,), ("grok", "cline", "crush")),
     "trust-34": Scenario(
         (34, 20),
         (trust,),
@@ -358,7 +371,10 @@ SCENARIOS = {
         (52, 20),
         (signed_in.compact,),
         tuple(agent for agent in SUBSCRIBED if agent != "aider"),
-        {".pi/agent/settings.json": {"compaction": {"keepRecentTokens": 1}}},
+        {
+            ".pi/agent/settings.json": {"compaction": {"keepRecentTokens": 1}},
+            OMP: {"compaction": {"keepRecentTokens": 1}},
+        },
     ),
     "sign-in-62": Scenario(
         (62, 30), (signed_in.sign_in,), tuple(signed_in.SIGN_IN), account=Account.NONE, asks_first=True

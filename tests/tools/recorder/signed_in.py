@@ -16,15 +16,20 @@ MENUS = {
     ("grok", "credit"): ("buymorecredits", "X"),
 }
 # These say that they will try again in two hours.
-WAIT_FOR_RESET = ("opencode", "kimi")
+WAIT_FOR_RESET = ("kilo", "opencode", "kimi")
 # These go on trying for minutes.
 KEEP_TRYING = {("opencode", "capacity"), ("kimi", "capacity"), ("qwen", "capacity"), ("qwen", "quota")}
 KEEP_TRYING |= {("grok", "capacity"), ("grok", "quota"), ("aider", "capacity"), ("aider", "credit")}
 KEEP_TRYING |= {("gemini", "capacity")}
+KEEP_TRYING |= {("kilo", "capacity"), ("omp", "capacity")}
 # The longest pause between tries, in seconds, where it is long.
 PAUSES = dict.fromkeys((("copilot", "capacity"), ("copilot", "expired"), ("pi", "quota"), ("pi", "capacity")), 12)
 PAUSES |= {("claude", "capacity"): 12, ("aider", "quota"): 34}
+PAUSES |= {(agent, prompt): 12 for agent in ("cline", "crush") for prompt in ("quota", "capacity")}
 SIGN_IN = {
+    "cline": "signinwith",
+    "crush": "chooseaprovider",
+    "omp": "setupstep",
     "claude": "login",
     "codex": "signinwithchatgpt",
     "gemini": "authenticate",
@@ -92,7 +97,9 @@ def limit_menu(d: Driver) -> None:
 def compact(d: Driver) -> None:
     d.submit("wait 2 summary 5")
     d.finish("echo", "done")
-    d.enter("/compress" if d.agent in ("gemini", "qwen") else "/compact")
+    if d.agent == "crush":  # A slash opens its list of commands.
+        d.keys("/", gap=1)
+    d.enter({"gemini": "/compress", "qwen": "/compress", "crush": "summarize"}.get(d.agent, "/compact"))
     d.until("summary call", lambda: any(call["kind"] == "summary" for call in d.calls()))
     d.mark("working")
     d.give_up(quiet=REST + 2)
