@@ -1,6 +1,7 @@
 use serde_json::Value;
 use zentry_engine::fact::{Process, ProcessTree};
 use zentry_engine::identity::{Occupant, by_text, occupant};
+use zentry_wire::State;
 
 use crate::recordings;
 use crate::world::{BUILT_IN, World, job, process};
@@ -57,6 +58,34 @@ fn wrappers_are_looked_through() {
     );
     check(Some("codex"), &[".codex-wrapped", "npm~exec~codex > sh -c codex > node /x/node_modules/.bin/codex"]);
     check(Some("aider"), &["python3.12 -m aider.main", "uv tool run aider > python -X utf8 /x/bin/aider"]);
+}
+
+#[test]
+fn a_fork_is_not_taken_for_its_original_nor_a_namesake_for_an_agent() {
+    check(Some("omp"), &["bun /x/node_modules/@oh-my-pi/pi-coding-agent/dist/cli.js", "/home/dev/.local/bin/omp"]);
+    check(Some("pi"), &["node /x/node_modules/@earendil-works/pi-coding-agent/dist/cli.js"]);
+    check(
+        Some("kilo"),
+        &[
+            "node /usr/bin/kilo > /usr/lib/node_modules/@kilocode/cli/bin/.kilo",
+            "/home/dev/.kilo/bin/kilo",
+            "/opt/homebrew/Cellar/kilo/7.7.7/libexec/kilo",
+        ],
+    );
+    check(Some("cline"), &["node /usr/bin/cline > /usr/lib/node_modules/cline/bin/.cline"]);
+    check(Some("antigravity"), &["agy", "agy --model gemini"]);
+    check(None, &["/usr/local/bin/kilo notes.txt", "crush analyze --rule data", "antigravity ."]);
+    check(None, &["cline --cline-hub-daemon", "crush run hello", "omp -p hello", "agy -p hello"]);
+}
+
+#[test]
+fn agents_that_look_like_others_are_told_apart_behind_a_gateway() {
+    for name in ["kilo", "cline", "crush", "omp"] {
+        let screen = recordings::screen_when(State::Done, name, "decoy-80");
+        for title in [screen.title.as_str(), ""] {
+            assert_eq!(agent(&job(&["ssh host"]), title, &screen.text), Some(name), "titled {title:?}");
+        }
+    }
 }
 
 #[test]

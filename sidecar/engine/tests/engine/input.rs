@@ -61,15 +61,26 @@ fn no_dialog_reads_as_an_empty_input_box() {
 }
 
 #[test]
+fn a_menu_that_leaves_the_input_box_in_view_still_has_the_keyboard() {
+    for agent in ["kilo", "cline", "crush"] {
+        let path = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("../../tests/screens/{agent}.menu.txt"));
+        assert_eq!(box_in(agent, &fs::read_to_string(path).unwrap()), InputBox::Absent, "{agent}");
+    }
+}
+
+#[test]
 fn each_approval_is_shown_whole_with_the_keys_for_once_and_for_no() {
     let once = [("claude", "1"), ("codex", "y"), ("grok", "2"), ("opencode", "\r"), ("pi", "\r"), ("aider", "y\r")];
+    let once = [once.as_slice(), &[("kilo", "\r"), ("cline", "y"), ("crush", "a"), ("omp", "\r")]].concat();
     for (kind, subject) in [("shell", "rm -rf build/old"), ("edit", "Written by the mock model")] {
         for (agent, dump) in screens(kind) {
             let dialog = dialog_in(&agent, &dump);
             let key = once.iter().find(|(name, _)| *name == agent).map_or("1", |(_, key)| key);
             assert!(dialog.text.contains(subject), "{agent}: {}", dialog.text);
             assert_eq!(dialog.keys.first(), Some(&(Choice::Approve, key.into())), "{agent} {kind}");
-            assert_eq!(dialog.keys.get(1).map(|(choice, _)| *choice), Some(Choice::Deny), "{agent} {kind}");
+            // Kilo has no one key that refuses.
+            let refusal = (agent != "kilo").then_some(Choice::Deny);
+            assert_eq!(dialog.keys.get(1).map(|(choice, _)| *choice), refusal, "{agent} {kind}");
         }
     }
 }

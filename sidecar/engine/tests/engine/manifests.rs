@@ -97,7 +97,7 @@ fn of_equal_priorities_the_later_rule_wins() {
 
 #[test]
 fn a_fault_names_its_line_and_cause_and_costs_only_its_file() {
-    let cases: [(&[u8], usize, &str); 10] = [
+    let cases: [(&[u8], usize, &str); 11] = [
         (b"agent = 'a'\n[identity\n", 2, "]"),
         (b"agent = 'a'\n[identity]\ndistnct = ['a']", 3, "did you mean `distinct`"),
         (b"\n[identity]\ndistinct = ['a']", 2, "needs a specific agent"),
@@ -106,6 +106,7 @@ fn a_fault_names_its_line_and_cause_and_costs_only_its_file() {
         (b"agent = 'a'\n[[rule]]\nstate = 'asleep'", 3, "not a state"),
         (b"agent = 'a'\n[[rule]]\nstate = 'idle'\nregex = '('", 4, "bad regex"),
         (b"agent = 'a'\n[[rule]]\nstate = 'idle'\nregion = 'foot'\nany = ['x']", 2, "no region `foot`"),
+        (b"agent = 'a'\nsettle_region = 'chat'", 2, "no region `chat`"),
         (b"agent = 'a'\n[region.x]\nwithin = 'x'", 2, "within itself"),
         (b"agent = 'a'\n# caf\xe9\n", 2, "UTF-8"),
     ];
@@ -118,6 +119,25 @@ fn a_fault_names_its_line_and_cause_and_costs_only_its_file() {
     }
     assert!(with_file("format = 2").faults[0].contains("format 2"));
     assert!(with_file("#".repeat(2 << 20)).faults[0].contains("1 MiB"));
+}
+
+/// The screens are put together from public descriptions.
+#[test]
+fn antigravity_is_read_by_what_is_around_its_input_box() {
+    let boxed = |above: &str, footer: &str| format!("> go\n\n{above}\n──────────\n>\n──────────\n{footer}");
+    let dialog =
+        "Requesting permission for:\n   ls\nRun this command?\n> 1. Yes\n  2. No\n  ↑/↓ Navigate\nesc to cancel";
+    for (screen, expected) in [
+        (boxed("  Done.", "? for shortcuts"), Verdict::Idle),
+        (boxed("", "esc to cancel"), Verdict::Working),
+        (dialog.into(), Verdict::Blocked),
+        (boxed(dialog, "? for shortcuts"), Verdict::Idle),
+        (boxed("  ⎿  Interrupted · What now?", "? for shortcuts"), Verdict::Interrupted),
+        (boxed("⚠ Individual quota reached. Resets in 3h.\nError ID: 1", "? for shortcuts"), Verdict::Failed),
+        (" Select login method:\n > 1. Google OAuth".into(), Verdict::Blocked),
+    ] {
+        assert_eq!(verdict(&BUILT_IN, "antigravity", &screen), expected, "{screen}");
+    }
 }
 
 #[test]

@@ -33,10 +33,14 @@ fn states(agent: &str, cast: &Cast) -> Vec<State> {
 }
 
 pub fn screen_when_idle(agent: &str) -> Screen {
-    let (cast, manifest) = (load(agent, "turn"), BUILT_IN.get(agent).unwrap());
+    screen_when(State::Idle, agent, "turn")
+}
+
+pub fn screen_when(state: State, agent: &str, scenario: &str) -> Screen {
+    let (cast, manifest) = (load(agent, scenario), BUILT_IN.get(agent).unwrap());
     let changes = replay(&cast, manifest.clone(), None).changes;
-    let idle = changes.iter().find(|change| change.state == Some(State::Idle)).unwrap();
-    replay(&cast, manifest.clone(), Some(idle.at + 1000)).screen
+    let first = changes.iter().find(|change| change.state == Some(state)).unwrap();
+    replay(&cast, manifest.clone(), Some(first.at + 1000)).screen
 }
 
 #[test]
