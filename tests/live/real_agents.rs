@@ -1,6 +1,7 @@
 //! The real Claude Code and Codex, against the mock model.
 
 use serde_json::Value;
+use zentry_test_support::real::start_with;
 pub use zentry_test_support::real::{approve, prompt, send, start};
 use zentry_test_support::{sandbox, until};
 
@@ -62,4 +63,26 @@ fn an_unwatched_turn_with_one_approval_chimes_twice_and_nothing_else_does() {
     client.expect_sidebar("● claude");
     until("the second chime", || sandbox.read("chimes"), |chimes| chimes.contains("done"));
     assert_eq!(sandbox.read("chimes"), "blocked\ndone\n");
+}
+
+#[test]
+fn claude_and_codex_at_the_limit_of_a_subscription_have_failed_with_the_reason() {
+    let mut sandbox = sandbox!();
+    let (sandbox, client) = start_with(&mut sandbox, &["--signed-in"], &["claude", "codex"]);
+    let expect_detail = |agent: &str, state: &str, start: &str| {
+        let entry = || sandbox.json(&["status", agent])["agents"][0].clone();
+        until(start, entry, |entry| {
+            entry["state"] == state && entry["detail"].as_str().is_some_and(|detail| detail.starts_with(start))
+        });
+    };
+
+    prompt(sandbox, 2, "quota");
+    prompt(sandbox, 3, "quota");
+    expect_detail("claude", "failed", "You've hit your 5-hour limit · resets ");
+    expect_detail("codex", "blocked", "Approaching rate limits Switch to ");
+    send(sandbox, 3, "\x1b");
+    expect_detail("codex", "failed", "You’ve hit your usage limit.");
+    for text in ["✗ claude", "You've hit your", "✗ codex", "You’ve hit your"] {
+        client.expect_sidebar(text);
+    }
 }
