@@ -5,6 +5,7 @@ mod styled;
 
 pub use sent::SentPrompt;
 use serde::Deserialize;
+use styled::Look;
 pub use styled::Styled;
 use zentry_wire::script::Choice;
 
@@ -22,6 +23,8 @@ pub struct Input {
     /// Hints that are not drawn faint.
     #[serde(default, deserialize_with = "list")]
     pub placeholder: Vec<Pattern>,
+    /// A text that matches is a hint if it is drawn in a colour, with the cursor on its first letter.
+    pub suggestion: Option<Pattern>,
     /// The first group of its last match on the screen is the start of the latest prompt.
     pub sent: Option<Pattern>,
 }
@@ -73,8 +76,17 @@ pub fn input_box(manifest: &Manifest, screen: &Styled) -> InputBox {
     let typed = (0..cells.len()).map(|at| if is_hint(at) || text::is_border(cells[at].0) { ' ' } else { cells[at].0 });
     match text::one_line(&typed.collect::<String>(), 200) {
         draft if draft.is_empty() || input.placeholder.iter().any(|hint| hint.is_match(&draft)) => InputBox::Empty,
+        draft if input.suggestion.as_ref().is_some_and(|hint| is_suggestion(&cells) && hint.is_match(&draft)) => {
+            InputBox::Empty
+        }
         draft => InputBox::Draft(draft),
     }
+}
+
+fn is_suggestion(cells: &[(char, Look)]) -> bool {
+    let mut letters = cells.iter().filter(|(c, _)| !c.is_whitespace()).map(|(_, look)| look).peekable();
+    let has_cursor = letters.next().is_some_and(|first| first.highlighted || first.inverse);
+    has_cursor && letters.peek().is_some() && letters.all(|look| look.coloured)
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -105,5 +117,25 @@ impl Dialog {
     pub fn essence(&self) -> String {
         let is_drawing = |c: &char| ('\u{2500}'..='\u{25ff}').contains(c) || matches!(c, '❯' | '›' | '→');
         self.text.split_whitespace().flat_map(str::chars).filter(|c| !is_drawing(c)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::manifest::Catalog;
+
+    #[test]
+    fn a_coloured_suggestion_is_no_draft() {
+        let (catalog, rule) = (Catalog::built_in(), "─".repeat(40));
+        let read = |held: &str| {
+            let held = held.replace('<', "\x1b[48;5;252m").replace('>', "\x1b[m").replace('~', "\x1b[38;5;103m");
+            let screen = format!("{rule}\n\x1b[38;5;183m> \x1b[m{held}\x1b[m\n{rule}\n  ⏸ Ask permissions");
+            input_box(catalog.get("qwen").unwrap(), &Styled::parse(&screen))
+        };
+        assert_eq!(read("<r>~un the tests"), InputBox::Empty);
+        for (held, draft) in [("<m>y draft", "my draft"), ("mine< >", "mine"), ("<y>", "y"), ("~</>~help", "/help")] {
+            assert_eq!(read(held), InputBox::Draft(draft.into()));
+        }
     }
 }

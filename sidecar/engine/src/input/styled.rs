@@ -8,6 +8,8 @@ use crate::text;
 pub(super) struct Look {
     pub faint: bool,
     pub inverse: bool,
+    /// Its letters are not in the terminal's default colour.
+    pub coloured: bool,
     /// Its background is not the usual one of its line.
     pub highlighted: bool,
 }
@@ -82,6 +84,7 @@ impl Pen {
                 0 => *self = Self::default(),
                 2 | 22 => self.look.faint = code == 2,
                 7 | 27 => self.look.inverse = code == 7,
+                30..=39 | 90..=97 => self.look.coloured = code != 39,
                 49 => self.background = [0; 5],
                 40..=48 | 100..=107 => self.background = colour,
                 _ => {}
