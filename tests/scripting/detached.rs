@@ -36,7 +36,7 @@ fn expect_each_to_answer(agents: &[&str]) {
         let target = reply["target"].as_str().unwrap();
         let screen = sandbox.json(&["pane", "read", target, "--scrollback"])["text"].to_string();
         assert!(screen.contains(&format!("Echo: {prompt}")) && !screen.contains("rgb:"), "{agent}: {screen}");
-        // Without a client there are no new tabs, and each agent should have the room of one.
+        // So that only one agent runs at a time.
         let close = ["--session", "zentry", "action", "close-pane", "--pane-id", &reply["pane"].to_string()];
         until(
             "it closed",

@@ -114,6 +114,11 @@ test("a fault shows at its line, and the last sound results stay", async (t) => 
     ["'^busy'", "'^(busy'", 16, "bad regex"],
     ["last = 1", "lsat = 1", 5, "did you mean `last`"],
     ['"blocked"', '"blocked', 8, "string"],
+    ['region = "title"', 'region = "Titel"', 15, "no region `titel`"],
+    ["{ regex = ", '{ region = "foot", regex = ', 12, "no region `foot`"],
+    ["last = 1", 'last = 1\nwithin = "box"', 6, "no region `box`"],
+    ["'^busy'", '"\\\\s(busy"', 16, "bad regex"],
+    ["[topic]", "format = 2\n[topic]", 2, "format"],
   ];
   for (const [right, wrong, line, cause] of cases) {
     const text = TOY.replace(right, wrong);

@@ -1,11 +1,14 @@
 //! Lays one file over a manifest, or refuses the whole file.
 
+use super::locate;
 use super::schema::File;
 use super::{Manifest, Pattern, RegionName, Rule};
 use crate::text;
-use crate::user_file::Fault;
+use crate::user_file::{self, Fault};
 
 const FORMAT: u32 = 1;
+/// The keys whose values name regions.
+const REGION_KEYS: [&str; 4] = ["region", "within", "missing", "settle_region"];
 
 pub(super) struct Layer<'a> {
     pub name: &'a str,
@@ -17,7 +20,10 @@ pub(super) struct Layer<'a> {
 impl Layer<'_> {
     pub fn apply(&self, file: File, base: &Manifest, own: bool) -> Result<Manifest, Fault> {
         if let Some(format) = file.format.filter(|format| *format != FORMAT) {
-            return Err(Fault::new(format!("format {format} is not known; this Zentry reads format {FORMAT}")));
+            return Err(self.fault(
+                locate::key(self.source, "format").unwrap_or(0),
+                format!("format {format} is not known; this Zentry reads format {FORMAT}"),
+            ));
         }
         let mut manifest = base.clone();
         if let Some(identity) = file.identity {
@@ -52,17 +58,17 @@ impl Layer<'_> {
             if is_given(name) {
                 return Err(self.fault(at, format!("the region `{name}` is built in; choose another name")));
             }
-            trace_region(&manifest, name).map_err(|cause| self.fault(at, cause))?;
+            self.trace_region(at, &manifest, name)?;
         }
 
         if let Some(region) = file.settle_region {
-            trace_region(&manifest, &region.get_ref().0).map_err(|cause| self.fault(region.span().start, cause))?;
+            self.trace_region(region.span().start, &manifest, &region.get_ref().0)?;
             manifest.settle_region = Some(region.into_inner());
         }
         if let Some(input) = file.input.filter(|_| own) {
             let (at, input) = (input.span().start, input.into_inner());
-            trace_region(&manifest, &input.region.0).map_err(|cause| self.fault(at, cause))?;
-            self.check(at, input.placeholder.iter().chain([&input.draft]).chain(&input.sent))?;
+            self.trace_region(at, &manifest, &input.region.0)?;
+            self.check(at, input.placeholder.iter().chain(&input.suggestion).chain([&input.draft]).chain(&input.sent))?;
             if self.check_regexes && input.draft.compiled().is_ok_and(|regex| regex.captures_len() < 2) {
                 return Err(self.fault(at, "`draft` has no group; put ( and ) around what is typed"));
             }
@@ -74,7 +80,7 @@ impl Layer<'_> {
         }
         if let Some(answer) = file.answer.filter(|_| own) {
             let (at, answer) = (answer.span().start, answer.into_inner());
-            trace_region(&manifest, &answer.region.0).map_err(|cause| self.fault(at, cause))?;
+            self.trace_region(at, &manifest, &answer.region.0)?;
             self.check(at, answer.approve.iter().chain(&answer.deny).map(|option| &option.shown))?;
             manifest.answer = Some(answer);
         }
@@ -95,7 +101,7 @@ impl Layer<'_> {
     fn check_rule(&self, at: usize, rule: &Rule, manifest: &Manifest) -> Result<(), Fault> {
         let tested = rule.tests.iter().flat_map(|test| test.missing.iter().chain([&test.region]));
         for region in tested.chain(rule.detail.iter().map(|detail| &detail.region)) {
-            trace_region(manifest, &region.0).map_err(|cause| self.fault(at, cause))?;
+            self.trace_region(at, manifest, &region.0)?;
         }
         let patterns = rule.tests.iter().flat_map(|test| test.regex.iter().chain(&test.not_regex));
         self.check(at, patterns.chain(rule.detail.iter().map(|detail| &detail.regex)))
@@ -104,11 +110,33 @@ impl Layer<'_> {
     fn check<'p>(&self, table: usize, patterns: impl IntoIterator<Item = &'p Pattern>) -> Result<(), Fault> {
         for pattern in patterns.into_iter().filter(|_| self.check_regexes) {
             if let Err(cause) = pattern.compiled() {
-                let at = table + self.source[table..].find(pattern.source()).unwrap_or(0);
+                let at = locate::text(self.source, table, |_, text| text == pattern.source()).unwrap_or(table);
                 return Err(self.fault(at, format!("bad regex `{}`: {cause}", pattern.source())));
             }
         }
         Ok(())
+    }
+
+    /// Follows `within` to the screen or the title.
+    fn trace_region(&self, table: usize, manifest: &Manifest, start: &str) -> Result<(), Fault> {
+        let mut name = start;
+        for _ in 0..=manifest.regions.len() {
+            if is_given(name) {
+                return Ok(());
+            }
+            let Some(region) = manifest.regions.get(name) else {
+                let own = manifest.regions.keys().map(String::as_str);
+                let known: Vec<&str> = RegionName::BUILT_IN.into_iter().chain(own).collect();
+                let names_it = |key: &str, text: &str| REGION_KEYS.contains(&key) && user_file::plain_key(text) == name;
+                let at = locate::text(self.source, table, names_it).or_else(|| locate::text(self.source, 0, names_it));
+                return Err(self.fault(
+                    at.unwrap_or(table),
+                    format!("there is no region `{name}`; use {}, or add [region.{name}]", known.join(", ")),
+                ));
+            };
+            name = &region.within.0;
+        }
+        Err(self.fault(table, format!("the region `{start}` lies within itself; change a `within`")))
     }
 
     fn fault(&self, at: usize, cause: impl Into<String>) -> Fault {
@@ -118,21 +146,4 @@ impl Layer<'_> {
 
 fn is_given(region: &str) -> bool {
     RegionName::BUILT_IN.contains(&region)
-}
-
-/// Follows `within` to the screen or the title.
-fn trace_region(manifest: &Manifest, start: &str) -> Result<(), String> {
-    let mut name = start;
-    for _ in 0..=manifest.regions.len() {
-        if is_given(name) {
-            return Ok(());
-        }
-        let Some(region) = manifest.regions.get(name) else {
-            let own = manifest.regions.keys().map(String::as_str);
-            let known: Vec<&str> = RegionName::BUILT_IN.into_iter().chain(own).collect();
-            return Err(format!("there is no region `{name}`; use {}, or add [region.{name}]", known.join(", ")));
-        };
-        name = &region.within.0;
-    }
-    Err(format!("the region `{start}` lies within itself; change a `within`"))
 }

@@ -1,6 +1,7 @@
 //! Manifests: everything that Zentry knows about one agent.
 
 mod catalog;
+mod locate;
 mod merge;
 mod schema;
 mod values;

@@ -105,7 +105,7 @@ fn a_fault_names_its_line_and_cause_and_costs_only_its_file() {
         (b"agent = 'a'\nAgent = 'b'", 0, "two ways"),
         (b"agent = 'a'\n[[rule]]\nstate = 'asleep'", 3, "not a state"),
         (b"agent = 'a'\n[[rule]]\nstate = 'idle'\nregex = '('", 4, "bad regex"),
-        (b"agent = 'a'\n[[rule]]\nstate = 'idle'\nregion = 'foot'\nany = ['x']", 2, "no region `foot`"),
+        (b"agent = 'a'\n[[rule]]\nstate = 'idle'\nregion = 'foot'\nany = ['x']", 4, "no region `foot`"),
         (b"agent = 'a'\nsettle_region = 'chat'", 2, "no region `chat`"),
         (b"agent = 'a'\n[region.x]\nwithin = 'x'", 2, "within itself"),
         (b"agent = 'a'\n# caf\xe9\n", 2, "UTF-8"),
