@@ -47,9 +47,12 @@ fn claude_is_followed_into_the_background_by_result_fork_history_and_restore() {
     let room = Room::open(&mut sandbox, 2);
     let (sandbox, target) = (room.sandbox, "zentry:2.0");
     let _daemon = ClaudeDaemon(sandbox);
-    let before = say(sandbox, &room.run(2, "claude"), "first");
+    let before = say(sandbox, &room.run(2, "claude --model claude-haiku-5-5"), "first");
     press_for(sandbox, &before, "\x1b[D", "moved to the background");
     press_for(sandbox, &before, "\r", "← for agents");
+    let evidence = || sandbox.json(&["explain", target])["binding_evidence"].to_string();
+    until("the move", evidence, |evidence| evidence.contains("background session"));
+    expect_result(sandbox, target, "Echo: first");
     say(sandbox, &before, "think 1 second");
     let live = served_session(sandbox, "think 1 second");
     assert_ne!(live, before["conversation"]);
@@ -90,4 +93,27 @@ fn gemini_is_followed_through_clear_and_resume_though_it_was_launched_on_an_id()
     let twin = room.ready("twin");
     until("the copy loaded", || screen(sandbox, &twin), |screen| screen.contains("Imported session"));
     expect_recall(sandbox, &twin, "think 1 apples");
+}
+
+#[test]
+fn a_background_session_has_a_row_of_its_own_and_its_hooks_rebind_no_pane() {
+    let mut sandbox = sandbox!();
+    assert!(sandbox.zentry(&["integration", "install", "claude"]).status.success());
+    let room = Room::open(&mut sandbox, 2);
+    let (sandbox, target) = (room.sandbox, "zentry:2.0");
+    let _daemon = ClaudeDaemon(sandbox);
+    let pane = say(sandbox, &room.run(2, "claude"), "first");
+    press_for(sandbox, &pane, "\x1b[D", "moved to the background");
+    press_for(sandbox, &pane, "\x1b[200~shell true\x1b[201~", "shell true");
+    keys(sandbox, &pane, "\r");
+    let asking = || sandbox.agents().into_iter().find(|entry| entry["state"] == "blocked" && entry["pane"].is_null());
+    let job = until("the question", asking, Option::is_some).unwrap();
+    assert_eq!((&job["conversation"], &job["attention"]), (&served_session(sandbox, "shell true"), &true.into()));
+    assert_eq!(sandbox.agents().len(), 2, "neither the pane's own session nor a spare one is listed");
+    assert_eq!(sandbox.expect(target, "agent", "claude")["conversation"], pane["conversation"]);
+
+    room.client.click("◆ claude shell");
+    room.client.expect("Do you want to proceed?");
+    let is_in_pane = |entry: &Value| entry["conversation"] == job["conversation"] && entry["pane"].is_number();
+    until("its pane", || sandbox.agents(), |agents| agents.len() == 2 && agents.iter().any(is_in_pane));
 }

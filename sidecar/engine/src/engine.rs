@@ -8,8 +8,10 @@ use zentry_wire::{Action, Code, Entry, Error, Millis};
 
 use crate::agent::Agent;
 use crate::attribution::Held;
+use crate::binding::JobFiles;
 use crate::binding::infer::infer;
-use crate::fact::{Effect, Fact, Interest, PaneKey, ProcessId, Subject, Trace};
+use crate::fact::{AgentWithJobs, Effect, Fact, Interest, PaneKey, ProcessId, Subject, Trace};
+use crate::jobs::Jobs;
 use crate::manifest::Catalog;
 use crate::memory::{BellMemory, Memory, PaneMemory};
 use crate::pane::Pane;
@@ -26,6 +28,7 @@ pub struct Engine {
     remembered: BTreeMap<PaneKey, PaneMemory>,
     remembered_bells: Vec<BellMemory>,
     held: Held,
+    jobs: Jobs,
 }
 
 /// All that the engine tells of one pane.
@@ -35,7 +38,14 @@ pub struct Portrait(Option<Entry>, Option<Subject>, bool, Option<PaneMemory>);
 impl Engine {
     pub fn new(catalog: Catalog, memory: Memory) -> Self {
         let remembered = memory.panes.into_iter().map(|memory| (memory.pane, memory)).collect();
-        Self { catalog, sessions: BTreeMap::new(), remembered, remembered_bells: memory.bells, held: Held::default() }
+        Self {
+            catalog,
+            sessions: BTreeMap::new(),
+            remembered,
+            remembered_bells: memory.bells,
+            held: Held::default(),
+            jobs: Jobs::default(),
+        }
     }
 
     /// Takes in facts that were observed together. With none, it only lets time pass.
@@ -69,6 +79,8 @@ impl Engine {
         for (server, session) in self.sessions.iter_mut().filter(|(server, _)| is_reached(**server)) {
             session.advance(now, *server, &mut effects);
         }
+        let sessions = &self.sessions;
+        effects.extend(self.jobs.alerts(|conversation| is_in_pane(sessions, conversation)));
         effects
     }
 
@@ -81,7 +93,7 @@ impl Engine {
     }
 
     fn apply(&mut self, now: Millis, fact: Fact) -> Option<()> {
-        let Self { catalog, sessions, remembered, remembered_bells, held } = self;
+        let Self { catalog, sessions, remembered, remembered_bells, held, jobs } = self;
         match fact {
             Fact::Survey { server, survey } => {
                 let recall = |pane| remembered.remove(&PaneKey { server, pane });
@@ -109,6 +121,7 @@ impl Engine {
                 let agent = agent_mut(sessions, pane, process)?;
                 agent.talk.take(now, &mut agent.tracker, trace);
             }
+            Fact::Jobs { home, jobs: found } => jobs.update(home, found),
             Fact::Hook(hook) => held.push(*hook),
             Fact::Report { pane, report } => pane_mut(sessions, pane)?.take_report(now, report),
             Fact::Manifests(new) => {
@@ -164,10 +177,22 @@ impl Engine {
         entries
     }
 
+    /// The background sessions that no pane has.
+    pub fn jobs(&self) -> impl Iterator<Item = Entry> {
+        self.jobs.entries().filter(|job| !job.conversation.as_ref().is_some_and(|id| is_in_pane(&self.sessions, id)))
+    }
+
     pub fn interest(&self) -> Interest {
         Interest {
             screens: self.panes().filter(|(_, pane)| pane.wants_screen()).map(|(key, _)| key).collect(),
             subjects: self.panes().filter_map(|(key, pane)| pane.subject(key)).collect(),
+            with_jobs: self
+                .catalog
+                .manifests()
+                .filter(|it| JobFiles::of(it).is_some())
+                .cloned()
+                .map(AgentWithJobs)
+                .collect(),
         }
     }
 
@@ -193,6 +218,11 @@ impl Engine {
     }
 
     pub fn explain(&self, entry: Entry) -> Result<Explanation, Error> {
+        if entry.attach.is_some() {
+            let message =
+                format!("{0} runs in the background; open it in a pane with `zentry focus {0}`", entry.target);
+            return Err(Error::new(Code::TargetNotFound, message));
+        }
         let key = Place::parse(&entry.id).and_then(Place::pane);
         let pane = key.and_then(|key| self.sessions.get(&key.server)?.panes.get(&key.pane));
         let not_a_pane = Error::new(Code::TargetNotFound, "that is a tab; name one of its panes");
@@ -215,6 +245,9 @@ impl Engine {
             Action::Rename { name } => Action::Rename { name: checked_name(&name)? },
             other => other,
         };
+        if let Some(acted) = self.jobs.act(id, &action) {
+            return acted;
+        }
         let gone = || Error::new(Code::TargetNotFound, "that pane has closed");
         let place = Place::parse(id).ok_or_else(gone)?;
         let session = self.sessions.get_mut(&place.server).ok_or_else(gone)?;
@@ -229,6 +262,12 @@ impl Engine {
     fn panes(&self) -> impl Iterator<Item = (PaneKey, &Pane)> {
         self.sessions.iter().flat_map(|(server, session)| session.keyed_panes(*server))
     }
+}
+
+fn is_in_pane(sessions: &BTreeMap<u32, Session>, conversation: &str) -> bool {
+    let mut agents =
+        sessions.values().flat_map(|session| session.panes.values()).filter_map(|pane| pane.agent.as_ref());
+    agents.any(|agent| agent.owns_screen() && agent.talk.binding.id() == Some(conversation))
 }
 
 fn pane_mut(sessions: &mut BTreeMap<u32, Session>, key: PaneKey) -> Option<&mut Pane> {

@@ -10,6 +10,7 @@ use zentry_wire::request::Reported;
 
 use crate::attribution::HeardHook;
 use crate::binding::{Claim, Lead};
+use crate::jobs::Job;
 use crate::manifest::{Catalog, Manifest};
 use crate::transcript::Observation;
 use crate::witness::{Source, Testimony};
@@ -132,6 +133,11 @@ pub enum Fact {
         process: ProcessId,
         trace: Trace,
     },
+    /// All the background sessions of one agent's home.
+    Jobs {
+        home: String,
+        jobs: Vec<Job>,
+    },
     Hook(Box<HeardHook>),
     Report {
         pane: PaneKey,
@@ -225,4 +231,15 @@ impl PartialEq for Subject {
 pub struct Interest {
     pub screens: BTreeSet<PaneKey>,
     pub subjects: Vec<Subject>,
+    pub with_jobs: Vec<AgentWithJobs>,
+}
+
+/// An agent whose sessions may run in the background while no pane has it.
+#[derive(Debug, Clone)]
+pub struct AgentWithJobs(pub Arc<Manifest>);
+
+impl PartialEq for AgentWithJobs {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
 }

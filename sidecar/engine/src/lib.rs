@@ -12,6 +12,7 @@ pub mod fact;
 pub mod hooks;
 pub mod identity;
 pub mod input;
+pub mod jobs;
 pub mod launch;
 pub mod manifest;
 mod marks;

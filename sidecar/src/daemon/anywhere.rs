@@ -15,8 +15,12 @@ use super::tasks;
 
 impl Core {
     pub fn find(&self, target: &str, origin: &Origin) -> Result<Entry, Error> {
-        let elsewhere = self.remotes.find(target).or_else(|| self.tasks.find(target));
-        elsewhere.unwrap_or_else(|| self.engine.resolve(target, origin))
+        self.find_without_pane(target).unwrap_or_else(|| self.engine.resolve(target, origin))
+    }
+
+    fn find_without_pane(&self, target: &str) -> Option<Result<Entry, Error>> {
+        let job = || self.engine.jobs().find(|job| job.id == target.trim()).map(Ok);
+        self.remotes.find(target).or_else(|| self.tasks.find(target)).or_else(job)
     }
 
     /// As `find`, but not what is stale.
@@ -29,7 +33,7 @@ impl Core {
         let (panes, mirrors) = (self.engine.entries(), self.remotes.mirrors());
         let here = panes.iter().find(|pane| Some(&*pane.id) == here).and_then(window::subject).or(here);
         let waiting = panes.iter().chain(mirrors.entries()).filter(|entry| entry.attention).cloned();
-        let next = target::next_waiting(waiting.chain(self.tasks.entries()), here);
+        let next = target::next_waiting(waiting.chain(self.tasks.entries()).chain(self.engine.jobs()), here);
         next.ok_or_else(|| Error::new(Code::NothingWaiting, "nothing waits for you"))
     }
 
@@ -90,7 +94,10 @@ pub async fn look_up(handle: &Handle, target: Option<&str>) -> Result<Option<Ent
 
 /// The floating pane that leads to an entry that is no pane here.
 pub fn float_order(entry: &Entry) -> Option<Order> {
-    window::order(entry).or_else(|| tasks::attach_order(&entry.id))
+    // Another machine's words must never become a command here.
+    let job = entry.attach.clone().filter(|_| entry.host.is_none());
+    let job = job.map(|argv| Order::Float { title: entry.target.clone(), argv });
+    window::order(entry).or_else(|| tasks::attach_order(&entry.id)).or(job)
 }
 
 /// Moves the client that is at `from_pane`, or opens a floating pane for it.
@@ -106,7 +113,7 @@ pub async fn go(link: &Link, to: &Entry, from_pane: Option<u32>) -> Result<(), E
 /// `None` for a pane of this machine. One that is out of reach has an empty screen.
 pub async fn screen(handle: &Handle, target: &str) -> Option<Result<(Entry, Screen), Error>> {
     let target = target.to_owned();
-    let entry = match handle.call(move |core| core.remotes.find(&target).or_else(|| core.tasks.find(&target))).await? {
+    let entry = match handle.call(move |core| core.find_without_pane(&target)).await? {
         Ok(entry) => entry,
         Err(error) => return Some(Err(error)),
     };

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use unicode_width::UnicodeWidthChar;
 use zentry_engine::text;
-use zentry_wire::plugin::{Binding, Gauge, Preview, Row, Settings};
+use zentry_wire::plugin::{Binding, Gauge, Preview, Row, Settings, TaskOf};
 
 use zentry_wire::{Entry, Snapshot};
 
@@ -20,7 +20,9 @@ pub struct View {
     pub entries: Vec<Entry>,
     /// `None` until they have been read.
     pub tasks: Option<Vec<Entry>>,
-    /// The listed panes, and then the tasks.
+    /// Agents' background sessions that no pane has.
+    pub jobs: Vec<Entry>,
+    /// The listed panes, then the tasks, then the background sessions.
     pub rows: Vec<Row>,
     pub remotes: Mirrors,
     pub warnings: Vec<String>,
@@ -40,7 +42,8 @@ impl View {
         let pane_row = |entry| core.with_lineage(entry, row(entry, group(entry).unwrap_or_default()));
         let task_rows = core.tasks.rows(&entries, core.engine.catalog(), group).into_iter();
         let task_rows = task_rows.map(|row| Row { controller: core.control.controller(&row.id, None), ..row });
-        let rows = listed().map(pane_row).chain(task_rows).collect();
+        let jobs: Vec<Entry> = core.engine.jobs().collect();
+        let rows = listed().map(pane_row).chain(task_rows).chain(jobs.iter().map(job_row)).collect();
         let skipped = core.engine.catalog().faults.iter().map(|fault| format!("skipped {fault}"));
         let of_sessions = core.sessions.values().flat_map(|session| &session.warnings);
         let others: BTreeSet<&String> =
@@ -57,6 +60,7 @@ impl View {
         Self {
             entries,
             tasks: core.tasks.are_read().then(|| core.tasks.entries().map(|task| core.with_controller(task)).collect()),
+            jobs,
             rows,
             remotes: core.remotes.mirrors(),
             warnings,
@@ -68,13 +72,18 @@ impl View {
 
     /// This machine's rows, each with its entry.
     pub fn listed(&self) -> impl Iterator<Item = (&Entry, &Row)> {
-        self.entries.iter().filter(|entry| entry.is_listed()).chain(self.tasks.iter().flatten()).zip(&self.rows)
+        self.entries
+            .iter()
+            .filter(|entry| entry.is_listed())
+            .chain(self.tasks.iter().flatten())
+            .chain(&self.jobs)
+            .zip(&self.rows)
     }
 
     /// What is listed, or with `all` every pane of this machine too, or `only` the entry with that id.
     pub fn chosen(&self, only: Option<&str>, all: bool) -> impl Iterator<Item = &Entry> {
         let panes = self.entries.iter().filter(move |entry| all || only.is_some() || entry.is_listed());
-        let everything = panes.chain(self.tasks.iter().flatten()).chain(self.remotes.entries());
+        let everything = panes.chain(&self.jobs).chain(self.tasks.iter().flatten()).chain(self.remotes.entries());
         everything.filter(move |entry| only.is_none_or(|id| entry.id == id))
     }
 
@@ -106,6 +115,14 @@ pub fn row(entry: &Entry, group: String) -> Row {
         controller: entry.controller.clone(),
         ..Row::default()
     }
+}
+
+/// Drawn as a task is, since it has no pane either.
+fn job_row(entry: &Entry) -> Row {
+    let group = entry.project.as_deref().map(|project| text::file_name(project).to_owned());
+    let row = row(entry, group.unwrap_or_default());
+    let label = entry.topic.as_ref().map_or_else(|| row.label.clone(), |topic| format!("{} {topic}", row.label));
+    Row { label, topic: None, task: Some(TaskOf { owner: None, started: None }), ..row }
 }
 
 fn gauge(Entry { agent, usage, activity, .. }: &Entry) -> Gauge {

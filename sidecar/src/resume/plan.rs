@@ -1,6 +1,7 @@
 //! What a new pane is to run. It goes from the sidecar to that pane over the socket, and never to disk.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::io::Read;
 use std::path::Path;
 
@@ -12,7 +13,8 @@ use zentry_engine::text;
 use zentry_wire::launch::Way;
 use zentry_wire::{Code, Error};
 
-use crate::stores::{Conversation, Store};
+use crate::sources::status_file::jobs;
+use crate::stores::{self, Conversation, Store};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Plan {
@@ -21,6 +23,9 @@ pub struct Plan {
     pub recipe: Recipe,
     /// The arguments that choose the conversation.
     pub selector: Vec<String>,
+    /// In place of all other arguments, for a conversation that still runs in the background with the flags it had.
+    #[serde(default)]
+    pub attach: Option<Vec<String>>,
     /// The one that the agent will show, if that is known.
     pub conversation: Option<String>,
     /// In place of the one that the pane's shell has.
@@ -29,12 +34,23 @@ pub struct Plan {
 
 impl Plan {
     pub fn blank(manifest: &Manifest, recipe: Recipe, way: Way) -> Self {
-        Self { agent: manifest.agent.clone(), way, recipe, selector: Vec::new(), conversation: None, environment: None }
+        Self {
+            agent: manifest.agent.clone(),
+            way,
+            recipe,
+            selector: Vec::new(),
+            attach: None,
+            conversation: None,
+            environment: None,
+        }
     }
 
+    /// It reads the agent's files, so it may block.
     pub fn resume(manifest: &Manifest, recipe: Recipe, id: &str) -> Result<Self, Error> {
         let selector = fill(&launch_of(manifest)?.resume, &[("id", checked_id(id)?)]);
-        Ok(Self { selector, conversation: Some(id.into()), ..Self::blank(manifest, recipe, Way::Resume) })
+        let home = stores::home(manifest, variables_of(&recipe));
+        let attach = home.and_then(|home| jobs::attach_to_running(manifest, &home, id));
+        Ok(Self { selector, attach, conversation: Some(id.into()), ..Self::blank(manifest, recipe, Way::Resume) })
     }
 
     /// `new` is the fork's id, for an agent that takes one.
@@ -51,7 +67,10 @@ impl Plan {
     }
 
     pub fn command(&self) -> Vec<String> {
-        self.recipe.command(&self.selector)
+        match &self.attach {
+            Some(attach) => [&self.recipe.program[..], attach].concat(),
+            None => self.recipe.command(&self.selector),
+        }
     }
 
     /// A program without a path can be looked for only by the pane's shell.
@@ -84,9 +103,11 @@ pub fn checked_id(id: &str) -> Result<&str, Error> {
 
 /// The store that an agent launched this way uses.
 pub fn store_of(manifest: &Manifest, recipe: &Recipe) -> Option<Store> {
-    Store::of(manifest, |name| {
-        if name == "PWD" { Some(&recipe.cwd) } else { recipe.variables.get(name) }.map(Into::into)
-    })
+    Store::of(manifest, variables_of(recipe))
+}
+
+fn variables_of(recipe: &Recipe) -> impl Fn(&str) -> Option<OsString> {
+    |name| if name == "PWD" { Some(&recipe.cwd) } else { recipe.variables.get(name) }.map(Into::into)
 }
 
 /// `None` also for one in which nothing was said.

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
-use zentry_engine::fact::{Fact, Interest, Subject};
+use zentry_engine::fact::{AgentWithJobs, Fact, Interest, Subject};
 use zentry_engine::manifest::Manifest;
 
 use super::changes::Changes;
@@ -17,12 +17,23 @@ use crate::stores;
 /// Reads the files of one agent in one home. Its methods may block.
 pub trait Reader: Send + Sized + 'static {
     fn reads(manifest: &Manifest) -> bool;
+    /// The agents whose homes it reads even while no pane runs them.
+    fn always(_: &Interest) -> &[AgentWithJobs] {
+        &[]
+    }
     /// `home` is `None` for an agent whose manifest names none.
     fn new(home: Option<PathBuf>) -> Self;
-    fn poll(&mut self, subjects: Vec<Subject>) -> Vec<Fact>;
+    fn poll(&mut self, group: Group) -> Vec<Fact>;
     /// A change in one of these brings the next poll forward.
     fn folders(&self) -> BTreeSet<PathBuf>;
     fn interval(&self, changes: &Changes) -> Duration;
+}
+
+/// What there is to read in one home.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Group {
+    pub subjects: Vec<Subject>,
+    pub agent_with_jobs: Option<AgentWithJobs>,
 }
 
 /// An agent's name, and its home.
@@ -32,9 +43,12 @@ type Tell = Arc<dyn Fn(Vec<Fact>) + Send + Sync>;
 pub async fn run<R: Reader>(mut interest: watch::Receiver<Interest>, tell: impl Fn(Vec<Fact>) + Send + Sync + 'static) {
     let tell: Tell = Arc::new(tell);
     let mut placed: Vec<(Subject, Key)> = Vec::new();
-    let mut readers: HashMap<Key, watch::Sender<Vec<Subject>>> = HashMap::new();
+    let mut readers: HashMap<Key, watch::Sender<Group>> = HashMap::new();
     loop {
-        let subjects = interest.borrow_and_update().subjects.clone();
+        let (subjects, always) = {
+            let interest = interest.borrow_and_update();
+            (interest.subjects.clone(), R::always(&interest).to_vec())
+        };
         let before = std::mem::take(&mut placed);
         for subject in subjects.into_iter().filter(|subject| R::reads(&subject.manifest)) {
             let key = match before.iter().find(|(known, _)| known.is_same_run(&subject)) {
@@ -43,17 +57,25 @@ pub async fn run<R: Reader>(mut interest: watch::Receiver<Interest>, tell: impl 
             };
             placed.push((subject, key));
         }
-        let mut groups: HashMap<&Key, Vec<Subject>> = HashMap::new();
-        placed.iter().for_each(|(subject, key)| groups.entry(key).or_default().push(subject.clone()));
+        let mut groups: HashMap<Key, Group> = HashMap::new();
+        placed.iter().for_each(|(subject, key)| groups.entry(key.clone()).or_default().subjects.push(subject.clone()));
+        for agent in always {
+            // The sidecar's own home of that agent, and every one that a pane has had.
+            let usual = (agent.0.agent.clone(), stores::home(&agent.0, |name| std::env::var_os(name)));
+            let known = readers.keys().chain(placed.iter().map(|(_, key)| key)).filter(|key| key.0 == usual.0);
+            for key in known.chain([&usual]) {
+                groups.entry(key.clone()).or_default().agent_with_jobs = Some(agent.clone());
+            }
+        }
         readers.retain(|key, _| groups.contains_key(key));
         for (key, group) in groups {
-            match readers.get(key) {
+            match readers.get(&key) {
                 Some(reader) if *reader.borrow() == group => {}
                 Some(reader) => drop(reader.send_replace(group)),
                 None => {
                     let (sender, subjects) = watch::channel(group);
                     tokio::spawn(read(R::new(key.1.clone()), subjects, tell.clone()));
-                    readers.insert(key.clone(), sender);
+                    readers.insert(key, sender);
                 }
             }
         }
@@ -72,8 +94,8 @@ async fn home_of(subject: Subject) -> Option<PathBuf> {
     spawn_blocking(find).await.ok()?
 }
 
-/// Until the home has no agents left.
-async fn read<R: Reader>(mut reader: R, mut subjects: watch::Receiver<Vec<Subject>>, tell: Tell) {
+/// Until the home has nothing left to read.
+async fn read<R: Reader>(mut reader: R, mut subjects: watch::Receiver<Group>, tell: Tell) {
     let mut changes = Changes::new();
     loop {
         let group = subjects.borrow_and_update().clone();

@@ -7,13 +7,14 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::sync::watch;
 use zentry_engine::binding::{Claim, JobFiles, Method};
-use zentry_engine::fact::{Fact, Interest, Subject, Trace};
+use zentry_engine::fact::{AgentWithJobs, Fact, Interest, Subject, Trace};
+use zentry_engine::jobs::Job;
 use zentry_engine::manifest::{Manifest, StatusFile};
 use zentry_engine::witness::Source;
 use zentry_wire::status::Certainty;
 
 use super::changes::Changes;
-use super::homes::{self, Reader};
+use super::homes::{self, Group, Reader};
 use super::status_file::jobs::{Jobs, Showing};
 use super::status_file::{self, JsonFile};
 use crate::clock;
@@ -47,30 +48,22 @@ impl Followed {
     }
 
     fn status(&mut self, jobs: &Jobs, home: &Path) -> Status {
-        let field = self.subject.manifest.binding.iter().find_map(|method| match method {
-            Method::StatusFile { field } => Some(field),
-            _ => None,
-        });
-        let of = |file: Option<&Value>, certainty, evidence| {
-            let id = file.zip(field).and_then(|(file, field)| file[field].as_str());
-            Status { file: file.cloned(), conversation: id.map(|id| (id.into(), certainty, evidence)) }
-        };
-        let worker = self.subject.worker;
-        let showing = JobFiles::of(&self.subject.manifest).map(|keys| jobs.shown_by(worker.pid, keys, home));
-        match showing.unwrap_or(Showing::Own) {
+        let Subject { manifest, worker, .. } = &self.subject;
+        let showing = JobFiles::of(manifest).map(|keys| jobs.shown_by(worker.pid, manifest, keys, home));
+        let (file, id, certainty, evidence) = match showing.unwrap_or(Showing::Own) {
             Showing::Own => {
-                let own = self.own.read().filter(|file| status_file::is_of(&self.spec, file, worker));
-                of(own, Certainty::Exact, "its status file names it")
+                let own = self.own.read().filter(|file| status_file::is_of(&self.spec, file, *worker));
+                let field = manifest.binding.iter().find_map(Method::status_field);
+                let id = own.zip(field).and_then(|(file, field)| file[field].as_str()).map(String::from);
+                (own, id, Certainty::Exact, "its status file names it")
             }
             Showing::Job(job, certainty) => {
-                of(Some(&job.file), certainty, "the status file of the background session that it shows names it")
+                (Some(&job.file), job.conversation.clone(), certainty, "the background session that it shows has it")
             }
-            Showing::Stopped(id) => Status {
-                file: None,
-                conversation: Some((id, Certainty::Exact, "the record of its stopped background session names it")),
-            },
-            Showing::Unknown => Status::default(),
-        }
+            Showing::Stopped(id) => (None, Some(id), Certainty::Exact, "its stopped background session has it"),
+            Showing::Unknown => return Status::default(),
+        };
+        Status { file: file.cloned(), conversation: id.map(|id| (id, certainty, evidence)) }
     }
 
     fn poll(&mut self, jobs: &Jobs, home: &Path, facts: &mut Vec<Fact>) {
@@ -96,6 +89,7 @@ struct Traces {
     home: PathBuf,
     followed: Vec<Followed>,
     jobs: Jobs,
+    listed: Option<Vec<Job>>,
     watched: BTreeSet<PathBuf>,
     /// A file may have changed between the last poll and the start of its folder's watch.
     has_new_folder: bool,
@@ -106,12 +100,23 @@ impl Reader for Traces {
         manifest.status_file.is_some() && manifest.home.is_some()
     }
 
-    fn new(home: Option<PathBuf>) -> Self {
-        let (followed, watched) = (Vec::new(), BTreeSet::new());
-        Self { home: home.unwrap_or_default(), followed, jobs: Jobs::default(), watched, has_new_folder: false }
+    fn always(interest: &Interest) -> &[AgentWithJobs] {
+        &interest.with_jobs
     }
 
-    fn poll(&mut self, subjects: Vec<Subject>) -> Vec<Fact> {
+    fn new(home: Option<PathBuf>) -> Self {
+        let (followed, watched) = (Vec::new(), BTreeSet::new());
+        Self {
+            home: home.unwrap_or_default(),
+            followed,
+            jobs: Jobs::default(),
+            listed: None,
+            watched,
+            has_new_folder: false,
+        }
+    }
+
+    fn poll(&mut self, Group { subjects, agent_with_jobs }: Group) -> Vec<Fact> {
         self.followed.retain(|known| subjects.iter().any(|subject| subject.is_same_run(&known.subject)));
         for subject in subjects {
             if !self.followed.iter().any(|known| known.subject.is_same_run(&subject)) {
@@ -120,16 +125,23 @@ impl Reader for Traces {
         }
         let mut folders: BTreeSet<PathBuf> =
             self.followed.iter().filter_map(|known| Some(known.own.path.parent()?.to_owned())).collect();
-        if let Some((spec, keys)) =
-            self.followed.iter().find_map(|it| Some((&it.spec, JobFiles::of(&it.subject.manifest)?)))
+        let mut facts = Vec::new();
+        if let Some(AgentWithJobs(manifest)) = &agent_with_jobs
+            && let Some((spec, keys)) = manifest.status_file.as_ref().zip(JobFiles::of(manifest))
         {
-            self.jobs.read(spec, keys, &self.home);
-            // An agent makes that folder only when it first attaches, which also changes a status file.
-            folders.extend(Some(self.home.join(&keys.viewers)).filter(|folder| folder.is_dir()));
+            self.jobs.read(manifest, spec, keys, &self.home);
+            // An agent that was never run has neither, and makes the second when it first attaches.
+            folders.extend(Jobs::folders(spec, keys, &self.home).into_iter().filter(|folder| folder.is_dir()));
+            let jobs = self.jobs.listed(manifest, spec, keys, &self.home);
+            if self.listed.as_ref() != Some(&jobs) {
+                facts.push(Fact::Jobs {
+                    home: self.home.to_string_lossy().into(),
+                    jobs: self.listed.insert(jobs).clone(),
+                });
+            }
         }
         self.has_new_folder = folders != self.watched;
         self.watched = folders;
-        let mut facts = Vec::new();
         self.followed.iter_mut().for_each(|known| known.poll(&self.jobs, &self.home, &mut facts));
         facts
     }

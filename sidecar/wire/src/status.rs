@@ -80,6 +80,9 @@ pub struct Entry {
     /// The latest turn that was seen.
     pub turn: Option<Turn>,
     pub controller: Option<Controller>,
+    /// Set for an agent's background session, which has no pane: the command that shows it in a terminal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attach: Option<Vec<String>>,
     #[serde(flatten)]
     pub usage: Usage,
     #[serde(flatten)]

@@ -51,9 +51,19 @@ pub struct JobFiles {
     pub attached: String,
     pub record: String,
     pub resumes: String,
+    pub moved_from: String,
+    pub title: Vec<String>,
+    pub folder: String,
+    pub spare: String,
+    pub attach: Vec<String>,
 }
 
 impl JobFiles {
+    /// The arguments that show a job in a terminal.
+    pub fn attach_to(&self, job: &str) -> Vec<String> {
+        self.attach.iter().map(|word| word.replace("{job}", job)).collect()
+    }
+
     pub fn of(manifest: &Manifest) -> Option<&Self> {
         manifest.binding.iter().rev().find_map(|method| match method {
             Method::BackgroundJob(files) => Some(&**files),
@@ -70,6 +80,11 @@ impl Method {
             Self::OpenFile { file: regex } | Self::Reset { regex } | Self::Picker { regex } => vec![regex],
             _ => Vec::new(),
         }
+    }
+
+    /// The field of a status file that names the conversation.
+    pub fn status_field(&self) -> Option<&String> {
+        if let Self::StatusFile { field } = self { Some(field) } else { None }
     }
 
     /// Whether it compares the pane with the store's recent conversations.

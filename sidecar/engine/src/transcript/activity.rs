@@ -18,17 +18,19 @@ struct Job<T> {
     call: String,
     /// Its own id, once the agent has named it.
     task: Option<String>,
+    /// What a teammate is called in messages.
+    name: Option<String>,
     at: Option<Millis>,
     what: T,
 }
 
 impl<T> Job<T> {
     fn new(call: &str, task: Option<String>, at: Option<Millis>, what: T) -> Self {
-        Self { call: call.into(), task, at, what }
+        Self { call: call.into(), task, name: None, at, what }
     }
 
     fn is(&self, id: &str) -> bool {
-        !id.is_empty() && (self.call == id || self.task.as_deref() == Some(id))
+        !id.is_empty() && (self.call == id || [&self.task, &self.name].iter().any(|known| known.as_deref() == Some(id)))
     }
 
     /// Work dies with the process that started it, and a kill leaves no record of that.
@@ -72,6 +74,19 @@ impl Activity {
         self.subagents.iter_mut().filter(|job| job.is(call)).for_each(|job| job.task = Some(task.into()));
         self.workflows.iter_mut().filter(|job| job.is(call)).for_each(|job| job.task = Some(task.into()));
         self.subagents.iter().any(|job| job.is(call))
+    }
+
+    pub(super) fn name_teammate(&mut self, call: &str, name: String) {
+        if let Some(job) = self.subagents.iter_mut().find(|job| job.is(call)) {
+            (job.what.kind, job.name) = (Some(format!("teammate {name}")), Some(name));
+        }
+    }
+
+    /// A teammate that is sent a message goes back to work.
+    pub(super) fn wake(&mut self, name: &str) {
+        if let Some(job) = self.subagents.iter_mut().rfind(|job| job.name.as_deref() == Some(name)) {
+            job.what.done = false;
+        }
     }
 
     /// Ends whatever has this call id or task id.

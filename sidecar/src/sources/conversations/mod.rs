@@ -15,7 +15,7 @@ use zentry_engine::fact::{Fact, Interest, Subject, Trace};
 use zentry_engine::manifest::Manifest;
 
 use super::changes::Changes;
-use super::homes::{self, Reader};
+use super::homes::{self, Group, Reader};
 use super::processes;
 use crate::stores::Store;
 use leads::Leads;
@@ -71,7 +71,7 @@ impl Reader for Conversations {
         Self { home, followed: Vec::new(), leads: Leads::default() }
     }
 
-    fn poll(&mut self, subjects: Vec<Subject>) -> Vec<Fact> {
+    fn poll(&mut self, Group { subjects, .. }: Group) -> Vec<Fact> {
         let mut old = std::mem::take(&mut self.followed);
         for subject in subjects {
             self.followed.push(match old.iter().position(|known| known.subject.is_same_run(&subject)) {

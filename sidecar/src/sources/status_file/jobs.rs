@@ -6,13 +6,15 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use zentry_engine::binding::{JobFiles, is_plain_id};
+use zentry_engine::binding::{JobFiles, Method, is_plain_id};
 use zentry_engine::fact::ProcessId;
-use zentry_engine::manifest::StatusFile;
+use zentry_engine::manifest::{Manifest, StatusFile};
+use zentry_engine::{jobs, text};
 use zentry_wire::Millis;
 use zentry_wire::status::Certainty;
 
 use super::JsonFile;
+use crate::stores::{self, Store};
 use crate::{clock, os};
 
 /// A job notes that it is watched within this time of its viewer noting that it has attached.
@@ -20,11 +22,15 @@ const TOGETHER: Millis = 2000;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Job {
-    pub id: String,
+    id: String,
+    pid: u32,
     /// Its status file.
     pub file: Value,
+    pub conversation: Option<String>,
+    /// The id in its status file, once that is known to be the one to use.
+    settled: Option<String>,
     /// `None` while no terminal shows it.
-    pub watched_since: Option<Millis>,
+    watched_since: Option<Millis>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -47,7 +53,7 @@ pub enum Showing<'a> {
 /// The jobs of one home.
 #[derive(Debug, Default)]
 pub struct Jobs {
-    pub running: Vec<Job>,
+    running: Vec<Job>,
     viewers: Vec<Viewer>,
     /// The job to which each process moved its own conversation.
     moved: HashMap<u32, String>,
@@ -55,10 +61,14 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    pub fn read(&mut self, spec: &StatusFile, keys: &JobFiles, home: &Path) {
+    /// That of the status files, and that of the viewers.
+    pub fn folders(spec: &StatusFile, keys: &JobFiles, home: &Path) -> [PathBuf; 2] {
+        [super::path(spec, home, 0).with_file_name(""), home.join(&keys.viewers)]
+    }
+
+    pub fn read(&mut self, manifest: &Manifest, spec: &StatusFile, keys: &JobFiles, home: &Path) {
         let mut known = std::mem::take(&mut self.files);
-        let folders = [super::path(spec, home, 0).with_file_name(""), home.join(&keys.viewers)];
-        let [statuses, viewers] = folders.map(|folder| {
+        let [statuses, viewers] = Self::folders(spec, keys, home).map(|folder| {
             let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
             let live = |path: PathBuf| {
                 let file = known.remove(&path).unwrap_or_else(|| JsonFile::new(path.clone()));
@@ -75,17 +85,31 @@ impl Jobs {
         let viewer = |(pid, file): (u32, Value)| Some(Viewer { pid, since: file[&keys.attached].as_u64()? });
         self.viewers = viewers.into_iter().filter_map(viewer).collect();
         let before = std::mem::take(&mut self.running);
-        let job = |(_, file): (u32, Value)| {
+        let job = |(pid, file): (u32, Value)| {
             let id = file[&keys.id].as_str().filter(|id| is_plain_id(id))?.to_owned();
-            let known = before.iter().find(|job| job.id == id).and_then(|job| job.watched_since);
-            let since = known.or(file[&keys.changed].as_u64()).unwrap_or(0);
-            Some(Job { id, watched_since: (file[&keys.unwatched] != true).then_some(since), file })
+            let known = before.iter().find(|job| job.id == id);
+            let since = known.and_then(|job| job.watched_since).or(file[&keys.changed].as_u64()).unwrap_or(0);
+            let named = status_field(manifest).and_then(|field| file[field].as_str()).filter(|id| is_plain_id(id));
+            let is_settled = known.is_some_and(|job| job.settled.as_deref() == named);
+            let origin = named
+                .filter(|_| !is_settled)
+                .and_then(|named| origin(named, &record(&id, keys, home)?, manifest, keys, home));
+            let settled = named.filter(|_| origin.is_none()).map(String::from);
+            let conversation = origin.or(settled.clone());
+            Some(Job {
+                id,
+                pid,
+                conversation,
+                settled,
+                watched_since: (file[&keys.unwatched] != true).then_some(since),
+                file,
+            })
         };
         self.running = statuses.into_iter().filter_map(job).collect();
         self.running.sort_by(|a, b| a.id.cmp(&b.id));
     }
 
-    pub fn shown_by(&self, pid: u32, keys: &JobFiles, home: &Path) -> Showing<'_> {
+    pub fn shown_by(&self, pid: u32, manifest: &Manifest, keys: &JobFiles, home: &Path) -> Showing<'_> {
         let viewer = self.viewers.iter().filter(|viewer| viewer.pid == pid).max_by_key(|viewer| viewer.since);
         if let Some(viewer) = viewer {
             return self.attached_to(viewer).map_or(Showing::Unknown, |(job, certainty)| Showing::Job(job, certainty));
@@ -95,9 +119,35 @@ impl Jobs {
         if let Some(job) = self.job(own) {
             return Showing::Job(job, Certainty::Exact);
         }
-        let mut record = JsonFile::new(home.join(keys.record.replace("{job}", own)));
-        let id = is_plain_id(own).then(|| record.read()?[&keys.resumes].as_str().map(str::to_owned)).flatten();
-        id.map_or(Showing::Unknown, Showing::Stopped)
+        let resumed = |record: Value| {
+            let id = record[&keys.resumes].as_str()?;
+            Some(origin(id, &record, manifest, keys, home).unwrap_or_else(|| id.into()))
+        };
+        record(own, keys, home).and_then(resumed).map_or(Showing::Unknown, Showing::Stopped)
+    }
+
+    /// Without the spare processes that wait for work.
+    pub fn listed(&self, manifest: &Manifest, spec: &StatusFile, keys: &JobFiles, home: &Path) -> Vec<jobs::Job> {
+        let describe = |Job { id, pid, file, conversation, watched_since, .. }: &Job| {
+            let record = record(id, keys, home).unwrap_or_default();
+            let topic = keys.title.iter().filter_map(|key| record[key].as_str()).find(|title| !title.is_empty());
+            let cwd = file[&keys.folder].as_str();
+            let program = manifest.launch.as_ref().map_or(&manifest.agent, |launch| &launch.command);
+            let command = [program.clone()].into_iter().chain(keys.attach_to(id));
+            jobs::Job {
+                id: id.clone(),
+                agent: manifest.agent.clone(),
+                pid: *pid,
+                conversation: conversation.clone(),
+                topic: topic.map(|topic| text::one_line(topic, 120)),
+                cwd: cwd.map(text::path),
+                project: cwd.map(text::path),
+                testimony: super::testimony(spec, file),
+                is_watched: watched_since.is_some(),
+                attach: moved_home(manifest, home).into_iter().flatten().chain(command).collect(),
+            }
+        };
+        self.running.iter().filter(|job| job.file[&keys.spare] != true).map(describe).collect()
     }
 
     fn job(&self, id: &str) -> Option<&Job> {
@@ -124,4 +174,36 @@ impl Jobs {
         let all_at_home = self.viewers.len() == watched.len() && self.viewers.iter().all(|other| own(other).is_some());
         Some((own(viewer).filter(|_| all_at_home)?, Certainty::Inferred))
     }
+}
+
+/// The arguments that show a conversation which is running in the background, where the agent refuses to resume it.
+pub fn attach_to_running(manifest: &Manifest, home: &Path, conversation: &str) -> Option<Vec<String>> {
+    let (keys, mut jobs) = (JobFiles::of(manifest)?, Jobs::default());
+    jobs.read(manifest, manifest.status_file.as_ref()?, keys, home);
+    let job = jobs.running.iter().find(|job| job.settled.as_deref() == Some(conversation))?;
+    Some(keys.attach_to(&job.id))
+}
+
+fn status_field(manifest: &Manifest) -> Option<&String> {
+    manifest.binding.iter().find_map(Method::status_field)
+}
+
+/// A moved conversation gets its new id at once, but its transcript only with the next prompt. Until then it is the old one.
+fn origin(id: &str, record: &Value, manifest: &Manifest, keys: &JobFiles, home: &Path) -> Option<String> {
+    let origin = record[&keys.moved_from].as_str().filter(|origin| is_plain_id(origin))?;
+    let is_first = record[status_field(manifest)?] == id;
+    let variable = manifest.home.as_ref()?.env.as_deref();
+    let store = Store::of(manifest, |name| (Some(name) == variable).then(|| home.into()))?;
+    (is_first && store.locate(id).is_err()).then(|| origin.into())
+}
+
+fn record(job: &str, keys: &JobFiles, home: &Path) -> Option<Value> {
+    JsonFile::new(home.join(keys.record.replace("{job}", is_plain_id(job).then_some(job)?))).read().cloned()
+}
+
+/// The words that run a command in this home, unless it is the agent's default.
+fn moved_home(manifest: &Manifest, home: &Path) -> Option<[String; 2]> {
+    let variable =
+        manifest.home.as_ref()?.env.as_ref().filter(|_| stores::home(manifest, |_| None).as_deref() != Some(home))?;
+    Some(["env".into(), format!("{variable}={}", home.display())])
 }

@@ -12,7 +12,7 @@ use super::*;
 struct Desk {
     home: TempDir,
     processes: Vec<Child>,
-    subjects: Vec<Subject>,
+    group: Group,
     traces: Traces,
 }
 
@@ -29,7 +29,7 @@ impl Desk {
     fn new() -> Self {
         let processes: Vec<Child> = (0..4).map(|_| Command::new("sleep").arg("600").spawn().unwrap()).collect();
         let mut desk =
-            Self { home: TempDir::new().unwrap(), processes, subjects: Vec::new(), traces: Traces::new(None) };
+            Self { home: TempDir::new().unwrap(), processes, group: Group::default(), traces: Traces::new(None) };
         desk.restart_sidecar();
         desk.status(0, json!({"sessionId": "old-a", "status": "idle", "parkedJobId": "a"}));
         desk.job("a", None);
@@ -54,7 +54,8 @@ impl Desk {
                 wants_leads: false,
             }
         };
-        self.subjects = (0..2).zip(&self.processes).map(follow).collect();
+        let subjects = (0..2).zip(&self.processes).map(follow).collect();
+        self.group = Group { subjects, agent_with_jobs: Some(AgentWithJobs(manifest)) };
         self.traces = Traces::new(Some(self.home.path().into()));
     }
 
@@ -86,7 +87,7 @@ impl Desk {
     }
 
     fn shown(&mut self) -> Vec<&str> {
-        self.traces.poll(self.subjects.clone());
+        self.traces.poll(self.group.clone());
         self.traces.followed.iter().map(|known| known.told.conversation.as_ref().map_or("", |it| &it.0)).collect()
     }
 }
@@ -96,7 +97,7 @@ fn a_pane_that_moved_its_conversation_to_the_background_has_that_ones_id_and_sta
     let mut desk = Desk::new();
     let is_working =
         |fact: &Fact| matches!(fact, Fact::Testimony { testimony: Some(it), .. } if it.verdict == Verdict::Working);
-    assert!(desk.traces.poll(desk.subjects.clone()).iter().any(is_working));
+    assert!(desk.traces.poll(desk.group.clone()).iter().any(is_working));
     assert_eq!(desk.shown(), ["live-a", ""]);
     desk.attach(0, "a", 10_000);
     assert_eq!(desk.shown(), ["live-a", ""]);
@@ -123,4 +124,31 @@ fn a_job_whose_process_has_gone_leaves_only_its_record() {
     assert_eq!(desk.shown(), ["", ""]);
     desk.write("jobs/a/state.json", 2, json!({"sessionId": "first", "resumeSessionId": "after-clear"}));
     assert_eq!(desk.shown(), ["after-clear", ""]);
+}
+
+#[test]
+fn jobs_are_listed_with_no_pane_and_without_the_spare_ones() {
+    let mut desk = Desk::new();
+    desk.group.subjects.clear();
+    desk.status(3, json!({"sessionId": "unused", "status": "idle", "jobId": "b", "spare": true}));
+    desk.write("jobs/a/state.json", 2, json!({"name": "", "intent": "mend\u{1b} the cart"}));
+    let facts = desk.traces.poll(desk.group.clone());
+    let [Fact::Jobs { jobs, .. }] = &facts[..] else { panic!("{facts:?}") };
+    let [job] = &jobs[..] else { panic!("{jobs:?}") };
+    assert_eq!((job.topic.as_deref(), job.conversation.as_deref()), (Some("mend the cart"), Some("live-a")));
+    let home = format!("CLAUDE_CONFIG_DIR={}", desk.home.path().display());
+    assert_eq!(job.attach, ["env", &home, "claude", "attach", "a"]);
+}
+
+#[test]
+fn a_moved_conversation_keeps_its_old_id_until_the_new_one_has_a_transcript() {
+    let mut desk = Desk::new();
+    desk.write("jobs/a/state.json", 2, json!({"sessionId": "live-a", "movedFromSessionId": "old-a"}));
+    assert_eq!(desk.shown(), ["old-a", ""]);
+    let transcript = desk.home.path().join("projects/shop/live-a.jsonl");
+    std::fs::create_dir_all(transcript.parent().unwrap()).unwrap();
+    std::fs::write(transcript, "{\"type\":\"user\",\"cwd\":\"/shop\",\"message\":{\"content\":\"go\"}}\n").unwrap();
+    assert_eq!(desk.shown(), ["live-a", ""]);
+    desk.status(2, json!({"sessionId": "cleared", "status": "idle", "jobId": "a", "unwatched": true}));
+    assert_eq!(desk.shown(), ["cleared", ""]);
 }

@@ -94,6 +94,9 @@ impl Fold for ProjectLog {
         if matches!(&*kind, "user" | "assistant") && !std::mem::replace(&mut self.has_message, true) {
             let about = &mut digest.about;
             (about.created, about.cwd, about.is_subagent) = (at, record.path("cwd"), record.is_true("isSidechain"));
+            // A teammate in a process of its own has a transcript like any other.
+            about.is_subagent |=
+                record.has("agentName") && message_from_teammate(&record.object("message").prose("content"));
         }
         // Older versions write a subagent's lines into its parent's transcript.
         let by_subagent = record.is_true("isSidechain") && !digest.about.is_subagent;
@@ -168,6 +171,9 @@ impl ProjectLog {
             if !record.is_true("queueTranscriptOnly") {
                 digest.start_turn(at);
             }
+        } else if message_from_teammate(&prose) && record.object("origin").str("kind") != "human" {
+            read_teammate_messages(&prose, digest);
+            digest.start_turn(at);
         } else if prose.starts_with("[Request interrupted") {
             digest.activity.end_tools();
         } else if prose.starts_with("<command-name>") {
@@ -287,8 +293,13 @@ fn read_tool_result(call: &str, result: &Record, at: Option<Millis>, digest: &mu
     if let Some(task) = result.line("agentId").or_else(|| result.line("taskId")) {
         activity.name_task(call, &task);
     }
+    if let Some(teammate) = result.object("routing").str("target").strip_prefix('@') {
+        activity.wake(teammate);
+    }
     if let Some(task) = result.line("backgroundTaskId") {
         activity.start_shell(call, task, at);
+    } else if let Some(name) = result.line("name").filter(|_| result.str("status") == "teammate_spawned") {
+        activity.name_teammate(call, name);
     } else if !result.str("status").ends_with("_launched") && !result.is_true("isAsync") {
         activity.end(call);
     }
@@ -299,6 +310,17 @@ fn read_tool_result(call: &str, result: &Record, at: Option<Millis>, digest: &mu
     }
 }
 
+fn message_from_teammate(prose: &str) -> bool {
+    prose.lines().take(2).any(|line| line.starts_with("<teammate-message "))
+}
+
+/// A teammate tells its lead whenever it has run out of work.
+fn read_teammate_messages(prose: &str, digest: &mut Digest) {
+    for notice in prose.lines().filter_map(Record::parse).filter(|it| it.str("type") == "idle_notification") {
+        digest.activity.end(&notice.str("from"));
+    }
+}
+
 /// The real end of background work, whose tool result came at once.
 fn read_notification(prose: &str, digest: &mut Digest) {
     if prose.starts_with("<task-notification>") && tag(prose, "status").is_some_and(|status| status != "running") {
@@ -306,5 +328,48 @@ fn read_notification(prose: &str, digest: &mut Digest) {
             .into_iter()
             .filter_map(|name| tag(prose, name))
             .for_each(|id| digest.activity.end(id));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::transcript::Reader;
+
+    fn user(content: Value, result: Value) -> Value {
+        json!({"type": "user", "message": {"content": content}, "toolUseResult": result})
+    }
+
+    #[test]
+    fn a_teammate_runs_until_it_is_idle_and_again_when_it_is_written_to() {
+        let call = json!({"type": "tool_use", "id": "call", "name": "Agent", "input": {"description": "check cart"}});
+        let idle = "Another Claude session sent a message:\n<teammate-message teammate_id=\"ann\">\n\
+            {\"type\":\"idle_notification\",\"from\":\"ann\"}\n</teammate-message>";
+        let mut reader = Reader::new(&FORMAT, Depth::Everything);
+        let done = [
+            json!({"type": "assistant", "message": {"content": [call]}}),
+            user(json!([{"tool_use_id": "call"}]), json!({"status": "teammate_spawned", "name": "ann"})),
+            user(idle.into(), Value::Null),
+            user(json!([{"tool_use_id": "send"}]), json!({"routing": {"target": "@ann"}})),
+        ]
+        .map(|line| {
+            reader.push(format!("{line}\n").as_bytes());
+            reader.digest.activity.subagents(0)[0].done
+        });
+        assert_eq!(done, [false, false, true, false]);
+        assert_eq!(reader.digest.activity.subagents(0)[0].kind.as_deref(), Some("teammate ann"));
+        assert_eq!(reader.digest.about.first_prompt, None, "a teammate's message is not the person's");
+    }
+
+    #[test]
+    fn a_teammates_own_transcript_is_not_a_conversation_to_resume() {
+        let mut first =
+            user("<teammate-message teammate_id=\"team-lead\">\ngo\n</teammate-message>".into(), Value::Null);
+        first["agentName"] = "ann".into();
+        let mut reader = Reader::new(&FORMAT, Depth::Everything);
+        reader.push(format!("{first}\n").as_bytes());
+        assert!(reader.digest.about.is_subagent);
     }
 }
