@@ -81,6 +81,11 @@ fn the_leader_takes_one_key_of_its_own_client_and_never_keeps_the_keyboard() {
     client.type_text("<1>");
     assert!(!client.expect("<1>").contains("x<1>"));
 
+    // A letter that follows at once must not reach the pane, however busy Zellij is.
+    client.press(&["S-F5", "x"].repeat(40));
+    until("each leader cancelled", || sandbox.log(), |log| log.matches("LeaderCancelled").count() == 41);
+    assert!(!client.screen().contains("<1>x"));
+
     // In the pane mode, `a` and `Esc` would be Zellij's.
     client.in_mode("C-p", "S-F5");
     client.expect_sidebar(HINT);
@@ -138,4 +143,17 @@ fn a_key_that_a_layout_binds_stays_the_layouts() {
     client.expect("ready$");
     client.press(&["S-F5"]);
     client.expect("from-the-layout");
+}
+
+#[test]
+fn the_sidebar_and_the_keys_outlive_ten_thousand_unknown_settings() {
+    let sandbox = sandbox!();
+    let client = sandbox.attach("work");
+    let unknown: String = (0..10_000).map(|number| format!("key{number} = 1\n")).collect();
+    sandbox.write(".config/zentry/config.toml", unknown);
+    client.expect_sidebar("(1 of 6)");
+    client.press(&["S-F5", "a"]);
+    client.expect("type to search");
+    client.type_text("?");
+    client.expect("config.toml:6: 9995 more unknown keys are ignored");
 }

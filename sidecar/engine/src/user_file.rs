@@ -1,5 +1,7 @@
 //! TOML as people save it, with faults that name their line.
 
+mod wording;
+
 use std::fmt;
 
 use serde::de::DeserializeOwned;
@@ -10,6 +12,10 @@ use crate::text;
 
 /// The largest manifest or configuration file, in bytes.
 pub const MAX_SIZE: usize = 1 << 20;
+/// Unknown keys beyond these are only counted.
+const MOST_WARNINGS: usize = 5;
+/// Far longer than any known key with its tables.
+const LONGEST_KEY: usize = 200;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Fault {
@@ -23,14 +29,18 @@ impl Fault {
     }
 
     pub fn at(source: &str, offset: usize, cause: impl Into<String>) -> Self {
-        let line = source.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1;
-        Self { line: Some(line), cause: cause.into() }
+        Self { line: Some(line_at(source, offset)), cause: cause.into() }
     }
 
     pub fn in_file(&self, file: impl fmt::Display) -> String {
         let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
         text::one_line(&format!("{file}{line}: {}", self.cause), 600)
     }
+}
+
+/// Counted from 1.
+pub fn line_at(source: &str, offset: usize) -> usize {
+    source.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
 }
 
 /// Reads UTF-8 or UTF-16, with or without a byte order mark and with any line ends.
@@ -60,13 +70,13 @@ pub fn plain_key(key: &str) -> String {
 
 /// Parses `source` with every key in its plain spelling.
 pub fn parse(source: &str) -> Result<Spanned<DeTable<'_>>, Fault> {
-    let mut table = DeTable::parse(source).map_err(|error| fault(source, &error))?;
+    let mut table = DeTable::parse(source).map_err(|error| fault(source, &error, wording::of_syntax))?;
     plain_keys(source, table.get_mut())?;
     Ok(table)
 }
 
 pub fn deserialize<T: DeserializeOwned>(source: &str, table: Spanned<DeTable<'_>>) -> Result<T, Fault> {
-    T::deserialize(toml::de::Deserializer::from(table)).map_err(|error| fault(source, &error))
+    T::deserialize(toml::de::Deserializer::from(table)).map_err(|error| fault(source, &error, wording::of_value))
 }
 
 fn plain_keys(source: &str, table: &mut DeTable<'_>) -> Result<(), Fault> {
@@ -88,21 +98,11 @@ fn plain_keys_within(source: &str, value: &mut DeValue<'_>) -> Result<(), Fault>
     }
 }
 
-fn fault(source: &str, error: &toml::de::Error) -> Fault {
-    let cause = with_suggestion(error.message());
+fn fault(source: &str, error: &toml::de::Error, reword: fn(&str, &wording::Place<'_>) -> String) -> Fault {
+    let cause = reword(error.message(), &wording::Place::new(source, error.span().unwrap_or_default()));
     match error.span() {
         Some(span) => Fault::at(source, span.start, cause),
         None => Fault::new(cause),
-    }
-}
-
-/// Shortens serde's "unknown field `x`, expected one of `a`, `b`" when one option is close.
-fn with_suggestion(message: &str) -> String {
-    let mut quoted = message.split('`').skip(1).step_by(2);
-    let unknown = quoted.next().filter(|_| message.starts_with("unknown field"));
-    match unknown.and_then(|key| Some((key, text::nearest(key, quoted)?))) {
-        Some((key, near)) => format!("unknown key `{key}`; did you mean `{near}`?"),
-        None => message.to_owned(),
     }
 }
 
@@ -138,13 +138,39 @@ where
 /// The dotted name and the offset of every key that holds no further keys.
 pub fn leaf_keys(table: &DeTable<'_>) -> Vec<(String, usize)> {
     let mut leaves = Vec::new();
+    add_leaf_keys(table, "", &mut leaves);
+    leaves
+}
+
+fn add_leaf_keys(table: &DeTable<'_>, prefix: &str, leaves: &mut Vec<(String, usize)>) {
     for (key, value) in table {
+        // Each key repeats its table's name, which could be as long as the file.
+        let name: String = prefix.chars().chain(key.get_ref().chars()).take(LONGEST_KEY).collect();
         match value.get_ref() {
-            DeValue::Table(inner) if !inner.is_empty() => {
-                leaves.extend(leaf_keys(inner).into_iter().map(|(name, at)| (format!("{}.{name}", key.get_ref()), at)));
-            }
-            _ => leaves.push((key.get_ref().to_string(), key.span().start)),
+            DeValue::Table(inner) if !inner.is_empty() => add_leaf_keys(inner, &format!("{name}."), leaves),
+            _ => leaves.push((name, key.span().start)),
         }
     }
-    leaves
+}
+
+/// A warning for each of the first few of these keys, as [`leaf_keys`] gives them, and a count of the rest.
+pub fn unknown_keys(source: &str, mut unknown: Vec<(String, usize)>, known: &[&str]) -> Vec<Fault> {
+    fn last_part(key: &str) -> &str {
+        key.rsplit('.').next().unwrap_or(key)
+    }
+    let warning = |(key, at): &(String, usize)| {
+        let misplaced = known.iter().copied().find(|known| last_part(known) == last_part(key));
+        let advice = match misplaced.or_else(|| text::nearest(key, known.iter().copied())) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => format!("the keys are {}", known.join(", ")),
+        };
+        Fault::at(source, *at, format!("unknown key `{key}` is ignored; {advice}"))
+    };
+    unknown.sort_unstable_by_key(|(_, at)| *at);
+    let (named, counted) = unknown.split_at(unknown.len().min(MOST_WARNINGS));
+    let count = counted.first().map(|first| match counted.len() {
+        1 => warning(first),
+        count => Fault::at(source, first.1, format!("{count} more unknown keys are ignored, from this line on")),
+    });
+    named.iter().map(warning).chain(count).collect()
 }

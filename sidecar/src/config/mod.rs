@@ -14,7 +14,6 @@ pub use key::Key;
 pub use keys::{Keys, key_clash};
 use serde::{Deserialize, Serialize};
 pub use values::Side;
-use zentry_engine::text;
 use zentry_engine::user_file::{self, Fault};
 use zentry_wire::plugin::Settings;
 use zentry_wire::{Code, Error};
@@ -116,9 +115,8 @@ impl Config {
             let source = user_file::decode(bytes)?;
             let table = user_file::parse(&source)?;
             let unknown = user_file::leaf_keys(table.get_ref()).into_iter().filter(|(key, _)| !is_known(key));
-            let warnings = unknown
-                .map(|(key, at)| Fault::at(&source, at, unknown_key(&key)).in_file(paths::short(path)))
-                .collect();
+            let unknown = user_file::unknown_keys(&source, unknown.collect(), &KNOWN);
+            let warnings = unknown.iter().map(|fault| fault.in_file(paths::short(path))).collect();
             let mut config: Self = user_file::deserialize(&source, table)?;
             config.callers = std::mem::take(&mut config.written_callers).spelled_as_in(&source);
             Self { warnings, ..config }.checked()
@@ -172,13 +170,4 @@ fn is_known(key: &str) -> bool {
         || KNOWN
             .iter()
             .any(|known| known.strip_prefix(key).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
-}
-
-fn unknown_key(key: &str) -> String {
-    let leaf = |key: &str| key.rsplit('.').next().map(str::to_owned);
-    let misplaced = KNOWN.into_iter().find(|known| leaf(known) == leaf(key));
-    match misplaced.or_else(|| text::nearest(key, KNOWN)) {
-        Some(near) => format!("unknown key `{key}` is ignored; did you mean `{near}`?"),
-        None => format!("unknown key `{key}` is ignored; the keys are {}", KNOWN.join(", ")),
-    }
 }

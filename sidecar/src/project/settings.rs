@@ -4,13 +4,10 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use serde_json::Value;
-use zentry_engine::text;
 use zentry_engine::user_file::{self, Fault};
 use zentry_tasks::{Limits, Size};
 
 const FORMAT: u64 = 1;
-/// Further unknown keys are only counted.
-const MOST_IGNORED: usize = 10;
 const KEYS: [&str; 10] = [
     "format",
     "root",
@@ -54,7 +51,7 @@ impl Settings {
         let table = user_file::parse(&source)?;
         let keys = user_file::leaf_keys(table.get_ref());
         let values: Value = user_file::deserialize(&source, table)?;
-        let (mut settings, mut ignored, mut untold) = (Self::default(), Vec::new(), 0);
+        let (mut settings, mut unknown) = (Self::default(), Vec::new());
         for (key, at) in keys {
             let spelled = match key.split('.').fold(&values, |table, name| &table[name]) {
                 Value::Object(_) if key == "terminal_size" => continue,
@@ -63,14 +60,11 @@ impl Settings {
             };
             if KEYS.contains(&key.as_str()) || key == "terminal_size" {
                 settings.set(&key, &spelled).map_err(|cause| Fault::at(&source, at, format!("{key}: {cause}")))?;
-            } else if ignored.len() < MOST_IGNORED {
-                ignored.push(Fault::at(&source, at, unknown_key(&key)));
             } else {
-                untold += 1;
+                unknown.push((key, at));
             }
         }
-        ignored.extend((untold > 0).then(|| Fault::new(format!("{untold} more unknown keys are ignored"))));
-        Ok((settings, ignored))
+        Ok((settings, user_file::unknown_keys(&source, unknown, &KEYS)))
     }
 
     fn set(&mut self, key: &str, value: &str) -> Result<(), String> {
@@ -94,14 +88,6 @@ impl Settings {
             _ => return Err("write it as { cols = 120, rows = 40 }".into()),
         }
         Ok(())
-    }
-}
-
-fn unknown_key(key: &str) -> String {
-    let leaf = |key: &str| key.rsplit('.').next().map(str::to_owned);
-    match KEYS.into_iter().find(|known| leaf(known) == leaf(key)).or_else(|| text::nearest(key, KEYS)) {
-        Some(near) => format!("unknown key `{key}` is ignored; did you mean `{near}`?"),
-        None => format!("unknown key `{key}` is ignored; the keys are {}", KEYS.join(", ")),
     }
 }
 

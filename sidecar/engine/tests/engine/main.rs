@@ -10,4 +10,5 @@ mod recordings;
 mod states;
 mod targets;
 mod turns;
+mod user_files;
 mod world;

@@ -8,7 +8,7 @@ use anyhow::Result;
 use tokio::task::JoinSet;
 use zentry_wire::plugin::{Context, HEARTBEAT, Intent, Order, Role, Row, Search, Update};
 
-use super::Session;
+use super::{Session, limits};
 use crate::daemon::view::View;
 use crate::zellij::listing::PaneId;
 
@@ -34,6 +34,8 @@ pub struct Instance {
 #[derive(Debug)]
 struct Sent {
     view: Arc<View>,
+    /// The rows that it has, if they are not all of the view's.
+    chosen: Option<Vec<Row>>,
     context: Context,
     at: Instant,
 }
@@ -72,7 +74,7 @@ impl Instances {
 
 impl Session {
     pub(super) async fn order(&mut self, to: Address, order: &Order) -> Result<()> {
-        self.connection.order(to.plugin, to.client, order).await
+        self.connection.order(to.plugin, to.client, &limits::bounded(order)).await
     }
 
     pub(super) fn focused_entry(&self, client: u32) -> Option<String> {
@@ -94,7 +96,7 @@ impl Session {
                 session,
                 // A move between panes that have no row must cost no drawing.
                 focused: self.focused_entry(address.client).filter(|id| view.rows.iter().any(|row| row.id == *id)),
-                warnings: view.warnings.clone(),
+                warnings: limits::warnings(view),
                 keys,
                 awaits_letter: self.keys.awaiting_letter.contains(&address.client),
             };
@@ -109,13 +111,14 @@ impl Session {
 
 impl Instance {
     fn catch_up(&mut self, view: &Arc<View>, context: Context) -> Vec<Order> {
-        let sent = self.sent.take();
-        let mut update = match &sent {
-            Some(sent) if Arc::ptr_eq(&sent.view, view) => Update::default(),
-            Some(sent) => difference(&sent.view.rows, &view.rows),
-            None => Update { reset: true, rows: view.rows.clone(), ..Update::default() },
+        let mut sent = self.sent.take();
+        let (mut update, chosen) = match &mut sent {
+            Some(sent) if Arc::ptr_eq(&sent.view, view) => (Update::default(), sent.chosen.take()),
+            _ => {
+                let chosen = limits::chosen_rows(view);
+                (changes(sent.as_ref(), view, chosen.as_deref()), chosen)
+            }
         };
-        view.remotes.add_changes(sent.as_ref().map(|sent| &sent.view.remotes), &mut update);
         update.context = sent.as_ref().is_none_or(|sent| sent.context != context).then(|| context.clone());
         let mut orders = Vec::new();
         if self.role == Role::Switcher && sent.as_ref().is_none_or(|sent| sent.view.settings != view.settings) {
@@ -126,9 +129,20 @@ impl Instance {
             orders.push(Order::Update(update));
             Instant::now()
         });
-        self.sent = Some(Sent { view: view.clone(), context, at });
+        self.sent = Some(Sent { view: view.clone(), chosen, context, at });
         orders
     }
+}
+
+fn changes(sent: Option<&Sent>, view: &View, chosen: Option<&[Row]>) -> Update {
+    let anew = |rows: &[Row]| Update { reset: true, rows: rows.to_vec(), ..Update::default() };
+    if let Some(chosen) = chosen {
+        return sent.and_then(|sent| sent.chosen.as_ref()).map_or_else(|| anew(chosen), |old| difference(old, chosen));
+    }
+    let old = sent.filter(|sent| sent.chosen.is_none()).map(|sent| &sent.view);
+    let mut update = old.map_or_else(|| anew(&view.rows), |old| difference(&old.rows, &view.rows));
+    view.remotes.add_changes(old.map(|old| &old.remotes), &mut update);
+    update
 }
 
 fn difference(old: &[Row], new: &[Row]) -> Update {

@@ -5,6 +5,7 @@ mod deeds;
 mod input;
 mod instances;
 mod keys;
+mod limits;
 mod observer;
 mod reports;
 mod shells;
