@@ -52,6 +52,40 @@ fn the_users_own_layout_keeps_its_bars_and_panes() {
 }
 
 #[test]
+fn tabs_from_any_template_have_the_sidebar_and_no_further_shell() {
+    let single =
+        r#"tab_template name="single" { pane size=1 borderless=true { plugin location="compact-bar"; }; pane; }"#;
+    let bar = r#"pane size=1 borderless=true { plugin location="compact-bar"; }"#;
+    for layout in [
+        format!("{single}\nsingle name=\"notes\""),
+        format!("default_tab_template {{ {bar}; children; }}"),
+        format!("default_tab_template {{ {bar}; pane split_direction=\"vertical\" {{ pane; children; }}; }}\ntab"),
+    ] {
+        let sandbox = sandbox!();
+        sandbox.write(".config/zellij/layouts/default.kdl", format!("layout {{\n{layout}\n}}"));
+        let client = sandbox.attach("work");
+        assert_eq!(client.expect("ready$").matches("ready$").count(), 1, "{layout}");
+        client.enter("echo in-the-first-tab");
+        client.press(&["C-t", "n"]);
+        client.expect_gone("in-the-first-tab");
+        client.expect_sidebar("No agents yet");
+        client.expect("ready$");
+        let shells = || sandbox.json(&["status", "--all"])["agents"].as_array().map(Vec::len);
+        until("one shell in each tab", shells, |count| *count == Some(2));
+    }
+}
+
+#[test]
+fn the_welcome_screen_starts_beside_the_sidebar() {
+    let sandbox = sandbox!();
+    sandbox
+        .write(".config/zellij/config.kdl", sandbox.read(".config/zellij/config.kdl") + "default_layout \"welcome\"\n");
+    let client = sandbox.terminal(&["zentry"]);
+    client.expect_sidebar("No agents yet");
+    client.expect("Session: _");
+}
+
+#[test]
 fn inside_zellij_it_floats_and_moves_no_pane() {
     let sandbox = sandbox!();
     let agent = sandbox.stand_in("alpha");

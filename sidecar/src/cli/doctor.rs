@@ -17,7 +17,8 @@ use crate::client::Sidecar;
 use crate::config::Config;
 use crate::daemon::remote::hosts;
 use crate::effects::sound::PLAYERS;
-use crate::install::{assets, layout, permissions, setup};
+use crate::install::layout::{self, Purpose};
+use crate::install::{assets, permissions, setup};
 use crate::integration::{self, State, Status};
 use crate::zellij::config::ZellijConfig;
 use crate::zellij::program::Zellij;
@@ -105,17 +106,21 @@ fn zellij(checks: &mut Checks, config: &Config) {
         }
     };
     checks.ok("zellij", format!("version {}", zellij.version));
-    match layout::generate(&zellij, config.sidebar) {
-        Err(error) => checks.flag(
+    let is_set_up = ZellijConfig::load().is_ok_and(|config| setup::is_done(&config));
+    let generated = layout::generate(&zellij, config.sidebar, Purpose::Attaching);
+    match (generated, zellij.check_defaults()) {
+        (Err(error), _) => checks.flag(
             Level::Problem,
             "layout",
             format!("{error:#}"),
             "Mend it, or remove `default_layout` from Zellij's config.",
         ),
-        Ok(_) if ZellijConfig::load().is_ok_and(|config| setup::is_done(&config)) => {
-            checks.ok("layout", "plain `zellij` has the sidebar")
+        (Ok(_), Err(error)) => {
+            let remedy = if is_set_up { "Run `zentry setup` again." } else { "Mend Zellij's config." };
+            checks.flag(Level::Problem, "layout", format!("{error:#}"), remedy)
         }
-        Ok(_) => checks
+        _ if is_set_up => checks.ok("layout", "plain `zellij` has the sidebar"),
+        _ => checks
             .ok("layout", "sessions that `zentry` starts have the sidebar; `zentry setup` adds it to plain `zellij`"),
     }
 }

@@ -2,16 +2,17 @@
 
 mod traces;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::output::Output;
 use super::start;
 use crate::config::Config;
 use crate::install::layout::HEADER;
-use crate::install::setup::{self, Change};
+use crate::install::setup::{self, Change, Plan, Route};
 use crate::integration::Mode;
 use crate::paths;
+use crate::zellij::config as zellij_config;
 use crate::zellij::program::Zellij;
 
 #[derive(Debug, clap::Args)]
@@ -31,20 +32,38 @@ pub fn run(Args { dry_run, undo, all }: Args, output: Output) -> Result<()> {
     if all {
         return remove_all(dry_run, output);
     }
-    let changes = if undo { setup::plan_undo()? } else { setup::plan(&Zellij::find()?, Config::load()?.sidebar)? };
     let mut backups = Vec::new();
-    if !dry_run {
-        if !undo {
-            start::prepare()?;
-        }
-        for change in &changes {
+    let Plan { changes, route } = if undo {
+        let changes = setup::plan_undo()?;
+        for change in changes.iter().filter(|_| !dry_run) {
             backups.extend(change.apply()?);
         }
+        Plan { changes, route: Route::ByDefault }
+    } else {
+        let zellij = Zellij::find()?;
+        let plan = setup::plan(&zellij, Config::load()?.sidebar)?;
+        if !dry_run {
+            start::prepare()?;
+            backups = plan.apply(&zellij)?;
+        }
+        plan
+    };
+    if let Route::ByHand(line) = &route {
+        let file = paths::short(&zellij_config::file());
+        if dry_run {
+            bail!("{file} is read-only; without --dry-run, this writes the layout and gives you a line to add");
+        }
+        bail!(
+            "{file} is read-only. The layout is ready; add this line above any other `default_layout` yourself: {line}"
+        );
     }
     let backup = backups.first().map(|path| path.to_string_lossy());
     output.print(&json!({"changes": listed(&changes), "applied": !dry_run, "backup": backup}), || {
         let outcome = match (changes.is_empty(), dry_run, undo) {
             (true, _, true) => "There is nothing to undo.",
+            (_, false, false) if route == Route::FromWelcome => {
+                "Your welcome screen stays. Choose the layout `zentry` there for a session with the sidebar."
+            }
             (true, _, false) => "Already set up.",
             (false, true, _) => "Nothing was changed.",
             (false, false, true) => "Plain `zellij` starts without the sidebar again.",

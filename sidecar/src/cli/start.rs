@@ -8,7 +8,6 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
-use kdl::KdlNode;
 use serde_json::json;
 use zentry_wire::request::{Health, Opened, Origin, Surface};
 use zentry_wire::{Code, Error, Request};
@@ -16,10 +15,10 @@ use zentry_wire::{Code, Error, Request};
 use super::output::Output;
 use crate::client::{self, Sidecar};
 use crate::config::Config;
-use crate::install::{assets, layout, permissions};
+use crate::install::layout::{self, Purpose};
+use crate::install::{assets, permissions};
 use crate::resume::plan;
 use crate::zellij::PANE_VARIABLES;
-use crate::zellij::config::read_kdl;
 use crate::zellij::program::Zellij;
 use crate::zellij::sessions;
 use crate::{files, manifests, paths};
@@ -75,7 +74,8 @@ pub fn run(name: Option<String>, output: Output) -> Result<()> {
             }
         }
     }
-    let layout = if is_running || sessions::is_saved(&name) { None } else { Some(write_layout(&zellij)?) };
+    let layout =
+        if is_running || sessions::is_saved(&name) { None } else { Some(write_layout(&zellij, Purpose::Attaching)?) };
     let layout = layout.as_ref().map(|path| path.to_string_lossy());
     if inside {
         let with_layout = layout.iter().flat_map(|layout| ["--layout", layout]);
@@ -108,7 +108,7 @@ pub fn in_background(sidecar: &mut Sidecar, name: &str, tabs: &[&str]) -> Result
     let mut command = server_command(&zellij);
     command.args(["attach", "--create-background", name]);
     if !sessions::is_saved(name) {
-        command.args(["options", "--default-layout"]).arg(write_layout_with(&zellij, tabs)?);
+        command.args(["options", "--default-layout"]).arg(write_layout(&zellij, Purpose::Background { tabs })?);
     }
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().context("cannot run Zellij")?;
     let deadline = Instant::now() + STARTING;
@@ -129,30 +129,13 @@ fn server_command(zellij: &Zellij) -> Command {
     command
 }
 
-fn write_layout(zellij: &Zellij) -> Result<PathBuf> {
+fn write_layout(zellij: &Zellij, purpose: Purpose<'_>) -> Result<PathBuf> {
     // The sidebar shows what is wrong with a broken file.
     let sidebar = Config::load().unwrap_or_default().sidebar;
-    let path = paths::data_dir().join("layout.kdl");
-    files::write_if_changed(&path, layout::generate(zellij, sidebar)?.as_bytes())?;
+    let path =
+        paths::data_dir().join(if matches!(purpose, Purpose::Attaching) { "layout.kdl" } else { "restored.kdl" });
+    files::write_if_changed(&path, layout::generate(zellij, sidebar, purpose)?.as_bytes())?;
     Ok(path)
-}
-
-fn write_layout_with(zellij: &Zellij, tabs: &[&str]) -> Result<PathBuf> {
-    let usual = write_layout(zellij)?;
-    let mut document = read_kdl(&usual)?.unwrap_or_default();
-    let nodes = document.get_mut("layout").context("the layout is empty")?.ensure_children().nodes_mut();
-    for name in tabs {
-        let is_it = |node: &KdlNode| node.get("name").and_then(|entry| entry.value().as_string()) == Some(name);
-        if !nodes.iter().any(|node| node.name().value() == "tab" && is_it(node)) {
-            let mut tab = KdlNode::new("tab");
-            tab.insert("name", *name);
-            tab.ensure_children().nodes_mut().push(KdlNode::new("pane"));
-            nodes.push(tab);
-        }
-    }
-    document.fmt();
-    let path = usual.with_file_name("restored.kdl");
-    files::write(&path, document.to_string().as_bytes()).map(|()| path)
 }
 
 fn check_name(name: &str) -> Result<()> {

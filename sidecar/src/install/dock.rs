@@ -1,157 +1,160 @@
 //! Adds the sidebar to every tab that a layout can make, between the layout's own bars.
+//!
+//! Panes are only ever wrapped, and each tab keeps its template, so Zellij makes the same panes as before.
 
 use kdl::{KdlEntry, KdlNode, KdlValue};
 
 use super::assets::PLUGIN_FILE;
+use super::nodes::*;
 use crate::config::{Side, Sidebar};
-use crate::zellij::config::children;
 
-const TEMPLATES: [&str; 3] = ["default_tab_template", "new_tab_template", "tab_template"];
-
-fn name(node: &KdlNode) -> &str {
-    node.name().value()
-}
-
-fn property<'a>(node: &'a KdlNode, key: &str) -> Option<&'a KdlValue> {
-    let as_child = || children(node).iter().find(|child| name(child) == key)?.entries().first();
-    node.get(key).or_else(as_child).map(KdlEntry::value)
-}
-
-fn nodes_mut(node: &mut KdlNode) -> &mut Vec<KdlNode> {
-    node.ensure_children().nodes_mut()
-}
-
-fn holds(node: &KdlNode, test: &impl Fn(&KdlNode) -> bool) -> bool {
-    test(node) || children(node).iter().any(|child| holds(child, test))
-}
-
-fn pane(inner: Vec<KdlNode>) -> KdlNode {
-    let mut pane = KdlNode::new("pane");
-    if !inner.is_empty() {
-        *nodes_mut(&mut pane) = inner;
-    }
-    pane
-}
+/// A pane of a plugin with no more rows than this is a bar.
+const THICKEST_BAR: i64 = 3;
 
 struct Docker {
     sidebar: KdlNode,
     side: Side,
-    pane_templates: Vec<String>,
-    tab_templates: Vec<String>,
+    templates: Templates,
     has_default_template: bool,
 }
 
 /// A layout that has the sidebar somewhere is left as its author made it.
 pub fn add_sidebar(layout: &mut KdlNode, url: &str, settings: Sidebar) {
-    let is_sidebar = |node: &KdlNode| {
-        property(node, "location").and_then(KdlValue::as_string).is_some_and(|url| url.ends_with(PLUGIN_FILE))
-    };
-    if holds(layout, &is_sidebar) {
+    if holds(layout, &|node| text_property(node, "location").is_some_and(|url| url.ends_with(PLUGIN_FILE))) {
         return;
     }
     let mut plugin = KdlNode::new("plugin");
     plugin.insert("location", url);
-    let mut sidebar = pane(vec![plugin]);
+    let mut sidebar = node("pane", vec![plugin]);
     sidebar.insert("size", i64::from(settings.width));
     sidebar.insert("borderless", true);
-    let named = |kind: &str| -> Vec<String> {
-        let templates = children(layout).iter().filter(|node| name(node) == kind);
-        templates.filter_map(|node| Some(property(node, "name")?.as_string()?.to_owned())).collect()
-    };
-    let has_default_template = children(layout).iter().any(|node| name(node) == TEMPLATES[0]);
-    let (pane_templates, tab_templates) = (named("pane_template"), named("tab_template"));
-    Docker { sidebar, side: settings.side, pane_templates, tab_templates, has_default_template }.dock_layout(layout);
+    let has_default_template = child(layout, DEFAULT_TEMPLATE).is_some();
+    let templates = Templates::of(children(layout));
+    Docker { sidebar, side: settings.side, templates, has_default_template }.dock_layout(layout);
 }
 
 impl Docker {
-    fn is_pane(&self, node: &KdlNode) -> bool {
-        ["pane", "children"].contains(&name(node)) || self.pane_templates.iter().any(|template| template == name(node))
-    }
-
-    fn is_tab(&self, node: &KdlNode) -> bool {
-        name(node) == "tab" || self.tab_templates.iter().any(|template| template == name(node))
-    }
-
     fn dock_layout(&self, layout: &mut KdlNode) {
-        let has = |test: &dyn Fn(&KdlNode) -> bool| children(layout).iter().any(test);
-        let has_tabs = has(&|node| self.is_tab(node));
-        // With no tabs, the layout's own panes are the first tab and every new one.
-        if !has_tabs && (has(&|node| self.is_pane(node)) || !self.has_default_template) {
+        let has_tabs = children(layout).iter().any(|node| self.templates.is_tab(node));
+        let has_panes = children(layout).iter().any(|node| self.templates.is_pane(node));
+        let has_new_tab_template = child(layout, NEW_TAB_TEMPLATE).is_some();
+        let has_template = self.has_default_template || has_new_tab_template;
+        if has_tabs && !has_template {
+            children_mut(layout).push(KdlNode::new(NEW_TAB_TEMPLATE));
+        } else if has_panes || !has_template {
             self.dock(layout);
-        } else {
-            // Zellij cannot make a tab from a template whose `children` is nested, as ours will be.
-            if !has(&|node| name(node) == TEMPLATES[1]) {
-                let mut template = children(layout)
-                    .iter()
-                    .find(|node| name(node) == TEMPLATES[0])
-                    .cloned()
-                    .unwrap_or_else(|| pane(Vec::new()));
-                template.set_name(TEMPLATES[1]);
-                fill_children(&mut template);
-                nodes_mut(layout).push(template);
-            }
-            if !has_tabs {
-                nodes_mut(layout).push(KdlNode::new("tab"));
-            }
+        } else if !has_tabs && !has_new_tab_template {
+            turn_default_template(layout);
         }
-        for node in nodes_mut(layout) {
-            if TEMPLATES.contains(&name(node)) {
-                self.dock(node);
-            } else if self.is_tab(node) {
-                self.dock_tab(node);
-            } else if name(node) == "swap_tiled_layout" {
-                for tab in nodes_mut(node).iter_mut().filter(|tab| self.is_tab(tab)) {
-                    self.dock_tab(tab);
-                    count_sidebar(tab);
+        let mut added = Vec::new();
+        for node in children_mut(layout) {
+            match name(node) {
+                DEFAULT_TEMPLATE | TAB_TEMPLATE => {
+                    wrap_children(node);
+                    self.dock(node);
                 }
+                NEW_TAB_TEMPLATE => self.dock(node),
+                "tab" if !self.has_default_template => self.dock(node),
+                "swap_tiled_layout" => children_mut(node).iter_mut().for_each(|tab| self.dock_swap(tab, &mut added)),
+                _ => {}
             }
         }
+        children_mut(layout).extend(added);
     }
 
-    fn dock_tab(&self, tab: &mut KdlNode) {
-        if name(tab) == "tab" && !self.has_default_template {
-            self.dock(tab);
-        } else if !children(tab).iter().any(|node| self.is_pane(node)) {
-            nodes_mut(tab).push(pane(Vec::new()));
+    fn dock_swap(&self, tab: &mut KdlNode, added_templates: &mut Vec<KdlNode>) {
+        count_sidebar(tab);
+        if name(tab) != "tab" || self.has_default_template {
+            return;
         }
+        // Zellij sees the `children` of a pane template's use only directly in a tab, so those must stay there.
+        let must_stay = |node: &KdlNode| name(node) != "pane" && child(node, "children").is_some();
+        if !children(tab).iter().any(must_stay) {
+            return self.dock(tab);
+        }
+        let Parts { top, middle, bottom, .. } = self.split(tab);
+        let slot = node("pane", vec![KdlNode::new("children")]);
+        let inner = top.into_iter().chain([self.beside_sidebar(slot)]).chain(bottom).collect();
+        let template = format!("zentry-swap-{}", added_templates.len());
+        added_templates.push(tab_template(&template, inner, false));
+        tab.set_name(template);
+        *children_mut(tab) = middle;
     }
 
     fn dock(&self, tab: &mut KdlNode) {
-        let direction = property(tab, "split_direction").cloned();
-        let in_rows =
-            direction.as_ref().and_then(KdlValue::as_string).is_none_or(|word| !word.eq_ignore_ascii_case("vertical"));
-        let is_bar = |node: &&KdlNode| {
-            let thin = property(node, "size").and_then(KdlValue::as_i64).is_some_and(|rows| rows <= 3);
-            in_rows && thin && children(node).iter().any(|child| name(child) == "plugin")
-        };
-        let (mut middle, others): (Vec<KdlNode>, Vec<KdlNode>) =
-            std::mem::take(nodes_mut(tab)).into_iter().partition(|node| self.is_pane(node));
-        let top: Vec<KdlNode> = middle.drain(..middle.iter().take_while(is_bar).count()).collect();
-        let bottom = middle.split_off(middle.len() - middle.iter().rev().take_while(is_bar).count());
-
-        let mut rest = match middle.as_slice() {
+        let is_vertical = is_vertical(tab);
+        let Parts { top, mut middle, bottom, others } = self.split(tab);
+        let rest = match middle.as_slice() {
             [only] if name(only) == "pane" && property(only, "size").is_none() => middle.remove(0),
-            _ => pane(middle),
+            _ => {
+                let mut rest = node("pane", middle);
+                if is_vertical {
+                    rest.insert(DIRECTION, "vertical");
+                }
+                rest
+            }
         };
-        if let Some(direction) =
-            direction.filter(|_| children(&rest).len() > 1 && property(&rest, "split_direction").is_none())
-        {
-            rest.insert("split_direction", direction);
-        }
-        let mut split = pane(match self.side {
+        *children_mut(tab) = top.into_iter().chain([self.beside_sidebar(rest)]).chain(bottom).chain(others).collect();
+    }
+
+    fn beside_sidebar(&self, rest: KdlNode) -> KdlNode {
+        let both = match self.side {
             Side::Left => vec![self.sidebar.clone(), rest],
             Side::Right => vec![rest, self.sidebar.clone()],
-        });
-        split.insert("split_direction", "vertical");
-        *nodes_mut(tab) = top.into_iter().chain([split]).chain(bottom).chain(others).collect();
+        };
+        let mut split = node("pane", both);
+        split.insert(DIRECTION, "vertical");
+        split
+    }
+
+    /// Takes the tab's nodes out of it.
+    fn split(&self, tab: &mut KdlNode) -> Parts {
+        let is_vertical = is_vertical(tab);
+        let (mut middle, others): (Vec<KdlNode>, Vec<KdlNode>) =
+            std::mem::take(children_mut(tab)).into_iter().partition(|node| self.templates.is_pane(node));
+        let has_bars = !is_vertical && !middle.iter().all(|node| self.is_bar(node));
+        let is_bar = |node: &&KdlNode| has_bars && self.is_bar(node);
+        let top = middle.drain(..middle.iter().take_while(is_bar).count()).collect();
+        let bottom = middle.split_off(middle.len() - middle.iter().rev().take_while(is_bar).count());
+        Parts { top, middle, bottom, others }
+    }
+
+    fn is_bar(&self, pane: &KdlNode) -> bool {
+        let with_template = || [Some(pane), self.templates.find(PANE_TEMPLATE, name(pane))].into_iter().flatten();
+        let rows = with_template().find_map(|node| property(node, "size")).and_then(KdlValue::as_i64);
+        rows.is_some_and(|rows| rows <= THICKEST_BAR)
+            && with_template().any(|node| holds(node, &|inner| name(inner) == "plugin"))
     }
 }
 
-fn fill_children(node: &mut KdlNode) {
-    if name(node) == "children" {
-        *node = pane(Vec::new());
+struct Parts {
+    top: Vec<KdlNode>,
+    middle: Vec<KdlNode>,
+    bottom: Vec<KdlNode>,
+    /// Floating panes, and in the layout itself all that is not a pane.
+    others: Vec<KdlNode>,
+}
+
+/// A tab with no panes gets a shell for a template's own `children`, but none for a nested one. A pane around it is that shell.
+fn wrap_children(template: &mut KdlNode) {
+    for slot in children_mut(template).iter_mut().filter(|node| name(node) == "children") {
+        *slot = node("pane", vec![KdlNode::new("children")]);
     }
-    node.children_mut().iter_mut().flat_map(|inner| inner.nodes_mut()).for_each(fill_children);
+}
+
+/// Where the default template is the first tab, Zellij splits it in the layout's direction, though not in swap layouts.
+fn turn_default_template(layout: &mut KdlNode) {
+    let wanted = is_vertical(layout);
+    let Some(default) = children_mut(layout).iter_mut().rfind(|node| name(node) == DEFAULT_TEMPLATE) else { return };
+    if is_vertical(default) == wanted {
+        return;
+    }
+    let unturned = tab_template("zentry-swap", children(default).to_vec(), !wanted);
+    default.insert(DIRECTION, if wanted { "vertical" } else { "horizontal" });
+    for swap in children_mut(layout).iter_mut().filter(|node| name(node) == "swap_tiled_layout") {
+        children_mut(swap).iter_mut().filter(|tab| name(tab) == "tab").for_each(|tab| tab.set_name("zentry-swap"));
+    }
+    children_mut(layout).push(unturned);
 }
 
 /// A swap layout's limits count every pane, plugins too.

@@ -2,6 +2,8 @@
 
 pub mod assets;
 mod dock;
+mod extra_tabs;
 pub mod layout;
+mod nodes;
 pub mod permissions;
 pub mod setup;

@@ -66,10 +66,9 @@ impl ZellijConfig {
         self.0.get_arg("session_serialization").and_then(kdl::KdlValue::as_bool) != Some(false)
     }
 
+    /// Zellij expands no `~` in it.
     pub fn layout_dir(&self) -> PathBuf {
-        self.options("layout_dir")
-            .next()
-            .map_or_else(|| dir().join("layouts"), |dir| paths::expand_home(dir, &paths::home()))
+        self.options("layout_dir").next().map_or_else(|| dir().join("layouts"), PathBuf::from)
     }
 
     /// Whether the key does something in any of Zellij's modes.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use zentry_engine::text;
 use zentry_wire::{Code, Error};
 
-use crate::os;
+use crate::{os, paths};
 
 const OLDEST: (u32, u32) = (0, 45);
 const REMEDY: &str = "Zentry needs Zellij 0.45 or later: get it from https://zellij.dev/documentation/installation \
@@ -28,6 +28,14 @@ fn is_supported(version: &str) -> Option<bool> {
 /// The version of a running server, if it is known to be too old. A session outlives an upgrade of Zellij.
 pub fn outdated_version(server: u32) -> Option<String> {
     version_of(&os::system().program(server)?).ok().filter(|version| is_supported(version) == Some(false))
+}
+
+/// Zellij's report of a fault in a file, as `FILE:LINE: CAUSE`.
+fn located_fault(report: &str) -> Option<String> {
+    let file = report.split_once("Begin snippet for ")?.1.split_once(" starting at line")?.0;
+    let (place, cause) = report.lines().find_map(|line| line.trim().strip_prefix("label "))?.split_once(": ")?;
+    let line = place.split_once("line ")?.1.split(',').next()?;
+    Some(format!("{}:{line}: {cause}", paths::short(Path::new(file))))
 }
 
 #[derive(Debug, Clone)]
@@ -51,6 +59,25 @@ impl Zellij {
 
     pub fn command(&self) -> Command {
         Command::new(&self.program)
+    }
+
+    /// Whether Zellij's own parser accepts this layout, with the user's configuration.
+    pub fn check_layout(&self, layout: &Path) -> Result<()> {
+        Self::check(self.command().arg("--layout").arg(layout))
+    }
+
+    /// Whether plain `zellij` gets past reading its configuration and its default layout.
+    pub fn check_defaults(&self) -> Result<()> {
+        Self::check(&mut self.command()).context("plain `zellij` cannot start")
+    }
+
+    fn check(command: &mut Command) -> Result<()> {
+        // With these, Zellij words a fault as plain lines, and draws no picture of it.
+        let command = command.args(["setup", "--check"]).envs([("NO_COLOR", "1"), ("NO_GRAPHICS", "1")]);
+        let output = command.stdin(Stdio::null()).output().context("cannot run Zellij")?;
+        let said = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success(), "{}", text::one_line(&located_fault(&said).unwrap_or(said.into()), 500));
+        Ok(())
     }
 
     pub fn output(&self, args: &[&str]) -> Result<String> {
