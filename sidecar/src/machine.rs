@@ -12,7 +12,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use zentry_engine::launch::seat::fingerprint;
 
-use crate::{files, paths};
+use crate::{files, os, paths};
 
 const FORMAT: u32 = 1;
 /// A sidecar that is giving way to this one lets go of its lock within this time.
@@ -62,8 +62,7 @@ fn folder() -> PathBuf {
 
 impl Machine {
     fn this() -> Self {
-        let id = fs::read_to_string("/etc/machine-id").ok().or_else(|| sysinfo::Product::uuid().ok());
-        let id = id.filter(|id| !id.trim().is_empty()).map(|id| fingerprint(&id));
+        let id = os::system().machine_id().filter(|id| !id.trim().is_empty()).map(|id| fingerprint(&id));
         Self { format: FORMAT, id, host: sysinfo::System::host_name().unwrap_or_default() }
     }
 }

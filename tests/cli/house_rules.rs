@@ -33,6 +33,16 @@ fn the_plugin_knows_no_agents_name() {
 }
 
 #[test]
+fn only_the_os_module_knows_one_system_from_another() {
+    let folders = ["sidecar/engine/src", "sidecar/tasks/src", "sidecar/wire/src"].map(String::from);
+    let parts = checkout().join("sidecar/src").read_dir().unwrap().map(|part| part.unwrap().file_name());
+    let parts = parts.filter(|name| name != "os").map(|name| format!("sidecar/src/{}", name.display()));
+    for part in folders.into_iter().chain(parts) {
+        forbid(&part, |line| ["target_os", "\"/proc", "inotify::", "libc::"].iter().any(|word| line.contains(word)));
+    }
+}
+
+#[test]
 fn the_engine_knows_no_file_socket_or_clock() {
     forbid("sidecar/engine/src", |line| {
         let code = line.split("//").next().unwrap();

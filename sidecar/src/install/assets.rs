@@ -40,7 +40,8 @@ pub fn install() -> Result<()> {
     let was_there = plugin_path().exists();
     if files::write_if_changed(&plugin_path(), &plugin()?)? && was_there {
         paths::make_private(&paths::runtime_dir())?;
-        sessions::sockets().iter().try_for_each(|socket| files::write_volatile(&outdated_marker(socket), b""))?;
+        let mut sockets = sessions::folders().into_iter().flat_map(|folder| sessions::sockets_in(&folder));
+        sockets.try_for_each(|socket| files::write_volatile(&outdated_marker(&socket), b""))?;
     }
     link_binary()?;
     // Only on the first run, so that a deleted example stays deleted. A read-only folder just goes without.

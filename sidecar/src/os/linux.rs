@@ -146,6 +146,10 @@ impl System for Linux {
         Some(Box::new(Inotify::new()?))
     }
 
+    fn machine_id(&self) -> Option<String> {
+        fs::read_to_string("/etc/machine-id").ok()
+    }
+
     fn temp_dir(&self) -> PathBuf {
         "/tmp".into()
     }

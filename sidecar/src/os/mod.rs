@@ -94,6 +94,9 @@ pub trait System: Sync {
         true
     }
 
+    fn machine_id(&self) -> Option<String> {
+        sysinfo::Product::uuid().ok()
+    }
     /// Where the user's temporary files go, whatever `TMPDIR` says.
     fn temp_dir(&self) -> PathBuf;
     /// What a login sets `XDG_RUNTIME_DIR` to, if that folder is there.

@@ -25,7 +25,8 @@ pub async fn page(handle: &Handle, search: Search) -> History {
     let open = |core: &mut Core| -> Vec<String> {
         core.launches.running().filter_map(|it| Some(hidden::key(&it.agent, it.conversation.as_ref()?))).collect()
     };
-    let (open, hidden, query) = (handle.call(open).await, hidden::keys(), search.query.to_lowercase());
+    let hidden = blocking(|| Ok(hidden::keys())).await.unwrap_or_default();
+    let (open, query) = (handle.call(open).await, search.query.to_lowercase());
     let keyed = listing.conversations.iter().map(|found| (hidden::key(&found.agent, &found.id), found));
     let found: Vec<_> = keyed
         .filter(|(key, _)| hidden.contains(key) == search.hidden && !(search.closed && open.contains(key)))

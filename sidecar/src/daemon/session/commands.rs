@@ -58,6 +58,8 @@ pub enum Command {
         reply: oneshot::Sender<Vec<PaneDetail>>,
     },
     Offer(Question),
+    /// The past conversations have changed.
+    FeedHistory(Address),
     Visit(super::Visit),
     Conclude(Address, Outcome),
 }
@@ -104,6 +106,9 @@ impl Session {
             Command::Launch { pane } => self.launch(pane).await?,
             Command::Details { save, reply } => drop(reply.send(self.details(save).await?)),
             Command::Visit(visit) => self.visit(visit).await?,
+            Command::FeedHistory(to) => {
+                self.feed_history(to, self.instances.all.get(&to).and_then(|it| it.search.clone()))
+            }
             Command::Offer(question) => self.keep_offer(question),
             Command::Conclude(from, outcome) => self.conclude(from, outcome).await?,
             Command::FindProcesses => {

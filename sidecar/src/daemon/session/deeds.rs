@@ -71,12 +71,13 @@ impl Session {
         });
     }
 
-    pub(super) async fn hide(&mut self, from: Address, key: String, hidden: bool) -> Result<()> {
-        let complaint = hidden::set(key, hidden).unwrap_or_else(|error| Some(format!("{error:#}")));
-        self.feed_history(from, self.instances.all.get(&from).and_then(|instance| instance.search.clone()));
-        match complaint {
-            Some(complaint) => self.order(from, &Order::Say(complaint)).await,
-            None => Ok(()),
-        }
+    pub(super) fn hide(&mut self, from: Address, key: String, hidden: bool) {
+        let link = self.link.clone();
+        self.save_in_turn(async move {
+            let saved = tokio::task::spawn_blocking(move || hidden::set(key, hidden)).await;
+            let complaint = saved.unwrap_or(Ok(None)).unwrap_or_else(|error| Some(format!("{error:#}")));
+            link.tell(Command::FeedHistory(from));
+            complaint.into_iter().for_each(|complaint| link.tell(Command::Order(from, Order::Say(complaint))));
+        });
     }
 }

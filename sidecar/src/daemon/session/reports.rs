@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use tokio::task::{JoinHandle, JoinSet};
+use tokio::task::JoinSet;
 use zentry_wire::plugin::{Deed, Event, Intent, KeyAction, Order, Report, Role, Setting};
 use zentry_wire::request::Origin;
 use zentry_wire::{Entry, Error};
@@ -67,9 +67,7 @@ impl Session {
                 }
             }
             Event::Set(setting) => {
-                let earlier = self.saving.take();
-                let saving = save_setting(self.handle.clone(), self.link.clone(), from, setting, earlier);
-                self.saving = Some(tokio::spawn(saving));
+                self.save_in_turn(save_setting(self.handle.clone(), self.link.clone(), from, setting))
             }
             Event::Pids(pids) => {
                 self.observer.watch.finder.hear(pids);
@@ -77,7 +75,7 @@ impl Session {
             }
             Event::History(search) => self.feed_history(from, search),
             Event::ShowAll(all) => self.show_all = all,
-            Event::Hide { key, hidden } => self.hide(from, key, hidden).await?,
+            Event::Hide { key, hidden } => self.hide(from, key, hidden),
             Event::Do(deed) => self.perform(from, deed),
             Event::TestSound => {
                 let (settings, link) =
@@ -94,6 +92,17 @@ impl Session {
             Event::Bound { keys, taken } => (self.keys.bound, self.keys.taken) = (keys, taken),
         }
         Ok(())
+    }
+
+    /// In a task of its own, since the disk may be slow, and after the one before, since both may write one file.
+    pub(super) fn save_in_turn(&mut self, save: impl Future<Output = ()> + Send + 'static) {
+        let earlier = self.saving.take();
+        self.saving = Some(tokio::spawn(async move {
+            if let Some(earlier) = earlier {
+                earlier.await.ok();
+            }
+            save.await;
+        }));
     }
 
     async fn press(&mut self, from: Address, action: KeyAction) -> Result<()> {
@@ -156,11 +165,7 @@ impl Session {
     }
 }
 
-/// After the one before it, since both may write one file.
-async fn save_setting(handle: Handle, link: Link, from: Address, setting: Setting, earlier: Option<JoinHandle<()>>) {
-    if let Some(earlier) = earlier {
-        earlier.await.ok();
-    }
+async fn save_setting(handle: Handle, link: Link, from: Address, setting: Setting) {
     let tell = |order: Order| link.tell(Command::Order(from, order));
     match settings::apply(&handle, setting).await {
         Ok(note) => note.map(Order::Say).into_iter().for_each(tell),

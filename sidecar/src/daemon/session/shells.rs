@@ -34,13 +34,17 @@ pub enum Placement {
     Tab(String),
 }
 
+async fn zellij_config() -> ZellijConfig {
+    tokio::task::spawn_blocking(|| ZellijConfig::load().unwrap_or_default()).await.unwrap_or_default()
+}
+
 impl Session {
     /// The focus stays where it is.
     pub(super) async fn open_shell(&mut self, placement: Placement, cwd: String) -> Result<Result<u32, Error>> {
         self.observer.look_again();
         self.observe().await?;
         let command =
-            Some(proto::RunCommand { program: self.shell(), cwd: Some(cwd.clone()), use_terminal_title: true });
+            Some(proto::RunCommand { program: self.shell().await, cwd: Some(cwd.clone()), use_terminal_title: true });
         let tiled = |near: Option<u32>, direction| {
             let action = proto::NewTiledPane { direction, command: command.clone(), no_focus: true };
             (near.map_or(Actor::LastActive, Actor::Pane), Action::NewTiledPane(action))
@@ -138,9 +142,8 @@ impl Session {
     }
 
     /// The one that Zellij would open.
-    fn shell(&self) -> String {
-        let configured =
-            ZellijConfig::load().ok().and_then(|config| config.options("default_shell").next().map(String::from));
+    async fn shell(&self) -> String {
+        let configured = zellij_config().await.options("default_shell").next().map(String::from);
         let inherited = || processes::environment(self.connection.server).remove("SHELL");
         configured.or_else(inherited).unwrap_or_else(|| "/bin/sh".into())
     }
@@ -170,7 +173,7 @@ impl Session {
 
     /// Left to itself, Zellij saves a session once a minute, and not as it ends.
     pub(super) async fn details(&mut self, save: bool) -> Result<Vec<PaneDetail>> {
-        if save && ZellijConfig::load().unwrap_or_default().saves_sessions() {
+        if save && zellij_config().await.saves_sessions() {
             self.connection.act(Actor::Nobody, Action::SaveSession(())).await?;
         }
         self.connection.pane_details().await
