@@ -362,6 +362,8 @@ SCENARIOS = {
     "refusals-64": Scenario(
         (64, 24), (signed_in.refusals, signed_in.quoted_refusals), SUBSCRIBED, FEW_RETRIES, account=Account.SUBSCRIPTION
     ),
+    "credit-34": Scenario((34, 15), (turn, signed_in.spent_credit), ("kilo", "cline", "crush", "omp")),
+    "credit-132": Scenario((132, 32), (turn, signed_in.spent_credit), ("kilo", "crush")),
     "near-limit-56": Scenario((56, 24), (signed_in.near_limit,), ("claude",), account=Account.SUBSCRIPTION),
     "cheaper-model-56": Scenario((56, 24), (signed_in.cheaper_model,), ("codex",), account=Account.SUBSCRIPTION),
     "limit-menu-38": Scenario(

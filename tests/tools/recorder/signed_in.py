@@ -63,6 +63,10 @@ def refusals(d: Driver) -> None:
             stop(d, prompt)
 
 
+def spent_credit(d: Driver) -> None:
+    stop(d, "credit")
+
+
 def quoted_refusals(d: Driver) -> None:
     d.submit("wait 2 quote limit.md")
     d.finish("quote", "done")
