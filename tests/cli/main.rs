@@ -9,4 +9,5 @@ mod players;
 mod recordings;
 mod setup;
 mod sidecar;
+mod stored;
 mod stored_settings;

@@ -1,6 +1,7 @@
 //! `zentry [-s NAME]`
 
 use std::env;
+use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
@@ -9,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
-use zentry_wire::request::{Health, Opened, Origin, Surface};
+use zentry_wire::request::{Health, Opened, Origin, SessionHealth, Surface};
 use zentry_wire::{Code, Error, Request};
 
 use super::output::Output;
@@ -20,8 +21,8 @@ use crate::install::{assets, permissions};
 use crate::resume::plan;
 use crate::zellij::PANE_VARIABLES;
 use crate::zellij::program::Zellij;
-use crate::zellij::sessions;
-use crate::{files, manifests, paths};
+use crate::zellij::{saved, sessions};
+use crate::{files, manifests, os, paths};
 
 const DEFAULT_SESSION: &str = "zentry";
 const STARTING: Duration = Duration::from_secs(20);
@@ -74,11 +75,17 @@ pub fn run(name: Option<String>, output: Output) -> Result<()> {
             }
         }
     }
-    let layout =
-        if is_running || sessions::is_saved(&name) { None } else { Some(write_layout(&zellij, Purpose::Attaching)?) };
+    let layout = if is_running || saved::make_ready(&zellij, &name)? {
+        None
+    } else {
+        Some(write_layout(&zellij, Purpose::Attaching)?)
+    };
     let layout = layout.as_ref().map(|path| path.to_string_lossy());
     if inside {
-        let with_layout = layout.iter().flat_map(|layout| ["--layout", layout]);
+        saved::escape_paths(&name)?;
+        let cwd = env::current_dir().context("this folder is gone; change to another")?;
+        let cwd = cwd.to_string_lossy();
+        let with_layout = layout.iter().flat_map(|layout| ["--layout", layout, "--cwd", &cwd]);
         zellij.output(&["action", "switch-session", &name].into_iter().chain(with_layout).collect::<Vec<_>>())?;
         return output.print(&json!({"session": name}), || format!("Switched to {name}."));
     }
@@ -89,16 +96,21 @@ pub fn run(name: Option<String>, output: Output) -> Result<()> {
     let mut command = server_command(&zellij);
     match &layout {
         Some(layout) => command.args(["--session", &name, "--new-session-with-layout", layout]),
+        // `attach` would first read the saved layout, which a running session keeps writing over.
+        None if is_running => command.args(["options", "--session-name", &name, "--attach-to-session", "true"]),
         None => command.args(["attach", &name]),
     };
     Err(command.exec()).context("cannot run Zellij")
 }
 
-/// Starts or resurrects the session, unless it runs, and waits until the sidecar sees it. A new one also has `tabs`,
-/// which Zellij cannot add later without a client.
+/// Starts or resurrects the session, unless it runs, and waits until the sidecar sees it. A new one also has `tabs`.
 pub fn in_background(sidecar: &mut Sidecar, name: &str, tabs: &[&str]) -> Result<()> {
-    let mut is_running =
-        || anyhow::Ok(sidecar.ask::<Health>(&Request::Health)?.sessions.iter().any(|session| session.name == name));
+    // Two commands at once would start two servers of one name.
+    let lock = File::create(paths::runtime_dir().join("start.lock"))?;
+    lock.lock()?;
+    // One that has just been killed is still listed.
+    let is_it = |session: &SessionHealth| session.name == name && os::stat(session.pid).is_some();
+    let mut is_running = || anyhow::Ok(sidecar.ask::<Health>(&Request::Health)?.sessions.iter().any(is_it));
     if is_running()? {
         return Ok(());
     }
@@ -107,7 +119,7 @@ pub fn in_background(sidecar: &mut Sidecar, name: &str, tabs: &[&str]) -> Result
     prepare()?;
     let mut command = server_command(&zellij);
     command.args(["attach", "--create-background", name]);
-    if !sessions::is_saved(name) {
+    if !saved::make_ready(&zellij, name)? {
         command.args(["options", "--default-layout"]).arg(write_layout(&zellij, Purpose::Background { tabs })?);
     }
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().context("cannot run Zellij")?;

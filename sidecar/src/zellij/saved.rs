@@ -5,11 +5,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use kdl::{KdlDocument, KdlEntry};
 
+use super::program::Zellij;
 use super::sessions;
-use crate::files;
+use crate::{files, paths};
 
 /// The first line of a layout that is escaped. Zellij drops it when it next saves.
 const MARK: &str = "// Zentry has escaped the paths in this layout.\n";
@@ -29,6 +30,24 @@ pub fn escape_paths(session: &str) -> Result<bool> {
     }
     let Some(escaped) = escaped(&source) else { return Ok(false) };
     files::write_volatile(&path, escaped.as_bytes()).map(|()| true)
+}
+
+/// For a session that has ended. Says whether Zellij can bring it back; a layout that it rejects is set aside.
+pub fn make_ready(zellij: &Zellij, session: &str) -> Result<bool> {
+    let path = layout_file(session);
+    if !path.exists() {
+        return Ok(false);
+    }
+    escape_paths(session)?;
+    if zellij.check_layout(&path).is_ok() {
+        return Ok(true);
+    }
+    // The fault may be in the user's configuration instead, and then the layout must stay.
+    zellij.check_defaults()?;
+    let aside = path.with_extension("rejected");
+    std::fs::rename(&path, &aside).with_context(|| format!("cannot move {}; remove it", paths::short(&path)))?;
+    eprintln!("zentry: Zellij cannot read its saved layout of {session}; it is set aside as {}", paths::short(&aside));
+    Ok(false)
 }
 
 /// `None` if nothing needs escaping, or it is no KDL.

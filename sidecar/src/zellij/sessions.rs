@@ -78,8 +78,3 @@ pub fn sockets_in(folder: &Path) -> Vec<Socket> {
 pub fn info_dir(name: &str) -> PathBuf {
     os::zellij_cache_dir().join(CONTRACT).join("session_info").join(name)
 }
-
-/// Whether Zellij has kept an ended session of this name, to bring back on attach.
-pub fn is_saved(name: &str) -> bool {
-    os::zellij_cache_dir().join(CONTRACT).join("session_info").join(name).join("session-layout.kdl").exists()
-}
