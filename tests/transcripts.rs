@@ -334,7 +334,11 @@ fn the_subagents_of_gemini_kimi_and_qwen_are_in_the_totals() {
     for parent_and_fork in ["b77082e4", "c1e3e31f"] {
         let agents = home.find(&[parent_and_fork, "state.json"]).with_file_name("agents");
         home.write(agents.join("agent-0/wire.jsonl"), format!("{call}\n"));
+        let report = json!({"type": "subagent.completed", "usage": call["usage"]});
+        let main = agents.join("main/wire.jsonl");
+        home.write(&main, format!("{}{report}\n", fs::read_to_string(&main).unwrap()));
     }
+    assert_eq!(json(&home, &[], &["usage"])["skipped"]["may_be_short"], false);
     for (agent, own, subagents) in [
         ("gemini", gemini, tokens(400, 50, 600, 0)),
         ("kimi", kimi, tokens(7, 3, 0, 0)),

@@ -22,7 +22,7 @@ pub(super) const FORMAT: Format = Format {
 struct ChatPatches;
 
 impl Fold for ChatPatches {
-    fn read(&mut self, record: &Record, digest: &mut Digest, depth: Depth) -> bool {
+    fn read(&mut self, record: &Record, digest: &mut Digest, _: Depth) -> bool {
         let at = digest.dated(record.time("timestamp"));
         match &*record.str("type") {
             "user" => {
@@ -48,8 +48,8 @@ impl Fold for ChatPatches {
                 (about.id, about.created) = (record.line("sessionId"), about.created.or(record.time("startTime")));
                 about.is_subagent = record.str("kind") == "subagent";
                 about.title = record.line("summary").or(about.title.take());
-                for message in record.objects("messages") {
-                    digest.skipped.unknown += u64::from(!self.read(&message, digest, depth));
+                for message in record.objects("messages").filter(|message| !message.has("messages")) {
+                    digest.skipped.unknown += u64::from(!self.read(&message, digest, Depth::Everything));
                 }
             }
             "" if record.has("$set") => {
@@ -74,7 +74,7 @@ fn read_answer(message: &Record, at: Option<Millis>, digest: &mut Digest) {
     let tokens =
         without_cache_in_input(Tokens { input: served.input + tool, output: served.output + thoughts, ..served });
     digest.calls.record(Call { key: Call::key_of(&message.str("id")), at, tokens, ..Call::default() });
-    digest.context = Some(served.input);
+    digest.context = Some(served.input).filter(|prompt| *prompt > 0);
     digest.use_model(message.line("model"));
 }
 
