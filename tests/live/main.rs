@@ -2,6 +2,7 @@
 
 mod alerts;
 mod conversations;
+mod flags;
 mod forks;
 mod keys;
 mod panes;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use zentry_wire::{Millis, State};
 
 use crate::fact::{Process, ProcessId};
+use crate::launch::Seen;
 use crate::manifest::{Manifest, Verdict};
 use crate::talk::Talk;
 use crate::tracker::Tracker;
@@ -48,6 +49,7 @@ pub struct Agent {
     pub started: Millis,
     pub tracker: Tracker,
     pub talk: Talk,
+    pub launch: Seen,
 }
 
 impl Agent {
@@ -59,10 +61,10 @@ impl Agent {
         evidence: String,
     ) -> Self {
         let started = process.map(|process| process.started_at).filter(|started| now < started + NEWLY_STARTED);
-        let tracker = Tracker::new(manifest.clone(), started);
+        let (tracker, launch) = (Tracker::new(manifest.clone(), started), Seen::new(started.is_some()));
         let (process, started) =
             process.map_or((ProcessId::default(), now), |process| (process.id, process.started_at));
-        Self { process, presence, evidence, cwd: None, project: None, started, tracker, talk: Talk::default() }
+        Self { process, presence, evidence, cwd: None, project: None, started, tracker, launch, talk: Talk::default() }
     }
 
     pub fn name(&self) -> &str {

@@ -12,6 +12,7 @@ use crate::binding::JobFiles;
 use crate::binding::infer::infer;
 use crate::fact::{AgentWithJobs, Effect, Fact, Interest, PaneKey, ProcessId, Subject, Trace};
 use crate::jobs::Jobs;
+use crate::launch::Seen;
 use crate::manifest::Catalog;
 use crate::memory::{BellMemory, Memory, PaneMemory};
 use crate::pane::Pane;
@@ -33,7 +34,7 @@ pub struct Engine {
 
 /// All that the engine tells of one pane.
 #[derive(Debug, PartialEq)]
-pub struct Portrait(Option<Entry>, Option<Subject>, bool, Option<PaneMemory>);
+pub struct Portrait(Option<Entry>, Option<Subject>, bool, Option<PaneMemory>, Option<Seen>);
 
 impl Engine {
     pub fn new(catalog: Catalog, memory: Memory) -> Self {
@@ -155,7 +156,8 @@ impl Engine {
         let portrait = |key: &PaneKey| {
             let session = self.sessions.get(&key.server)?;
             let pane = session.panes.get(&key.pane)?;
-            Some(Portrait(session.entry((*key).into()), pane.subject(*key), pane.wants_screen(), pane.memory(*key)))
+            let (entry, launch) = (session.entry((*key).into()), self.seen_launch(*key).cloned());
+            Some(Portrait(entry, pane.subject(*key), pane.wants_screen(), pane.memory(*key), launch))
         };
         panes.iter().filter_map(portrait).collect()
     }
@@ -163,6 +165,10 @@ impl Engine {
     /// When a step with no facts could next change something.
     pub fn deadline(&self) -> Option<Millis> {
         self.sessions.values().filter_map(|session| session.deadline).min()
+    }
+
+    pub fn seen_launch(&self, key: PaneKey) -> Option<&Seen> {
+        Some(&self.sessions.get(&key.server)?.panes.get(&key.pane)?.agent.as_ref()?.launch)
     }
 
     pub fn catalog(&self) -> &Catalog {

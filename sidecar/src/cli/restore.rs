@@ -119,7 +119,11 @@ fn described(agents: &[Returning], verdict: impl Fn(&Returning) -> &str) -> Stri
         let heading =
             format!("{}: {}{label} in {folder}, tab {} of {}", verdict(it), it.agent, it.tab_name, it.session);
         let command = it.error.clone().unwrap_or_else(|| shown(&it.command));
-        let details = [&command].into_iter().chain(&it.doubts).chain(&it.notes).map(|line| format!("  {line}"));
+        let details = [&command]
+            .into_iter()
+            .chain(&it.doubts)
+            .chain(it.notes.iter().filter(|note| !it.doubts.contains(note)))
+            .map(|line| format!("  {line}"));
         [heading].into_iter().chain(details).map(|line| text::path(&line)).collect::<Vec<_>>()
     };
     agents.iter().flat_map(lines).collect::<Vec<_>>().join("\n")

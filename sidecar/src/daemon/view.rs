@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use unicode_width::UnicodeWidthChar;
+use zentry_engine::launch::ShownModes;
+use zentry_engine::target::Place;
 use zentry_engine::text;
 use zentry_wire::plugin::{Binding, Gauge, Preview, Row, Settings, TaskOf};
 
@@ -28,6 +30,8 @@ pub struct View {
     pub warnings: Vec<String>,
     /// The session of each agent that waits to be restored.
     pub returning: Vec<String>,
+    /// Not shown, but a change must wake the task that saves the roster.
+    modes: Vec<ShownModes>,
     /// The keys to bind: those that the user's Zellij configuration leaves free.
     pub keys: Vec<Binding>,
     pub settings: Settings,
@@ -57,7 +61,9 @@ impl View {
             .chain(skipped)
             .chain(core.remotes.warnings())
             .collect();
+        let seen = |entry: &Entry| core.engine.seen_launch(Place::parse(&entry.id)?.pane()?);
         Self {
+            modes: entries.iter().filter_map(seen).map(|seen| seen.modes.clone()).collect(),
             entries,
             tasks: core.tasks.are_read().then(|| core.tasks.entries().map(|task| core.with_controller(task)).collect()),
             jobs,

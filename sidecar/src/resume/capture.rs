@@ -1,13 +1,14 @@
 //! Reads from a running agent the way that it was launched.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use zentry_engine::fact::{Process, ProcessId};
-use zentry_engine::launch::{Recipe, kept_variables};
+use zentry_engine::launch::{Recipe, Seen, kept_variables};
 use zentry_engine::manifest::Manifest;
 use zentry_wire::Millis;
 
+use super::folder;
 use crate::sources::processes;
 use crate::{files, os};
 
@@ -34,18 +35,34 @@ pub fn lineage(pid: u32) -> impl Iterator<Item = u32> {
 }
 
 /// `None` if `worker` has ended, or is not the agent itself, as when that runs behind ssh.
-pub fn capture(manifest: &Manifest, worker: u32) -> Option<Capture> {
+pub fn capture(manifest: &Manifest, worker: u32, seen: &Seen) -> Option<Capture> {
     let group = os::stat(worker)?.group;
     let in_job = |pid: &u32| os::stat(*pid).is_some_and(|stat| stat.group == group);
     let pids: Vec<u32> = lineage(worker).take_while(in_job).collect();
     let tree = processes::tree(*pids.last()?)?;
     let described = |pid: &u32| tree.processes.iter().find(|process| process.id.pid == *pid).cloned();
-    let job: Vec<Process> = pids.iter().map_while(described).collect();
+    // A tree has only the start of a long command line.
+    let whole = |process: Process| {
+        let early = seen.argv.clone().filter(|_| process.id.pid == worker);
+        Process { argv: early.unwrap_or_else(|| processes::argv(process.id.pid)), ..process }
+    };
+    let job: Vec<Process> = pids.iter().map_while(described).map(whole).collect();
     let reading = Recipe::read(manifest, &job, forwards_arguments)?;
     let environment = processes::environment(worker);
-    let recipe = Recipe { variables: variables(manifest, |name| environment.get(name).cloned()), ..reading.recipe };
+    let variables = variables(manifest, |name| environment.get(name).cloned());
+    let mut recipe = Recipe { variables, modes: seen.modes.clone(), ..reading.recipe };
+    // An agent may have left the folder that it was started in, as for a worktree.
+    if let Some(started_in) = environment.get("PWD") {
+        folder::anchor_paths(&mut recipe, started_in);
+    }
     let Process { id: process, started_at, .. } = *reading.outermost;
     Some(Capture { recipe, process, started_at, selects: reading.selects })
+}
+
+/// That of the outermost process that shows one, from `worker` up to `outermost`.
+pub fn environment(worker: u32, outermost: ProcessId) -> HashMap<String, String> {
+    let inner: Vec<u32> = lineage(worker).take_while(|pid| *pid != outermost.pid).collect();
+    processes::first_environment([outermost.pid].into_iter().chain(inner.into_iter().rev()))
 }
 
 pub fn variables(manifest: &Manifest, value: impl Fn(&str) -> Option<String>) -> BTreeMap<String, String> {

@@ -7,21 +7,25 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use zentry_engine::binding::{LAUNCH_VARIABLE, is_plain_id};
-use zentry_engine::launch::{Launch, Recipe, fill};
+use zentry_engine::launch::{Launch, LoggedModes, Recipe, fill, shown};
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_engine::text;
 use zentry_wire::launch::Way;
 use zentry_wire::{Code, Error};
 
+use super::{folder, modes};
 use crate::sources::status_file::jobs;
 use crate::stores::{self, Conversation, Store};
+
+/// In a refusal, between the doubts and the command.
+pub const YES_TO_RUN: &str = "; pass --yes to run ";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Plan {
     pub agent: String,
     pub way: Way,
     pub recipe: Recipe,
-    /// The arguments that choose the conversation.
+    /// The arguments that choose the conversation, or for a new one the caller's own.
     pub selector: Vec<String>,
     /// In place of all other arguments, for a conversation that still runs in the background with the flags it had.
     #[serde(default)]
@@ -34,6 +38,14 @@ pub struct Plan {
 
 impl Plan {
     pub fn blank(manifest: &Manifest, recipe: Recipe, way: Way) -> Self {
+        let recipe = match &manifest.launch {
+            Some(launch) => recipe.in_last_modes(launch, &LoggedModes::default()),
+            None => recipe,
+        };
+        Self::new(manifest, recipe, way)
+    }
+
+    fn new(manifest: &Manifest, recipe: Recipe, way: Way) -> Self {
         Self {
             agent: manifest.agent.clone(),
             way,
@@ -47,10 +59,13 @@ impl Plan {
 
     /// It reads the agent's files, so it may block.
     pub fn resume(manifest: &Manifest, recipe: Recipe, id: &str) -> Result<Self, Error> {
-        let selector = fill(&launch_of(manifest)?.resume, &[("id", checked_id(id)?)]);
+        let launch = launch_of(manifest)?;
+        let selector = fill(&launch.resume, &[("id", checked_id(id)?)]);
         let home = stores::home(manifest, variables_of(&recipe));
         let attach = home.and_then(|home| jobs::attach_to_running(manifest, &home, id));
-        Ok(Self { selector, attach, conversation: Some(id.into()), ..Self::blank(manifest, recipe, Way::Resume) })
+        let transcript = launch.logs_modes().then(|| locate(manifest, &recipe, id)).flatten();
+        let recipe = continued(launch, recipe, transcript.as_ref())?;
+        Ok(Self { selector, attach, conversation: Some(id.into()), ..Self::new(manifest, recipe, Way::Resume) })
     }
 
     /// `new` is the fork's id, for an agent that takes one.
@@ -63,7 +78,8 @@ impl Plan {
         let path = parent.path.to_string_lossy();
         let values = [("id", id), ("path", &path), ("new", new)];
         let selector = fill(&launch.fork, &values);
-        Ok(Self { selector, conversation, ..Self::blank(manifest, recipe, Way::Fork) })
+        let recipe = continued(launch, recipe, Some(&parent))?;
+        Ok(Self { selector, conversation, ..Self::new(manifest, recipe, Way::Fork) })
     }
 
     pub fn command(&self) -> Vec<String> {
@@ -71,6 +87,41 @@ impl Plan {
             Some(attach) => [&self.recipe.program[..], attach].concat(),
             None => self.recipe.command(&self.selector),
         }
+    }
+
+    /// How the agent that it starts is to be started the next time.
+    pub fn recipe_to_store(&self, launch: &Launch) -> Recipe {
+        let mut recipe = self.recipe.clone();
+        if self.attach.is_none() {
+            // The new process runs without what the notes tell of, so the next one loses nothing by it.
+            recipe.notes.clear();
+        }
+        if self.way == Way::Fresh {
+            recipe.keep(launch, &self.selector);
+        }
+        recipe.without_secrets(launch)
+    }
+
+    /// Why a person must agree before it is run from a record. Attaching gives an agent no new rights.
+    pub fn doubts(&self, manifest: &Manifest) -> Vec<String> {
+        let of_flags = manifest.launch.iter().flat_map(|launch| self.recipe.doubts(launch));
+        of_flags.chain(self.recipe.notes.iter().cloned()).filter(|_| self.attach.is_none()).collect()
+    }
+
+    /// Fails if there is a doubt, with the error that `--yes` overrules.
+    pub fn refuse_for(&self, doubts: &[String]) -> Result<(), Error> {
+        if doubts.is_empty() {
+            return Ok(());
+        }
+        let command = shown(&self.command());
+        Err(Error::new(Code::BypassUnconfirmed, format!("{}{YES_TO_RUN}`{command}`", doubts.join("; "))))
+    }
+
+    /// `extra` has the arguments that will name the new folder.
+    pub fn move_to(&mut self, launch: &Launch, cwd: &str, extra: &[String]) {
+        let from = std::mem::replace(&mut self.recipe.cwd, cwd.into());
+        self.recipe.leave_folder(launch, extra);
+        folder::anchor_paths(&mut self.recipe, &from);
     }
 
     /// A program without a path can be looked for only by the pane's shell.
@@ -89,6 +140,10 @@ impl Plan {
             None => Ok(()),
         }
     }
+}
+
+fn continued(launch: &Launch, recipe: Recipe, conversation: Option<&Conversation>) -> Result<Recipe, Error> {
+    Ok(recipe.for_earlier_conversation(launch).in_last_modes(launch, &modes::logged(launch, conversation)?))
 }
 
 pub fn launch_of(manifest: &Manifest) -> Result<&Launch, Error> {

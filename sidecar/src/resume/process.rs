@@ -4,7 +4,7 @@ use std::env;
 use std::process::{Command, Stdio};
 
 use zentry_engine::binding::LAUNCH_VARIABLE;
-use zentry_engine::launch::{kept_variables, shown};
+use zentry_engine::launch::{file_variables, shown};
 use zentry_engine::manifest::{Catalog, Pattern};
 use zentry_engine::text;
 use zentry_wire::{Code, Error};
@@ -12,6 +12,9 @@ use zentry_wire::{Code, Error};
 use super::plan::{self, Plan};
 use crate::paths;
 use crate::zellij::PANE_VARIABLES;
+
+/// A parent may run inside tmux, and its fork does not.
+const TERMINAL_VARIABLES: [&str; 5] = ["TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"];
 
 pub fn cannot_run(plan: &Plan, error: &std::io::Error) -> Error {
     let program = shown(&plan.recipe.program);
@@ -25,11 +28,12 @@ pub fn command(catalog: &Catalog, plan: &Plan, argv: &[String]) -> Result<Comman
     command.args(args).current_dir(&plan.recipe.cwd);
     if let Some(environment) = &plan.environment {
         // A parent's environment describes the parent's pane.
-        let inherited = environment.iter().filter(|(name, _)| !PANE_VARIABLES.contains(&name.as_str()));
-        let own = PANE_VARIABLES.into_iter().filter_map(|name| Some((name, env::var_os(name)?)));
+        let of_pane = || PANE_VARIABLES.into_iter().chain(TERMINAL_VARIABLES);
+        let inherited = environment.iter().filter(|(name, _)| of_pane().all(|own| own != name.as_str()));
+        let own = of_pane().filter_map(|name| Some((name, env::var_os(name)?)));
         command.env_clear().envs(inherited).envs(own);
     }
-    let kept = kept_variables(catalog.get(&plan.agent)?).map(String::as_str);
+    let kept = file_variables(catalog.get(&plan.agent)?).map(String::as_str);
     for name in plan::markers(catalog).chain(kept) {
         command.env_remove(name);
     }

@@ -6,6 +6,7 @@ use zentry_engine::carryover::Carryover;
 use zentry_engine::fact::ProcessId;
 use zentry_engine::launch::Recipe;
 use zentry_engine::launch::seat::Seat;
+use zentry_engine::manifest::Catalog;
 use zentry_wire::Millis;
 use zentry_wire::status::Certainty;
 
@@ -20,6 +21,9 @@ pub struct Roster {
     pub agents: Vec<Record>,
     /// The oldest first.
     pub former: Vec<Former>,
+    /// The time of the latest launch with flags that `former` had no room for.
+    #[serde(default)]
+    pub forgotten_until: Option<Millis>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -106,6 +110,16 @@ impl Roster {
         state_file::write(&machine::state_file(FILE_STEM), self)
     }
 
+    /// An earlier release, or an earlier manifest, may have taken a secret or a prompt for a flag.
+    pub fn remove_secrets(&mut self, catalog: &Catalog) {
+        let running = self.agents.iter_mut().map(|record| (&record.agent, &mut record.recipe));
+        for (agent, recipe) in running.chain(self.former.iter_mut().map(|former| (&former.agent, &mut former.recipe))) {
+            if let Some(launch) = catalog.get(agent).ok().and_then(|manifest| manifest.launch.as_ref()) {
+                *recipe = recipe.without_secrets(launch);
+            }
+        }
+    }
+
     /// Keeps the record's launch for a later resume of its conversation.
     pub fn remember(&mut self, record: Record, at: Millis) {
         let Record { agent, conversation: Some(conversation), topic, recipe, prompted: true, .. } = record else {
@@ -113,7 +127,9 @@ impl Roster {
         };
         self.former.retain(|former| (&former.agent, &former.conversation) != (&agent, &conversation));
         self.former.push(Former { agent, conversation, topic, at, recipe });
-        self.former.drain(..self.former.len().saturating_sub(MOST_FORMER));
+        let oldest = self.former.drain(..self.former.len().saturating_sub(MOST_FORMER));
+        let forgotten = oldest.filter(|former| !former.recipe.is_plain()).map(|former| former.at);
+        self.forgotten_until = self.forgotten_until.max(forgotten.max());
     }
 
     pub fn retire(&mut self, at: Millis, mut is_over: impl FnMut(&Record) -> bool) {

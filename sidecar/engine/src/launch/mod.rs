@@ -1,18 +1,27 @@
 //! How an agent is started again: a manifest's `[launch]`, as `docs/resume.md` describes it.
 
 mod flags;
+mod mode;
 mod recipe;
 pub mod seat;
+mod secrets;
+mod seen;
 #[cfg(test)]
 mod tests;
+mod wrapper;
 
-pub use recipe::{Recipe, shown};
+use std::collections::BTreeMap;
+
+pub use flags::{Syntax, Takes};
+pub use mode::{LoggedModes, ShownModes};
+pub use recipe::{MAY_HOLD_SECRET, Recipe, shown};
+pub use seen::Seen;
 use serde::Deserialize;
 
 use crate::manifest::{Manifest, Pattern};
 use crate::user_file::list;
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Launch {
     /// The program, when the original is not known.
@@ -27,28 +36,53 @@ pub struct Launch {
     pub worktree: Option<Vec<String>>,
     #[serde(default)]
     pub erases_argv: bool,
+    #[serde(default)]
+    pub syntax: Syntax,
     #[serde(default, deserialize_with = "list")]
-    switches: Vec<String>,
+    pub switches: Vec<String>,
     #[serde(default, deserialize_with = "list")]
-    values: Vec<String>,
+    pub optional: Vec<String>,
     #[serde(default, deserialize_with = "list")]
-    lists: Vec<String>,
+    pub values: Vec<String>,
+    #[serde(default, deserialize_with = "list")]
+    pub lists: Vec<String>,
     /// Flags and subcommands that choose a conversation.
     #[serde(default, deserialize_with = "list")]
-    selectors: Vec<String>,
-    /// Other flags that hold only for the first launch.
+    pub selectors: Vec<String>,
+    /// Flags that give the first prompt, or whose effect lasts without them.
     #[serde(default, deserialize_with = "list")]
-    once: Vec<String>,
+    pub once: Vec<String>,
+    /// Other flags and subcommands that cannot be given twice. Leaving one out is asked about.
     #[serde(default, deserialize_with = "list")]
-    bypass: Vec<String>,
+    pub unrepeatable: Vec<String>,
+    /// Flags that a conversation remembers, and that are refused with a selector.
     #[serde(default, deserialize_with = "list")]
-    variables: Vec<String>,
+    pub new_only: Vec<String>,
+    /// Flags that name the working folder.
+    #[serde(default, deserialize_with = "list")]
+    pub folder: Vec<String>,
+    /// Flags whose value is a secret, though their name does not say so.
+    #[serde(default, deserialize_with = "list")]
+    pub secrets: Vec<String>,
+    #[serde(default, deserialize_with = "list")]
+    pub bypass: Vec<String>,
+    #[serde(default)]
+    pub mode: BTreeMap<String, mode::Mode>,
+    #[serde(default, deserialize_with = "list")]
+    pub variables: Vec<String>,
+    /// Variables that restrict the agent. One that was not set is left as the new shell has it.
+    #[serde(default, deserialize_with = "list")]
+    pub restrictions: Vec<String>,
     /// Variables that the agent sets for its children.
     #[serde(default, deserialize_with = "list")]
     pub markers: Vec<String>,
 }
 
 impl Launch {
+    pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        self.mode.values().flat_map(|mode| &mode.choices).flat_map(|choice| &choice.shown).chain(&self.fork_prints)
+    }
+
     pub fn can_fork(&self) -> bool {
         !self.fork.is_empty()
     }
@@ -59,8 +93,13 @@ impl Launch {
     }
 }
 
-/// The variables that say where the agent's files are. No other is ever stored.
+/// No other variable is ever stored.
 pub fn kept_variables(manifest: &Manifest) -> impl Iterator<Item = &String> {
+    file_variables(manifest).chain(manifest.launch.iter().flat_map(|launch| &launch.restrictions))
+}
+
+/// The variables that say where the agent's files are.
+pub fn file_variables(manifest: &Manifest) -> impl Iterator<Item = &String> {
     let home = manifest.home.iter().flat_map(|home| &home.env);
     let moved = manifest.store.iter().flat_map(|store| &store.moved).map(|moved| &moved.env);
     home.chain(moved).chain(manifest.launch.iter().flat_map(|launch| &launch.variables))

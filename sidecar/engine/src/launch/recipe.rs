@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Launch;
-use super::flags::may_hold_secret;
+use super::flags::{Clarity, Flag, has};
+use super::{Launch, ShownModes, secrets, wrapper};
 use crate::fact::Process;
-use crate::identity::program::{Program, plain_name};
+use crate::identity::program::Program;
 use crate::manifest::Manifest;
 use crate::text;
+
+/// The end of a note about something that only the record lacks.
+pub const MAY_HOLD_SECRET: &str = "is left out: it may hold a secret";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Recipe {
@@ -20,8 +23,13 @@ pub struct Recipe {
     pub cwd: String,
     /// Those of [`super::kept_variables`] that were set.
     pub variables: BTreeMap<String, String>,
-    /// What could not be kept.
+    /// What could not be kept. Each is a reason to ask before it is run.
     pub notes: Vec<String>,
+    /// The names of the flags that its wrapper adds and that turn permission prompts off.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub wrapper_bypasses: Vec<String>,
+    #[serde(default, skip_serializing_if = "ShownModes::is_empty")]
+    pub modes: ShownModes,
 }
 
 #[derive(Debug)]
@@ -29,8 +37,14 @@ pub struct Reading<'a> {
     pub recipe: Recipe,
     /// The process that the recipe starts.
     pub outermost: &'a Process,
-    /// It was started on an earlier conversation.
+    /// It was started on an earlier conversation, or with a prompt.
     pub selects: bool,
+}
+
+impl Launch {
+    pub(super) fn bypasses(&self, flag: &Flag) -> bool {
+        !flag.is_off && flag.is_among(&self.bypass)
+    }
 }
 
 impl Recipe {
@@ -39,74 +53,141 @@ impl Recipe {
         Self { program: vec![launch.command.clone()], cwd, variables, ..Self::default() }
     }
 
+    /// Whether [`Self::plain`] would do as well.
+    pub fn is_plain(&self) -> bool {
+        self.program.len() <= 1 && self.flags.is_empty() && self.notes.is_empty() && self.variables.is_empty()
+    }
+
     /// `job` is the agent's process, then its ancestors in the same job. `forwards` says whether a script
     /// passes its arguments on.
     pub fn read<'a>(manifest: &Manifest, job: &'a [Process], forwards: impl Fn(&str) -> bool) -> Option<Reading<'a>> {
         let (launch, agent) = (manifest.launch.as_ref()?, job.first()?);
         Program::of(agent).matches(&manifest.identity)?;
-        let own_args = Program::of(agent).args;
-        let args_start = |process: &Process| {
-            let program = Program::of(process);
-            let start = process.argv.len() - program.args.len();
-            let passed_on = |start: &usize| launch.erases_argv || own_args.ends_with(&process.argv[*start..]);
-            let names_agent = |word: &String| manifest.identity.names().any(|name| name == plain_name(word));
-            if program.matches(&manifest.identity).is_some() {
-                return Some(start);
-            }
-            let after_name = process.argv.iter().position(names_agent).map(|at| at + 1);
-            let script = program.script.filter(|script| forwards(&absolute(script, process)));
-            after_name.filter(passed_on).or(script.map(|_| start).filter(passed_on))
-        };
-        let wrappers = job.iter().map_while(|process| Some((process, args_start(process)?)));
-        let (outermost, start) = wrappers.last()?;
-        let mut recipe = Self::plain(launch, agent.cwd.clone()?, BTreeMap::new());
-        if launch.erases_argv && outermost.id == agent.id {
-            recipe.notes.push(format!("{} erases its command line, so its flags are not known", manifest.agent));
+        let wrapping = wrapper::find(manifest, job, forwards)?;
+        let (outermost, mut recipe) = (wrapping.outermost, Self::plain(launch, agent.cwd.clone()?, BTreeMap::new()));
+        recipe.notes.extend(wrapping.left_out.map(|name| format!("{name}, which started it, is left out")));
+        if launch.is_erased(outermost) {
+            recipe.note(format!("{} erases its command line, so its flags are not known", manifest.agent));
             return Some(Reading { recipe, outermost, selects: false });
         }
-        let (program, args) = outermost.argv.split_at(start);
-        let sorted = launch.sort(args);
-        let is_relative = |word: &str| word.starts_with("./") || word.starts_with("../");
-        recipe.program = program
-            .iter()
-            .map(|word| if is_relative(word) { absolute(word, outermost) } else { word.clone() })
-            .collect();
-        recipe.flags = sorted.kept;
-        let unclear = |flag: &String| format!("{flag} is left out: the manifest does not say whether it takes a value");
-        recipe.notes = sorted.unclear.iter().map(unclear).collect();
-        (!recipe.program.is_empty()).then_some(Reading { recipe, outermost, selects: sorted.selects })
+        let line = launch.parse(wrapping.args);
+        let mut names = line.flags.iter().map(|flag| &flag.name).chain(&line.subcommand);
+        if wrapping.program.is_empty() || names.any(|name| has(&manifest.identity.skip_args, name)) {
+            return None;
+        }
+        let mut names = line.flags.iter().map(|flag| &flag.name).chain(&line.words);
+        let once = line.flags.iter().filter(|flag| has(&launch.once, &flag.name)).flat_map(Flag::values);
+        let has_prompt = line.words.iter().map(String::as_str).chain(once).any(|word| word.contains(' '));
+        let selects = has_prompt || names.any(|name| has(&launch.selectors, name));
+        let added = launch.parse(Program::of(agent).args).flags.into_iter().filter(|flag| !line.flags.contains(flag));
+        recipe.wrapper_bypasses = added.filter(|flag| launch.bypasses(flag)).map(|flag| flag.name).collect();
+        recipe.program = wrapping.program;
+        recipe.keep(launch, wrapping.args);
+        Some(Reading { recipe, outermost, selects })
     }
 
-    /// What may be written to disk.
-    pub fn without_secrets(&self, launch: &Launch) -> Self {
-        let mut recipe = self.clone();
-        for group in recipe.flags.extract_if(.., |group| group.iter().any(|arg| may_hold_secret(arg))) {
-            recipe.notes.push(format!("{} is left out: it may hold a secret", launch.flag_in(&group[0]).0));
+    /// Adds those of these arguments that can be repeated. A word that belongs to no flag never is.
+    pub fn keep(&mut self, launch: &Launch, args: &[String]) {
+        let line = launch.parse(args);
+        let unrepeatable = |name: &str| format!("{name} is left out: it cannot be given twice");
+        if let Some(subcommand) = line.subcommand.filter(|word| has(&launch.unrepeatable, word)) {
+            self.note(unrepeatable(&subcommand));
         }
-        if recipe.program.iter().skip(1).any(|word| may_hold_secret(word)) {
-            recipe.notes.push(format!("the wrapper {} is left out: it may hold a secret", recipe.program[0]));
-            recipe.program = vec![launch.command.clone()];
+        for Flag { name, words, clarity, .. } in line.flags {
+            let left_out = |cause: &str| format!("{} is left out: {cause}", text::title(&name));
+            match clarity {
+                _ if has(&launch.unrepeatable, &name) => self.note(unrepeatable(&name)),
+                _ if has(&launch.selectors, &name) || has(&launch.once, &name) => {}
+                Clarity::Incomplete => self.note(left_out("it has no value")),
+                Clarity::Ambiguous => self.note(left_out("the manifest does not say whether it takes a value")),
+                _ if words.iter().any(|word| word.contains(char::REPLACEMENT_CHARACTER)) => {
+                    self.note(left_out("its value is not UTF-8"));
+                }
+                Clarity::Listed | Clarity::Unlisted => self.flags.push(words),
+            }
+        }
+    }
+
+    pub(super) fn note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    pub(super) fn parsed(&self, launch: &Launch) -> impl Iterator<Item = Flag> {
+        self.flags.iter().flat_map(|group| launch.parse(group).flags)
+    }
+
+    /// What may be written to disk. The flags are read anew, since another manifest may have sorted them.
+    pub fn without_secrets(&self, launch: &Launch) -> Self {
+        let mut sorted = Self { flags: Vec::new(), ..self.clone() };
+        self.flags.iter().for_each(|group| sorted.keep(launch, group));
+        let mut recipe = Self { flags: Vec::new(), ..sorted.clone() };
+        for flag in sorted.parsed(launch) {
+            let kept = storable(launch, &flag);
+            if kept.as_ref() != Some(&flag.words) {
+                let part = if kept.is_some() { "part of " } else { "" };
+                recipe.note(format!("{part}{} {MAY_HOLD_SECRET}", text::title(&flag.name)));
+            }
+            recipe.flags.extend(kept);
+        }
+        for (name, value) in std::mem::take(&mut recipe.variables) {
+            let kept = secrets::remove_from(&value).filter(|_| !secrets::is_value_of(&name, &value));
+            if kept.as_ref() != Some(&value) {
+                let part = if kept.is_some() { "part of " } else { "" };
+                recipe.note(format!("{part}${name} {MAY_HOLD_SECRET}"));
+            }
+            recipe.variables.extend(kept.map(|value| (name, value)));
+        }
+        if secrets::is_in_command(recipe.program.get(1..).unwrap_or_default()) {
+            recipe.note(format!("the wrapper {} {MAY_HOLD_SECRET}", recipe.program[0]));
+            (recipe.program, recipe.wrapper_bypasses) = (vec![launch.command.clone()], Vec::new());
         }
         recipe
     }
 
-    /// The flags that turn permission prompts off.
-    pub fn bypasses(&self, launch: &Launch) -> Vec<String> {
-        self.flags.iter().filter(|group| launch.bypasses(group)).map(|group| shown(group)).collect()
+    /// Why a person must agree before it is run from a record, besides its notes.
+    pub fn doubts(&self, launch: &Launch) -> Vec<String> {
+        let of_flag = |flag: Flag| match flag.clarity {
+            _ if launch.bypasses(&flag) => Some(format!("{} bypasses permissions", shown(&flag.words))),
+            Clarity::Listed => None,
+            _ => Some(format!("{} is not in the manifest, and may bypass permissions", text::title(&flag.name))),
+        };
+        let of_wrapper = self.wrapper_bypasses.iter().map(|name| format!("its wrapper's {name} bypasses permissions"));
+        self.parsed(launch).filter_map(of_flag).chain(of_wrapper).collect()
+    }
+
+    /// Leaves out the flags that an agent refuses on an earlier conversation, which remembers them.
+    pub fn for_earlier_conversation(mut self, launch: &Launch) -> Self {
+        self.remove(launch, &launch.new_only);
+        self
+    }
+
+    /// Leaves out the flags that name its working folder, as those in `replacement` do.
+    pub fn leave_folder(&mut self, launch: &Launch, replacement: &[String]) {
+        self.remove(launch, &[&launch.folder, replacement].concat());
+    }
+
+    fn remove(&mut self, launch: &Launch, names: &[String]) {
+        self.flags = self.parsed(launch).filter(|flag| !has(names, &flag.name)).map(|flag| flag.words).collect();
     }
 
     /// The selector comes first, since it may be a subcommand, and a list of values would swallow it.
     pub fn command(&self, selector: &[String]) -> Vec<String> {
-        let flags = self.flags.iter().filter(|group| !selector.contains(&group[0])).flatten();
-        self.program.iter().chain(selector).chain(flags).cloned().collect()
+        self.program.iter().chain(selector).chain(self.flags.iter().flatten()).cloned().collect()
     }
 }
 
-fn absolute(path: &str, process: &Process) -> String {
-    match &process.cwd {
-        Some(cwd) if !path.starts_with('/') => format!("{cwd}/{}", path.trim_start_matches("./")),
-        _ => path.into(),
+/// The flag with those of its values that hold no secret. `None` if it has values and none is left.
+fn storable(launch: &Launch, flag: &Flag) -> Option<Vec<String>> {
+    let is_secret = |value: &str| {
+        flag.clarity != Clarity::Listed || has(&launch.secrets, &flag.name) || secrets::is_value_of(&flag.name, value)
+    };
+    let kept: Vec<String> = flag.values().filter(|value| !is_secret(value)).filter_map(secrets::remove_from).collect();
+    if flag.values().eq(&kept) {
+        return Some(flag.words.clone());
     }
+    (!kept.is_empty()).then(|| [flag.name.clone()].into_iter().chain(kept).collect())
 }
 
 /// A command as a person would type it.

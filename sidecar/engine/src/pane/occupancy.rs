@@ -76,6 +76,7 @@ impl Pane {
         let Some(agent) = &mut self.agent else { return };
         agent.set_presence(now, if suspended { Presence::Suspended { worker: worker.id } } else { running });
         (agent.cwd, agent.project) = (worker.cwd.clone(), worker.project.clone());
+        agent.launch.read_process(manifest, worker);
         if !Arc::ptr_eq(&agent.tracker.manifest, manifest) {
             agent.tracker.manifest = manifest.clone();
             self.read_screen(now);
@@ -119,6 +120,7 @@ impl Pane {
     fn read_screen(&mut self, now: Millis) {
         if let (Some(agent), Some(screen)) = (self.agent.as_mut().filter(|agent| agent.owns_screen()), &self.screen) {
             agent.tracker.look(now, &self.listing.title, screen);
+            agent.launch.read_screen(&agent.tracker.manifest, &self.listing.title, screen);
             agent.talk.look(now, &agent.tracker, &self.listing.title, screen);
         }
     }

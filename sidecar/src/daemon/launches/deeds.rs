@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use zentry_engine::launch::shown;
+use zentry_engine::launch::{MAY_HOLD_SECRET, shown};
 use zentry_engine::text;
 use zentry_wire::launch::{Fork, Launched, Restore, RestoreMode, Resume, Way};
 use zentry_wire::plugin::{Deed, Question};
@@ -12,9 +12,10 @@ use zentry_wire::{Code, Error, Request};
 
 use super::returning::Candidate;
 use super::{fork, restore, resume};
-use crate::daemon::core::Handle;
+use crate::daemon::core::{Core, Handle};
 use crate::daemon::{control, remote, scripting};
 use crate::paths;
+use crate::resume::plan;
 
 #[derive(Debug)]
 pub enum Outcome {
@@ -40,6 +41,11 @@ async fn attempt(handle: &Handle, deed: Deed, origin: Origin) -> Result<Outcome,
             }
             match fork(handle, Fork { target: id.clone(), confirmed, no_focus: true, ..Fork::default() }).await {
                 Err(error) if error.code == Code::ConversationUnconfirmed => fork_question(handle, id).await,
+                Err(Error { code: Code::BypassUnconfirmed, message }) => {
+                    let target = id.clone();
+                    let entry = handle.call(move |core| core.engine.resolve(&target, &Origin::default())).await?;
+                    Ok(launch_question("Fork", &message, Deed::Fork { id, confirmed: entry.conversation }))
+                }
                 forked => forked.map(opened),
             }
         }
@@ -49,16 +55,7 @@ async fn attempt(handle: &Handle, deed: Deed, origin: Origin) -> Result<Outcome,
                 Resume { id: id.unwrap_or_default(), agent, no_focus: true, yes: confirmed, variables: None, origin };
             match resume(handle, request).await {
                 Err(Error { code: Code::BypassUnconfirmed, message }) => {
-                    let cause = message.rsplit_once("; ").map_or(&*message, |(cause, _)| cause);
-                    let items = vec![("It was launched this way".into(), vec![cause.into()])];
-                    let yes = Deed::Resume { key, confirmed: true };
-                    Ok(Outcome::Ask(Question {
-                        text: "Resume without permission prompts?".into(),
-                        items,
-                        quote: Vec::new(),
-                        yes,
-                        others: Vec::new(),
-                    }))
+                    Ok(launch_question("Resume", &message, Deed::Resume { key, confirmed: true }))
                 }
                 resumed => resumed.map(opened),
             }
@@ -92,11 +89,31 @@ async fn attempt(handle: &Handle, deed: Deed, origin: Origin) -> Result<Outcome,
     }
 }
 
+/// `refusal` is the message that the command line gives.
+pub fn launch_question(verb: &str, refusal: &str, yes: Deed) -> Outcome {
+    let (doubts, command) = refusal.split_once(plan::YES_TO_RUN).unwrap_or((refusal, ""));
+    let lines = [command.trim_matches('`')].into_iter().chain(doubts.split("; ")).map(String::from);
+    Outcome::Ask(Question {
+        text: format!("{verb} it this way?"),
+        items: vec![("It may have more rights than you expect".into(), lines.collect())],
+        quote: Vec::new(),
+        yes,
+        others: Vec::new(),
+    })
+}
+
 async fn fork_question(handle: &Handle, id: String) -> Result<Outcome, Error> {
-    let explained = handle.call(move |core| core.engine.explain(core.engine.resolve(&id, &Origin::default())?)).await?;
+    let explain = move |core: &mut Core| {
+        let entry = core.engine.resolve(&id, &Origin::default())?;
+        // This answer is the only one, so it must also cover what the fork would leave out.
+        let notes = core.launches.record_of(&entry).map(|record| record.recipe.notes.clone()).unwrap_or_default();
+        Ok::<_, Error>((core.engine.explain(entry)?, notes))
+    };
+    let (explained, mut notes) = handle.call(explain).await?;
+    notes.retain(|note| !note.ends_with(MAY_HOLD_SECRET));
     let entry = explained.entry;
     let heading = [entry.agent, entry.name, entry.topic].into_iter().flatten().collect::<Vec<_>>().join(" · ");
-    let lines = entry.conversation.iter().cloned().chain(explained.binding_evidence).collect();
+    let lines = entry.conversation.iter().cloned().chain(explained.binding_evidence).chain(notes).collect();
     Ok(Outcome::Ask(Question {
         text: "Fork this conversation? It is only inferred to be the pane's.".into(),
         items: vec![(heading, lines)],
@@ -112,7 +129,7 @@ pub fn restore_question(waiting: &[Candidate]) -> Question {
         let heading = [Some(&it.agent), it.name.as_ref(), it.topic.as_ref(), Some(&folder), Some(&tab)];
         let way = (it.way == Way::Pick).then(|| "its pane will ask for the conversation".to_owned());
         let command = it.error.clone().unwrap_or_else(|| shown(&it.command));
-        let lines = [command].into_iter().chain(way).chain(it.doubts.iter().chain(&it.notes).cloned());
+        let lines = [command].into_iter().chain(way).chain(it.doubts.iter().cloned());
         (heading.into_iter().flatten().cloned().collect::<Vec<_>>().join(" · "), lines.collect())
     };
     let text = match waiting.len() {

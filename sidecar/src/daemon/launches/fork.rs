@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use zentry_engine::launch::{Recipe, fill};
+use zentry_engine::launch::{Recipe, Seen, fill};
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_wire::launch::{Fork, Launched};
 use zentry_wire::status::Certainty;
@@ -17,14 +17,14 @@ use crate::resume::plan::{self, Plan};
 use crate::resume::roster::{Parent, Record};
 use crate::resume::worktree::Worktree;
 use crate::resume::{capture, process};
-use crate::sources::processes;
 
 struct Original {
     entry: Entry,
     manifest: Arc<Manifest>,
     conversation: String,
-    /// What the roster has, which for a launch of Zentry's is more than an erased command line tells.
     recorded: Option<Recipe>,
+    seen: Seen,
+    is_confirmed: bool,
 }
 
 pub async fn fork(handle: &Handle, request: Fork) -> Result<Launched, Error> {
@@ -62,13 +62,15 @@ fn original(core: &Core, request: &Fork) -> Result<Original, Error> {
         let remedy = format!("send it a prompt, or run `zentry integration install {agent}`");
         Error::new(Code::ConversationUnknown, format!("the conversation in {target} is not known; {remedy}"))
     })?;
-    if entry.binding != Some(Certainty::Exact) && !request.yes && request.confirmed.as_ref() != Some(&conversation) {
+    let is_confirmed = request.yes || request.confirmed.as_ref() == Some(&conversation);
+    if entry.binding != Some(Certainty::Exact) && !is_confirmed {
         let topic = entry.topic.as_ref().map(|topic| format!(" ({topic})")).unwrap_or_default();
         let message = format!("{target} is only inferred to hold {conversation}{topic}; pass --yes to fork that");
         return Err(Error::new(Code::ConversationUnconfirmed, message));
     }
     let recorded = core.launches.record_of(&entry).map(|record| record.recipe.clone());
-    Ok(Original { manifest: manifest.clone(), conversation, recorded, entry })
+    let seen = key_of(&entry).and_then(|key| core.engine.seen_launch(key)).cloned().unwrap_or_default();
+    Ok(Original { manifest: manifest.clone(), conversation, recorded, seen, is_confirmed, entry })
 }
 
 /// The inner error comes after the worktree has been made.
@@ -77,21 +79,29 @@ fn plan(
     original: Original,
     branch: Option<&str>,
 ) -> Result<(Result<Plan, Error>, Option<Worktree>), Error> {
-    let Original { entry, manifest, conversation, recorded } = original;
+    let Original { entry, manifest, conversation, recorded, seen, is_confirmed } = original;
     let launch = plan::launch_of(&manifest)?;
-    let captured = entry.pid.and_then(|pid| capture::capture(&manifest, pid)).ok_or_else(|| {
+    let captured = entry.pid.and_then(|pid| capture::capture(&manifest, pid, &seen)).ok_or_else(|| {
         let message =
             format!("the process of {} is out of sight; use `zentry agent resume` where it runs", entry.target);
         Error::new(Code::ForkUnsupported, message)
     })?;
-    let recipe = recorded.filter(|_| launch.erases_argv).unwrap_or(captured.recipe);
+    let mut recipe = captured.recipe;
+    if let Some(mut recorded) = recorded {
+        recorded.modes.update(&seen.modes);
+        // The roster may know a command line that was erased before this sidecar started.
+        let is_erased = launch.erases_argv && seen.argv.is_none();
+        recipe = if is_erased { recorded } else { Recipe { modes: recorded.modes, ..recipe } };
+    }
     let mut plan = Plan::fork(&manifest, recipe, &conversation, &plan::new_id()?)?;
-    plan.environment = Some(processes::environment(captured.process.pid)).filter(|variables| !variables.is_empty());
+    plan.environment = entry.pid.map(|pid| capture::environment(pid, captured.process)).filter(|it| !it.is_empty());
     plan.check()?;
+    if !is_confirmed {
+        plan.refuse_for(&plan.recipe.notes)?;
+    }
     let worktree = branch.map(|branch| Worktree::add(&plan.recipe.cwd, branch)).transpose()?;
     if let Some((worktree, extra)) = worktree.as_ref().zip(launch.worktree.as_ref()) {
-        plan.recipe.cwd.clone_from(&worktree.cwd);
-        plan.recipe.flags.retain(|group| !extra.contains(&group[0]));
+        plan.move_to(launch, &worktree.cwd, extra);
         plan.selector.extend(fill(extra, &[("folder", &plan.recipe.cwd)]));
     }
     let plan = match &launch.fork_prints {

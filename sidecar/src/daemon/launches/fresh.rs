@@ -41,8 +41,7 @@ pub async fn fresh(
     let launch = manifest.launch.as_ref();
     // One that cannot be resumed is still known by its program's name.
     let program = launch.map(|launch| &*launch.command).or(manifest.identity.names().next()).unwrap_or(&manifest.agent);
-    let flags = launch.map(|launch| launch.lasting_flags(&request.args)).unwrap_or_default();
-    let recipe = Recipe { program: vec![program.into()], flags, cwd: request.cwd, variables, notes: Vec::new() };
+    let recipe = Recipe { program: vec![program.into()], cwd: request.cwd, variables, ..Recipe::default() };
     let mut plan = Plan { selector: request.args, ..Plan::blank(&manifest, recipe, Way::Fresh) };
     let prepare = move || {
         plan.check()?;

@@ -42,10 +42,11 @@ pub struct RosterFile {
 pub fn run(handle: Handle) -> impl Future<Output = ()> {
     let taken = Roster::take();
     let is_writable = taken.is_ok();
-    let (roster, warning) = taken.unwrap_or_else(|error| (Roster::default(), Some(format!("{error:#}"))));
+    let (mut roster, warning) = taken.unwrap_or_else(|error| (Roster::default(), Some(format!("{error:#}"))));
     warning.iter().for_each(|warning| log::warn!("{warning}"));
     handle.post(move |core| {
         core.launches.file = Arc::new(Mutex::new(RosterFile { content: roster.clone(), is_writable }));
+        roster.remove_secrets(core.engine.catalog());
         (core.launches.roster, core.launches.warning) = (roster, warning);
         core.note_agents(&[]);
     });

@@ -23,7 +23,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Weak};
 use std::time::Instant;
 
-pub use deeds::{Outcome, perform};
+pub use deeds::{Outcome, launch_question, perform};
 pub use fork::fork;
 pub use fresh::fresh;
 pub use history::page;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use zentry_engine::fact::PaneKey;
+use zentry_engine::launch::Seen;
 use zentry_engine::manifest::Manifest;
 use zentry_wire::{Entry, Millis};
 
@@ -25,19 +26,20 @@ pub async fn enrol_newcomers(handle: &Handle, view: Arc<View>, captures: &mut Ba
         let newcomer = |entry: &Entry| {
             let manifest = core.engine.catalog().get(entry.agent.as_ref()?).ok()?;
             let is_new = manifest.launch.is_some() && core.launches.place_of(entry).is_none();
-            is_new.then_some((key_of(entry)?, manifest.clone(), entry.pid?))
+            let key = key_of(entry).filter(|_| is_new)?;
+            Some((key, manifest.clone(), entry.pid?, core.engine.seen_launch(key)?.clone()))
         };
         view.entries.iter().filter_map(newcomer).collect()
     };
-    for (key, manifest, worker) in handle.call(find).await {
-        if let Some(record) = captures.run(key, move || read(key, &manifest, worker)).await.flatten() {
+    for (key, manifest, worker, seen) in handle.call(find).await {
+        if let Some(record) = captures.run(key, move || read(key, &manifest, worker, &seen)).await.flatten() {
             handle.post(|core| core.enrol(record));
         }
     }
 }
 
-fn read(key: PaneKey, manifest: &Manifest, worker: u32) -> Option<Record> {
-    let capture = capture::capture(manifest, worker)?;
+fn read(key: PaneKey, manifest: &Manifest, worker: u32, seen: &Seen) -> Option<Record> {
+    let capture = capture::capture(manifest, worker, seen)?;
     // Asked first: an agent also loses its ancestors when its session ends.
     let outlives_session = !os::lineage(worker).any(|pid| pid == key.server);
     Some(Record {

@@ -66,7 +66,7 @@ async fn open_shell(link: &Link, queue: &Mutex<()>, placement: Placement, cwd: S
 fn enrol(core: &mut Core, key: PaneKey, mut plan: Plan, mut record: Record) -> Result<Launched, Error> {
     let entry = core.engine.resolve(&Place::from(key).to_string(), &Origin::default())?;
     let launch = core.engine.catalog().get(&plan.agent)?.launch.as_ref();
-    let recipe = launch.map_or_else(|| plan.recipe.clone(), |launch| plan.recipe.without_secrets(launch));
+    let recipe = launch.map_or_else(|| plan.recipe.clone(), |launch| plan.recipe_to_store(launch));
     if let Some(name) = record.name.clone() {
         // A new agent's name is reserved. A restored one's may have gone to another while it waited.
         if record.is_returning && core.check_name(&name, None).is_err() {

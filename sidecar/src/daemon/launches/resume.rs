@@ -2,12 +2,12 @@
 
 use std::env;
 
-use zentry_engine::launch::{Recipe, shown};
+use zentry_engine::launch::Recipe;
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_engine::target::Place;
 use zentry_wire::launch::{Launched, Resume};
 use zentry_wire::request::Origin;
-use zentry_wire::{Code, Error};
+use zentry_wire::{Code, Error, Millis};
 
 use super::{blocking, start, visit};
 use crate::daemon::core::{Core, Handle};
@@ -87,9 +87,8 @@ fn plan(catalog: &Catalog, roster: &Roster, request: &Resume) -> Result<(Plan, O
     }
     let plan = Plan::resume(manifest, recipe, id)?;
     plan.check()?;
-    if !request.yes && !plan.recipe.bypasses(plan::launch_of(manifest)?).is_empty() {
-        let message = format!("`{}` bypasses permissions; pass --yes to run it", shown(&plan.command()));
-        return Err(Error::new(Code::BypassUnconfirmed, message));
+    if !request.yes {
+        plan.refuse_for(&plan.doubts(manifest))?;
     }
     Ok((plan, parent))
 }
@@ -102,13 +101,20 @@ fn find(manifest: &Manifest, roster: &Roster, request: &Resume) -> Option<(Recip
         |name: &str| request.variables.as_ref().map_or_else(|| env::var(name).ok(), |set| set.get(name).cloned());
     let caller = |name: &str| request.variables.as_ref()?.get(name).cloned();
     let plain = Recipe::plain(launch, caller("PWD").unwrap_or_default(), capture::variables(manifest, variable));
+    let unrecorded = |mut plain: Recipe, created: Option<Millis>| {
+        if roster.forgotten_until.is_some() && created <= roster.forgotten_until {
+            plain.notes.push("it is older than the record of launches, so its flags are not known".into());
+        }
+        plain
+    };
     if manifest.store.is_none() {
         // Nothing can tell whether such an id exists, so it takes the user's word.
-        return Some((recorded.or(request.agent.as_ref().map(|_| plain))?, None));
+        return Some((recorded.or(request.agent.as_ref().map(|_| unrecorded(plain, None)))?, None));
     }
     let in_store = |recipe: Recipe| Some((plan::locate(manifest, &recipe, &request.id)?, recipe));
     let (conversation, recipe) = recorded.and_then(in_store).or_else(|| {
         let (conversation, plain) = in_store(plain)?;
+        let plain = unrecorded(plain, conversation.created);
         let cwd = conversation.cwd.clone().unwrap_or(plain.cwd);
         Some((conversation, Recipe { cwd, ..plain }))
     })?;
@@ -117,4 +123,29 @@ fn find(manifest: &Manifest, roster: &Roster, request: &Resume) -> Option<(Recip
         Parent { label: zentry_engine::text::one_line(&label.unwrap_or_else(|| id.clone()), 60), conversation: id }
     });
     Some((recipe, parent))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_conversation_whose_flags_were_forgotten_is_asked_about() {
+        let resume_oldest_of = |count: u64, flags: &[&str]| {
+            let mut roster = Roster::default();
+            for number in 0..count {
+                let flags = flags.iter().map(|flag| vec![flag.to_string()]).collect();
+                let recipe = Recipe { program: vec!["droid".into()], flags, cwd: "/".into(), ..Recipe::default() };
+                let (agent, conversation) = ("droid".into(), Some(format!("id{number}")));
+                roster.remember(Record { agent, conversation, prompted: true, recipe, ..Record::default() }, number);
+            }
+            let (agent, variables) = (Some("droid".into()), Some([("PWD".into(), "/".into())].into()));
+            let (id, origin) = ("id0".into(), Origin::default());
+            let request = Resume { id, agent, variables, no_focus: true, yes: false, origin };
+            plan(&Catalog::built_in(), &roster, &request).map(|(plan, _)| plan.command().len()).map_err(|it| it.code)
+        };
+        assert_eq!(resume_oldest_of(500, &["--use-spec"]), Ok(4));
+        assert_eq!(resume_oldest_of(501, &["--use-spec"]), Err(Code::BypassUnconfirmed));
+        assert_eq!(resume_oldest_of(501, &[]), Ok(3));
+    }
 }

@@ -42,11 +42,9 @@ fn consider(catalog: &Catalog, record: Record, planned: Result<Plan, Error>) -> 
     let Record { session, seat, agent, name, topic, conversation, recipe, .. } = record.clone();
     let way = planned.as_ref().map_or(Way::Resume, |plan| plan.way);
     let is_inferred = way == Way::Resume && record.binding != Some(Certainty::Exact);
-    let launch = catalog.get(&agent).ok().and_then(|manifest| manifest.launch.as_ref());
-    let bypasses = launch.into_iter().flat_map(|launch| recipe.bypasses(launch));
-    let doubts = (is_inferred.then(|| "its conversation is only inferred".to_owned()).into_iter())
-        .chain(bypasses.map(|flag| format!("{flag} bypasses permissions")))
-        .collect();
+    let of_launch = planned.iter().zip(catalog.get(&agent)).flat_map(|(plan, manifest)| plan.doubts(manifest));
+    let doubts =
+        (is_inferred.then(|| "its conversation is only inferred".to_owned()).into_iter()).chain(of_launch).collect();
     let report = Returning {
         id: record.id.clone(),
         session,
@@ -59,7 +57,7 @@ fn consider(catalog: &Catalog, record: Record, planned: Result<Plan, Error>) -> 
         way,
         command: planned.as_ref().map(Plan::command).unwrap_or_default(),
         doubts,
-        notes: recipe.notes,
+        notes: planned.as_ref().map_or(recipe.notes, |plan| plan.recipe.notes.clone()),
         error: planned.as_ref().err().map(|error| error.message.clone()),
         started: false,
     };

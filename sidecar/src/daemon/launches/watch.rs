@@ -37,10 +37,18 @@ impl Core {
             {
                 self.launches.update(at, entry, now);
                 self.note_carryover(at);
+                self.note_modes(at);
             }
         }
         let gone = self.launches.running().filter(|record| self.is_gone(record)).map(Record::key).collect();
         self.launches.note_departures(gone, now);
+    }
+
+    fn note_modes(&mut self, at: usize) {
+        let record = &mut self.launches.roster.agents[at];
+        if let Some(seen) = self.engine.seen_launch(pane_of(record)) {
+            record.recipe.modes.update(&seen.modes);
+        }
     }
 
     fn note_carryover(&mut self, at: usize) {

@@ -8,7 +8,7 @@ use zentry_wire::{Code, Error, Request};
 
 use super::ask;
 use crate::daemon::core::Handle;
-use crate::daemon::launches::Outcome;
+use crate::daemon::launches::{Outcome, launch_question};
 
 /// The fork is gone to once it is listed, which is when its agent has started.
 const STARTING: Duration = Duration::from_secs(15);
@@ -36,6 +36,11 @@ pub async fn fork(handle: &Handle, id: &str, confirmed: &Option<String>) -> Opti
                     others: Vec::new(),
                 })
             })
+        }
+        Err(Error { code: Code::BypassUnconfirmed, message }) => {
+            let confirmed =
+                view.borrow().remotes.entries().find(|it| it.id == id).and_then(|it| it.conversation.clone());
+            Ok(launch_question("Fork", &message, Deed::Fork { id: id.into(), confirmed }))
         }
         Err(error) => Err(error),
     })

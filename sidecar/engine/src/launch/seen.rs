@@ -1,0 +1,30 @@
+//! What only watching an agent tells of the way to start it again.
+
+use super::ShownModes;
+use crate::fact::Process;
+use crate::manifest::Manifest;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Seen {
+    /// The command line of an agent that erases it, from before it did.
+    pub argv: Option<Vec<String>>,
+    pub modes: ShownModes,
+    /// Nobody can have changed a mode before its first screen was read.
+    from_start: bool,
+}
+
+impl Seen {
+    pub fn new(from_start: bool) -> Self {
+        Self { from_start, ..Self::default() }
+    }
+
+    pub fn read_process(&mut self, manifest: &Manifest, worker: &Process) {
+        if manifest.launch.as_ref().is_some_and(|launch| launch.erases_argv && !launch.is_erased(worker)) {
+            self.argv = Some(worker.argv.clone());
+        }
+    }
+
+    pub fn read_screen(&mut self, manifest: &Manifest, title: &str, screen: &str) {
+        self.modes.read(manifest, title, screen, self.from_start);
+    }
+}

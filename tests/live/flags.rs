@@ -1,0 +1,88 @@
+//! Real agents come back with their restrictions and modes, and without their prompts and secrets.
+
+use serde_json::Value;
+use zentry_test_support::real::calls;
+use zentry_test_support::revival::{Room, command_line, expect_recall, keys, say, screen};
+use zentry_test_support::{Sandbox, sandbox, until};
+
+const ROSTER: &str = ".local/state/zentry/agents.json";
+
+/// Each waiting agent's arguments after its conversation's id, and its doubts.
+fn waiting(sandbox: &Sandbox) -> Vec<(Vec<String>, Vec<String>)> {
+    let list = |value: &Value| serde_json::from_value::<Vec<String>>(value.clone()).unwrap();
+    let of_agent = |agent: &Value| {
+        let flags = list(&agent["command"]).into_iter().skip_while(|word| agent["conversation"] != **word).skip(1);
+        let mut doubts = list(&agent["doubts"]);
+        doubts.retain(|doubt| !doubt.contains("inferred"));
+        (flags.collect(), doubts)
+    };
+    sandbox.json(&["agent", "restore", "--dry-run"])["agents"].as_array().unwrap().iter().map(of_agent).collect()
+}
+
+fn expected(flags: &[&str], doubts: &[&str]) -> (Vec<String>, Vec<String>) {
+    let owned = |words: &[&str]| words.iter().map(|word| word.to_string()).collect();
+    (owned(flags), owned(doubts))
+}
+
+#[test]
+fn restrictions_and_modes_come_back_and_prompts_and_secrets_do_not() {
+    let mut sandbox = sandbox!();
+    sandbox.write("lib/a.txt", "");
+    let room = Room::open(&mut sandbox, 4);
+    let sandbox = room.sandbox;
+    let settings = r#"{"env":{"ANY":"hush"},"permissions":{"deny":["Read(./token)"]}}"#;
+    let claude = format!(
+        "claude --permission-mode acceptEdits --tools '' --settings '{settings}' --disallowedTools 'Read(./secret/**)'"
+    );
+    keys(sandbox, &sandbox.expect("zentry:2", "tab", 2), &format!("{claude}\r"));
+    let claude = say(sandbox, &room.ready("zentry:2"), "think 1 hello");
+    keys(sandbox, &claude, "\x1b[Z");
+    until("plan mode", || screen(sandbox, &claude), |screen| screen.contains("plan mode on"));
+    let gemini = room.run(3, "gemini -dy --include-directories ../lib 'think 1 delete the old tables'");
+    let first_prompts = || calls(sandbox, |call| call["prompt"] == "think 1 delete the old tables").len();
+    until("the first prompt", first_prompts, |count| *count == 1);
+    say(sandbox, &room.ready(gemini["id"].as_str().unwrap()), "think 1 go on");
+    say(sandbox, &room.run(4, "pi --no-tools --api-key hush"), "think 1 hello");
+
+    let forked = sandbox.json(&["agent", "fork", "zentry:2", "--no-focus", "--name", "twin"]);
+    let twin = room.ready("twin");
+    assert!(command_line(&twin).contains(settings) && screen(sandbox, &twin).contains("plan mode on"), "{forked}");
+    keys(sandbox, &twin, "/exit\r");
+    room.expect_saved(&until("the fork gone", || sandbox.agents(), |agents| agents.len() == 3));
+    room.kill();
+
+    let permissions = r#"{"permissions":{"deny":["Read(./token)"]}}"#;
+    let restrictions = ["--tools", "", "--settings", permissions, "--disallowedTools", "Read(./secret/**)"];
+    let all = [
+        expected(
+            &[&restrictions[..], &["--permission-mode", "plan"]].concat(),
+            &["part of --settings is left out: it may hold a secret"],
+        ),
+        expected(&["-d", "-y", "--include-directories", "../lib"], &["-y bypasses permissions"]),
+        expected(&["--no-tools"], &["--api-key is left out: it may hold a secret"]),
+    ];
+    assert_eq!(waiting(sandbox), all);
+    assert!(!(sandbox.read(ROSTER) + &sandbox.log()).contains("hush"));
+
+    room.client.enter("zentry");
+    room.client.expect("Restore these 3 agents?");
+    room.client.press(&["Enter"]);
+    sandbox.expect("zentry:2.0", "agent", "claude");
+    assert!(screen(sandbox, &room.ready("zentry:2.0")).contains("plan mode on"));
+    sandbox.expect("zentry:3.0", "agent", "gemini");
+    expect_recall(sandbox, &room.ready("zentry:3.0"), "think 1 delete the old tables | think 1 go on");
+    assert_eq!(first_prompts(), 1, "the first prompt was sent again");
+}
+
+#[test]
+fn a_record_of_the_first_release_loses_its_secrets_and_its_prompt() {
+    let sandbox = sandbox!();
+    ["bin/copilot", "bin/gemini"].iter().for_each(|program| sandbox.write(program, ""));
+    let record = include_str!("agents-with-secrets.json");
+    sandbox.write(ROSTER, record.replace("/home/dev", sandbox.path("").to_str().unwrap()));
+    let _client = sandbox.attach("other");
+    let roster = until("the record rewritten", || sandbox.read(ROSTER), |roster| !roster.contains("hush"));
+    assert!(roster.contains("../lib") && !roster.contains("old tables"), "{roster}");
+    let doubts: Vec<_> = waiting(&sandbox).into_iter().map(|(_, doubts)| doubts).collect();
+    assert_eq!(doubts, [vec!["--authToken is left out: it may hold a secret"], vec![]]);
+}
