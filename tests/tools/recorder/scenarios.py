@@ -364,6 +364,8 @@ SCENARIOS = {
     ),
     "credit-34": Scenario((34, 15), (turn, signed_in.spent_credit), ("kilo", "cline", "crush", "omp")),
     "credit-132": Scenario((132, 32), (turn, signed_in.spent_credit), ("kilo", "crush")),
+    "refusals-37": Scenario((37, 22), (signed_in.refusals, signed_in.quoted_refusals), ("gemini", "opencode")),
+    "credit-150": Scenario((150, 40), (signed_in.spent_credit,), ("opencode",)),
     "near-limit-56": Scenario((56, 24), (signed_in.near_limit,), ("claude",), account=Account.SUBSCRIPTION),
     "cheaper-model-56": Scenario((56, 24), (signed_in.cheaper_model,), ("codex",), account=Account.SUBSCRIPTION),
     "limit-menu-38": Scenario(
