@@ -1,5 +1,8 @@
 //! Real agents' recordings.
 
+mod endings;
+mod signed_in;
+
 use std::path::{Path, PathBuf};
 
 use zentry_engine::cast::{Cast, Event};
