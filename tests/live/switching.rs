@@ -23,12 +23,14 @@ fn press_for(sandbox: &Sandbox, entry: &Value, pressed: &str, shown: &str) {
     until(shown, || screen(sandbox, entry), |screen| screen.contains(shown));
 }
 
+/// Presses what the screen calls for until it calls for nothing, since an agent drops keys while it redraws.
 #[track_caller]
-fn command(sandbox: &Sandbox, entry: &Value, words: &str) {
-    press_for(sandbox, entry, &format!("\x1b[200~{words}\x1b[201~"), words);
-    // Gemini takes an Enter that comes with a paste for part of it.
-    let press = || (keys(sandbox, entry, "\r"), screen(sandbox, entry)).1;
-    until("the command taken", press, |screen| screen.contains("Chat Sessions") || !screen.contains(words));
+fn steer(sandbox: &Sandbox, entry: &Value, next_keys: impl Fn(&str) -> Option<&'static str>) {
+    let step = || {
+        let screen = screen(sandbox, entry);
+        (next_keys(&screen).inspect(|pressed| keys(sandbox, entry, pressed)), screen)
+    };
+    until("the screen wanted", step, |(pressed, _)| pressed.is_none());
 }
 
 #[track_caller]
@@ -49,7 +51,7 @@ fn claude_is_followed_into_the_background_by_result_fork_history_and_restore() {
     let _daemon = ClaudeDaemon(sandbox);
     let before = say(sandbox, &room.run(2, "claude --model claude-haiku-5-5"), "first");
     press_for(sandbox, &before, "\x1b[D", "moved to the background");
-    press_for(sandbox, &before, "\r", "← for agents");
+    steer(sandbox, &before, |screen| (!screen.contains("← for agents")).then_some("\r"));
     let evidence = || sandbox.json(&["explain", target])["binding_evidence"].to_string();
     until("the move", evidence, |evidence| evidence.contains("background session"));
     expect_result(sandbox, target, "Echo: first");
@@ -80,13 +82,18 @@ fn gemini_is_followed_through_clear_and_resume_though_it_was_launched_on_an_id()
     let (sandbox, target) = (room.sandbox, "zentry:2.0");
     let gemini = say(sandbox, &room.run(2, &format!("gemini --session-id {FIRST}")), "think 1 apples");
     assert_eq!(gemini["conversation"], FIRST);
-    command(sandbox, &gemini, "/clear");
+    press_for(sandbox, &gemini, "\x1b[200~/clear\x1b[201~", "/clear");
+    steer(sandbox, &gemini, |screen| screen.contains("Echo: apples").then_some("\r"));
     sandbox.expect(target, "conversation", Value::Null);
     assert_ne!(say(sandbox, &gemini, "think 1 pears")["conversation"], FIRST);
 
-    command(sandbox, &gemini, "/resume");
-    press_for(sandbox, &gemini, "\x1b[B", "❯ #2");
-    press_for(sandbox, &gemini, "\r", "Echo: apples");
+    steer(sandbox, &gemini, |screen| match screen {
+        _ if screen.contains("Echo: apples") => None,
+        _ if screen.contains("❯ #2") => Some("\r"),
+        _ if screen.contains("❯ #1") => Some("\x1b[B"),
+        _ if screen.contains("Type your message") => Some("\x15\x1b[200~/resume\x1b[201~"),
+        _ => Some("\r"),
+    });
     assert_eq!(sandbox.expect(target, "conversation", FIRST)["binding"], "inferred");
     expect_result(sandbox, target, "Echo: apples");
     sandbox.json(&["agent", "fork", target, "--yes", "--no-focus", "--name", "twin"]);

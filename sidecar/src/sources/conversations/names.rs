@@ -167,3 +167,43 @@ fn asked(method: &Method, subject: &Subject, home: &Path, moved: &HashMap<String
         found.inspect_err(|error| log::debug!("cannot bind process {}: {error:#}", subject.worker.pid)).ok()??;
     Some(Claim { id, certainty: Certainty::Inferred, evidence: evidence.into(), at })
 }
+
+#[cfg(test)]
+mod tests {
+    use zentry_engine::fact::{PaneKey, ProcessId};
+    use zentry_engine::manifest::Catalog;
+
+    use super::*;
+
+    #[test]
+    fn codexs_log_database_is_read_where_its_variable_puts_it() {
+        let folder = tempfile::TempDir::new().unwrap();
+        std::fs::create_dir(folder.path().join("moved")).unwrap();
+        let (process, second) = (ProcessId { pid: std::process::id(), start: 0 }, clock::now() / 1000);
+        let rows = format!(
+            "CREATE TABLE logs (ts, ts_nanos, process_uuid, feedback_log_body, target, thread_id);
+            INSERT INTO logs VALUES ({second}, 0, 'pid:{}:a', 'create new session', '', NULL),
+                ({second}, 0, 'pid:1:b', '', 'codex_core::shell_snapshot', 'thread');",
+            process.pid
+        );
+        rusqlite::Connection::open(folder.path().join("moved/logs_2.sqlite")).unwrap().execute_batch(&rows).unwrap();
+        let subject = Subject {
+            pane: PaneKey { server: 1, pane: 1 },
+            process,
+            worker: process,
+            manifest: Catalog::built_in().get("codex").unwrap().clone(),
+            started: 0,
+            cwd: folder.path().to_str().map(String::from),
+            conversation: None,
+            transcript: None,
+            active: true,
+            wants_leads: true,
+        };
+        let is_bound = |value: &str| {
+            let environment = HashMap::from([("CODEX_SQLITE_HOME".into(), value.into())]);
+            let traces = Names::new(&subject, &environment).poll(&subject, Some(folder.path()));
+            traces.iter().any(|trace| matches!(trace, Trace::Claim(claim) if claim.id == "thread"))
+        };
+        assert_eq!(["", "moved", folder.path().join("moved").to_str().unwrap()].map(is_bound), [false, true, true]);
+    }
+}
