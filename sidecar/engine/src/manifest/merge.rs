@@ -1,5 +1,7 @@
 //! Lays one file over a manifest, or refuses the whole file.
 
+use std::collections::{HashMap, HashSet};
+
 use super::locate;
 use super::schema::File;
 use super::{Manifest, Pattern, RegionName, Rule};
@@ -7,6 +9,7 @@ use crate::text;
 use crate::user_file::{self, Fault};
 
 const FORMAT: u32 = 1;
+const DEEPEST_REGION: usize = 64;
 /// The keys whose values name regions.
 const REGION_KEYS: [&str; 4] = ["region", "within", "missing", "settle_region"];
 
@@ -85,16 +88,25 @@ impl Layer<'_> {
             manifest.answer = Some(answer);
         }
 
-        manifest.rules.retain(|rule| !file.disable.iter().any(|id| id.eq_ignore_ascii_case(&rule.id)));
+        let mut rules = Vec::new();
+        let mut offsets = HashMap::new();
         for (index, entry) in file.rule.into_iter().enumerate() {
             let at = entry.span().start;
             let fallback_id = format!("{}#{}", text::file_name(self.name), index + 1);
             let rule = entry.into_inner().into_rule(fallback_id, own).map_err(|cause| self.fault(at, cause))?;
             self.check_rule(at, &rule, &manifest)?;
-            manifest.rules.retain(|old| !old.id.eq_ignore_ascii_case(&rule.id));
-            let place = manifest.rules.partition_point(|old| old.priority > rule.priority);
-            manifest.rules.insert(place, rule);
+            if let Some(first) = offsets.insert(rule.id.to_ascii_lowercase(), at) {
+                let (id, line) = (&rule.id, user_file::line_at(self.source, first));
+                return Err(self.fault(at, format!("this rule and the one at line {line} are both `{id}`; rename one")));
+            }
+            rules.push(rule);
         }
+        let disabled = file.disable.iter().map(|id| id.to_ascii_lowercase());
+        let dropped: HashSet<String> = disabled.chain(offsets.into_keys()).collect();
+        let kept = manifest.rules.drain(..).filter(|rule| !dropped.contains(&rule.id.to_ascii_lowercase()));
+        // The sort is stable, so of equal priorities the later rule comes first.
+        manifest.rules = rules.into_iter().rev().chain(kept).collect();
+        manifest.rules.sort_by_key(|rule| std::cmp::Reverse(rule.priority));
         Ok(manifest)
     }
 
@@ -120,7 +132,7 @@ impl Layer<'_> {
     /// Follows `within` to the screen or the title.
     fn trace_region(&self, table: usize, manifest: &Manifest, start: &str) -> Result<(), Fault> {
         let mut name = start;
-        for _ in 0..=manifest.regions.len() {
+        for _ in 0..=DEEPEST_REGION {
             if is_given(name) {
                 return Ok(());
             }
@@ -136,7 +148,7 @@ impl Layer<'_> {
             };
             name = &region.within.0;
         }
-        Err(self.fault(table, format!("the region `{start}` lies within itself; change a `within`")))
+        Err(self.fault(table, format!("the region `{start}` lies within itself, or too deep; change a `within`")))
     }
 
     fn fault(&self, at: usize, cause: impl Into<String>) -> Fault {

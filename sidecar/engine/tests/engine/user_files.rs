@@ -67,3 +67,10 @@ fn a_manifest_for_the_first_release_opens_whole() {
     let dialog = include_str!("../../../../tests/screens/claude.shell.txt");
     assert_eq!(rules::read(manifest, "", dialog, None).verdict, Verdict::Blocked);
 }
+
+#[test]
+fn two_rules_of_one_id_are_a_fault_that_names_both_lines() {
+    let rule = |id: &str| format!("[[rule]]\nid = '{id}'\nstate = 'idle'\nany = ['x']\n");
+    let source = format!("agent = 'a'\n{}{}{}", rule("rest"), rule("other"), rule("REST"));
+    assert_eq!(fault(&source), "mine.toml:10: this rule and the one at line 2 are both `REST`; rename one");
+}
