@@ -1,7 +1,9 @@
 //! The product in real Zellij, with real attached clients.
 
 mod alerts;
+mod comeback;
 mod conversations;
+mod cut_off;
 mod flags;
 mod forks;
 mod keys;

@@ -4,13 +4,18 @@ use serde_json::{Value, json};
 use zentry_test_support::revival::keys;
 use zentry_test_support::{Client, Sandbox, until};
 
-/// It does not get past its start while `~/hold` is there, and fails while `~/broken` is.
+/// It does not get past its start while `~/hold` is there, and fails while `~/broken` is. The line `work` begins
+/// a turn, and any other ends it.
 const AGENT: &str = r#"echo "$PWD|$*" >> ~/launches
 while [ -e ~/hold ]; do sleep 0.1; done
 [ ! -e ~/broken ] || exit 1
 rule=────────────────────────
-printf '%s\n' "$rule" '❯' "$rule" '  ? for shortcuts'
-while read -r line; do echo "$line" >> ~/heard; done"#;
+draw() { printf '\033[2J\033[H'; printf '%s\n' "$rule" '❯' "$rule" "  $1"; }
+draw '? for shortcuts'
+while read -r line; do
+    echo "$line" >> ~/heard
+    if [ "$line" = work ]; then draw 'esc to interrupt'; else draw '? for shortcuts'; fi
+done"#;
 
 /// The session `work`, with a shell in its first tab. Each further tab has an agent in one of these folders, on the
 /// conversation `cTAB`.

@@ -10,6 +10,7 @@ use crate::agent::Agent;
 use crate::attribution::Held;
 use crate::binding::JobFiles;
 use crate::binding::infer::infer;
+use crate::carryover::Carryover;
 use crate::fact::{AgentWithJobs, Effect, Fact, Interest, PaneKey, ProcessId, Subject, Trace};
 use crate::jobs::Jobs;
 use crate::launch::Seen;
@@ -208,6 +209,18 @@ impl Engine {
         let bells = self.sessions.iter().flat_map(|(server, session)| session.bell_memories(*server));
         let bells = bells.chain(self.remembered_bells.iter().cloned()).collect();
         Memory { panes: known.chain(self.remembered.values().cloned()).collect(), bells, ..Memory::default() }
+    }
+
+    /// What the pane's agent would need of its user after a restore. `None` if it has no agent.
+    pub fn carryover(&self, key: PaneKey) -> Option<Carryover> {
+        self.sessions.get(&key.server)?.panes.get(&key.pane)?.carryover()
+    }
+
+    /// Gives that to the agent that is being restored in this pane. Takes effect in the next step.
+    pub fn carry_over(&mut self, key: PaneKey, carryover: Carryover) {
+        if let Some(pane) = pane_mut(&mut self.sessions, key) {
+            pane.carry_over(carryover);
+        }
     }
 
     pub fn resolve(&self, target: &str, origin: &Origin) -> Result<Entry, Error> {

@@ -5,6 +5,7 @@ use zentry_wire::status::Turn;
 use zentry_wire::{Millis, State};
 
 use crate::binding::Claim;
+use crate::carryover::Ending;
 use crate::fact::{PaneKey, ProcessId};
 use crate::marks::Marks;
 use crate::pane::Notice;
@@ -69,6 +70,8 @@ pub struct AgentMemory {
     pub conversation: Option<Claim>,
     #[serde(default)]
     pub turn: Option<Turn>,
+    #[serde(default)]
+    pub restored: Option<Ending>,
     /// For one that is known only by its reports, the pid of the job that they came from.
     #[serde(default)]
     pub reporter: Option<u32>,

@@ -117,6 +117,9 @@ impl Talk {
                 if let Some(started) = observation.and_then(|observation| observation.turn_started) {
                     tracker.hear_of_turn(started, turn.is_some());
                 }
+                if let Some(at) = observation.and_then(|observation| observation.turn_finished) {
+                    tracker.hear_of_finish(at);
+                }
                 tracker.witnesses.hear(Source::EventLog, turn);
                 tracker.witnesses.failure = observation.and_then(|observation| observation.failure.clone());
                 self.witnessed = Some(id.clone());

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use zentry_wire::status::{Outcome, Turn};
 use zentry_wire::{Millis, State};
 
+use crate::carryover::{Ending, EndingKind};
 use crate::input::SentPrompt;
 use crate::manifest::{Manifest, Verdict};
 use crate::rules;
@@ -28,6 +29,8 @@ pub struct Tracker {
     /// When its latest turn was seen to begin.
     pub began: Option<Millis>,
     pub latest: Option<Turn>,
+    /// From the agent's process before a restore. It is its state at rest, until it is seen or another turn ends.
+    pub restored: Option<Ending>,
     /// When the open turn began.
     turn: Option<Millis>,
     /// When a busy agent began to look at rest.
@@ -62,6 +65,7 @@ impl Tracker {
             basis: None,
             began: None,
             latest: None,
+            restored: None,
             turn: None,
             resting: None,
             settling: None,
@@ -153,6 +157,33 @@ impl Tracker {
         self.unconfirmed = Some(started);
     }
 
+    /// A log tells that its latest turn ran to its end. A daemon can finish one that its agent was cut off from.
+    pub fn hear_of_finish(&mut self, at: Millis) {
+        let is_that_turn = |ending: &&mut Ending| ending.turn_started.is_some_and(|started| started <= at);
+        if let Some(ending) = self.restored.as_mut().filter(|ending| ending.is_cut_off()).filter(is_that_turn) {
+            (ending.kind, ending.at, ending.detail) = (EndingKind::Done, Some(at), None);
+        }
+    }
+
+    /// What would be left of the latest turn if the agent's session ended now.
+    pub fn ending(&self) -> Option<Ending> {
+        let is_blocked = self.state == Some(State::Blocked);
+        // A spinner or a question of trust at the start is no turn.
+        let is_in_turn = match self.was_ready {
+            true => self.turn.is_some() || is_blocked && self.restored.is_none(),
+            false => self.turn.is_some() && self.restored.is_none(),
+        };
+        let kind = match self.state {
+            _ if is_in_turn => return Some(Ending::cut_off(self.turn, self.detail.as_deref().filter(|_| is_blocked))),
+            _ if self.restored.is_some() => return self.restored.clone(),
+            Some(State::Done) => EndingKind::Done,
+            Some(State::Failed) => EndingKind::Failed,
+            _ => return None,
+        };
+        let turn_started = self.latest.map(|turn| turn.started);
+        Some(Ending { kind, at: self.since, detail: self.detail.clone(), turn_started })
+    }
+
     fn confirm_turn(&mut self, now: Millis) {
         let watched_from = *self.watched_from.get_or_insert(now);
         let Some(started) = self.unconfirmed.take_if(|started| *started + SHOWS_WITHIN <= now) else { return };
@@ -225,16 +256,22 @@ impl Tracker {
                 _ => {}
             }
             self.resting = None;
+            self.restored.take_if(|_| was_turn || state == State::Failed);
             self.enter(Some(state), resting, finding);
         } else if finding.verdict == Verdict::Failed && self.last_verdict.is_some_and(|last| last != Verdict::Failed) {
             // A turn can start and fail between two looks.
             self.begin_turn(now);
             self.end_turn(now, Outcome::Failed);
+            self.restored = None;
             self.enter(Some(State::Failed), now, finding);
         } else if finding.verdict == Verdict::Failed && self.found_failed && self.state.is_none() {
             self.enter(Some(State::Failed), now, finding);
         } else if matches!(self.state, None | Some(State::Idle)) {
             self.enter(Some(State::Idle), now, finding);
+        }
+        if let Some(ending) = &self.restored {
+            (self.state, self.since, self.latest) = (Some(ending.state()), ending.at, ending.turn(now));
+            (self.detail, self.basis) = (ending.detail.clone(), Some("its state before it was restored".into()));
         }
         self.was_ready |= proven;
     }
@@ -251,17 +288,24 @@ impl Tracker {
 
     /// The agent's process is gone, or stopped, so its screen says nothing more.
     pub fn halt(&mut self, now: Millis, state: State, why: &str) {
-        self.witnesses = Witnesses::default();
+        (self.witnesses, self.restored) = (Witnesses::default(), None);
         self.end_turn(now, if state == State::Failed { Outcome::Failed } else { Outcome::Interrupted });
         (self.unconfirmed, self.resting, self.last_verdict) = (None, None, None);
         (self.state, self.since) = (Some(state), Some(now));
         (self.detail, self.basis) = (Some(why.into()), Some("process table".into()));
     }
 
-    /// Somebody has looked at the pane.
+    /// Somebody has looked at the pane. A turn that was cut off stays marked, since its screen does not show that.
     pub fn acknowledge(&mut self) {
+        if !self.restored.as_ref().is_some_and(Ending::is_cut_off) {
+            self.dismiss();
+        }
+    }
+
+    /// Somebody has come to the pane, or marked it read.
+    pub fn dismiss(&mut self) {
         if matches!(self.state, Some(State::Done | State::Failed)) {
-            (self.state, self.detail) = (Some(State::Idle), None);
+            (self.state, self.detail, self.restored) = (Some(State::Idle), None, None);
         }
     }
 

@@ -1,5 +1,6 @@
 //! One terminal pane over time, and whether it needs a person.
 
+mod carryover;
 mod occupancy;
 mod report;
 mod voices;
@@ -8,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use zentry_wire::{Action, Millis, State};
 
 use crate::agent::{Agent, Presence};
+use crate::carryover::Carryover;
 use crate::fact::{Need, PaneListing, ProcessTree};
 use crate::manifest::Catalog;
 use crate::marks::Marks;
@@ -46,6 +48,8 @@ pub struct Pane {
     raised: bool,
     /// What an earlier sidecar knew of an agent that has not been found again yet.
     remembered: Option<PaneMemory>,
+    /// For the agent that is being restored here, until it is found.
+    carryover: Option<Carryover>,
 }
 
 impl Pane {
@@ -123,9 +127,13 @@ impl Pane {
             self.drop_agent();
         }
         if self.agent.as_mut().is_some_and(|agent| agent.advance(now)) {
-            self.raised = false;
-            self.marks.snoozed_until = None;
-            self.pending = self.need();
+            if self.shows_announced_ending() {
+                (self.raised, self.marks.unseen) = (true, true);
+            } else {
+                self.raised = false;
+                self.marks.snoozed_until = None;
+                self.pending = self.need();
+            }
         }
         if self.marks.wake_if_due(now) {
             self.pending = self.need();
@@ -155,6 +163,7 @@ impl Pane {
     /// Somebody has come to the pane from elsewhere.
     pub fn visit(&mut self) {
         (self.marks.unread, self.marks.snoozed_until) = (None, None);
+        self.agent.iter_mut().for_each(|agent| agent.tracker.dismiss());
         self.acknowledge();
     }
 

@@ -134,9 +134,13 @@ impl Pane {
         {
             agent.tracker.resume(known.state, known.since, known.detail, known.turn);
             known.conversation.into_iter().for_each(|claim| agent.talk.binding.propose(claim));
+            agent.tracker.restored = known.restored;
             (self.marks, self.raised) = (marks, true);
         }
         self.agent = Some(agent);
+        if let Some(carryover) = self.carryover.take() {
+            self.carry_over(carryover);
+        }
     }
 
     fn lose_agent(&mut self, now: Millis, tree: Option<&ProcessTree>) {

@@ -100,6 +100,7 @@ impl Pane {
             detail: agent.tracker.detail.clone(),
             conversation: agent.talk.binding.memory(),
             turn: agent.tracker.latest,
+            restored: agent.tracker.restored.clone(),
             reporter: if let Presence::Reported { job, .. } = agent.presence { Some(job) } else { None },
             is_dead: agent.presence == Presence::Dead,
         });

@@ -1,6 +1,7 @@
 //! The engine through its public interface, with time as a number.
 
 mod attention;
+mod carryover;
 mod casts;
 mod identity;
 mod input;

@@ -137,6 +137,7 @@ fn progress(core: &mut Core, id: &str) -> Progress {
     let key = pane_of(record);
     record.wait_again(clock::now());
     core.launches.plans.remove(&key);
+    core.engine.carry_over(key, Default::default());
     Progress::Failed(failure)
 }
 

@@ -126,6 +126,7 @@ impl Core {
             |record: &&mut Record| record.ended.is_none() && record.process.is_none() && Some(pane_of(record)) == key;
         if let Some(record) = self.launches.roster.agents.iter_mut().find(is_starting) {
             record.process = capture::identify(pid);
+            self.engine.carry_over(pane_of(record), record.carryover.clone());
         }
         Ok(plan)
     }

@@ -40,6 +40,7 @@ impl Core {
                 self.note_modes(at);
             }
         }
+        self.carry_over_to_resumed();
         let gone = self.launches.running().filter(|record| self.is_gone(record)).map(Record::key).collect();
         self.launches.note_departures(gone, now);
     }
@@ -52,7 +53,29 @@ impl Core {
     }
 
     fn note_carryover(&mut self, at: usize) {
-        self.launches.roster.agents[at].is_returning = false;
+        let record = &mut self.launches.roster.agents[at];
+        let key = pane_of(record);
+        if std::mem::take(&mut record.is_returning) {
+            // An earlier sidecar may have been the one to start it.
+            self.engine.carry_over(key, record.carryover.clone());
+        }
+        if let Some(carryover) = self.engine.carryover(key) {
+            record.carryover = carryover;
+        }
+    }
+
+    /// A conversation that waits to be restored may be resumed by hand instead.
+    fn carry_over_to_resumed(&mut self) {
+        let resumed = |record: &Record| {
+            let pane = self.launches.holder(&record.agent, record.conversation.as_ref()?)?;
+            Some((pane, record.carryover.clone()))
+        };
+        for (pane, carryover) in self.launches.waiting().filter_map(resumed).collect::<Vec<_>>() {
+            let agents = self.launches.roster.agents.iter_mut();
+            let there = agents.filter(|record| record.ended.is_none() && pane_of(record) == pane);
+            there.for_each(|record| record.carryover.clone_from(&carryover));
+            self.engine.carry_over(pane, carryover);
+        }
     }
 
     /// One that died in the middle of a turn is kept for as long as nobody has seen that.
