@@ -136,6 +136,14 @@ fn a_sign_in_or_a_limit_menu_blocks_with_its_question() {
     expect_recorded("claude/near-limit-56", &[]);
 }
 
+#[test]
+fn qwens_dialogs_block_in_another_language_with_no_title() {
+    expect_screens(&[
+        ("qwen.german-sign-in", Blocked, "Anbieter verbinden"),
+        ("qwen.german-command", Blocked, "rm -rf build"),
+    ]);
+}
+
 /// No recording holds these. But for opencode's, which is real, a model made them from the agents' wording.
 #[test]
 fn made_up_screens_of_limits_and_sign_ins_are_read() {
