@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use zentry_test_support::{real, sandbox, until};
+use zentry_test_support::{Signal, real, sandbox, signal, until};
 
 use crate::puppet::{AGENT, Puppet, Running, expect_call};
 
@@ -46,17 +46,17 @@ fn a_prompt_waits_for_one_that_is_being_typed_and_can_give_up() {
 fn an_agent_has_not_exited_when_a_child_that_looked_like_it_has() {
     let sandbox = sandbox!();
     let puppet = Puppet::start(&sandbox);
-    puppet.work();
-    let pid = || sandbox.json(&["pane", "status", AGENT])["pid"].clone();
-    let child = pid();
+    let pid = || {
+        puppet.work();
+        sandbox.json(&["pane", "status", AGENT])["pid"].as_u64().unwrap()
+    };
+    let own = pid();
+    fs::write(sandbox.path("orders"), "bash -c 'exec -a claude sleep 600'\n").unwrap();
+    let child = until("the child", pid, |pid| *pid != own);
     let mut prompt = Running::new(&sandbox, &["agent", "prompt", AGENT, "hello", "--agent-id", "lead"]);
     expect_call(&sandbox, "lead");
-    fs::write(sandbox.path("orders"), "exit\n").unwrap();
-    let redrawn = || {
-        puppet.work();
-        pid()
-    };
-    until("its own process", redrawn, |pid| *pid != child);
+    signal(child, Signal::KILL);
+    until("its own process", pid, |pid| *pid == own);
     assert!(prompt.is_running(), "{}", prompt.result());
     puppet.rest("");
     puppet.expect_typed("\x1b[200~hello\x1b[201~");

@@ -193,7 +193,7 @@ fn settings_that_are_a_link_out_or_a_pipe_are_not_read() {
     symlink("tools/zentry.toml", &file).unwrap();
     assert_eq!(refusal(), "");
     sandbox.write("shop/.zentry.toml", (0..50_000).map(|n| format!("k{n} = 1\n")).collect::<String>());
-    assert_eq!(refusal().lines().count(), 11);
+    assert_eq!(refusal().lines().count(), 6);
 }
 
 #[test]

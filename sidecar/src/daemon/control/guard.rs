@@ -54,7 +54,7 @@ pub async fn run(handle: Handle, subject: Subject, label: String, nudge: Arc<Not
 }
 
 /// A task's holder keeps the lock for as long as this connection is open.
-async fn lock_task(task: Task, label: String) -> Option<UnixStream> {
+async fn lock_task(task: Arc<Task>, label: String) -> Option<UnixStream> {
     let stream = tokio::task::spawn_blocking(move || task.lock(&label)).await.ok()?.ok()?;
     stream.set_nonblocking(true).ok()?;
     UnixStream::from_std(stream).ok()

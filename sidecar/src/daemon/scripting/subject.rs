@@ -24,7 +24,7 @@ use crate::zellij::proto::Dump;
 #[derive(Clone)]
 pub enum Subject {
     Pane(Pane),
-    Task(Task),
+    Task(Arc<Task>),
 }
 
 #[derive(Clone)]
@@ -74,7 +74,7 @@ impl Subject {
         // Its project may be on a slow disk.
         let task = if tasks::is_listed(target) { blocking(move || Ok(tasks::find(&named))).await? } else { None };
         match task {
-            Some(task) => Ok(Self::Task(task)),
+            Some(task) => Ok(Self::Task(Arc::new(task))),
             None => Pane::find(handle, target, call.origin()).await.map(Self::Pane),
         }
     }
