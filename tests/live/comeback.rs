@@ -156,3 +156,20 @@ fn a_session_started_from_inside_another_begins_in_the_callers_folder() {
     client.enter("cd ../api?1; zentry -s api");
     sandbox.expect("api:1", "cwd", sandbox.path("api$1").to_str().unwrap());
 }
+
+#[test]
+fn a_session_that_zellij_did_not_save_is_made_again_from_any_default_layout() {
+    let columns_under_a_pane = "layout { pane; pane split_direction=\"vertical\" { pane; pane; pane; }; }";
+    for layout in ["compact", "welcome", "columns"] {
+        let sandbox = sandbox!();
+        let config = sandbox.read(".config/zellij/config.kdl") + "session_serialization false\n";
+        sandbox.write(".config/zellij/config.kdl", &config);
+        session(&sandbox, &["shop"]);
+        sandbox.kill_session();
+        fs::remove_file(sandbox.path(".config/zellij/layouts/default.kdl")).unwrap();
+        sandbox.write(".config/zellij/layouts/columns.kdl", columns_under_a_pane);
+        sandbox.write(".config/zellij/config.kdl", format!("{config}default_layout \"{layout}\"\n"));
+        expect_all_started(&run(&sandbox, RESTORE), 1);
+        assert_eq!(sandbox.expect("claude", "conversation", "c2")["tab_name"], "t2", "{layout}");
+    }
+}

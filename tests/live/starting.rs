@@ -76,6 +76,44 @@ fn tabs_from_any_template_have_the_sidebar_and_no_further_shell() {
 }
 
 #[test]
+fn columns_keep_their_shares_of_the_width_beside_the_sidebar() {
+    let sandbox = sandbox!();
+    let column = |name: &str, size: &str| {
+        format!("pane name=\"column\" command=\"sh\" {size} {{ args \"-c\" \"echo in-{name}; read -r _\"; }}\n")
+    };
+    let five: String = ["a", "b", "c", "d", "e"].map(|name| column(name, "")).concat();
+    let uneven = column("wide", "size=\"80%\"") + &column("narrow", "size=\"20%\"");
+    sandbox.tabs(&[five, uneven].map(|columns| format!("pane split_direction=\"vertical\" {{\n{columns}}}")));
+    let client = sandbox.attach("work");
+    let is_at = |text: &str, percent: usize| client.find(text).0.abs_diff(28 + (140 - 28) * percent / 100) <= 3;
+    assert!(is_at("in-b", 20) && is_at("in-e", 80), "{}", client.screen());
+    client.go_to_tab(2);
+    assert!(is_at("in-narrow", 80), "{}", client.screen());
+}
+
+#[test]
+fn columns_under_another_pane_all_get_room() {
+    let sandbox = sandbox!();
+    let row = format!("pane split_direction=\"vertical\" {{ {} }}", "pane; ".repeat(5));
+    sandbox.write(".config/zellij/layouts/default.kdl", format!("layout {{ pane; {row}; }}"));
+    let shells = |session: &str| {
+        let status = sandbox.json(&["status", "--all"]);
+        status["agents"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|pane| pane["session"] == session && pane["tab"] == 1)
+            .count()
+    };
+    let _client = sandbox.attach("work");
+    until("six shells", || shells("work"), |count| *count == 6);
+
+    assert!(sandbox.zentry(&["setup"]).status.success());
+    sandbox.terminal(&["zellij", "--session", "plain"]).expect_sidebar("AGENTS");
+    until("six shells", || shells("plain"), |count| *count == 6);
+}
+
+#[test]
 fn the_welcome_screen_starts_beside_the_sidebar() {
     let sandbox = sandbox!();
     sandbox

@@ -1,6 +1,7 @@
 //! Adds the sidebar to every tab that a layout can make, between the layout's own bars.
 //!
-//! Panes are only ever wrapped, and each tab keeps its template, so Zellij makes the same panes as before.
+//! Zellij sizes a nested split as if it had the whole width, and takes the excess from its last pane, which may leave it
+//! none. So a tab's columns become the sidebar's siblings, and only other panes are wrapped.
 
 use kdl::{KdlEntry, KdlNode, KdlValue};
 
@@ -18,10 +19,18 @@ struct Docker {
     has_default_template: bool,
 }
 
-/// A layout that has the sidebar somewhere is left as its author made it.
+/// Such a layout is left as its author made it.
+pub fn has_sidebar(layout: &KdlNode) -> bool {
+    holds(layout, &|node| text_property(node, "location").is_some_and(|url| url.ends_with(PLUGIN_FILE)))
+}
+
 pub fn add_sidebar(layout: &mut KdlNode, url: &str, settings: Sidebar) {
-    if holds(layout, &|node| text_property(node, "location").is_some_and(|url| url.ends_with(PLUGIN_FILE))) {
-        return;
+    let templates = Templates::of(children(layout));
+    let makes_tab = |node: &KdlNode| {
+        templates.is_pane(node) || templates.is_tab(node) || [DEFAULT_TEMPLATE, NEW_TAB_TEMPLATE].contains(&name(node))
+    };
+    if !children(layout).iter().any(makes_tab) {
+        children_mut(layout).push(node(DEFAULT_TEMPLATE, vec![KdlNode::new("children")]));
     }
     let mut plugin = KdlNode::new("plugin");
     plugin.insert("location", url);
@@ -29,7 +38,6 @@ pub fn add_sidebar(layout: &mut KdlNode, url: &str, settings: Sidebar) {
     sidebar.insert("size", i64::from(settings.width));
     sidebar.insert("borderless", true);
     let has_default_template = child(layout, DEFAULT_TEMPLATE).is_some();
-    let templates = Templates::of(children(layout));
     Docker { sidebar, side: settings.side, templates, has_default_template }.dock_layout(layout);
 }
 
@@ -41,11 +49,12 @@ impl Docker {
         let has_template = self.has_default_template || has_new_tab_template;
         if has_tabs && !has_template {
             children_mut(layout).push(KdlNode::new(NEW_TAB_TEMPLATE));
-        } else if has_panes || !has_template {
+        } else if has_panes {
             self.dock(layout);
         } else if !has_tabs && !has_new_tab_template {
             turn_default_template(layout);
         }
+        self.inline_columns(layout);
         let mut added = Vec::new();
         for node in children_mut(layout) {
             match name(node) {
@@ -62,6 +71,37 @@ impl Docker {
         children_mut(layout).extend(added);
     }
 
+    /// Gives each tab that would put columns into a template a copy of that template, with the columns in it.
+    fn inline_columns(&self, layout: &mut KdlNode) {
+        let (default, mut copies) = (child(layout, DEFAULT_TEMPLATE).cloned(), Vec::new());
+        for tab in children_mut(layout) {
+            let template =
+                if name(tab) == "tab" { default.as_ref() } else { self.templates.find(TAB_TEMPLATE, name(tab)) };
+            let Some(template) = template.filter(|template| child(template, "children").is_some()) else { continue };
+            let (panes, floating): (Vec<KdlNode>, Vec<KdlNode>) =
+                children(tab).iter().cloned().partition(|node| self.templates.is_pane(node));
+            let Some(columns) = self.columns(&panes, is_vertical(tab)) else { continue };
+            let fill =
+                |node: &KdlNode| if name(node) == "children" { side_by_side(columns.to_vec()) } else { node.clone() };
+            let inner = children(template).iter().map(fill).chain(floating).collect();
+            let copy = format!("zentry-columns-{}", copies.len());
+            copies.push(tab_template(&copy, inner, is_vertical(template)));
+            tab.set_name(copy);
+            tab.clear_children();
+        }
+        children_mut(layout).extend(copies);
+    }
+
+    /// The panes that stand side by side over the whole height, if these are nothing else.
+    fn columns<'a>(&self, panes: &'a [KdlNode], are_vertical: bool) -> Option<&'a [KdlNode]> {
+        let [only] = panes else { return (are_vertical && !panes.is_empty()).then_some(panes) };
+        let is_neutral = |entry: &KdlEntry| entry.name().is_some_and(|key| [DIRECTION, "name"].contains(&key.value()));
+        let only_splits = name(only) == "pane"
+            && only.entries().iter().all(is_neutral)
+            && children(only).iter().all(|node| self.templates.is_pane(node));
+        self.columns(children(only), is_vertical(only)).filter(|_| only_splits)
+    }
+
     fn dock_swap(&self, tab: &mut KdlNode, added_templates: &mut Vec<KdlNode>) {
         count_sidebar(tab);
         if name(tab) != "tab" || self.has_default_template {
@@ -70,11 +110,12 @@ impl Docker {
         // Zellij sees the `children` of a pane template's use only directly in a tab, so those must stay there.
         let must_stay = |node: &KdlNode| name(node) != "pane" && child(node, "children").is_some();
         if !children(tab).iter().any(must_stay) {
-            return self.dock(tab);
+            // Zellij drops the last panes of a split that it has too few for, so the sidebar must not be among those.
+            return self.dock_with(tab, |_, _| None);
         }
         let Parts { top, middle, bottom, .. } = self.split(tab);
         let slot = node("pane", vec![KdlNode::new("children")]);
-        let inner = top.into_iter().chain([self.beside_sidebar(slot)]).chain(bottom).collect();
+        let inner = top.into_iter().chain([self.beside_sidebar(vec![slot])]).chain(bottom).collect();
         let template = format!("zentry-swap-{}", added_templates.len());
         added_templates.push(tab_template(&template, inner, false));
         tab.set_name(template);
@@ -82,29 +123,24 @@ impl Docker {
     }
 
     fn dock(&self, tab: &mut KdlNode) {
-        let is_vertical = is_vertical(tab);
-        let Parts { top, mut middle, bottom, others } = self.split(tab);
-        let rest = match middle.as_slice() {
-            [only] if name(only) == "pane" && property(only, "size").is_none() => middle.remove(0),
-            _ => {
-                let mut rest = node("pane", middle);
-                if is_vertical {
-                    rest.insert(DIRECTION, "vertical");
-                }
-                rest
-            }
-        };
-        *children_mut(tab) = top.into_iter().chain([self.beside_sidebar(rest)]).chain(bottom).chain(others).collect();
+        self.dock_with(tab, |panes, are_vertical| self.columns(panes, are_vertical).map(<[_]>::to_vec));
     }
 
-    fn beside_sidebar(&self, rest: KdlNode) -> KdlNode {
-        let both = match self.side {
-            Side::Left => vec![self.sidebar.clone(), rest],
-            Side::Right => vec![rest, self.sidebar.clone()],
-        };
-        let mut split = node("pane", both);
-        split.insert(DIRECTION, "vertical");
-        split
+    fn dock_with(&self, tab: &mut KdlNode, columns: impl FnOnce(&[KdlNode], bool) -> Option<Vec<KdlNode>>) {
+        let is_vertical = is_vertical(tab);
+        let Parts { top, middle, bottom, others } = self.split(tab);
+        let columns = columns(&middle, is_vertical).unwrap_or_else(|| match middle.as_slice() {
+            [only] if name(only) == "pane" && property(only, "size").is_none() => middle,
+            _ if is_vertical => vec![side_by_side(middle)],
+            _ => vec![node("pane", middle)],
+        });
+        *children_mut(tab) =
+            top.into_iter().chain([self.beside_sidebar(columns)]).chain(bottom).chain(others).collect();
+    }
+
+    fn beside_sidebar(&self, mut columns: Vec<KdlNode>) -> KdlNode {
+        columns.insert(if self.side == Side::Left { 0 } else { columns.len() }, self.sidebar.clone());
+        side_by_side(columns)
     }
 
     /// Takes the tab's nodes out of it.
@@ -125,6 +161,12 @@ impl Docker {
         rows.is_some_and(|rows| rows <= THICKEST_BAR)
             && with_template().any(|node| holds(node, &|inner| name(inner) == "plugin"))
     }
+}
+
+fn side_by_side(panes: Vec<KdlNode>) -> KdlNode {
+    let mut split = node("pane", panes);
+    split.insert(DIRECTION, "vertical");
+    split
 }
 
 struct Parts {

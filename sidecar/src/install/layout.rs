@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use kdl::{KdlDocument, KdlEntry, KdlNode};
 
 use super::nodes::{PANE_TEMPLATE, TAB_TEMPLATE, Templates, children, children_mut, name, text_property, visit};
-use super::{assets, dock, extra_tabs};
+use super::{assets, dock, extra_tabs, widths};
 use crate::config::Sidebar;
 use crate::zellij::config::{ZellijConfig, parse_kdl, read_kdl};
 use crate::zellij::program::Zellij;
@@ -30,6 +30,20 @@ pub enum Purpose<'a> {
     Background { tabs: &'a [&'a str] },
     /// Plain `zellij`.
     Setup,
+}
+
+impl Purpose<'_> {
+    /// The width that the session starts with, if that is known.
+    fn columns(self) -> Option<u16> {
+        const WITH_NO_CLIENT: u16 = 50;
+        match self {
+            Self::Attaching => {
+                rustix::termios::tcgetwinsize(std::io::stdin()).ok().map(|size| size.ws_col).filter(|width| *width > 0)
+            }
+            Self::Background { .. } => Some(WITH_NO_CLIENT),
+            Self::Setup => None,
+        }
+    }
 }
 
 /// Where `zentry setup` puts it if Zellij's folder of layouts will not do.
@@ -75,7 +89,10 @@ pub fn generate(zellij: &Zellij, sidebar: Sidebar, purpose: Purpose<'_>) -> Resu
     if let Some(folder) = file.as_deref().and_then(Path::parent) {
         anchor_contents(layout, &std::path::absolute(folder)?);
     }
-    dock::add_sidebar(layout, &format!("file:{}", paths::short(&assets::plugin_path())), sidebar);
+    if !dock::has_sidebar(layout) {
+        dock::add_sidebar(layout, &format!("file:{}", paths::short(&assets::plugin_path())), sidebar);
+        widths::fit(layout, purpose.columns());
+    }
     if let Purpose::Background { tabs } = purpose {
         extra_tabs::add(layout, tabs);
     }

@@ -7,3 +7,4 @@ pub mod layout;
 mod nodes;
 pub mod permissions;
 pub mod setup;
+mod widths;

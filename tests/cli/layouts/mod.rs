@@ -26,7 +26,9 @@ fn any_layout_that_zellij_accepts_keeps_its_panes_and_gains_the_sidebar() {
         sandbox.write(SWAPS, &swaps);
         let Some(expected) = judge.read(OWN) else { continue };
         accepted += 1;
-        sandbox.write(".config/zentry/config.toml", ["", "sidebar.side = 'right'"][seed as usize % 2]);
+        // So narrow a sidebar leaves every column its size.
+        let side = ["left", "right"][seed as usize % 2];
+        sandbox.write(".config/zentry/config.toml", format!("sidebar = {{ width = 4, side = '{side}' }}"));
         let setup = sandbox.zentry(&["setup"]);
         let case = format!("seed {seed}:\n{layout}\n{swaps}\n{}", sandbox.read(GENERATED));
         assert!(setup.status.success(), "{case}\n{}", String::from_utf8_lossy(&setup.stderr));
