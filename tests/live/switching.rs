@@ -1,6 +1,6 @@
 //! Real agents that change their conversation from inside.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use zentry_test_support::real::calls;
 use zentry_test_support::revival::{Room, expect_recall, keys, say, screen};
 use zentry_test_support::{Sandbox, Signal, is_running, sandbox, signal, until};
@@ -45,33 +45,40 @@ fn served_session(sandbox: &Sandbox, words: &str) -> Value {
 
 #[test]
 fn claude_is_followed_into_the_background_by_result_fork_history_and_restore() {
+    // Long enough to get a title, which alone is copied at first.
+    const FIRST: &str = "mend the cart total";
     let mut sandbox = sandbox!();
     let room = Room::open(&mut sandbox, 2);
     let (sandbox, target) = (room.sandbox, "zentry:2.0");
     let _daemon = ClaudeDaemon(sandbox);
-    let before = say(sandbox, &room.run(2, "claude --model claude-haiku-5-5"), "first");
+    let before = say(sandbox, &room.run(2, "claude --model claude-haiku-5-5"), FIRST);
+    sandbox.expect(target, "topic", "Mock session");
     press_for(sandbox, &before, "\x1b[D", "moved to the background");
     steer(sandbox, &before, |screen| (!screen.contains("← for agents")).then_some("\r"));
     let evidence = || sandbox.json(&["explain", target])["binding_evidence"].to_string();
     until("the move", evidence, |evidence| evidence.contains("background session"));
-    expect_result(sandbox, target, "Echo: first");
+    expect_result(sandbox, target, &format!("Echo: {FIRST}"));
+    let history = || {
+        let listed = sandbox.json(&["history"])["conversations"].clone();
+        listed.as_array().unwrap().iter().map(|it| it["id"].clone()).collect::<Value>()
+    };
+    assert_eq!(history(), json!([before["conversation"]]));
     say(sandbox, &before, "think 1 second");
     let live = served_session(sandbox, "think 1 second");
     assert_ne!(live, before["conversation"]);
     sandbox.expect(target, "conversation", live.clone());
     expect_result(sandbox, target, "Echo: second");
-    let history = sandbox.json(&["history"]);
-    assert_eq!(history["conversations"].as_array().unwrap().iter().map(|it| &it["id"]).collect::<Vec<_>>(), [&live]);
+    assert_eq!(history(), json!([live]));
 
     let forked = sandbox.json(&["agent", "fork", target, "--yes", "--no-focus", "--name", "twin"]);
     assert_eq!(forked["parent"], live);
-    expect_recall(sandbox, &room.ready("twin"), "first | think 1 second");
+    expect_recall(sandbox, &room.ready("twin"), &format!("{FIRST} | think 1 second"));
 
     room.expect_saved(&sandbox.agents());
     room.quit();
     room.client.enter("zentry");
     sandbox.expect(target, "conversation", live);
-    expect_recall(sandbox, &room.ready(target), "first | think 1 second");
+    expect_recall(sandbox, &room.ready(target), &format!("{FIRST} | think 1 second"));
 }
 
 #[test]

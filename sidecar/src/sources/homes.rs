@@ -117,3 +117,23 @@ async fn read<R: Reader>(mut reader: R, mut subjects: watch::Receiver<Group>, te
         }
     }
 }
+
+/// A built-in agent, with no conversation, in a pane that has its pid for a number.
+#[cfg(test)]
+pub fn subject(agent: &str, pid: u32) -> Subject {
+    use zentry_engine::fact::{PaneKey, ProcessId};
+
+    let process = ProcessId { pid, start: 0 };
+    Subject {
+        pane: PaneKey { server: 1, pane: pid },
+        process,
+        worker: process,
+        manifest: zentry_engine::manifest::Catalog::built_in().get(agent).unwrap().clone(),
+        started: 0,
+        cwd: None,
+        conversation: None,
+        transcript: None,
+        active: true,
+        wants_leads: false,
+    }
+}

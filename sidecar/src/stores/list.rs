@@ -86,6 +86,9 @@ pub fn merge_copies(latest_first: &mut Vec<Conversation>) {
 
 /// A conversation that went on in a copy is listed as that copy, which is then no fork of it.
 pub fn drop_continued(conversations: &mut Vec<Conversation>) {
+    // Until its first prompt the copy holds only a title, and not even a folder.
+    let copies: HashSet<String> = conversations.iter().filter_map(|it| it.continued_in.clone()).collect();
+    conversations.retain(|it| it.cwd.is_some() || !copies.contains(&it.id));
     let mut continued: Vec<Conversation> =
         conversations.iter().filter(|it| it.continued_in.is_some()).cloned().collect();
     continued.retain(|old| conversations.iter().any(|it| it.id != old.id && old.continued_in.as_ref() == Some(&it.id)));

@@ -44,7 +44,6 @@ pub enum Method {
 pub struct JobFiles {
     pub pid: String,
     pub id: String,
-    pub changed: String,
     pub unwatched: String,
     pub moved_to: String,
     pub viewers: String,

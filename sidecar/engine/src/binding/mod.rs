@@ -107,6 +107,9 @@ impl Binding {
 
     pub fn stand(&mut self, now: Millis, claim: Option<Claim>) {
         let claim = claim.filter(|claim| is_plain_id(&claim.id));
+        // It must not come back when the trace falls silent.
+        self.latest
+            .take_if(|latest| claim.as_ref().is_some_and(|claim| claim.id != latest.id && latest.at <= claim.at));
         if claim.is_some() || self.standing.is_some() {
             self.reinstate();
         }

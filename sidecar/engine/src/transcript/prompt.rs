@@ -36,6 +36,7 @@ const NOTES: &[&str] = &[
     "Here is a summary of changes in the user's ",
     "Here is the user's current editor context",
     "Here is the user's editor context",
+    "I ran the following shell command:\n```",
     "System: Please continue.",
     "[Function Response:",
     "[Request interrupted",

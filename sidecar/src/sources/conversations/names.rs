@@ -170,35 +170,21 @@ fn asked(method: &Method, subject: &Subject, home: &Path, moved: &HashMap<String
 
 #[cfg(test)]
 mod tests {
-    use zentry_engine::fact::{PaneKey, ProcessId};
-    use zentry_engine::manifest::Catalog;
-
     use super::*;
+    use crate::sources::homes::subject;
 
     #[test]
     fn codexs_log_database_is_read_where_its_variable_puts_it() {
         let folder = tempfile::TempDir::new().unwrap();
         std::fs::create_dir(folder.path().join("moved")).unwrap();
-        let (process, second) = (ProcessId { pid: std::process::id(), start: 0 }, clock::now() / 1000);
+        let (pid, second) = (std::process::id(), clock::now() / 1000);
         let rows = format!(
             "CREATE TABLE logs (ts, ts_nanos, process_uuid, feedback_log_body, target, thread_id);
-            INSERT INTO logs VALUES ({second}, 0, 'pid:{}:a', 'create new session', '', NULL),
-                ({second}, 0, 'pid:1:b', '', 'codex_core::shell_snapshot', 'thread');",
-            process.pid
+            INSERT INTO logs VALUES ({second}, 0, 'pid:{pid}:a', 'create new session', '', NULL),
+                ({second}, 0, 'pid:1:b', '', 'codex_core::shell_snapshot', 'thread');"
         );
         rusqlite::Connection::open(folder.path().join("moved/logs_2.sqlite")).unwrap().execute_batch(&rows).unwrap();
-        let subject = Subject {
-            pane: PaneKey { server: 1, pane: 1 },
-            process,
-            worker: process,
-            manifest: Catalog::built_in().get("codex").unwrap().clone(),
-            started: 0,
-            cwd: folder.path().to_str().map(String::from),
-            conversation: None,
-            transcript: None,
-            active: true,
-            wants_leads: true,
-        };
+        let subject = Subject { cwd: folder.path().to_str().map(String::from), ..subject("codex", pid) };
         let is_bound = |value: &str| {
             let environment = HashMap::from([("CODEX_SQLITE_HOME".into(), value.into())]);
             let traces = Names::new(&subject, &environment).poll(&subject, Some(folder.path()));

@@ -8,6 +8,7 @@ use zentry_engine::text;
 use zentry_engine::transcript::Observation;
 
 use super::Pace;
+use crate::sources::changes::{self, Stamp};
 use crate::stores::{Store, Tail};
 
 #[derive(Default)]
@@ -15,6 +16,7 @@ pub struct Reading {
     id: Option<String>,
     tail: Option<(Tail, PathBuf)>,
     locating: Pace,
+    stamp: Option<Stamp>,
     told: Option<Result<Box<Observation>, String>>,
 }
 
@@ -23,7 +25,7 @@ impl Reading {
         Some(self.tail.as_ref()?.1.parent()?.to_owned())
     }
 
-    /// What it says, if that has changed.
+    /// What it says, if that or its file has changed. Any write shows that the agent is still in the conversation.
     pub fn poll(&mut self, subject: &Subject, store: &Store) -> Option<Trace> {
         if self.id != subject.transcript {
             *self = Self { id: subject.transcript.clone(), ..Self::default() };
@@ -39,6 +41,32 @@ impl Reading {
             None => return None,
         };
         let read = read.map(Box::new).map_err(|error| text::one_line(&format!("{error:#}"), 200));
-        (self.told.as_ref() != Some(&read)).then(|| Trace::Transcript { id, read: self.told.insert(read).clone() })
+        let stamp = self.tail.as_ref().and_then(|(_, path)| changes::stamp(path));
+        let was_written = stamp != std::mem::replace(&mut self.stamp, stamp);
+        (was_written || self.told.as_ref() != Some(&read))
+            .then(|| Trace::Transcript { id, read: self.told.insert(read).clone() })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+    use crate::sources::homes::subject;
+
+    #[test]
+    fn a_write_that_tells_nothing_new_is_still_told_once() {
+        let home = tempfile::TempDir::new().unwrap();
+        let subject = Subject { transcript: Some("one".into()), ..subject("claude", 1) };
+        let store = Store::of(&subject.manifest, |name| (name == "HOME").then(|| home.path().into())).unwrap();
+        std::fs::create_dir_all(home.path().join(".claude/projects/shop")).unwrap();
+        let mut file = std::fs::File::create(home.path().join(".claude/projects/shop/one.jsonl")).unwrap();
+        let mut reading = Reading::default();
+        for line in [r#"{"type":"user","cwd":"/shop","message":{"content":"go"}}"#, r#"{"type":"mode"}"#] {
+            writeln!(file, "{line}").unwrap();
+            assert!(matches!(reading.poll(&subject, &store), Some(Trace::Transcript { read: Ok(_), .. })));
+            assert!(reading.poll(&subject, &store).is_none());
+        }
     }
 }

@@ -88,7 +88,9 @@ impl Jobs {
         let job = |(pid, file): (u32, Value)| {
             let id = file[&keys.id].as_str().filter(|id| is_plain_id(id))?.to_owned();
             let known = before.iter().find(|job| job.id == id);
-            let since = known.and_then(|job| job.watched_since).or(file[&keys.changed].as_u64()).unwrap_or(0);
+            // No field tells when it came to be watched.
+            let written = || super::path(spec, home, pid).metadata().and_then(|file| file.modified()).ok();
+            let since = known.and_then(|job| job.watched_since).or_else(|| written().map(clock::millis)).unwrap_or(0);
             let named = status_field(manifest).and_then(|field| file[field].as_str()).filter(|id| is_plain_id(id));
             let is_settled = known.is_some_and(|job| job.settled.as_deref() == named);
             let origin = named
@@ -156,18 +158,24 @@ impl Jobs {
 
     fn attached_to(&self, viewer: &Viewer) -> Option<(&Job, Certainty)> {
         let watched: Vec<&Job> = self.running.iter().filter(|job| job.watched_since.is_some()).collect();
-        if let [only] = watched[..]
+        if let [job] = watched[..]
             && (self.viewers.len() == 1 || viewer.since + TOGETHER < clock::now())
         {
-            return Some((only, Certainty::Exact));
+            return Some((job, Certainty::Exact));
         }
         let fits =
             |viewer: &Viewer, job: &Job| job.watched_since.is_some_and(|at| at.abs_diff(viewer.since) <= TOGETHER);
-        let fitting: Vec<&Job> = watched.iter().copied().filter(|job| fits(viewer, job)).collect();
-        if let [only] = fitting[..]
-            && self.viewers.iter().filter(|other| fits(other, only)).count() == 1
-        {
-            return Some((only, Certainty::Inferred));
+        let by_time = |viewer: &Viewer| {
+            let job = only(watched.iter().copied().filter(|job| fits(viewer, job)))?;
+            only(self.viewers.iter().filter(|other| fits(other, job))).map(|_| job)
+        };
+        let left_over = || {
+            let taken: Vec<&Job> = self.viewers.iter().filter_map(by_time).collect();
+            let job = only(watched.iter().copied().filter(|job| !taken.contains(job)));
+            job.filter(|_| self.viewers.len() == watched.len())
+        };
+        if let Some(job) = by_time(viewer).or_else(left_over) {
+            return Some((job, Certainty::Inferred));
         }
         // The times say nothing after the sidecar has restarted, but each viewer may be back in its own job.
         let own = |viewer: &Viewer| self.job(self.moved.get(&viewer.pid)?).filter(|job| job.watched_since.is_some());
@@ -184,17 +192,22 @@ pub fn attach_to_running(manifest: &Manifest, home: &Path, conversation: &str) -
     Some(keys.attach_to(&job.id))
 }
 
+fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    items.next().filter(|_| items.next().is_none())
+}
+
 fn status_field(manifest: &Manifest) -> Option<&String> {
     manifest.binding.iter().find_map(Method::status_field)
 }
 
-/// A moved conversation gets its new id at once, but its transcript only with the next prompt. Until then it is the old one.
+/// A moved conversation gets its new id at once, but its messages only with the next prompt. Until then it is the old one.
 fn origin(id: &str, record: &Value, manifest: &Manifest, keys: &JobFiles, home: &Path) -> Option<String> {
     let origin = record[&keys.moved_from].as_str().filter(|origin| is_plain_id(origin))?;
     let is_first = record[status_field(manifest)?] == id;
     let variable = manifest.home.as_ref()?.env.as_deref();
     let store = Store::of(manifest, |name| (Some(name) == variable).then(|| home.into()))?;
-    (is_first && store.locate(id).is_err()).then(|| origin.into())
+    // It may have a file that holds only its title.
+    (is_first && !store.locate(id).is_ok_and(|found| found.cwd.is_some())).then(|| origin.into())
 }
 
 fn record(job: &str, keys: &JobFiles, home: &Path) -> Option<Value> {

@@ -4,8 +4,7 @@ use std::process::{Child, Command};
 
 use serde_json::json;
 use tempfile::TempDir;
-use zentry_engine::fact::{PaneKey, ProcessId};
-use zentry_engine::manifest::{Catalog, Verdict};
+use zentry_engine::manifest::Verdict;
 
 use super::*;
 
@@ -38,24 +37,8 @@ impl Desk {
     }
 
     fn restart_sidecar(&mut self) {
-        let manifest = Catalog::built_in().get("claude").unwrap().clone();
-        let follow = |(pane, process): (u32, &Child)| {
-            let id = ProcessId { pid: process.id(), start: 0 };
-            Subject {
-                pane: PaneKey { server: 1, pane },
-                process: id,
-                worker: id,
-                manifest: manifest.clone(),
-                started: 0,
-                cwd: None,
-                conversation: None,
-                transcript: None,
-                active: false,
-                wants_leads: false,
-            }
-        };
-        let subjects = (0..2).zip(&self.processes).map(follow).collect();
-        self.group = Group { subjects, agent_with_jobs: Some(AgentWithJobs(manifest)) };
+        let subjects: Vec<Subject> = self.processes[..2].iter().map(|it| homes::subject("claude", it.id())).collect();
+        self.group = Group { agent_with_jobs: Some(AgentWithJobs(subjects[0].manifest.clone())), subjects };
         self.traces = Traces::new(Some(self.home.path().into()));
     }
 
@@ -73,12 +56,15 @@ impl Desk {
     }
 
     fn job(&self, id: &str, watched_at: Option<u64>) {
-        let mut file =
-            json!({"sessionId": format!("live-{id}"), "status": "busy", "jobId": id, "updatedAt": watched_at});
+        let mut file = json!({"sessionId": format!("live-{id}"), "status": "busy", "jobId": id});
         if watched_at.is_none() {
             file["unwatched"] = true.into();
         }
-        self.status(if id == "a" { 2 } else { 3 }, file);
+        let process = if id == "a" { 2 } else { 3 };
+        self.status(process, file);
+        let path = self.home.path().join(format!("sessions/{}.json", self.processes[process].id()));
+        let written = std::time::UNIX_EPOCH + Duration::from_millis(watched_at.unwrap_or(0));
+        std::fs::File::open(path).unwrap().set_modified(written).unwrap();
     }
 
     fn attach(&self, pane: usize, job: &str, at: u64) {
@@ -115,6 +101,10 @@ fn a_pane_that_opens_another_job_has_that_one_though_its_file_still_names_the_fi
     assert_eq!(desk.shown(), ["live-b", "live-a"], "later changes of state do not move them");
     desk.restart_sidecar();
     assert_eq!(desk.shown(), ["", ""], "nothing tells them apart now");
+    desk.job("a", None);
+    desk.shown();
+    desk.attach(1, "a", 120_000);
+    assert_eq!(desk.shown(), ["live-b", "live-a"], "one by its time, and the other as the one left over");
 }
 
 #[test]
@@ -147,6 +137,8 @@ fn a_moved_conversation_keeps_its_old_id_until_the_new_one_has_a_transcript() {
     assert_eq!(desk.shown(), ["old-a", ""]);
     let transcript = desk.home.path().join("projects/shop/live-a.jsonl");
     std::fs::create_dir_all(transcript.parent().unwrap()).unwrap();
+    std::fs::write(&transcript, "{\"type\":\"ai-title\",\"aiTitle\":\"Cart\"}\n").unwrap();
+    assert_eq!(desk.shown(), ["old-a", ""], "a title alone is no transcript");
     std::fs::write(transcript, "{\"type\":\"user\",\"cwd\":\"/shop\",\"message\":{\"content\":\"go\"}}\n").unwrap();
     assert_eq!(desk.shown(), ["live-a", ""]);
     desk.status(2, json!({"sessionId": "cleared", "status": "idle", "jobId": "a", "unwatched": true}));

@@ -199,3 +199,11 @@ fn a_status_file_that_has_missed_one_turn_loses_to_the_next_at_once() {
     world.show(1, "busy");
     assert_eq!(world.entry(1).state, Some(State::Working));
 }
+
+#[test]
+fn a_claim_that_a_status_file_has_outdated_does_not_return_when_that_falls_silent() {
+    let mut world = World::launched();
+    world.trace(1, Trace::Standing(Some(exact("b", world.now))));
+    world.trace(1, Trace::Standing(None));
+    assert_eq!(world.first(), None);
+}
