@@ -31,7 +31,7 @@ pub struct View {
     /// The session of each agent that waits to be restored.
     pub returning: Vec<String>,
     /// Not shown, but a change must wake the task that saves the roster.
-    modes: Vec<ShownModes>,
+    pub modes: Vec<ShownModes>,
     /// The keys to bind: those that the user's Zellij configuration leaves free.
     pub keys: Vec<Binding>,
     pub settings: Settings,
