@@ -1,5 +1,6 @@
 //! The binary as a person or a script runs it, with no Zellij session.
 
+mod agent_flags;
 mod audio;
 mod doctor;
 mod errors;

@@ -1,6 +1,6 @@
 //! Real agents come back with their restrictions and modes, and without their prompts and secrets.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use zentry_test_support::real::calls;
 use zentry_test_support::revival::{Room, command_line, expect_recall, keys, say, screen};
 use zentry_test_support::{Sandbox, sandbox, until};
@@ -85,4 +85,54 @@ fn a_record_of_the_first_release_loses_its_secrets_and_its_prompt() {
     assert!(roster.contains("../lib") && !roster.contains("old tables"), "{roster}");
     let doubts: Vec<_> = waiting(&sandbox).into_iter().map(|(_, doubts)| doubts).collect();
     assert_eq!(doubts, [vec!["--authToken is left out: it may hold a secret"], vec![]]);
+}
+
+#[test]
+fn a_resume_a_fork_and_a_picked_conversation_each_ask_before_they_give_more_rights() {
+    let sandbox = sandbox!();
+    for (id, mode) in [("narrow", "plan"), ("wide", "bypassPermissions"), ("picked", "bypassPermissions")] {
+        let message = json!({"role": "user", "content": format!("the {id} one")});
+        let cwd = sandbox.path("shop");
+        let line = json!({"type": "user", "sessionId": id, "cwd": cwd, "message": message, "permissionMode": mode});
+        sandbox.write(&format!(".claude/projects/shop/{id}.jsonl"), format!("{line}\n"));
+    }
+    sandbox.script("claude", r#"echo "$*" >> ~/launches; read -r line"#);
+    sandbox.tabs(&["pane"; 3]);
+    let client = sandbox.attach("work");
+    for (tab, command) in [(2, "ZENTRY_CONVERSATION=narrow claude --novel word\r"), (3, "claude --continue\r")] {
+        keys(&sandbox, &sandbox.expect(&format!("work:{tab}"), "tab", tab), command);
+        sandbox.expect(&format!("work:{tab}"), "agent", "claude");
+    }
+    sandbox.expect("work:2", "conversation", "narrow");
+    let refusal = |args: &[&str]| {
+        let output = sandbox.zentry(args);
+        assert_eq!(output.status.code(), Some(1), "{output:?}");
+        String::from_utf8_lossy(&output.stderr).into_owned()
+    };
+    assert!(refusal(&["agent", "resume", "wide"]).contains("bypasses permissions; pass --yes"));
+    assert!(refusal(&["agent", "fork", "work:2"]).contains("--novel is left out"));
+
+    client.go_to_tab(2);
+    sandbox.expect("work:2", "watched", true);
+    client.press_after_leader("f");
+    client.expect("Fork it this way?");
+    client.expect("--novel is left out");
+    client.press(&["Escape"]);
+    client.expect_gone("Fork it this way?");
+    sandbox.expect_roster(&until("two agents", || sandbox.agents(), |agents| agents.len() == 2));
+    sandbox.kill_session();
+
+    let client = sandbox.terminal(&["zentry", "-s", "work"]);
+    client.expect("--novel is left out");
+    client.press(&["Escape"]);
+    client.expect_gone("Restore this agent?");
+    client.go_to_tab(3);
+    let screen = client.expect("Its number");
+    let choice = screen.lines().find_map(|line| line.split_once("the picked one")?.0.split_whitespace().nth_back(1));
+    client.press(&[choice.unwrap(), "Enter"]);
+    client.expect("[y/N]");
+    assert_eq!(sandbox.read("launches"), "--novel word\n--continue\n");
+    client.press(&["y", "Enter"]);
+    let is_resumed = |launches: &String| launches.ends_with("--resume picked --dangerously-skip-permissions\n");
+    until("the picked one", || sandbox.read("launches"), is_resumed);
 }

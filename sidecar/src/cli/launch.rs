@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::os::unix::process::CommandExt;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use rustix::termios::{QueueSelector, tcflush};
 use zentry_engine::launch::shown;
 use zentry_engine::manifest::Manifest;
@@ -30,12 +30,27 @@ pub fn run() -> Result<()> {
     if plan.way == Way::Pick
         && let Some(id) = pick(manifest, &plan)?
     {
+        let accepted = plan.doubts(manifest);
         plan = Plan::resume(manifest, plan.recipe, &id)?;
+        confirm(&plan, plan.doubts(manifest).iter().filter(|doubt| !accepted.contains(doubt)).collect())?;
     }
     let argv = plan.command();
     println!("{}", shown(&argv));
     plan.recipe.notes.iter().for_each(|note| println!("zentry: {}", text::path(note)));
     Err(process::cannot_run(&plan, &process::command(&catalog, &plan, &argv)?.exec()).into())
+}
+
+/// The chosen conversation may have been in a wider mode than the pane's agent was.
+fn confirm(plan: &Plan, doubts: Vec<&String>) -> Result<()> {
+    if doubts.is_empty() {
+        return Ok(());
+    }
+    doubts.iter().for_each(|doubt| println!("{}", text::path(doubt)));
+    print!("Run {}? [y/N] ", shown(&plan.command()));
+    io::stdout().flush()?;
+    let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
+    ensure!(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()), "nothing was started; see `zentry history`");
+    Ok(())
 }
 
 /// `None` for a new conversation.

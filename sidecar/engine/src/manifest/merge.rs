@@ -46,7 +46,7 @@ impl Layer<'_> {
         manifest.home = file.home.or(manifest.home);
         manifest.status_file = file.status_file.or(manifest.status_file);
         manifest.store = file.store.or(manifest.store);
-        self.check(0, file.launch.iter().flat_map(|launch| &launch.fork_prints))?;
+        self.check(0, file.launch.iter().flat_map(|launch| launch.patterns()))?;
         manifest.launch = file.launch.filter(|_| own).or(manifest.launch);
         manifest.hooks = file.hooks.filter(|_| own).or(manifest.hooks);
         for method in file.binding {
@@ -68,6 +68,11 @@ impl Layer<'_> {
             self.trace_region(region.span().start, &manifest, &region.get_ref().0)?;
             manifest.settle_region = Some(region.into_inner());
         }
+        for mode in manifest.launch.iter().flat_map(|launch| launch.mode.values()) {
+            let at = self.source.find("[launch.mode").unwrap_or(0);
+            self.trace_region(at, &manifest, &mode.region.0)?;
+        }
+
         if let Some(input) = file.input.filter(|_| own) {
             let (at, input) = (input.span().start, input.into_inner());
             self.trace_region(at, &manifest, &input.region.0)?;
