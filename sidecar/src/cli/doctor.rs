@@ -108,14 +108,15 @@ fn zellij(checks: &mut Checks, config: &Config) {
     checks.ok("zellij", format!("version {}", zellij.version));
     let is_set_up = ZellijConfig::load().is_ok_and(|config| setup::is_done(&config));
     let generated = layout::generate(&zellij, config.sidebar, Purpose::Attaching);
-    match (generated, zellij.check_defaults()) {
-        (Err(error), _) => checks.flag(
+    // Only after that, since Zellij would download a layout that is a URL.
+    match generated.map(|_| zellij.check_defaults()) {
+        Err(error) => checks.flag(
             Level::Problem,
             "layout",
             format!("{error:#}"),
             "Mend it, or remove `default_layout` from Zellij's config.",
         ),
-        (Ok(_), Err(error)) => {
+        Ok(Err(error)) => {
             let remedy = if is_set_up { "Run `zentry setup` again." } else { "Mend Zellij's config." };
             checks.flag(Level::Problem, "layout", format!("{error:#}"), remedy)
         }

@@ -119,6 +119,9 @@ impl Pane {
             let further = Self { name: Some("further panes".into()), ..Self::default() };
             self.children.insert(self.children.len().min(at as usize), further);
         }
+        // `new-tab` gives its own folder to the panes of a swap layout that has a template. A new session has none to give.
+        let is_plugin = |run: &Vec<u8>| run.first() == Some(&(2 << 3 | 2));
+        self.run = self.run.filter(|run| slots == Slots::AreIgnored || is_plugin(run));
         if self.children.is_empty() {
             return Self { direction: 0, ..self };
         }
