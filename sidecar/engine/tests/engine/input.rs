@@ -8,13 +8,16 @@ use zentry_wire::script::Choice;
 
 use crate::world::{BUILT_IN, with_file};
 
+fn folder() -> PathBuf {
+    PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../tests/screens")
+}
+
 fn screens(kind: &str) -> Vec<(String, String)> {
-    let folder = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../../tests/screens");
     let named = |path: PathBuf| {
         let agent = path.file_name()?.to_str()?.strip_suffix(&format!(".{kind}.txt"))?.to_owned();
         Some((agent, fs::read_to_string(path).unwrap()))
     };
-    let found: Vec<_> = folder.read_dir().unwrap().filter_map(|file| named(file.unwrap().path())).collect();
+    let found: Vec<_> = folder().read_dir().unwrap().filter_map(|file| named(file.unwrap().path())).collect();
     assert!(found.len() >= 6, "only {} screens of {kind}", found.len());
     found
 }
@@ -28,7 +31,7 @@ fn dialog_in(agent: &str, dump: &str) -> Dialog {
 }
 
 fn screen(agent: &str, kind: &str) -> String {
-    screens(kind).into_iter().find(|(name, _)| name == agent).unwrap().1
+    fs::read_to_string(folder().join(format!("{agent}.{kind}.txt"))).unwrap()
 }
 
 #[test]
@@ -63,9 +66,13 @@ fn no_dialog_reads_as_an_empty_input_box() {
 #[test]
 fn a_menu_that_leaves_the_input_box_in_view_still_has_the_keyboard() {
     for agent in ["kilo", "cline", "crush"] {
-        let path = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(format!("../../tests/screens/{agent}.menu.txt"));
-        assert_eq!(box_in(agent, &fs::read_to_string(path).unwrap()), InputBox::Absent, "{agent}");
+        assert_eq!(box_in(agent, &screen(agent, "menu")), InputBox::Absent, "{agent}");
     }
+}
+
+#[test]
+fn a_sidebar_beside_the_input_box_is_no_draft() {
+    assert_eq!(box_in("kilo", &screen("kilo", "wide")), InputBox::Empty);
 }
 
 #[test]
