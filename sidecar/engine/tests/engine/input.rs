@@ -4,8 +4,10 @@ use std::fs;
 use std::path::PathBuf;
 
 use zentry_engine::input::{Dialog, InputBox, Styled, input_box};
+use zentry_wire::State;
 use zentry_wire::script::Choice;
 
+use crate::recordings;
 use crate::world::{BUILT_IN, with_file};
 
 fn folder() -> PathBuf {
@@ -72,7 +74,8 @@ fn a_menu_that_leaves_the_input_box_in_view_still_has_the_keyboard() {
 
 #[test]
 fn a_sidebar_beside_the_input_box_is_no_draft() {
-    assert_eq!(box_in("kilo", &screen("kilo", "wide")), InputBox::Empty);
+    let screen = recordings::screen_when(State::Failed, "kilo", "credit-132");
+    assert_eq!(box_in("kilo", &screen.text), InputBox::Empty);
 }
 
 #[test]
