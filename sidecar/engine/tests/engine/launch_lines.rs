@@ -132,7 +132,10 @@ impl Line {
 }
 
 fn check(manifest: &Manifest, launch: &Launch, line: &Line) {
-    let argv = [vec!["node".into(), format!("/bin/{}", launch.command)], line.args.clone()].concat();
+    // A command whose name other programs share is known by its package's path.
+    let is_named = manifest.identity.names().any(|name| name == launch.command);
+    let package = if is_named { "" } else { &manifest.identity.paths[0].0 };
+    let argv = [vec!["node".into(), format!("{package}/bin/{}", launch.command)], line.args.clone()].concat();
     let job = [Process { argv, cwd: Some("/".into()), ..Process::default() }];
     let live = Recipe::read(manifest, &job, |_| false).unwrap_or_else(|| panic!("{:?}", job[0].argv)).recipe;
     let file = serde_json::to_string(&live.without_secrets(launch)).unwrap();
