@@ -7,8 +7,8 @@ use zentry_engine::launch::{Launch, Takes};
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_test_support::checkout;
 
-/// Its publisher is unverified, so the tests do not install it.
-const NEVER_INSTALLED: &str = "grok";
+/// The tests do not install these: Grok's publisher is unverified, and the others are large or need micromamba.
+const NEVER_INSTALLED: [&str; 5] = ["grok", "kilo", "cline", "omp", "crush"];
 
 struct Described {
     names: Vec<String>,
@@ -83,7 +83,8 @@ fn faults(manifest: &Manifest, launch: &Launch) -> Vec<String> {
 #[test]
 fn every_flag_in_an_agents_help_is_in_its_manifest_and_takes_the_same_values() {
     let installer = std::fs::read_to_string(checkout().join("scripts/setup/agents")).unwrap();
-    let is_installed = |agent: &str| agent != NEVER_INSTALLED && installer.contains(&format!("  {agent}) echo "));
+    let is_installed =
+        |agent: &str| !NEVER_INSTALLED.contains(&agent) && installer.contains(&format!("  {agent}) echo "));
     let catalog = Catalog::built_in();
     let installed = catalog.manifests().filter(|manifest| is_installed(&manifest.agent));
     let compared: Vec<_> = installed.filter_map(|manifest| Some(faults(manifest, manifest.launch.as_ref()?))).collect();
