@@ -1,6 +1,7 @@
 //! Real agents' recordings.
 
 mod endings;
+mod opencode_box;
 mod signed_in;
 
 use std::path::{Path, PathBuf};
