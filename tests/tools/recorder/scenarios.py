@@ -20,7 +20,18 @@ CLAUDE = ".claude/settings.json"
 QWEN = ".qwen/settings.json"
 OMP = ".omp/mock.yml"
 FEW_RETRIES: dict[str, Json] = {CLAUDE: {"env": {"CLAUDE_CODE_MAX_RETRIES": "2"}}}
-SUBSCRIBED = ("claude", "codex", "copilot", "opencode", "kimi", "pi", "gemini", "qwen", "aider", "grok")
+SUBSCRIBED: tuple[str, ...] = (
+    "claude",
+    "codex",
+    "copilot",
+    "opencode",
+    "kimi",
+    "pi",
+    "gemini",
+    "qwen",
+    "aider",
+    "grok",
+)
 SUBSCRIBED += ("kilo", "cline", "crush", "omp")
 DRAFT = "1. Yes (y/n) esc to interrupt"
 

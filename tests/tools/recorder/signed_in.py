@@ -67,10 +67,6 @@ def spent_credit(d: Driver) -> None:
     stop(d, "credit")
 
 
-def spent_credit(d: Driver) -> None:
-    stop(d, "credit")
-
-
 def quoted_refusals(d: Driver) -> None:
     d.submit("wait 2 quote limit.md")
     d.finish("quote", "done")
