@@ -54,7 +54,12 @@ fn claude_is_followed_into_the_background_by_result_fork_history_and_restore() {
     let before = say(sandbox, &room.run(2, "claude --model claude-haiku-5-5"), FIRST);
     sandbox.expect(target, "topic", "Mock session");
     press_for(sandbox, &before, "\x1b[D", "moved to the background");
-    steer(sandbox, &before, |screen| (!screen.contains("← for agents")).then_some("\r"));
+    steer(sandbox, &before, |screen| match screen {
+        _ if screen.contains("← for agents") => None,
+        _ if screen.contains("moved to the background") => Some("\r"),
+        // An Enter too many has become a line of the draft.
+        _ => Some("\x7f"),
+    });
     let evidence = || sandbox.json(&["explain", target])["binding_evidence"].to_string();
     until("the move", evidence, |evidence| evidence.contains("background session"));
     expect_result(sandbox, target, &format!("Echo: {FIRST}"));
@@ -87,12 +92,15 @@ fn gemini_is_followed_through_clear_and_resume_though_it_was_launched_on_an_id()
     let mut sandbox = sandbox!();
     let room = Room::open(&mut sandbox, 2);
     let (sandbox, target) = (room.sandbox, "zentry:2.0");
-    let gemini = say(sandbox, &room.run(2, &format!("gemini --session-id {FIRST}")), "think 1 apples");
-    assert_eq!(gemini["conversation"], FIRST);
+    // It would queue a prompt once for each Enter that comes while it starts.
+    let ask = |target, words| sandbox.json(&["agent", "prompt", target, words, "--wait"]);
+    let gemini = room.run(2, &format!("gemini --session-id {FIRST}"));
+    assert_eq!(ask(target, "think 1 apples")["answer"], "Echo: apples");
+    assert_eq!(sandbox.expect(target, "conversation", FIRST)["binding"], "exact");
     press_for(sandbox, &gemini, "\x1b[200~/clear\x1b[201~", "/clear");
     steer(sandbox, &gemini, |screen| screen.contains("Echo: apples").then_some("\r"));
     sandbox.expect(target, "conversation", Value::Null);
-    assert_ne!(say(sandbox, &gemini, "think 1 pears")["conversation"], FIRST);
+    assert_eq!(ask(target, "think 1 pears")["answer"], "Echo: pears");
 
     steer(sandbox, &gemini, |screen| match screen {
         _ if screen.contains("Echo: apples") => None,
@@ -106,7 +114,7 @@ fn gemini_is_followed_through_clear_and_resume_though_it_was_launched_on_an_id()
     sandbox.json(&["agent", "fork", target, "--yes", "--no-focus", "--name", "twin"]);
     let twin = room.ready("twin");
     until("the copy loaded", || screen(sandbox, &twin), |screen| screen.contains("Imported session"));
-    expect_recall(sandbox, &twin, "think 1 apples");
+    assert_eq!(ask("twin", "recall")["answer"], "Earlier prompts: think 1 apples");
 }
 
 #[test]
