@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use zentry_test_support::{Sandbox, sandbox};
+use zentry_test_support::revival::keys;
+use zentry_test_support::{Sandbox, Signal, sandbox, signal, until};
 
 use crate::scripted::{at_once, column, expect_launches, panes, run, session};
 
@@ -36,15 +37,19 @@ fn forks_at_once_all_succeed_and_a_failed_one_leaves_nothing() {
         "git init -q -b main && git -c user.name=t -c user.email=t@example.com commit -q --allow-empty -m a",
     );
     let client = session(&sandbox, &["shop"]);
+    client.go_to_tab(2);
+    sandbox.expect("work:2", "watched", true);
     // Too small for them all.
-    client.tmux("resize-window", &["-x", "60", "-y", "16"]);
+    client.tmux("resize-window", &["-x", "44", "-y", "12"]);
     let original = sandbox.agents()[0]["target"].as_str().unwrap().to_owned();
     let plain: &[&str] = &["agent", "fork", &original, "--no-focus"];
     let apart = [plain, &["--worktree"]].concat();
     let outcomes = at_once(&sandbox, &[&apart, &apart, &apart, plain, plain, plain]);
     assert!(outcomes.iter().all(|(succeeded, _)| *succeeded), "{outcomes:#?}");
     expect_launches(&sandbox, 6);
-    let folders = column(&sandbox.expect_agents(7), "cwd");
+    let agents = until("every fork", || sandbox.agents(), |agents| agents.len() == 7);
+    assert!(agents.iter().any(|agent| agent["tab"] != 2), "one with no room has a new tab");
+    let folders = column(&agents, "cwd");
     assert!((1..=3).all(|n| folders.contains(&sandbox.path(&format!("shop-fork-{n}")).to_str().into())), "{folders:?}");
     assert_eq!(panes(&sandbox).len(), 8, "no shell is left over");
 
@@ -70,4 +75,26 @@ fn an_agent_whose_folder_was_made_again_is_forked_there() {
     fs::create_dir(sandbox.path("again")).unwrap();
     assert_eq!(sandbox.json(&["agent", "fork", "work:2"])["cwd"], sandbox.path("again").to_str().unwrap());
     assert!(expect_launches(&sandbox, 1)[0].contains("/again|--resume c2"));
+}
+
+#[test]
+fn an_agent_inside_tmux_is_forked_and_only_its_fork_is_restored() {
+    let sandbox = sandbox!();
+    let client = session(&sandbox, &["shop"]);
+    keys(&sandbox, &sandbox.agents()[0], "\x04");
+    sandbox.expect_roster(&sandbox.expect_agents(0));
+    client.enter("ZENTRY_CONVERSATION=c2 tmux -uS ../inner.sock new claude");
+    let outcome = std::panic::catch_unwind(|| {
+        sandbox.expect("work:1", "conversation", "c2");
+        let fork = sandbox.json(&["agent", "fork", "work:1", "--no-focus", "--name", "twin"]);
+        assert_eq!(fork["parent"], "c2");
+        sandbox.expect("twin", "conversation", fork["conversation"].clone());
+        sandbox.expect_roster(&sandbox.agents());
+        let server = sandbox.json(&["sidecar", "status"])["sessions"][0]["pid"].as_u64().unwrap();
+        signal(server, Signal::KILL);
+        let waiting = || sandbox.json(&["agent", "restore", "--dry-run"])["agents"].as_array().unwrap().clone();
+        assert_eq!(column(&until("its end", waiting, |agents| !agents.is_empty()), "name"), ["twin"]);
+    });
+    shell(&sandbox, "tmux -S ../inner.sock kill-server || true");
+    outcome.unwrap();
 }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::Mutex;
+use zentry_engine::fact::PaneKey;
 use zentry_wire::{Entry, State};
 
 use super::layouts::escape_saved_layouts;
@@ -84,6 +85,8 @@ async fn keep(mut handle: Handle) {
         enrol_newcomers(&handle, view.clone(), &mut captures).await;
         let surveyed = view.clone();
         let sessions = handle.call(move |core| survey(core, &surveyed.entries)).await;
+        // Also before the sessions are asked, since one of them may be slow to answer.
+        save_now(&handle).await;
         greeted.retain(|server| sessions.iter().any(|session| session.server == *server));
         seated.retain(|server, _| greeted.contains(server));
         for Watched { server, name, link, arrangement } in sessions {
@@ -102,7 +105,9 @@ async fn keep(mut handle: Handle) {
         }
         save_now(&handle).await;
         let is_timing = handle.call(|core| core.launches.gone.len() + core.launches.unbound.len() > 0).await;
-        let is_timing = is_timing || view.entries.iter().filter_map(key_of).any(|key| captures.is_overdue(&key));
+        // A session's panes are shown a moment before it can be asked, and the view does not change again for that.
+        let is_awaited = |key: PaneKey| captures.is_overdue(&key) || !greeted.contains(&key.server);
+        let is_timing = is_timing || view.entries.iter().filter_map(key_of).any(is_awaited);
         // A change of state is saved at once, since the session may end the next moment.
         let mut later = handle.view.clone();
         let has_moved = later.wait_for(|now| !agent_states(&now.entries).eq(agent_states(&view.entries)));
