@@ -5,7 +5,7 @@ mod zellij;
 
 #[cfg(target_os = "wasi")]
 fn main() {
-    std::panic::set_hook(Box::new(|panic| zellij::api::calls::report_crash(panic.to_string())));
+    std::panic::set_hook(Box::new(zellij_tile::shim::report_panic));
 }
 
 #[cfg(not(target_os = "wasi"))]

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::api::calls;
-use super::api::notices::Topic;
+use zellij_tile::prelude::{EventType, PaneId};
+use zellij_tile::shim;
 
 /// A hold lapses after this many beats without renewal.
 const BEATS: u8 = 4;
@@ -18,14 +18,14 @@ impl Holds {
     pub fn hold(&mut self, pane: u32) {
         if self.panes.is_empty() {
             // `TabUpdate` tells of each move of the focus. A hidden plugin gets only what its last call named of the two.
-            calls::subscribe(&[Topic::TabUpdate, Topic::ModeUpdate]);
+            shim::subscribe(&[EventType::TabUpdate, EventType::ModeUpdate]);
         }
         self.panes.insert(pane, BEATS);
     }
 
     pub fn release(&mut self, pane: u32) {
         if self.panes.remove(&pane).is_some() && self.panes.is_empty() {
-            calls::unsubscribe(&[Topic::TabUpdate]);
+            shim::unsubscribe(&[EventType::TabUpdate]);
         }
     }
 
@@ -41,7 +41,9 @@ impl Holds {
 
     /// The held pane that this client has in focus.
     pub fn focused(&self) -> Option<u32> {
-        let focus = (!self.is_empty()).then(calls::focused_pane)??;
-        (!focus.is_plugin && self.panes.contains_key(&focus.id)).then_some(focus.id)
+        match (!self.is_empty()).then(shim::get_focused_pane_info)? {
+            Ok((_, PaneId::Terminal(pane))) if self.panes.contains_key(&pane) => Some(pane),
+            _ => None,
+        }
     }
 }

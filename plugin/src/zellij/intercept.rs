@@ -3,13 +3,13 @@
 //! Both lapse by the plugin's own timer, so a sidecar that dies cannot keep the keyboard. The timer's beats are counted,
 //! since the clock may jump.
 
+use zellij_tile::prelude::{InputMode, KeyWithModifier};
+use zellij_tile::shim;
 use zentry_wire::plugin::{self as wire, HOLD_RENEWAL, KeyAction, TAKE_BACK_KEY};
 
-use super::api::calls;
-use super::api::key::Stroke;
-use super::api::mode::Mode;
-use super::api::notices::Event;
+use super::decode::{Event, Mode};
 use super::hold::Holds;
+use super::key::spelled;
 use super::keys::Keys;
 
 /// The leader waits for its letter this many beats, which is five seconds.
@@ -38,7 +38,9 @@ impl Interceptor {
             KeyAction::Leader => {
                 self.leader = Some(LEADER_BEATS);
                 // In Zellij's other modes a letter is a command of its own.
-                self.mode.back_to_typing().into_iter().for_each(calls::switch_mode);
+                if ![InputMode::Locked, self.mode.default].contains(&self.mode.current) {
+                    shim::switch_to_input_mode(&self.mode.default);
+                }
                 wire::Event::Key(action)
             }
             _ => wire::Event::Key(action),
@@ -46,7 +48,7 @@ impl Interceptor {
         self.apply();
         if self.leader.is_some() {
             // Calls and keys wait in separate queues in Zellij. Only an answer shows that a quick letter will be caught.
-            (0..ANSWER_TRIES).find_map(|_| calls::focused_pane());
+            (0..ANSWER_TRIES).find_map(|_| shim::get_focused_pane_info().ok());
         }
         event
     }
@@ -64,7 +66,7 @@ impl Interceptor {
         let outcome = match event {
             Event::InterceptedKey(key) => self.take(&key, keys),
             Event::Timer if std::mem::take(&mut self.is_beating) => self.beat(),
-            Event::Mode(mode) => {
+            Event::Mode(mode, _) => {
                 self.mode = mode;
                 None
             }
@@ -75,12 +77,12 @@ impl Interceptor {
         outcome
     }
 
-    fn take(&mut self, key: &Stroke, keys: &Keys) -> Option<wire::Event> {
+    fn take(&mut self, key: &KeyWithModifier, keys: &Keys) -> Option<wire::Event> {
         if self.leader.take().is_some() {
-            return Some(keys.after_leader(&key.spelled()).map_or(wire::Event::LeaderCancelled, wire::Event::Key));
+            return Some(keys.after_leader(&spelled(key)).map_or(wire::Event::LeaderCancelled, wire::Event::Key));
         }
         let pane = self.held?;
-        if key.spelled() != TAKE_BACK_KEY {
+        if spelled(key) != TAKE_BACK_KEY {
             return Some(wire::Event::HeldOff(pane));
         }
         self.holds.release(pane);
@@ -94,13 +96,16 @@ impl Interceptor {
     }
 
     fn apply(&mut self) {
-        self.held = if self.mode.takes_text() { None } else { self.holds.focused() };
+        // A search or a name never reaches the pane.
+        let takes_text =
+            matches!(self.mode.current, InputMode::EnterSearch | InputMode::RenameTab | InputMode::RenamePane);
+        self.held = if takes_text { None } else { self.holds.focused() };
         let wanted = self.held.is_some() || self.leader.is_some();
         if std::mem::replace(&mut self.is_on, wanted) != wanted {
-            calls::intercept_keys(wanted);
+            if wanted { shim::intercept_key_presses() } else { shim::clear_key_presses_intercepts() }
         }
         if (self.leader.is_some() || !self.holds.is_empty()) && !std::mem::replace(&mut self.is_beating, true) {
-            calls::wake_after(HOLD_RENEWAL);
+            super::wake_after(HOLD_RENEWAL);
         }
     }
 }

@@ -1,15 +1,14 @@
 //! Binds Zentry's keys for this instance's client, in memory only, and never over one of the user's.
 
+use zellij_tile::shim;
 use zentry_wire::plugin::{Binding, Event, KEY_PIPE, KeyAction};
 
-use super::api::calls;
-use super::api::keymap::{Keymap, ModalKey};
+use super::decode::{BoundKey, Keymap};
+use super::key::spelled;
 
 struct Known {
-    key: ModalKey,
+    bound: BoundKey,
     spelled: String,
-    /// It is bound to something other than a plugin.
-    is_theirs: bool,
 }
 
 #[derive(Default)]
@@ -40,7 +39,7 @@ impl Keys {
 
     /// Zellij does not say which plugin a key messages, so the sidecar looks for those in the user's file.
     pub fn learn(&mut self, keymap: &Keymap) {
-        let known = keymap.bindings().map(|(key, is_theirs)| Known { spelled: key.stroke.spelled(), key, is_theirs });
+        let known = keymap.keys().into_iter().map(|bound| Known { spelled: spelled(&bound.key), bound });
         self.known = Some(known.collect());
     }
 
@@ -50,19 +49,20 @@ impl Keys {
         let (taken, free): (Vec<&Binding>, Vec<&Binding>) = wanted
             .iter()
             .filter(|binding| !binding.follows_leader())
-            .partition(|binding| known.iter().any(|it| it.is_theirs && it.spelled == binding.key));
+            .partition(|binding| known.iter().any(|it| it.bound.is_users && it.spelled == binding.key));
         let names = |list: &[&Binding]| -> Vec<String> { list.iter().map(|binding| binding.key.clone()).collect() };
         let keys = names(&free);
         let dropped = keys.iter().any(|key| !known.iter().any(|it| it.spelled == *key));
 
-        let is_stale = |it: &&Known| !it.is_theirs && self.ours.contains(&it.spelled) && !keys.contains(&it.spelled);
-        let stale: Vec<ModalKey> = known.iter().filter(is_stale).map(|it| it.key.clone()).collect();
+        let is_stale =
+            |it: &&Known| !it.bound.is_users && self.ours.contains(&it.spelled) && !keys.contains(&it.spelled);
+        let stale: Vec<_> = known.iter().filter(is_stale).map(|it| (it.bound.mode, it.bound.key.clone())).collect();
         if !stale.is_empty() {
-            calls::unbind(stale);
+            shim::rebind_keys(stale, Vec::new(), false);
         }
         if std::mem::take(&mut self.ordered) || dropped {
             let binds: String = free.iter().map(|binding| bind_node(binding, plugin)).collect();
-            calls::reconfigure(format!("keybinds {{\nshared {{\n{binds}}}\n}}\n"));
+            shim::reconfigure(format!("keybinds {{\nshared {{\n{binds}}}\n}}\n"), false);
         }
         self.ours.clone_from(&keys);
         Some(Event::Bound { keys, taken: names(&taken) })

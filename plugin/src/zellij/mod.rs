@@ -1,23 +1,25 @@
 //! Joins the pure [`App`] to Zellij.
 
-pub mod api;
+mod decode;
 mod events;
+mod exports;
 mod hold;
 mod intercept;
+mod key;
 mod keys;
 mod turn;
 
+use std::collections::BTreeMap;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use zellij_tile::prelude::{CommandToRun, EventType, FloatingPaneCoordinates, PaneId, PermissionType, PluginIds};
+use zellij_tile::shim;
 use zentry_plugin::App;
 use zentry_plugin::host::{Command, Input};
 use zentry_wire::Millis;
 use zentry_wire::plugin::{self as wire, KEY_PIPE, KeyAction, PERMISSIONS, PIPE, ROLE, Role};
 
-use api::answers::Ids;
-use api::calls::{self, Length, Place};
-use api::notices::{Event, Topic};
-use api::{Pair, PaneId};
+use decode::Event;
 
 /// Finds the binary through the link that it keeps, since Zellij's PATH may not have it. No outside text goes in here.
 const START_SIDECAR: &str =
@@ -26,7 +28,7 @@ const START_SIDECAR: &str =
 pub struct Plugin {
     app: App,
     role: Role,
-    ids: Option<Ids>,
+    ids: Option<PluginIds>,
     keys: keys::Keys,
     interceptor: intercept::Interceptor,
     /// Waiting for its turn to ask for permissions.
@@ -56,19 +58,22 @@ fn now() -> Millis {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |elapsed| elapsed.as_millis() as Millis)
 }
 
+fn wake_after(delay: Millis) {
+    shim::set_timeout(delay as f64 / 1000.0);
+}
+
 impl Plugin {
-    fn load(&mut self, configuration: &[Pair]) {
-        let role = configuration.iter().find(|setting| setting.name == ROLE);
-        self.role = role.and_then(|setting| Role::named(&setting.value)).unwrap_or_default();
+    fn load(&mut self, configuration: &BTreeMap<String, String>) {
+        self.role = configuration.get(ROLE).and_then(|name| Role::named(name)).unwrap_or_default();
         self.app = App::new(self.role);
-        let version = calls::zellij_version().unwrap_or_default();
+        let version = shim::get_zellij_version();
         if version.split('.').map_while(|part| part.parse().ok()).collect::<Vec<u32>>() < vec![0, 45] {
             return self
                 .app
                 .refuse(format!("Zentry needs Zellij 0.45 or later, and this is {version}. See zellij.dev."));
         }
-        self.ids = calls::own_ids();
-        calls::subscribe(&[Topic::PermissionRequestResult, Topic::Timer]);
+        self.ids = Some(shim::get_plugin_ids());
+        shim::subscribe(&[EventType::PermissionRequestResult, EventType::Timer]);
         self.ask_permission();
     }
 
@@ -87,8 +92,8 @@ impl Plugin {
                 self.bind();
             }
             Event::RightClick { client, line, column } => {
-                let own = self.ids.as_ref().filter(|ids| ids.client == client);
-                let pane = own.and_then(|ids| calls::content_of(PaneId::plugin(ids.plugin)));
+                let own = self.ids.as_ref().filter(|ids| u32::from(ids.client_id) == client);
+                let pane = own.and_then(|ids| shim::get_pane_info(PaneId::Plugin(ids.plugin_id)));
                 return pane
                     .and_then(|pane| events::right_click(line, column, &pane))
                     .is_some_and(|input| self.handle(input));
@@ -125,35 +130,37 @@ impl Plugin {
     fn ask_permission(&mut self) {
         self.queued = !turn::take();
         if self.queued {
-            return calls::wake_after(50);
+            return wake_after(50);
         }
         // The theme comes with the state that follows a grant. With `InitialKeybinds`, it comes without every key binding.
-        calls::subscribe(&[Topic::InitialKeybinds]);
-        calls::subscribe(&[Topic::ModeUpdate]);
-        calls::request_permissions(&PERMISSIONS.map(|permission| permission.name));
+        shim::subscribe(&[EventType::InitialKeybinds]);
+        shim::subscribe(&[EventType::ModeUpdate]);
+        let permissions = PERMISSIONS.iter().filter_map(|permission| permission.name.parse().ok());
+        shim::request_permission(&permissions.collect::<Vec<PermissionType>>());
     }
 
     /// Only now: a pane that cannot be selected cannot be granted anything.
     fn settle_in(&mut self) {
-        use Topic::*;
+        use EventType::*;
         // Subscribing again is what sends the key bindings, now that they may be read.
-        calls::subscribe(&[InitialKeybinds, BeforeClose]);
+        shim::subscribe(&[InitialKeybinds, BeforeClose]);
         if self.role == Role::Keys {
             // Zellij keeps this on for an instance that was reloaded in the middle of a hold.
-            calls::intercept_keys(false);
+            shim::clear_key_presses_intercepts();
             // A hidden plugin gets `ModeUpdate` only if its last call names it.
-            calls::subscribe(&[InterceptedKeyPress, ModeUpdate]);
-            return calls::hide_self();
+            shim::subscribe(&[InterceptedKeyPress, ModeUpdate]);
+            return shim::hide_self();
         }
-        calls::subscribe(&[TabUpdate, Visible, Mouse, Key, PastedText, RunCommandResult]);
+        shim::subscribe(&[TabUpdate, Visible, Mouse, Key, PastedText, RunCommandResult]);
         if self.role == Role::Switcher {
-            calls::subscribe(&[UserAction]);
+            shim::subscribe(&[UserAction]);
         }
         match &self.ids {
-            _ if self.role == Role::Sidebar => calls::refuse_focus(),
+            _ if self.role == Role::Sidebar => shim::set_selectable(false),
             Some(ids) => {
-                calls::rename(PaneId::plugin(ids.plugin), "Zentry");
-                calls::move_floating(PaneId::plugin(ids.plugin), place(self.role));
+                shim::rename_plugin_pane(ids.plugin_id, "Zentry");
+                let moves = place(self.role).map(|place| (PaneId::Plugin(ids.plugin_id), place));
+                shim::change_floating_panes_coordinates(moves.into_iter().collect());
             }
             None => {}
         }
@@ -172,15 +179,17 @@ impl Plugin {
         for command in self.app.take_commands() {
             match command {
                 Command::Report(event) => self.report(event),
-                Command::Wake(after) => calls::wake_after(after),
+                Command::Wake(after) => wake_after(after),
                 Command::StartSidecar { even_if_stopped } => {
                     let argv = ["sh", "-c", START_SIDECAR, "zentry", "--unless-stopped"];
-                    calls::run(&argv[..argv.len() - usize::from(even_if_stopped)]);
+                    shim::run_command(&argv[..argv.len() - usize::from(even_if_stopped)], BTreeMap::new());
                 }
-                Command::Jump { session: Some(name), tab, pane } => calls::switch_session(name, tab, pane),
-                Command::Jump { pane: Some(id), .. } => calls::focus_terminal(id),
-                Command::Jump { tab, .. } => calls::focus_tab(tab),
-                Command::Launch { role, url } => launch(role, url),
+                Command::Jump { session: Some(name), tab, pane } => {
+                    shim::switch_session_with_focus(&name, Some(tab as usize), pane.map(|id| (id, false)))
+                }
+                Command::Jump { pane: Some(id), .. } => shim::focus_terminal_pane(id, true, false),
+                Command::Jump { tab, .. } => shim::switch_tab_to(tab + 1),
+                Command::Launch { role, url } => launch(role, &url),
                 Command::Float { title, argv } => float(&title, &argv),
                 Command::Bind(bindings) => {
                     self.keys.want(bindings);
@@ -189,54 +198,57 @@ impl Plugin {
                 Command::Hold { pane, on } => {
                     self.interceptor.hold(pane, on).into_iter().for_each(|event| self.report(event))
                 }
-                Command::Type { pane, text } => calls::type_into(pane, text),
+                Command::Type { pane, text } => shim::write_chars_to_pane_id(&text, PaneId::Terminal(pane)),
                 Command::FindPids(panes) => {
-                    let pids = panes.into_iter().filter_map(|pane| Some((pane, calls::pid_of(pane)?)));
+                    let pid_of = |pane: u32| u32::try_from(shim::get_pane_pid(PaneId::Terminal(pane)).ok()?).ok();
+                    let pids = panes.into_iter().filter_map(|pane| Some((pane, pid_of(pane)?)));
                     self.report(wire::Event::Pids(pids.collect()));
                 }
-                Command::Reload => self.ids.iter().for_each(|ids| calls::reload(ids.plugin)),
+                Command::Reload => self.ids.iter().for_each(|ids| shim::reload_plugin_with_id(ids.plugin_id)),
                 Command::Close if self.role == Role::Sidebar => {}
                 Command::Close => {
                     self.report(wire::Event::Closed);
                     // Events still come for a moment, and must not announce it again.
                     self.ids = None;
-                    calls::close_self();
+                    shim::close_self();
                 }
             }
         }
     }
 
     fn bind(&mut self) {
-        if let Some(outcome) = self.ids.as_ref().and_then(|ids| self.keys.bind(ids.plugin)) {
+        if let Some(outcome) = self.ids.as_ref().and_then(|ids| self.keys.bind(ids.plugin_id)) {
             self.report(outcome);
         }
     }
 
     fn report(&self, event: wire::Event) {
         let Some(ids) = &self.ids else { return };
-        let report = wire::Report { plugin: ids.plugin, client: ids.client, role: self.role, event };
-        calls::pipe_out(PIPE, serde_json::to_string(&report).unwrap_or_default());
+        let report = wire::Report { plugin: ids.plugin_id, client: ids.client_id.into(), role: self.role, event };
+        shim::cli_pipe_output(PIPE, &serde_json::to_string(&report).unwrap_or_default());
     }
 }
 
-fn launch(role: Role, url: String) {
-    let setting = Pair { name: ROLE.into(), value: role.name().into() };
+fn launch(role: Role, url: &str) {
+    let configuration = BTreeMap::from([(ROLE.to_owned(), role.name().to_owned())]);
     match role {
-        Role::Keys => calls::load_hidden_plugin(url, setting),
-        _ => calls::float_plugin(url, setting, place(role)),
+        Role::Keys => shim::load_new_plugin(url, configuration, true, false),
+        _ => drop(shim::open_plugin_pane_floating(url, configuration, place(role), BTreeMap::new())),
     }
 }
 
 fn float(title: &str, argv: &[String]) {
     let Some((program, args)) = argv.split_first() else { return };
-    if let Some(pane) = calls::float_command(program, args, place(Role::Switcher)) {
-        calls::rename(pane, title);
+    let command = CommandToRun::new_with_args(program, args.to_vec());
+    if let Some(PaneId::Terminal(id)) =
+        shim::open_command_pane_floating(command, place(Role::Switcher), BTreeMap::new())
+    {
+        shim::rename_terminal_pane(id, title);
     }
 }
 
-fn place(role: Role) -> Place {
-    let percent = |amount| Length { is_percent: true, amount };
-    let cells = |amount| Length { is_percent: false, amount };
-    let (x, width) = if role == Role::Switcher { (percent(10), percent(80)) } else { (cells(0), cells(32)) };
-    Place { x, y: percent(10), width, height: percent(80) }
+fn place(role: Role) -> Option<FloatingPaneCoordinates> {
+    let sides = if role == Role::Switcher { ["10%", "10%", "80%", "80%"] } else { ["0", "10%", "32", "80%"] };
+    let [x, y, width, height] = sides.map(|side| Some(side.to_owned()));
+    FloatingPaneCoordinates::new(x, y, width, height, None, None)
 }
