@@ -47,5 +47,5 @@ fn the_unpacked_archive_runs_the_sidebar_and_has_its_papers() {
     assert!(paper("LICENSE-MIT").contains("MIT") && paper("LICENSE-APACHE").contains("Apache"));
     let notices = paper("THIRD-PARTY-NOTICES");
     let names = |name: &str| notices.contains(&format!("\n{name} "));
-    assert!(names("regex") && names("prost") && !names("insta") && notices.contains("Boost Software License"));
+    assert!(names("regex") && names("zellij-tile") && !names("insta") && notices.contains("Boost Software License"));
 }
