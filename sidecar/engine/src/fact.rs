@@ -35,6 +35,8 @@ pub struct Process {
     pub parent: u32,
     pub group: u32,
     pub stopped: bool,
+    /// It has run no program of its own yet, so it still looks like its parent.
+    pub is_fork: bool,
     pub started_at: Millis,
     /// The kernel's short name for it.
     pub name: String,

@@ -12,6 +12,8 @@ use super::tty_watch::Inotify;
 use super::{Description, Probe, Stat, System, TtyWatch};
 use crate::paths;
 
+const PF_FORKNOEXEC: u32 = 0x40;
+
 pub struct Linux;
 
 struct StatFile(File);
@@ -35,6 +37,7 @@ impl StatFile {
         self.fields(|fields| {
             Some(Stat {
                 stopped: fields[0] == "T",
+                is_fork: fields[6].parse::<u32>().ok()? & PF_FORKNOEXEC != 0,
                 parent: fields[1].parse().ok()?,
                 group: fields[2].parse().ok()?,
                 foreground: fields[5].parse().ok(),

@@ -16,6 +16,7 @@ use crate::paths;
 const NO_TERMINAL: u32 = u32::MAX;
 
 // From `sys/proc_info.h`, where the libc crate lacks them.
+const PROC_FLAG_EXEC: u32 = 0x4000;
 const PROC_PIDFDVNODEPATHINFO: c_int = 2;
 const PROC_PIDFDSOCKETINFO: c_int = 3;
 const SOCKINFO_TCP: i32 = 2;
@@ -119,6 +120,7 @@ impl System for MacOs {
             group: info.pbi_pgid,
             foreground: (info.e_tdev != NO_TERMINAL).then_some(info.e_tpgid),
             stopped: info.pbi_status == libc::SSTOP,
+            is_fork: info.pbi_flags & PROC_FLAG_EXEC == 0,
             start: info.pbi_start_tvsec * 1_000_000 + info.pbi_start_tvusec,
         })
     }

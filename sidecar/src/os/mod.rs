@@ -24,6 +24,8 @@ pub struct Stat {
     /// The process group that has this process's terminal, if it has one.
     pub foreground: Option<u32>,
     pub stopped: bool,
+    /// It has not called `exec` since it was forked.
+    pub is_fork: bool,
     /// In the system's own unit.
     pub start: u64,
 }

@@ -57,6 +57,7 @@ pub fn tree(root: u32) -> Option<ProcessTree> {
             parent: stat.parent,
             group: stat.group,
             stopped: stat.stopped,
+            is_fork: stat.is_fork,
             started_at: description.started_at,
             name: description.name,
             exe: description.exe.map(text),

@@ -98,13 +98,9 @@ fn found<'a>(
         let children = tree.processes.iter().filter(|child| child.parent == outer.id.pid && child.id != outer.id);
         children.filter(|child| child.group == outer.group).find(|child| same_agent(child))
     };
-    // A wrapper script's subshell has the script's command line, and is not the agent.
-    let is_subshell = |inner: &&Process| {
-        inner.argv.first().is_some_and(|first| is_shell(&program::plain_name(first)))
-            && tree.processes.iter().any(|outer| outer.id.pid == inner.parent && outer.argv == inner.argv)
-    };
+    // A wrapper script's subshell, or a tool about to start, has its parent's command line and is not the agent.
     let nested = std::iter::successors(Some(process), inner).take(4);
-    let worker = nested.filter(|inner| !is_subshell(inner)).last().unwrap_or(process);
+    let worker = nested.filter(|inner| !inner.is_fork).last().unwrap_or(process);
     let suspended = process.stopped && process.group != tree.foreground;
     Found { manifest, process, worker, suspended, evidence }
 }

@@ -24,6 +24,18 @@ fn check(expected: Option<&str>, cases: &[&str]) {
 }
 
 #[test]
+fn a_child_that_has_run_no_program_yet_is_not_the_agent() {
+    let worker = |is_fork| {
+        let child = Process { is_fork, ..process(3, 2, 2, "claude") };
+        let tree =
+            ProcessTree { processes: vec![process(1, 0, 1, "bash"), process(2, 1, 2, "claude"), child], foreground: 2 };
+        let Occupant::Agent(found) = occupant(&BUILT_IN, &tree) else { panic!("no agent") };
+        found.worker.id.pid
+    };
+    assert_eq!([true, false].map(worker), [2, 3]);
+}
+
+#[test]
 fn every_recorded_process_tree_names_its_agent() {
     for (name, path) in recordings::files("processes", ".json") {
         let listed: Vec<Value> = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
