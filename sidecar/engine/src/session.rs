@@ -56,9 +56,11 @@ impl Session {
             self.panes.insert(id, pane);
         }
         if !survey.watched.is_empty() {
+            // Attaching, or the replacement of the focused pane, moves the focus without anybody choosing to.
+            let is_chosen = self.last_watched.iter().any(|id| self.panes.contains_key(id));
             let arrivals =
                 self.panes.iter_mut().filter(|(id, _)| survey.watched.contains(id) && !self.last_watched.contains(id));
-            arrivals.for_each(|(_, pane)| pane.visit());
+            arrivals.for_each(|(_, pane)| if is_chosen { pane.visit() } else { pane.receive_focus() });
             self.last_watched.clone_from(&survey.watched);
         }
         let ringing = |tabs: &[Tab]| tabs.iter().filter(|tab| tab.bell).map(|tab| tab.id).collect::<BTreeSet<u32>>();

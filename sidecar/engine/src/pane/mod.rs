@@ -162,8 +162,13 @@ impl Pane {
 
     /// Somebody has come to the pane from elsewhere.
     pub fn visit(&mut self) {
-        (self.marks.unread, self.marks.snoozed_until) = (None, None);
         self.agent.iter_mut().for_each(|agent| agent.tracker.dismiss());
+        self.receive_focus();
+    }
+
+    /// As [`Self::visit`], but a turn that was cut off stays marked.
+    pub fn receive_focus(&mut self) {
+        (self.marks.unread, self.marks.snoozed_until) = (None, None);
         self.acknowledge();
     }
 

@@ -65,7 +65,8 @@ fn a_cut_off_turn_stays_marked_under_the_focus_until_the_user_acts() {
         (|world| world.turn(1, "READY"), Outcome::Done),
     ];
     for (act, outcome) in acts {
-        let mut world = restored(carryover_after(&["BUSY"]), |world| world.watch(1));
+        let mut world = restored(carryover_after(&["BUSY"]), |_| {});
+        world.watch(1);
         assert_eq!(standing(&world), (State::Failed, Some(Outcome::Failed), true));
         act(&mut world);
         assert_eq!(standing(&world), (State::Idle, Some(outcome), false));

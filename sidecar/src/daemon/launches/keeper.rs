@@ -52,6 +52,7 @@ pub fn run(handle: Handle) -> impl Future<Output = ()> {
         core.note_agents(&[]);
     });
     tokio::spawn(escape_saved_layouts(handle.clone()));
+    tokio::spawn(save_states(handle.clone()));
     keep(handle)
 }
 
@@ -85,8 +86,6 @@ async fn keep(mut handle: Handle) {
         enrol_newcomers(&handle, view.clone(), &mut captures).await;
         let surveyed = view.clone();
         let sessions = handle.call(move |core| survey(core, &surveyed.entries)).await;
-        // Also before the sessions are asked, since one of them may be slow to answer.
-        save_now(&handle).await;
         greeted.retain(|server| sessions.iter().any(|session| session.server == *server));
         seated.retain(|server, _| greeted.contains(server));
         for Watched { server, name, link, arrangement } in sessions {
@@ -108,12 +107,22 @@ async fn keep(mut handle: Handle) {
         // A session's panes are shown a moment before it can be asked, and the view does not change again for that.
         let is_awaited = |key: PaneKey| captures.is_overdue(&key) || !greeted.contains(&key.server);
         let is_timing = is_timing || view.entries.iter().filter_map(key_of).any(is_awaited);
-        // A change of state is saved at once, since the session may end the next moment.
-        let mut later = handle.view.clone();
-        let has_moved = later.wait_for(|now| !agent_states(&now.entries).eq(agent_states(&view.entries)));
-        if tokio::time::timeout(INTERVAL, has_moved).await.is_err() && !is_timing {
+        tokio::time::sleep(INTERVAL).await;
+        if !is_timing {
             tokio::time::timeout(WHILE_UNCHANGED, handle.view.changed()).await.ok();
         }
+    }
+}
+
+/// Notes each change of state at once, since the session may end the next moment. It waits for no disk or session.
+async fn save_states(mut handle: Handle) {
+    let mut noted = handle.view.borrow().clone();
+    loop {
+        let has_changed = handle.view.wait_for(|now| !agent_states(&now.entries).eq(agent_states(&noted.entries)));
+        let Ok(view) = has_changed.await.map(|view| view.clone()) else { return };
+        noted = view.clone();
+        handle.post(move |core| core.note_agents(&view.entries));
+        tokio::spawn(save(handle.clone()));
     }
 }
 
