@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use zentry_test_support::real::calls;
 use zentry_test_support::revival::{Room, command_line, expect_recall, keys, say, screen};
-use zentry_test_support::{Sandbox, sandbox, until};
+use zentry_test_support::{Sandbox, Signal, sandbox, signal, until};
 
 const ROSTER: &str = ".local/state/zentry/agents.json";
 
@@ -28,6 +28,8 @@ fn expected(flags: &[&str], doubts: &[&str]) -> (Vec<String>, Vec<String>) {
 fn restrictions_and_modes_come_back_and_prompts_and_secrets_do_not() {
     let mut sandbox = sandbox!();
     sandbox.write("lib/a.txt", "");
+    let trusted = json!({sandbox.path("lib").to_str().unwrap(): "TRUST_FOLDER"});
+    sandbox.write(".gemini/trustedFolders.json", trusted.to_string());
     let room = Room::open(&mut sandbox, 4);
     let sandbox = room.sandbox;
     let settings = r#"{"env":{"ANY":"hush"},"permissions":{"deny":["Read(./token)"]}}"#;
@@ -42,12 +44,12 @@ fn restrictions_and_modes_come_back_and_prompts_and_secrets_do_not() {
     let first_prompts = || calls(sandbox, |call| call["prompt"] == "think 1 delete the old tables").len();
     until("the first prompt", first_prompts, |count| *count == 1);
     say(sandbox, &room.ready(gemini["id"].as_str().unwrap()), "think 1 go on");
-    say(sandbox, &room.run(4, "pi --no-tools --api-key hush"), "think 1 hello");
+    say(sandbox, &room.run(4, "pi --no-tools --api-key hush --model mock-1"), "think 1 hello");
 
     let forked = sandbox.json(&["agent", "fork", "zentry:2", "--no-focus", "--name", "twin"]);
     let twin = room.ready("twin");
     assert!(command_line(&twin).contains(settings) && screen(sandbox, &twin).contains("plan mode on"), "{forked}");
-    keys(sandbox, &twin, "/exit\r");
+    signal(twin["pid"].as_u64().unwrap(), Signal::KILL);
     room.expect_saved(&until("the fork gone", || sandbox.agents(), |agents| agents.len() == 3));
     room.kill();
 
@@ -59,7 +61,7 @@ fn restrictions_and_modes_come_back_and_prompts_and_secrets_do_not() {
             &["part of --settings is left out: it may hold a secret"],
         ),
         expected(&["-d", "-y", "--include-directories", "../lib"], &["-y bypasses permissions"]),
-        expected(&["--no-tools"], &["--api-key is left out: it may hold a secret"]),
+        expected(&["--no-tools", "--model", "mock-1"], &["--api-key is left out: it may hold a secret"]),
     ];
     assert_eq!(waiting(sandbox), all);
     assert!(!(sandbox.read(ROSTER) + &sandbox.log()).contains("hush"));
@@ -67,10 +69,10 @@ fn restrictions_and_modes_come_back_and_prompts_and_secrets_do_not() {
     room.client.enter("zentry");
     room.client.expect("Restore these 3 agents?");
     room.client.press(&["Enter"]);
-    sandbox.expect("zentry:2.0", "agent", "claude");
-    assert!(screen(sandbox, &room.ready("zentry:2.0")).contains("plan mode on"));
-    sandbox.expect("zentry:3.0", "agent", "gemini");
-    expect_recall(sandbox, &room.ready("zentry:3.0"), "think 1 delete the old tables | think 1 go on");
+    sandbox.expect("claude", "agent", "claude");
+    assert!(screen(sandbox, &room.ready("claude")).contains("plan mode on"));
+    sandbox.expect("gemini", "agent", "gemini");
+    expect_recall(sandbox, &room.ready("gemini"), "think 1 delete the old tables | think 1 go on");
     assert_eq!(first_prompts(), 1, "the first prompt was sent again");
 }
 
