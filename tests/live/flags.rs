@@ -72,7 +72,10 @@ fn restrictions_and_modes_come_back_and_prompts_and_secrets_do_not() {
     sandbox.expect("claude", "agent", "claude");
     assert!(screen(sandbox, &room.ready("claude")).contains("plan mode on"));
     sandbox.expect("gemini", "agent", "gemini");
-    expect_recall(sandbox, &room.ready("gemini"), "think 1 delete the old tables | think 1 go on");
+    let gemini = room.ready("gemini");
+    // It shows its input box before it has loaded the conversation.
+    until("the earlier turns", || screen(sandbox, &gemini), |screen| screen.contains("Echo: go on"));
+    expect_recall(sandbox, &gemini, "think 1 delete the old tables | think 1 go on");
     assert_eq!(first_prompts(), 1, "the first prompt was sent again");
 }
 
