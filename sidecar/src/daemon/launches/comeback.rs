@@ -88,7 +88,12 @@ pub async fn take_over(handle: &Handle, server: u32) {
     for Candidate { record, plan, report } in consider_all(catalog, left).await {
         if let (Some(plan), None, Ok(link)) = (plan, record.process, link.clone()) {
             let key = pane_of(&record);
-            handle.post(move |core| drop(core.launches.plans.insert(key, plan)));
+            handle.post(move |core| {
+                // Its agent may have been found running meanwhile.
+                if core.launches.running().any(|now| now.key() == record.key()) {
+                    core.launches.plans.insert(key, plan);
+                }
+            });
             tokio::spawn(retype::until_claimed(handle.clone(), link, key));
         }
         let handle = handle.clone();

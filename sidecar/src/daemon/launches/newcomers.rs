@@ -64,8 +64,11 @@ impl Core {
         let is_unclaimed = |record: &&mut Record| {
             (pane_of(record), &record.agent, record.process, record.ended) == (key, &new.agent, None, None)
         };
-        match agents.iter_mut().find(is_unclaimed).filter(|_| !self.launches.plans.contains_key(&key)) {
-            Some(record) => record.process = new.process,
+        match agents.iter_mut().find(is_unclaimed) {
+            Some(record) => {
+                record.process = new.process;
+                self.launches.plans.remove(&key);
+            }
             None => agents.push(new),
         }
     }
