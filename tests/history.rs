@@ -80,6 +80,21 @@ fn variables_move_the_stores() {
 }
 
 #[test]
+fn pi_and_oh_my_pi_in_one_folder_each_list_their_own() {
+    let home = Scratch::empty();
+    for (id, first) in [("of-pi", ""), ("of-omp", "{\"type\":\"title\",\"v\":1,\"title\":\"Cart\"}\n")] {
+        let header = serde_json::json!({"type": "session", "version": 3, "id": id, "cwd": "/shop"});
+        let prompt = r#"{"type":"message","parentId":null,"message":{"role":"user","content":"hello"}}"#;
+        home.write(format!("both/sessions/shop/2026_{id}.jsonl"), format!("{first}{header}\n{prompt}\n"));
+    }
+    let listed = json(&home, &[("PI_CODING_AGENT_DIR", home.path("both").to_str().unwrap())], &["history"]);
+    let pair = |found: &serde_json::Value| format!("{} {}", found["agent"], found["id"]).replace('"', "");
+    let mut pairs: Vec<String> = listed["conversations"].as_array().unwrap().iter().map(pair).collect();
+    pairs.sort();
+    assert_eq!(pairs, ["omp of-omp", "pi of-pi"]);
+}
+
+#[test]
 fn a_store_that_cannot_be_read_costs_only_its_own_entries() {
     let lock: fn(&Scratch) -> Option<rusqlite::Connection> = |home| {
         let writer = rusqlite::Connection::open(home.path(DATABASE)).unwrap();

@@ -133,7 +133,7 @@ fn with_no_inotify_watches_or_instances_left_timers_find_everything() {
         scene.expect_successor(pid);
         assert!(sandbox.log().contains("cannot watch folders"));
         scene.expect_recovered();
-        sandbox.write(".config/zentry/config.toml", "[keys]\nswitcher = 'Alt e'\n");
+        sandbox.write(".config/zentry/config.toml", "[keys]\nswitcher = 'Alt e'\nnext = 'Alt w'\n");
         scene.client.expect_sidebar("Alt e inbox");
         sandbox.tabs(&["pane".into(), sandbox.stand_in("late").pane()]);
         let _other = sandbox.attach("other");

@@ -9,7 +9,11 @@ use zentry_test_support::{Sandbox, Signal, sandbox, signal, until};
 use crate::scripted::{at_once, column, expect_launches, panes, run, session};
 
 const RESTORE: &[&str] = &["agent", "restore", "--yes"];
-const SAVED: &str = ".cache/zellij/contract_version_1/session_info/work/session-layout.kdl";
+const SAVED: &str = if cfg!(target_os = "macos") {
+    "Library/Caches/org.Zellij-Contributors.Zellij/contract_version_1/session_info/work/session-layout.kdl"
+} else {
+    ".cache/zellij/contract_version_1/session_info/work/session-layout.kdl"
+};
 
 fn reported(report: &Value) -> &[Value] {
     report["agents"].as_array().unwrap_or_else(|| panic!("{report}"))

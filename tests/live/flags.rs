@@ -101,7 +101,7 @@ fn a_resume_a_fork_and_a_picked_conversation_each_ask_before_they_give_more_righ
         let line = json!({"type": "user", "sessionId": id, "cwd": cwd, "message": message, "permissionMode": mode});
         sandbox.write(&format!(".claude/projects/shop/{id}.jsonl"), format!("{line}\n"));
     }
-    sandbox.script("claude", r#"echo "$*" >> ~/launches; read -r line"#);
+    sandbox.agent_script("claude", r#"echo "$*" >> ~/launches; read -r line"#);
     sandbox.tabs(&["pane"; 3]);
     let client = sandbox.attach("work");
     for (tab, command) in [(2, "ZENTRY_CONVERSATION=narrow claude --novel word\r"), (3, "claude --continue\r")] {

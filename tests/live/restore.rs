@@ -15,7 +15,7 @@ fn conversation(sandbox: &Sandbox, home: &str, id: &str, prompt: &str) {
 
 /// Types each command into a tab of its own, from the second on.
 fn session<'a>(sandbox: &'a Sandbox, commands: &[&str]) -> Client<'a> {
-    sandbox.script("claude", AGENT);
+    sandbox.agent_script("claude", AGENT);
     sandbox.tabs(&vec!["pane"; 1 + commands.len()]);
     let client = sandbox.attach("work");
     for (tab, command) in (2..).zip(commands) {

@@ -20,7 +20,7 @@ done"#;
 /// The session `work`, with a shell in its first tab. Each further tab has an agent in one of these folders, on the
 /// conversation `cTAB`.
 pub fn session<'a>(sandbox: &'a Sandbox, folders: &[&str]) -> Client<'a> {
-    sandbox.script("claude", AGENT);
+    sandbox.agent_script("claude", AGENT);
     sandbox.tabs(&vec!["pane"; 1 + folders.len()]);
     let client = sandbox.attach("work");
     for (tab, folder) in (2..).zip(folders) {

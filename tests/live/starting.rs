@@ -197,7 +197,7 @@ fn the_shipped_layouts_work_in_new_tabs_too() {
 fn a_denied_permission_gets_a_message() {
     let sandbox = sandbox!();
     assert!(sandbox.zentry(&["setup"]).status.success());
-    std::fs::remove_dir_all(sandbox.path(".cache/zellij")).unwrap();
+    std::fs::remove_dir_all(sandbox.path(zentry_test_support::ZELLIJ_CACHE)).unwrap();
     let client = sandbox.terminal(&["zellij"]);
     client.click("(y/n)");
     client.press(&["n"]);

@@ -3,13 +3,16 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use zentry_test_support::{Sandbox, is_running, sandbox, until};
+use zentry_test_support::{Sandbox, ZELLIJ_CACHE, is_running, sandbox, until};
 
 use crate::{follow, package, shell};
 
-const GRANTS: &str = ".cache/zellij/permissions.kdl";
 /// What Zellij, bash and the test's terminal write whether or not there is a Zentry.
-const OTHERS: [&str; 6] = [".cache/zellij", ".cache/Zellij", "run/zellij", "tmp/zellij-", ".bash_history", "tmux.sock"];
+const OTHERS: [&str; 6] = [ZELLIJ_CACHE, ".cache/Zellij", "run/zellij", "tmp/zellij-", ".bash_history", "tmux.sock"];
+
+fn grants_file() -> String {
+    format!("{ZELLIJ_CACHE}/permissions.kdl")
+}
 
 /// Each path, with its mode and, if it is a small file, its text.
 fn listing(sandbox: &Sandbox, folder: &Path) -> BTreeMap<PathBuf, (u32, String)> {
@@ -51,8 +54,8 @@ fn after_using_everything_and_following_the_manual_the_home_is_as_before() {
     sandbox.tabs(&[agent.pane()]);
     sandbox.write(".claude/settings.json", "{\n  // mine\n  \"model\": \"opus\"\n}\n");
     sandbox.write(".claude/skills/mine/SKILL.md", "Mine.\n");
-    sandbox.write(GRANTS, "\"/plugins/other.wasm\" {\n    RunCommands\n}\n");
-    let (before, grants) = (home(&sandbox), sandbox.read(GRANTS));
+    sandbox.write(&grants_file(), "\"/plugins/other.wasm\" {\n    RunCommands\n}\n");
+    let (before, grants) = (home(&sandbox), sandbox.read(&grants_file()));
 
     follow(&sandbox, "From an archive");
     shell(&sandbox, "zentry setup && zentry history && zentry task run -- true");
@@ -83,7 +86,7 @@ fn after_using_everything_and_following_the_manual_the_home_is_as_before() {
     follow(&sandbox, "The program");
 
     expect_same(&before, &home(&sandbox));
-    assert_eq!(sandbox.read(GRANTS), grants);
+    assert_eq!(sandbox.read(&grants_file()), grants);
     let mut of_zellij = listing(&sandbox, Path::new(".cache"));
     of_zellij.retain(|path, (_, text)| format!("{path:?} {text}").contains("zentry"));
     assert!(of_zellij.is_empty(), "{:#?}", of_zellij.keys());

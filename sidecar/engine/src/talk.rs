@@ -118,7 +118,7 @@ impl Talk {
                     tracker.hear_of_turn(started, turn.is_some());
                 }
                 if let Some(at) = observation.and_then(|observation| observation.turn_finished) {
-                    tracker.hear_of_finish(at);
+                    tracker.hear_of_finish(observation.and_then(|observation| observation.turn_started), at);
                 }
                 tracker.witnesses.hear(Source::EventLog, turn);
                 tracker.witnesses.failure = observation.and_then(|observation| observation.failure.clone());

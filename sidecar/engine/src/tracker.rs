@@ -158,8 +158,10 @@ impl Tracker {
     }
 
     /// A log tells that its latest turn ran to its end. A daemon can finish one that its agent was cut off from.
-    pub fn hear_of_finish(&mut self, at: Millis) {
-        let is_that_turn = |ending: &&mut Ending| ending.turn_started.is_some_and(|started| started <= at);
+    pub fn hear_of_finish(&mut self, started: Option<Millis>, at: Millis) {
+        // A short turn can be over before the screen shows that it has begun.
+        let last_seen = started.map_or(at, |started| at.max(started + SHOWS_WITHIN));
+        let is_that_turn = |ending: &&mut Ending| ending.turn_started.is_some_and(|seen| seen <= last_seen);
         if let Some(ending) = self.restored.as_mut().filter(|ending| ending.is_cut_off()).filter(is_that_turn) {
             (ending.kind, ending.at, ending.detail) = (EndingKind::Done, Some(at), None);
         }

@@ -27,7 +27,9 @@ fn exe(pid: u32) -> Option<PathBuf> {
 
 /// As `KERN_PROCARGS2` would give it.
 fn procargs(pid: u32) -> Vec<u8> {
-    let is_restricted = exe(pid).is_none_or(|exe| RESTRICTED.iter().any(|name| exe.ends_with(name)));
+    let is_shipped = |exe: &PathBuf| exe.starts_with("/usr/bin") || exe.starts_with("/bin");
+    let is_restricted =
+        exe(pid).is_none_or(|exe| is_shipped(&exe) && RESTRICTED.iter().any(|name| exe.ends_with(name)));
     let arguments = linux::read(pid, "cmdline");
     let count = arguments.iter().filter(|byte| **byte == 0).count() as u32;
     let environment = if is_restricted { Vec::new() } else { linux::read(pid, "environ") };

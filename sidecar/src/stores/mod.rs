@@ -123,6 +123,8 @@ pub struct Store {
     layout: StoreLayout,
     files: Vec<PathPattern>,
     windows: Windows,
+    /// For each other agent that keeps its transcripts in the same place, how those begin.
+    neighbours: Vec<Option<String>>,
 }
 
 impl Store {
@@ -139,15 +141,28 @@ impl Store {
         });
         let files = moved.unwrap_or_else(|| patterns(&home, &layout.path).collect());
         let windows = Windows::new(&layout.window_files, |path| resolve(path, &home, &env));
-        Some(Self { agent: manifest.agent.clone(), home, layout, files, windows })
+        Some(Self { agent: manifest.agent.clone(), home, layout, files, windows, neighbours: Vec::new() })
     }
 
     /// The stores of this process's environment, or only the one of `agent`.
     pub fn all(catalog: &Catalog, agent: Option<&str>) -> Result<Vec<Self>> {
         let here = |manifest: &Manifest| Self::of(manifest, |variable| std::env::var_os(variable));
-        let Some(agent) = agent else { return Ok(catalog.manifests().filter_map(|manifest| here(manifest)).collect()) };
-        let store = here(catalog.get(agent)?);
+        let stores: Vec<Self> = catalog.manifests().filter_map(|manifest| here(manifest)).collect();
+        let with_neighbours = |store: Self| {
+            let others = stores.iter().filter(|other| other.agent != store.agent && other.files == store.files);
+            Self { neighbours: others.map(|other| other.layout.starts_with.clone()).collect(), ..store }
+        };
+        let Some(agent) = agent else { return Ok(stores.iter().cloned().map(with_neighbours).collect()) };
+        let store = here(catalog.get(agent)?).map(with_neighbours);
         Ok(vec![store.with_context(|| format!("the manifest of {agent} has no [home] and [store]; add them"))?])
+    }
+
+    fn is_own(&self, transcript: &std::path::Path) -> bool {
+        let begins = |start: &String| {
+            crate::files::read_limited(transcript, start.len()).is_ok_and(|head| head.starts_with(start.as_bytes()))
+        };
+        self.neighbours.is_empty()
+            || self.layout.starts_with.as_ref().map_or_else(|| !self.neighbours.iter().flatten().any(begins), begins)
     }
 
     /// Those whose files changed at `since` or later: older files are not opened.
@@ -189,6 +204,7 @@ impl Store {
             Storage::Log => list::logs(self, patterns, id, since, cache),
             Storage::Database => database::list(self, patterns, id, since),
         };
+        listing.conversations.retain(|conversation| self.is_own(&conversation.path));
         listing.conversations.sort_by_key(|conversation| std::cmp::Reverse(conversation.updated));
         listing
     }

@@ -8,7 +8,7 @@ use super::cannot_read;
 
 const SHORT_ID: usize = 8;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct PathPattern {
     root: PathBuf,
     parts: Vec<String>,

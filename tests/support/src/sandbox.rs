@@ -64,8 +64,19 @@ impl Sandbox {
 
     /// Puts a shell script first on PATH.
     pub fn script(&self, name: &str, body: &str) {
+        self.script_for(Path::new("/bin/sh"), name, body);
+    }
+
+    /// A script that plays an agent. Its shell is a copy: macOS hides the environment of its own, but not an agent's.
+    pub fn agent_script(&self, name: &str, body: &str) {
+        let shell = self.path("bash");
+        assert!(shell.exists() || self.command("cp").arg("/bin/bash").arg(&shell).status().unwrap().success());
+        self.script_for(&shell, name, body);
+    }
+
+    fn script_for(&self, shell: &Path, name: &str, body: &str) {
         let name = format!("bin/{name}");
-        self.write(&name, format!("#!/bin/sh\n{body}\n"));
+        self.write(&name, format!("#!{}\n{body}\n", shell.display()));
         fs::set_permissions(self.path(&name), PermissionsExt::from_mode(0o755)).unwrap();
     }
 

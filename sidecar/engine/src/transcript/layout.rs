@@ -23,6 +23,8 @@ pub struct StoreLayout {
     /// A log in the agent's home that holds the titles.
     pub titles: Option<String>,
     pub moved: Option<Moved>,
+    /// How its transcripts begin. It tells them from another agent's, where both keep theirs in one folder.
+    pub starts_with: Option<String>,
     #[serde(default, deserialize_with = "list")]
     pub(super) windows: Vec<Window>,
     /// The first that knows the model wins, also over `windows`.
@@ -49,6 +51,7 @@ impl StoreLayout {
             unreadable: Vec::new(),
             titles: None,
             moved: None,
+            starts_with: None,
             windows: Vec::new(),
             window_files: Vec::new(),
         }

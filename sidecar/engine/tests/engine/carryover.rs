@@ -99,16 +99,17 @@ fn marks_come_back_and_outlast_a_new_sidecar() {
 fn neither_a_spinner_at_the_start_nor_an_earlier_turns_end_finishes_a_cut_off_turn() {
     let ending = carryover_after(&["BUSY"]).ending.unwrap();
     let (began, start) = (ending.turn_started.unwrap(), 200_000);
-    let state_if_log_ends_at = |finished| {
+    let state_if_log_ends_at = |started, finished| {
         let mut tracker = Tracker::new(CATALOG.get("toy").unwrap().clone(), Some(start));
         tracker.restored = Some(ending.clone());
-        tracker.hear_of_finish(finished);
+        tracker.hear_of_finish(Some(started), finished);
         for (after, screen) in [(0, "BUSY"), (300, "READY"), (300 + SETTLE, "READY")] {
             tracker.look(start + after, "", screen);
             tracker.advance(start + after);
         }
         tracker.state
     };
-    assert_eq!(state_if_log_ends_at(began - 1), Some(State::Failed));
-    assert_eq!(state_if_log_ends_at(began + 9000), Some(State::Done), "its daemon finished it");
+    assert_eq!(state_if_log_ends_at(began - 5000, began - 1), Some(State::Failed));
+    assert_eq!(state_if_log_ends_at(began - 200, began - 1), Some(State::Done), "it was over before it showed");
+    assert_eq!(state_if_log_ends_at(began, began + 9000), Some(State::Done), "its daemon finished it");
 }
