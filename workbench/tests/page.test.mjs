@@ -66,7 +66,7 @@ test("breaking a rule changes the timeline, as it does for `rules replay`", asyn
   const [before, sound] = [await bench.changes(), await bench.page.inputValue("#text")];
   assert(before.some(([, state]) => state === "blocked") && (await bench.page.isHidden("#shipped")));
 
-  await bench.fill("#text", sound.replace("Waiting for user", "Waiting for Godot"));
+  await bench.fill("#text", sound.replace(/Waiting for user[^']*/, "Waiting for Godot"));
   const broken = await bench.changes();
   assert(!broken.some(([, state]) => state === "blocked") && (await bench.page.isVisible("#shipped")));
   const [download] = await Promise.all([bench.page.waitForEvent("download"), bench.page.keyboard.press("Control+s")]);
@@ -113,7 +113,7 @@ test("a fault shows at its line, and the last sound results stay", async (t) => 
   const cases = [
     ["'^busy'", "'^(busy'", 16, "bad regex"],
     ["last = 1", "lsat = 1", 5, "did you mean `last`"],
-    ['"blocked"', '"blocked', 8, "string"],
+    ['"blocked"', '"blocked', 8, "no closing quote"],
     ['region = "title"', 'region = "Titel"', 15, "no region `titel`"],
     ["{ regex = ", '{ region = "foot", regex = ', 12, "no region `foot`"],
     ["last = 1", 'last = 1\nwithin = "box"', 6, "no region `box`"],
