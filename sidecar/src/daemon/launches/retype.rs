@@ -1,5 +1,6 @@
 //! Types the launch command again where a shell's start-up file has swallowed it.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
@@ -24,10 +25,12 @@ pub async fn until_claimed(handle: Handle, link: Link, key: PaneKey) {
         let screen = link.ask(|reply| Command::Screen { pane: key.pane, reply }).await.ok();
         let unclaimed = move |core: &mut Core| {
             core.launches.plans.get(&key)?;
-            core.engine.resolve(&Place::from(key).to_string(), &Origin::default()).ok()
+            let entry = core.engine.resolve(&Place::from(key).to_string(), &Origin::default()).ok()?;
+            Some((entry.pid, core.engine.entries().iter().filter_map(|entry| entry.pid).collect::<Vec<u32>>()))
         };
-        let Some(entry) = handle.call(unclaimed).await else { return };
-        let is_waiting = entry.pid.and_then(|pid| waits_for_input(key.server, pid)) == Some(true);
+        let Some((pid, known)) = handle.call(unclaimed).await else { return };
+        let shells = pid.map_or_else(|| unknown_shells(key.server, &known), |pid| vec![pid]);
+        let is_waiting = !shells.is_empty() && shells.iter().all(|pid| waits_for_input(key.server, *pid) == Some(true));
         still = if is_waiting && screen.is_some() && screen == last_screen { still + 1 } else { 0 };
         last_screen = screen;
         if still >= STILL_LOOKS {
@@ -35,6 +38,14 @@ pub async fn until_claimed(handle: Handle, link: Link, key: PaneKey) {
             (still, tries) = (0, tries + 1);
         }
     }
+}
+
+/// The first processes that no pane is known to have. On macOS, in a session that has had no client and so no plugin,
+/// the pane's shell is only known to be one of them.
+fn unknown_shells(server: u32, known: &[u32]) -> Vec<u32> {
+    let taken: HashSet<u32> = known.iter().flat_map(|pid| os::lineage(*pid)).collect();
+    let has_terminal = |pid: &u32| os::stat(*pid).is_some_and(|stat| stat.foreground.is_some());
+    os::system().children(server).into_iter().filter(|pid| !taken.contains(pid)).filter(has_terminal).collect()
 }
 
 /// Whether this is the pane's shell, with the terminal to itself and nothing left to read.
