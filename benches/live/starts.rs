@@ -5,7 +5,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use zentry_test_support::{Sandbox, Signal, results, sandbox, signal, until};
-use zentry_wire::plugin::{Order, PIPE};
+use zentry_wire::plugin::{PIPE, PluginCommand};
 
 use crate::fleet::{Fleet, Host, Shape};
 use crate::tap::Tap;
@@ -40,7 +40,15 @@ pub fn killed() {
 
 fn call_roll(sandbox: &Sandbox) {
     let mut pipe = sandbox.command("zellij");
-    pipe.args(["-s", "zentry", "pipe", "--name", PIPE, "--", &serde_json::to_string(&Order::RollCall).unwrap()]);
+    pipe.args([
+        "-s",
+        "zentry",
+        "pipe",
+        "--name",
+        PIPE,
+        "--",
+        &serde_json::to_string(&PluginCommand::RollCall).unwrap(),
+    ]);
     let mut pipe = pipe.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     // It waits for good while any instance shows a prompt.
     let start = Instant::now();

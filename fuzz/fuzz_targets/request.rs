@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zentry_fuzz::envelope;
 use zentry_wire::Request;
-use zentry_wire::plugin::{Order, Report};
+use zentry_wire::plugin::{PluginCommand, Report};
 
 fn round_trip<T: Serialize + DeserializeOwned + PartialEq + Debug>(bytes: &[u8]) {
     let Ok(message) = serde_json::from_slice::<T>(bytes) else { return };
@@ -26,5 +26,5 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         zentry_fuzz::assert_plain([refusal.message]);
     }
     round_trip::<Report>(bytes);
-    round_trip::<Order>(bytes);
+    round_trip::<PluginCommand>(bytes);
 });

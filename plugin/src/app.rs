@@ -1,7 +1,7 @@
 //! One instance of the plugin.
 
 use zentry_wire::Millis;
-use zentry_wire::plugin::{Event, Order, Role, Search};
+use zentry_wire::plugin::{PluginCommand, PluginEvent, Role, Search};
 
 use crate::board::Board;
 use crate::host::{Command, Input, Key};
@@ -102,14 +102,16 @@ impl App {
                 self.timers.ring(now);
                 if self.granted && self.is_drawn() && self.presence.should_start(now) {
                     (self.search, self.picture) = (None, None);
-                    self.commands
-                        .extend([Command::StartSidecar { even_if_stopped: false }, Command::Report(Event::Shown)]);
+                    self.commands.extend([
+                        Command::StartSidecar { even_if_stopped: false },
+                        Command::Report(PluginEvent::Shown),
+                    ]);
                 }
             }
             _ if !self.granted => {}
-            Input::Shown(true) if self.shown => self.commands.push(Command::Report(Event::Stirred)),
+            Input::Shown(true) if self.shown => self.commands.push(Command::Report(PluginEvent::Stirred)),
             Input::Shown(shown) => self.set_shown(now, shown),
-            Input::Order(order) => self.obey(now, order),
+            Input::PluginCommand(order) => self.obey(now, order),
             Input::StartFailed(why) => self.presence.fail(why),
             Input::Key(Key::Esc) if self.presence.notice(now).is_some() => self.commands.push(Command::Close),
             Input::Click { .. } if self.presence.notice(now).is_some() => {
@@ -134,43 +136,44 @@ impl App {
     }
 
     fn announce(&mut self) {
-        self.commands.push(Command::Report(if self.shown { Event::Shown } else { Event::Hidden }));
+        self.commands.push(Command::Report(if self.shown { PluginEvent::Shown } else { PluginEvent::Hidden }));
         self.search = None;
         if let Surface::Switcher(switcher) = &mut self.surface {
             switcher.forget_preview_request();
         }
     }
 
-    fn obey(&mut self, now: Millis, order: Order) {
+    fn obey(&mut self, now: Millis, order: PluginCommand) {
         match (order, &mut self.surface) {
-            (Order::RollCall, _) => self.announce(),
-            (Order::Update(update), _) => {
+            (PluginCommand::RollCall, _) => self.announce(),
+            (PluginCommand::Update(update), _) => {
                 self.presence.hear(now);
                 self.board.apply(update);
             }
-            (Order::History(history), _) => self.board.history = Some(history),
-            (Order::Say(words), _) => self.saying = Some((words, now + SAYING)),
-            (Order::Jump { session, tab, pane }, _) => {
+            (PluginCommand::History(history), _) => self.board.history = Some(history),
+            (PluginCommand::Say(words), _) => self.saying = Some((words, now + SAYING)),
+            (PluginCommand::Jump { session, tab, pane }, _) => {
                 self.commands.push(Command::Jump { session, tab, pane });
                 self.commands.extend((self.role == Role::Switcher).then_some(Command::Close));
             }
-            (Order::Launch { role, url }, _) => self.commands.push(Command::Launch { role, url }),
-            (Order::Float { title, argv }, _) => {
+            (PluginCommand::Launch { role, url }, _) => self.commands.push(Command::Launch { role, url }),
+            (PluginCommand::Float { title, argv }, _) => {
                 self.commands.push(Command::Float { title, argv });
                 self.commands.extend((self.role == Role::Switcher).then_some(Command::Close));
             }
-            (Order::Bind(keys), _) => self.commands.push(Command::Bind(keys)),
-            (Order::Hold { pane, on }, _) => self.commands.push(Command::Hold { pane, on }),
-            (Order::Type { pane, text }, _) => {
-                self.commands.extend([Command::Type { pane, text }, Command::Report(Event::Typed)]);
+            (PluginCommand::Bind(keys), _) => self.commands.push(Command::Bind(keys)),
+            (PluginCommand::Hold { pane, on }, _) => self.commands.push(Command::Hold { pane, on }),
+            (PluginCommand::Type { pane, text }, _) => {
+                self.commands.extend([Command::Type { pane, text }, Command::Report(PluginEvent::Typed)]);
             }
-            (Order::FindPids(panes), _) => self.commands.push(Command::FindPids(panes)),
-            (Order::Reload, _) => self.commands.push(Command::Reload),
-            (Order::Close, _) => self.commands.push(Command::Close),
-            (Order::Preview(preview), Surface::Switcher(switcher)) => switcher.preview = preview,
-            (Order::Settings(settings), Surface::Switcher(switcher)) => switcher.settings.values = settings,
-            (Order::Start(intent), Surface::Switcher(switcher)) => switcher.start(intent),
-            (Order::Preview(_) | Order::Settings(_) | Order::Start(_), Surface::Sidebar(_)) => {}
+            (PluginCommand::FindPids(panes), _) => self.commands.push(Command::FindPids(panes)),
+            (PluginCommand::Reload, _) => self.commands.push(Command::Reload),
+            (PluginCommand::Close, _) => self.commands.push(Command::Close),
+            (PluginCommand::Preview(preview), Surface::Switcher(switcher)) => switcher.preview = preview,
+            (PluginCommand::Settings(settings), Surface::Switcher(switcher)) => switcher.settings.values = settings,
+            (PluginCommand::Start(intent), Surface::Switcher(switcher)) => switcher.start(intent),
+            (PluginCommand::Preview(_) | PluginCommand::Settings(_) | PluginCommand::Start(_), Surface::Sidebar(_)) => {
+            }
         }
     }
 
@@ -200,7 +203,7 @@ impl App {
         self.picture = (self.role != Role::Switcher).then(|| Picture::new(frame.clone(), &scene));
         if self.shown && search != self.search {
             self.search.clone_from(&search);
-            self.commands.push(Command::Report(Event::History(search)));
+            self.commands.push(Command::Report(PluginEvent::History(search)));
         }
         frame
     }

@@ -1,7 +1,7 @@
 //! What comes from Zellij, and what is asked of it.
 
 use zentry_wire::Millis;
-use zentry_wire::plugin::{Binding, Event, Order, Role};
+use zentry_wire::plugin::{Binding, PluginCommand, PluginEvent, Role};
 
 use crate::theme::Theme;
 
@@ -30,7 +30,7 @@ pub enum Input {
     /// Whether the user let the plugin run.
     Permission(bool),
     Shown(bool),
-    Order(Order),
+    PluginCommand(PluginCommand),
     Timer,
     Theme(Theme),
     Key(Key),
@@ -48,7 +48,7 @@ pub enum Input {
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Command {
-    Report(Event),
+    Report(PluginEvent),
     /// Send [`Input::Timer`] after this long.
     Wake(Millis),
     StartSidecar {

@@ -1,7 +1,7 @@
 //! The sidebar as last drawn. Zellij interprets the plugin, so that drawing takes milliseconds, and most ticks need none.
 
 use zentry_wire::Millis;
-use zentry_wire::plugin::{Order, Update};
+use zentry_wire::plugin::{PluginCommand, Update};
 
 use crate::app::Scene;
 use crate::host::Input;
@@ -40,7 +40,7 @@ impl Picture {
     pub fn is_outdated_by(input: &Input) -> bool {
         match input {
             Input::Timer | Input::Shown(true) => false,
-            Input::Order(Order::Update(update)) => *update != Update::default(),
+            Input::PluginCommand(PluginCommand::Update(update)) => *update != Update::default(),
             _ => true,
         }
     }

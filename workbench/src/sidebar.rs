@@ -6,7 +6,7 @@ use serde::Serialize;
 use zentry_engine::replay::Replay;
 use zentry_plugin::App;
 use zentry_plugin::host::Input;
-use zentry_wire::plugin::{Context, Order, Role, Row, Update};
+use zentry_wire::plugin::{Context, PluginCommand, Role, Row, Update};
 use zentry_wire::{Millis, State};
 
 const ROWS: NonZeroU16 = NonZeroU16::new(8).unwrap();
@@ -26,7 +26,7 @@ pub fn draw(replay: &Replay, now: Millis) -> Vec<Vec<Cell>> {
     let context = Context { session: SESSION.into(), ..Default::default() };
     let update = Update { rows: vec![row(replay)], context: Some(context), ..Default::default() };
     let mut app = App::new(Role::Sidebar);
-    for input in [Input::Permission(true), Input::Shown(true), Input::Order(Order::Update(update))] {
+    for input in [Input::Permission(true), Input::Shown(true), Input::PluginCommand(PluginCommand::Update(update))] {
         app.handle(now, input);
     }
     let mut terminal = vt100::Parser::new(ROWS, COLUMNS, 0);

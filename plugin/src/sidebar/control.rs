@@ -1,6 +1,6 @@
 //! The lines under a pane or a task that say who controls it.
 
-use zentry_wire::plugin::{Deed, Event, Row};
+use zentry_wire::plugin::{PluginEvent, Row, UserAction};
 
 use super::Target;
 use super::list::{self, INDENT, Item};
@@ -13,7 +13,7 @@ pub fn items<'a>(scene: &Scene<'_>, row: &Row, roomy: bool) -> Vec<Item<'a>> {
     let Some(controller) = &row.controller else { return Vec::new() };
     let line = |words: &str, tone: Tone| {
         let line = list::start(scene, row).cell("", Tone::Plain, INDENT - 1).add(words, tone);
-        Item::Drawn(line.all_leads_to(Target::Report(Event::Do(Deed::Inform(row.id.clone())))))
+        Item::Drawn(line.all_leads_to(Target::Report(PluginEvent::Do(UserAction::Inform(row.id.clone())))))
     };
     match controller.banner() {
         Some(banner) => {

@@ -1,6 +1,6 @@
 //! The sidebar's list, one item for each line. Rows keep their places as states change, so that a click finds them.
 
-use zentry_wire::plugin::{Event, Row};
+use zentry_wire::plugin::{PluginEvent, Row};
 use zentry_wire::time::age;
 use zentry_wire::{State, UNKNOWN};
 
@@ -27,7 +27,7 @@ pub enum Item<'a> {
     Usage(&'a Row),
     TasksHeading,
     Task(&'a Row),
-    Choice(&'static str, Event),
+    Choice(&'static str, PluginEvent),
     Parent(&'a Row, &'a str),
     /// A line of a section under the agents.
     Drawn(Line<Target>),
@@ -124,7 +124,7 @@ impl<'a> Item<'a> {
 
 /// A bar marks the pane that this client is in.
 pub fn start(scene: &Scene<'_>, row: &Row) -> Line<Target> {
-    let line = Line::new(scene.columns).leads_to(Target::Report(Event::Jump(row.id.clone())));
+    let line = Line::new(scene.columns).leads_to(Target::Report(PluginEvent::Jump(row.id.clone())));
     let mark = if scene.board.context.focused.as_ref() == Some(&row.id) { "▎" } else { " " };
     line.add(if scene.columns > 1 { mark } else { "" }, Tone::Accent)
 }

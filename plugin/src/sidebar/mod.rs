@@ -5,7 +5,7 @@ mod list;
 mod past;
 mod tasks;
 
-use zentry_wire::plugin::{Deed, Event, Intent};
+use zentry_wire::plugin::{Intent, PluginEvent, UserAction};
 
 use crate::app::Scene;
 use crate::host::{Command, Input, Key};
@@ -22,7 +22,7 @@ const WORDS_FROM: usize = 10;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Target {
-    Report(Event),
+    Report(PluginEvent),
     Menu(String),
     Scroll(isize),
 }
@@ -57,7 +57,8 @@ impl Sidebar {
         let was_open = self.menu.take();
         match target? {
             Target::Report(event) => {
-                self.hidden = if let Event::Hide { key, hidden: true } = &event { Some(key.clone()) } else { None };
+                self.hidden =
+                    if let PluginEvent::Hide { key, hidden: true } = &event { Some(key.clone()) } else { None };
                 return Some(Command::Report(event));
             }
             Target::Menu(id) => (self.menu, self.reveal) = (Some(id).filter(|id| Some(id) != was_open.as_ref()), true),
@@ -127,14 +128,16 @@ impl Sidebar {
         }
         lines.extend(paragraph(saying.unwrap_or_default(), Tone::Accent, columns, 1, 3));
         if board.context.returning > 0 {
-            let line = Line::new(columns).leads_to(Target::Report(Event::Do(Deed::Restore { confirmed: false })));
+            let line =
+                Line::new(columns).leads_to(Target::Report(PluginEvent::Do(UserAction::Restore { confirmed: false })));
             lines.push(line.add(&format!(" ↺ {} to restore", board.context.returning), Tone::Accent));
         }
         if let Some(warning) = board.context.warnings.first() {
             let others = board.context.warnings.len() - 1;
             let count = if others > 0 { format!("(1 of {}) ", others + 1) } else { String::new() };
             let warning = paragraph(&format!("{count}{warning}"), Tone::Blocked, columns, 1, 6).into_iter();
-            lines.extend(warning.map(|line| line.all_leads_to(Target::Report(Event::OpenSwitcher(Intent::Help)))));
+            lines
+                .extend(warning.map(|line| line.all_leads_to(Target::Report(PluginEvent::OpenSwitcher(Intent::Help)))));
         }
         if self.floating {
             lines.extend(paragraph(HOW_TO_DOCK, Tone::Faint, columns, 1, 5));
@@ -149,12 +152,12 @@ impl Sidebar {
 
 /// The counts come before the words of the toggle.
 fn header(&Scene { board, columns, .. }: &Scene<'_>) -> Line<Target> {
-    let inbox = Target::Report(Event::OpenSwitcher(Intent::Inbox));
+    let inbox = Target::Report(PluginEvent::OpenSwitcher(Intent::Inbox));
     let line = Line::new(columns).leads_to(inbox.clone());
     let mut line = line.add(if columns >= WORDS_FROM + 4 { " AGENTS " } else { "" }, Tone::Strong);
     let counted = || board.rows().chain(board.tasks().filter(|task| task.attention));
     let (all, room) = (board.context.all, line.left().saturating_sub(look::counts_width(counted())));
-    let show = |all: bool| Target::Report(Event::ShowAll(all));
+    let show = |all: bool| Target::Report(PluginEvent::ShowAll(all));
     let tone = |chosen: bool| if chosen { Tone::Accent } else { Tone::Faint };
     if room >= "Active|All ".len() {
         line = line.leads_to(show(false)).add("Active", tone(!all)).add("│", Tone::Faint);

@@ -1,6 +1,6 @@
 //! Past conversations, listed under the agents while the sidebar shows all.
 
-use zentry_wire::plugin::{Deed, Event, History, Intent, Past, Search};
+use zentry_wire::plugin::{History, Intent, Past, PluginEvent, Search, UserAction};
 use zentry_wire::time::age;
 
 use super::list::{INDENT, Item};
@@ -24,10 +24,10 @@ pub fn items<'a>(scene: &Scene<'a>, hidden: Option<&str>) -> Vec<Item<'a>> {
         return Vec::new();
     }
     let line = || Line::new(scene.columns);
-    let everything = || line().leads_to(Target::Report(Event::OpenSwitcher(Intent::History)));
+    let everything = || line().leads_to(Target::Report(PluginEvent::OpenSwitcher(Intent::History)));
     let mut lines = vec![line(), everything().add(" HISTORY", Tone::Strong)];
     if let Some(key) = hidden {
-        let undo = line().leads_to(Target::Report(Event::Hide { key: key.into(), hidden: false }));
+        let undo = line().leads_to(Target::Report(PluginEvent::Hide { key: key.into(), hidden: false }));
         lines.push(undo.add(" Hidden.", Tone::Faint).add(" Undo", Tone::Accent));
     }
     match &scene.board.history {
@@ -43,13 +43,13 @@ pub fn items<'a>(scene: &Scene<'a>, hidden: Option<&str>) -> Vec<Item<'a>> {
 }
 
 fn draw(scene: &Scene<'_>, past: &Past) -> [Line<Target>; 2] {
-    let resume = Event::Do(Deed::Resume { key: past.key.clone(), confirmed: false });
+    let resume = PluginEvent::Do(UserAction::Resume { key: past.key.clone(), confirmed: false });
     let line = Line::new(scene.columns).leads_to(Target::Report(resume));
     let (age, button) = (format!(" {}", age(past.updated, scene.now)), " ✕ ");
     let reserved = text::width(button);
     let title =
         line.clone().add(" ↺ ", Tone::Faint).add_leaving(&past.title, Tone::Plain, reserved).skip_leaving(reserved);
-    let hide = Target::Report(Event::Hide { key: past.key.clone(), hidden: true });
+    let hide = Target::Report(PluginEvent::Hide { key: past.key.clone(), hidden: true });
     let place = format!("{} · {}", past.agent, past.folder.rsplit('/').next().unwrap_or_default());
     let reserved = reserved + text::width(&age);
     let place = line.cell("", Tone::Plain, INDENT).add_leaving(&place, Tone::Faint, reserved).skip_leaving(reserved);

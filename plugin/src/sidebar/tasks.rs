@@ -1,6 +1,6 @@
 //! Tasks in the sidebar: under the agent that started them, or else in a section of their own.
 
-use zentry_wire::plugin::{Event, Row};
+use zentry_wire::plugin::{PluginEvent, Row};
 use zentry_wire::time::age;
 
 use super::list::Item;
@@ -37,7 +37,7 @@ pub fn section(board: &Board, columns: usize, roomy: bool) -> Vec<Item<'_>> {
 pub fn draw(scene: &Scene<'_>, task: &Row) -> Line<Target> {
     let ((glyph, glyph_tone), (command, tone)) = (look::glyph(task, scene.now), look::title(task));
     let indent = if owner(task).is_some() && scene.columns >= WORDS_FROM { 3 } else { usize::from(scene.columns > 1) };
-    let line = Line::new(scene.columns).leads_to(Target::Report(Event::Jump(task.id.clone())));
+    let line = Line::new(scene.columns).leads_to(Target::Report(PluginEvent::Jump(task.id.clone())));
     let line = line.cell("", Tone::Plain, indent).add(glyph, glyph_tone).add(" ", Tone::Plain);
     let aside = format!(" {} ", task.detail.clone().unwrap_or_else(|| age(task.since, scene.now)));
     // Under its agent, the heading names the host.

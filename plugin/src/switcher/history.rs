@@ -1,6 +1,6 @@
 //! The history page. The sidecar searches, and sends only the rows in view.
 
-use zentry_wire::plugin::{Deed, Event, History, Past, Search};
+use zentry_wire::plugin::{History, Past, PluginEvent, Search, UserAction};
 use zentry_wire::time::age;
 
 use super::{Target, moved, query_line};
@@ -17,11 +17,11 @@ pub struct HistoryPage {
     /// Among all that were found.
     at: usize,
     /// What takes back the last hiding.
-    undo: Option<Event>,
+    undo: Option<PluginEvent>,
 }
 
-pub fn resume(past: &Past) -> Event {
-    Event::Do(Deed::Resume { key: past.key.clone(), confirmed: false })
+pub fn resume(past: &Past) -> PluginEvent {
+    PluginEvent::Do(UserAction::Resume { key: past.key.clone(), confirmed: false })
 }
 
 impl HistoryPage {
@@ -36,7 +36,7 @@ impl HistoryPage {
         rows.get(self.at.checked_sub(search.skip)?).filter(|_| is_current)
     }
 
-    pub fn press(&mut self, key: &Key, board: &Board) -> Option<Event> {
+    pub fn press(&mut self, key: &Key, board: &Board) -> Option<PluginEvent> {
         match key {
             Key::Enter => return self.selected(board).map(resume),
             Key::Ctrl('x') => return Some(self.hide(self.selected(board)?.key.clone())),
@@ -51,9 +51,9 @@ impl HistoryPage {
     }
 
     /// Among the hidden ones, brings it back.
-    pub fn hide(&mut self, key: String) -> Event {
-        self.undo = Some(Event::Hide { key: key.clone(), hidden: self.search.hidden });
-        Event::Hide { key, hidden: !self.search.hidden }
+    pub fn hide(&mut self, key: String) -> PluginEvent {
+        self.undo = Some(PluginEvent::Hide { key: key.clone(), hidden: self.search.hidden });
+        PluginEvent::Hide { key, hidden: !self.search.hidden }
     }
 
     pub fn hint(&self) -> &'static str {

@@ -1,6 +1,6 @@
 //! The switcher's list, with the selected pane's screen and details under it.
 
-use zentry_wire::plugin::{Event, Intent, Preview, Row};
+use zentry_wire::plugin::{Intent, PluginEvent, Preview, Row};
 use zentry_wire::time::age;
 use zentry_wire::{State, UNKNOWN};
 
@@ -33,7 +33,7 @@ impl Inbox {
         rows.iter().position(|row| Some(&row.id) == self.selected.as_ref()).unwrap_or(0)
     }
 
-    pub fn press(&mut self, key: &Key, board: &Board) -> Option<Event> {
+    pub fn press(&mut self, key: &Key, board: &Board) -> Option<PluginEvent> {
         let rows = search::ranked(board, &self.query);
         let at = self.position(&rows);
         let row = *rows.get(at)?;
@@ -47,11 +47,11 @@ impl Inbox {
             return None;
         }
         match key {
-            Key::Enter => return Some(Event::Jump(row.id.clone())),
+            Key::Enter => return Some(PluginEvent::Jump(row.id.clone())),
             Key::Ctrl('a') => return menu::review(row),
-            Key::Ctrl('e') => return Some(Event::Act(row.id.clone(), menu::toggle_read(row))),
-            Key::Ctrl('z') => return Some(Event::Act(row.id.clone(), menu::toggle_snooze(row))),
-            Key::Ctrl('r') => return Some(Event::OpenSwitcher(Intent::Rename(row.id.clone()))),
+            Key::Ctrl('e') => return Some(PluginEvent::Act(row.id.clone(), menu::toggle_read(row))),
+            Key::Ctrl('z') => return Some(PluginEvent::Act(row.id.clone(), menu::toggle_snooze(row))),
+            Key::Ctrl('r') => return Some(PluginEvent::OpenSwitcher(Intent::Rename(row.id.clone()))),
             Key::Tab => self.menu = Some(0),
             key => self.selected = Some(rows[moved(at, key, rows.len())].id.clone()),
         }

@@ -9,7 +9,7 @@ mod search;
 mod settings;
 
 use zentry_wire::Action;
-use zentry_wire::plugin::{Binding, Event, Intent, KeyAction, Preview, Search, Setting};
+use zentry_wire::plugin::{Binding, Intent, KeyAction, PluginEvent, Preview, Search, Setting};
 
 use crate::app::Scene;
 use crate::board::Board;
@@ -42,7 +42,7 @@ pub enum Target {
     Page(Page),
     Row(String),
     Menu(String),
-    Report(Event),
+    Report(PluginEvent),
     Setting(usize),
     /// A past conversation's key.
     Hide(String),
@@ -67,7 +67,7 @@ pub struct Switcher {
     prompt: Option<(Asking, String)>,
     pub preview: Preview,
     /// The preview that the sidecar was last asked for.
-    requested: Option<Event>,
+    requested: Option<PluginEvent>,
     drawn: Vec<Line<Target>>,
 }
 
@@ -98,7 +98,7 @@ impl Switcher {
             Input::Click { line, column, right } => {
                 (self.prompt, self.inbox.menu) = (None, None);
                 match self.drawn.get(line)?.target(column)?.clone() {
-                    Target::Row(id) if !right => Some(Event::Jump(id)),
+                    Target::Row(id) if !right => Some(PluginEvent::Jump(id)),
                     Target::Row(id) | Target::Menu(id) => {
                         (self.inbox.selected, self.inbox.menu) = (Some(id), Some(0));
                         None
@@ -119,8 +119,8 @@ impl Switcher {
     }
 
     /// What a sidebar would open the switcher for happens right here.
-    fn report(&mut self, event: Event) -> Option<Command> {
-        let Event::OpenSwitcher(intent) = event else { return Some(Command::Report(event)) };
+    fn report(&mut self, event: PluginEvent) -> Option<Command> {
+        let PluginEvent::OpenSwitcher(intent) = event else { return Some(Command::Report(event)) };
         self.start(intent);
         None
     }
@@ -183,11 +183,11 @@ impl Switcher {
         self.report(event?)
     }
 
-    fn answer(&mut self, key: Key) -> Option<Event> {
-        let bind = |action, key| Some(Event::Set(Setting::Key(Binding { action, key })));
+    fn answer(&mut self, key: Key) -> Option<PluginEvent> {
+        let bind = |action, key| Some(PluginEvent::Set(Setting::Key(Binding { action, key })));
         match (self.prompt.take()?, key) {
             (_, Key::Esc) => None,
-            ((Asking::Name(id), name), Key::Enter) => Some(Event::Act(id, Action::Rename { name })),
+            ((Asking::Name(id), name), Key::Enter) => Some(PluginEvent::Act(id, Action::Rename { name })),
             ((Asking::Key(action), typed), Key::Enter) => {
                 if typed.is_empty() {
                     None
@@ -208,10 +208,10 @@ impl Switcher {
     }
 
     /// What to ask the sidecar for, if the last frame wants another preview.
-    pub fn preview_request(&mut self) -> Option<Event> {
+    pub fn preview_request(&mut self) -> Option<PluginEvent> {
         let (lines, columns) = self.inbox.preview_size;
         let id = self.inbox.selected.clone().filter(|_| self.page == Page::Inbox && self.dialog.is_none() && lines > 0);
-        let wanted = Some(Event::Preview { id, lines, columns });
+        let wanted = Some(PluginEvent::Preview { id, lines, columns });
         (std::mem::replace(&mut self.requested, wanted) != self.requested).then(|| self.requested.clone())?
     }
 

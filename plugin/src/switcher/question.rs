@@ -1,6 +1,6 @@
 //! A question from the sidecar, which takes over the switcher until it is answered.
 
-use zentry_wire::plugin::{Deed, Event, Question};
+use zentry_wire::plugin::{PluginEvent, Question, UserAction};
 use zentry_wire::script::Choice;
 
 use super::{Target, moved};
@@ -19,22 +19,22 @@ pub struct Dialog {
 }
 
 /// For those that Enter does not stand for: the letter that is pressed with Ctrl.
-fn letter(deed: &Deed) -> char {
+fn letter(deed: &UserAction) -> char {
     if is_approval(deed) { 'y' } else { 'x' }
 }
 
-fn is_approval(deed: &Deed) -> bool {
-    matches!(deed, Deed::Answer { choice: Choice::Approve, .. })
+fn is_approval(deed: &UserAction) -> bool {
+    matches!(deed, UserAction::Answer { choice: Choice::Approve, .. })
 }
 
-fn label(deed: &Deed) -> &'static str {
+fn label(deed: &UserAction) -> &'static str {
     match deed {
-        Deed::Forget => "never",
-        Deed::FocusCaller(_) => "Focus agent",
-        Deed::TakeBack(_) => "take control back",
-        Deed::Visit(_) => "go there",
-        Deed::Answer { choice: Choice::Approve, .. } => "approve once",
-        Deed::Answer { .. } => "deny",
+        UserAction::Forget => "never",
+        UserAction::FocusCaller(_) => "Focus agent",
+        UserAction::TakeBack(_) => "take control back",
+        UserAction::Visit(_) => "go there",
+        UserAction::Answer { choice: Choice::Approve, .. } => "approve once",
+        UserAction::Answer { .. } => "deny",
         _ => "yes",
     }
 }
@@ -45,7 +45,7 @@ impl Dialog {
     }
 
     /// Nothing is approved before all of it has been on screen.
-    fn others(&self) -> impl Iterator<Item = &Deed> {
+    fn others(&self) -> impl Iterator<Item = &UserAction> {
         self.question.others.iter().filter(|deed| self.was_read || !is_approval(deed))
     }
 
@@ -57,7 +57,7 @@ impl Dialog {
             Key::Ctrl(pressed) => self.others().find(|deed| letter(deed) == *pressed),
             _ => None,
         };
-        let command = deed.map(|deed| Command::Report(Event::Do(deed.clone())));
+        let command = deed.map(|deed| Command::Report(PluginEvent::Do(deed.clone())));
         self.scroll = moved(self.scroll, key, usize::MAX);
         command
     }
@@ -84,7 +84,7 @@ impl Dialog {
     }
 
     fn answers(&self, columns: usize, more: bool) -> Line<Target> {
-        let target = |deed: &Deed| Target::Report(Event::Do(deed.clone()));
+        let target = |deed: &UserAction| Target::Report(PluginEvent::Do(deed.clone()));
         let yes = &self.question.yes;
         let line = Line::new(columns).add(if more { " ↓ more ·" } else { "" }, Tone::Blocked);
         let line = line.leads_to(target(yes)).add(&format!(" Enter {}", label(yes)), Tone::Strong);
@@ -92,8 +92,8 @@ impl Dialog {
             line.leads_to(target(deed)).add(&format!(" · Ctrl {} {}", letter(deed), label(deed)), Tone::Plain)
         });
         let leave = match yes {
-            Deed::Restore { .. } => "later",
-            Deed::FocusCaller(_) | Deed::Visit(_) => "close",
+            UserAction::Restore { .. } => "later",
+            UserAction::FocusCaller(_) | UserAction::Visit(_) => "close",
             _ => "no",
         };
         line.leads_to(Target::Close).add(&format!(" · Esc {leave}"), Tone::Faint).leads_to(None)

@@ -1,6 +1,6 @@
 //! The settings page. The sidecar saves each change to `config.toml`.
 
-use zentry_wire::plugin::{Binding, Event, KeyAction, Setting, Settings};
+use zentry_wire::plugin::{Binding, KeyAction, PluginEvent, Setting, Settings};
 
 use super::{Asking, Target, moved};
 use crate::app::Scene;
@@ -58,7 +58,7 @@ impl SettingsPage {
         ITEMS.iter().map(|(item, label)| (*item, (*label).to_owned())).chain(hooks).collect()
     }
 
-    pub(super) fn press(&mut self, key: &Key, prompt: &mut Option<(Asking, String)>) -> Option<Event> {
+    pub(super) fn press(&mut self, key: &Key, prompt: &mut Option<(Asking, String)>) -> Option<PluginEvent> {
         match key {
             Key::Enter | Key::Char(' ') => return self.choose(self.at, prompt),
             Key::Char('+' | '=') => {
@@ -71,7 +71,7 @@ impl SettingsPage {
     }
 
     /// The value changes here at once, so that a quick second press builds on it.
-    pub(super) fn choose(&mut self, index: usize, prompt: &mut Option<(Asking, String)>) -> Option<Event> {
+    pub(super) fn choose(&mut self, index: usize, prompt: &mut Option<(Asking, String)>) -> Option<PluginEvent> {
         self.at = index;
         let flip = |value: &mut bool| {
             *value = !*value;
@@ -81,16 +81,16 @@ impl SettingsPage {
         Some(match item {
             Item::Hooks(index) => {
                 let (agent, on) = &mut values.integrations[index];
-                Event::Set(Setting::Integration { agent: agent.clone(), on: flip(on) })
+                PluginEvent::Set(Setting::Integration { agent: agent.clone(), on: flip(on) })
             }
-            Item::Done => Event::Set(Setting::SoundDone(flip(&mut values.sound_done))),
-            Item::Blocked => Event::Set(Setting::SoundBlocked(flip(&mut values.sound_blocked))),
-            Item::Notices => Event::Set(Setting::DesktopNotices(flip(&mut values.desktop_notices))),
-            Item::RequireId => Event::Set(Setting::RequireId(flip(&mut values.require_id))),
-            Item::RequireType => Event::Set(Setting::RequireType(flip(&mut values.require_type))),
-            Item::AllowAnswers => Event::Set(Setting::AllowAnswers(flip(&mut values.allow_answers))),
+            Item::Done => PluginEvent::Set(Setting::SoundDone(flip(&mut values.sound_done))),
+            Item::Blocked => PluginEvent::Set(Setting::SoundBlocked(flip(&mut values.sound_blocked))),
+            Item::Notices => PluginEvent::Set(Setting::DesktopNotices(flip(&mut values.desktop_notices))),
+            Item::RequireId => PluginEvent::Set(Setting::RequireId(flip(&mut values.require_id))),
+            Item::RequireType => PluginEvent::Set(Setting::RequireType(flip(&mut values.require_type))),
+            Item::AllowAnswers => PluginEvent::Set(Setting::AllowAnswers(flip(&mut values.allow_answers))),
             Item::Volume => self.set_volume(self.values.volume_percent % 100 + VOLUME_STEP),
-            Item::Test => Event::TestSound,
+            Item::Test => PluginEvent::TestSound,
             Item::Key(action) => {
                 *prompt = Some((Asking::Key(action), String::new()));
                 return None;
@@ -98,9 +98,9 @@ impl SettingsPage {
         })
     }
 
-    fn set_volume(&mut self, percent: u8) -> Event {
+    fn set_volume(&mut self, percent: u8) -> PluginEvent {
         self.values.volume_percent = percent.min(100);
-        Event::Set(Setting::VolumePercent(self.values.volume_percent))
+        PluginEvent::Set(Setting::VolumePercent(self.values.volume_percent))
     }
 
     pub fn draw(&self, scene: &Scene<'_>, room: usize) -> Vec<Line<Target>> {

@@ -31,19 +31,19 @@ pub struct Interceptor {
 
 impl Interceptor {
     /// Zellij reads the client's next key only once this has returned.
-    pub fn press(&mut self, action: KeyAction) -> wire::Event {
+    pub fn press(&mut self, action: KeyAction) -> wire::PluginEvent {
         let was_waiting = self.leader.take().is_some();
         let event = match action {
-            KeyAction::Leader if was_waiting => wire::Event::LeaderCancelled,
+            KeyAction::Leader if was_waiting => wire::PluginEvent::LeaderCancelled,
             KeyAction::Leader => {
                 self.leader = Some(LEADER_BEATS);
                 // In Zellij's other modes a letter is a command of its own.
                 if ![InputMode::Locked, self.mode.default].contains(&self.mode.current) {
                     shim::switch_to_input_mode(&self.mode.default);
                 }
-                wire::Event::Key(action)
+                wire::PluginEvent::Key(action)
             }
-            _ => wire::Event::Key(action),
+            _ => wire::PluginEvent::Key(action),
         };
         self.apply();
         if self.leader.is_some() {
@@ -53,16 +53,16 @@ impl Interceptor {
         event
     }
 
-    pub fn hold(&mut self, pane: u32, on: bool) -> Option<wire::Event> {
+    pub fn hold(&mut self, pane: u32, on: bool) -> Option<wire::PluginEvent> {
         match on {
             true => self.holds.hold(pane),
             false => self.holds.release(pane),
         }
         self.apply();
-        on.then_some(wire::Event::Holding(pane))
+        on.then_some(wire::PluginEvent::Holding(pane))
     }
 
-    pub fn handle(&mut self, event: Event, keys: &Keys) -> Option<wire::Event> {
+    pub fn handle(&mut self, event: Event, keys: &Keys) -> Option<wire::PluginEvent> {
         let outcome = match event {
             Event::InterceptedKey(key) => self.take(&key, keys),
             Event::Timer if std::mem::take(&mut self.is_beating) => self.beat(),
@@ -77,22 +77,24 @@ impl Interceptor {
         outcome
     }
 
-    fn take(&mut self, key: &KeyWithModifier, keys: &Keys) -> Option<wire::Event> {
+    fn take(&mut self, key: &KeyWithModifier, keys: &Keys) -> Option<wire::PluginEvent> {
         if self.leader.take().is_some() {
-            return Some(keys.after_leader(&spelled(key)).map_or(wire::Event::LeaderCancelled, wire::Event::Key));
+            return Some(
+                keys.after_leader(&spelled(key)).map_or(wire::PluginEvent::LeaderCancelled, wire::PluginEvent::Key),
+            );
         }
         let pane = self.held?;
         if spelled(key) != TAKE_BACK_KEY {
-            return Some(wire::Event::HeldOff(pane));
+            return Some(wire::PluginEvent::HeldOff(pane));
         }
         self.holds.release(pane);
-        Some(wire::Event::TakeBack(pane))
+        Some(wire::PluginEvent::TakeBack(pane))
     }
 
-    fn beat(&mut self) -> Option<wire::Event> {
+    fn beat(&mut self) -> Option<wire::PluginEvent> {
         self.holds.beat();
         self.leader = self.leader?.checked_sub(1);
-        self.leader.is_none().then_some(wire::Event::LeaderCancelled)
+        self.leader.is_none().then_some(wire::PluginEvent::LeaderCancelled)
     }
 
     fn apply(&mut self) {

@@ -1,7 +1,7 @@
 //! Binds Zentry's keys for this instance's client, in memory only, and never over one of the user's.
 
 use zellij_tile::shim;
-use zentry_wire::plugin::{Binding, Event, KEY_PIPE, KeyAction};
+use zentry_wire::plugin::{Binding, KEY_PIPE, KeyAction, PluginEvent};
 
 use super::decode::{BoundKey, Keymap};
 use super::key::spelled;
@@ -44,7 +44,7 @@ impl Keys {
     }
 
     /// Binds if it was ordered to, or if a reload of the configuration has dropped a key.
-    pub fn bind(&mut self, plugin: u32) -> Option<Event> {
+    pub fn bind(&mut self, plugin: u32) -> Option<PluginEvent> {
         let (wanted, known) = (self.wanted.as_ref()?, self.known.as_ref()?);
         let (taken, free): (Vec<&Binding>, Vec<&Binding>) = wanted
             .iter()
@@ -65,7 +65,7 @@ impl Keys {
             shim::reconfigure(format!("keybinds {{\nshared {{\n{binds}}}\n}}\n"), false);
         }
         self.ours.clone_from(&keys);
-        Some(Event::Bound { keys, taken: names(&taken) })
+        Some(PluginEvent::Bound { keys, taken: names(&taken) })
     }
 }
 

@@ -98,7 +98,7 @@ impl Plugin {
                     .and_then(|pane| events::right_click(line, column, &pane))
                     .is_some_and(|input| self.handle(input));
             }
-            Event::BeforeClose => self.report(wire::Event::Closed),
+            Event::BeforeClose => self.report(wire::PluginEvent::Closed),
             event if self.role == Role::Keys => {
                 self.interceptor.handle(event, &self.keys).into_iter().for_each(|event| self.report(event))
             }
@@ -115,7 +115,7 @@ impl Plugin {
                 self.report(event);
             }
         }
-        name == PIPE && serde_json::from_str(payload).is_ok_and(|order| self.handle(Input::Order(order)))
+        name == PIPE && serde_json::from_str(payload).is_ok_and(|order| self.handle(Input::PluginCommand(order)))
     }
 
     fn render(&mut self, rows: usize, columns: usize) -> String {
@@ -202,12 +202,12 @@ impl Plugin {
                 Command::FindPids(panes) => {
                     let pid_of = |pane: u32| u32::try_from(shim::get_pane_pid(PaneId::Terminal(pane)).ok()?).ok();
                     let pids = panes.into_iter().filter_map(|pane| Some((pane, pid_of(pane)?)));
-                    self.report(wire::Event::Pids(pids.collect()));
+                    self.report(wire::PluginEvent::Pids(pids.collect()));
                 }
                 Command::Reload => self.ids.iter().for_each(|ids| shim::reload_plugin_with_id(ids.plugin_id)),
                 Command::Close if self.role == Role::Sidebar => {}
                 Command::Close => {
-                    self.report(wire::Event::Closed);
+                    self.report(wire::PluginEvent::Closed);
                     // Events still come for a moment, and must not announce it again.
                     self.ids = None;
                     shim::close_self();
@@ -222,7 +222,7 @@ impl Plugin {
         }
     }
 
-    fn report(&self, event: wire::Event) {
+    fn report(&self, event: wire::PluginEvent) {
         let Some(ids) = &self.ids else { return };
         let report = wire::Report { plugin: ids.plugin_id, client: ids.client_id.into(), role: self.role, event };
         shim::cli_pipe_output(PIPE, &serde_json::to_string(&report).unwrap_or_default());

@@ -1,6 +1,6 @@
 use unicode_width::UnicodeWidthStr;
 use zentry_plugin::host::{Input, Key};
-use zentry_wire::plugin::{Context, Intent, Order, Role, Update};
+use zentry_wire::plugin::{Context, Intent, PluginCommand, Role, Update};
 
 use crate::pane::{Pane, crowd, fleet};
 
@@ -63,10 +63,10 @@ fn random_inputs_never_panic_or_overflow() {
                     let context = Some(Context { session: "work".into(), warnings, ..Default::default() });
                     let mut update = Update { rows, context, ..Default::default() };
                     (update.reset, update.gone) = (random.bool(), vec![id]);
-                    Input::Order(Order::Update(update))
+                    Input::PluginCommand(PluginCommand::Update(update))
                 }
-                7 if random.bool() => Input::Order(Order::Start(Intent::Rename(id))),
-                7 => Input::Order(Order::Say("模块 ".repeat(random.usize(..40)))),
+                7 if random.bool() => Input::PluginCommand(PluginCommand::Start(Intent::Rename(id))),
+                7 => Input::PluginCommand(PluginCommand::Say("模块 ".repeat(random.usize(..40)))),
                 _ => Input::Key(random.choice(&keys).unwrap().clone()),
             };
             pane.send(input);

@@ -2,7 +2,7 @@
 
 use zentry_plugin::App;
 use zentry_plugin::host::{Command, Input, Key};
-use zentry_wire::plugin::{Binding, Context, Event, Gauge, KeyAction, Order, Preview, Role, Row, Update};
+use zentry_wire::plugin::{Binding, Context, Gauge, KeyAction, PluginCommand, PluginEvent, Preview, Role, Row, Update};
 use zentry_wire::{Millis, State};
 
 const START: Millis = 10_000_000;
@@ -76,7 +76,7 @@ impl Pane {
         pane.send(Input::Permission(true));
         pane.send(Input::Shown(true));
         pane.update(Update { rows, context: Some(context), ..Default::default() });
-        pane.send(Input::Order(Order::Preview(preview)));
+        pane.send(Input::PluginCommand(PluginCommand::Preview(preview)));
         pane
     }
 
@@ -90,7 +90,7 @@ impl Pane {
     }
 
     pub fn update(&mut self, update: Update) {
-        self.send(Input::Order(Order::Update(update)));
+        self.send(Input::PluginCommand(PluginCommand::Update(update)));
     }
 
     pub fn press(&mut self, key: Key) -> Vec<Command> {
@@ -119,5 +119,5 @@ impl Pane {
 }
 
 pub fn jump(id: &str) -> [Command; 1] {
-    [Command::Report(Event::Jump(id.into()))]
+    [Command::Report(PluginEvent::Jump(id.into()))]
 }

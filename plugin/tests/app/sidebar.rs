@@ -1,6 +1,6 @@
 use zentry_plugin::host::{Command, Input, Key};
 use zentry_wire::Action;
-use zentry_wire::plugin::{Event, Role};
+use zentry_wire::plugin::{PluginEvent, Role};
 
 use crate::pane::{Pane, crowd, fleet, jump};
 
@@ -33,7 +33,7 @@ fn a_rows_button_opens_and_closes_its_menu() {
     pane.click("⋮", false);
     assert_eq!(pane.text(), closed);
     pane.click("⋮", false);
-    assert_eq!(pane.click("Mark read", false), [Command::Report(Event::Act("p3".into(), Action::MarkRead))]);
+    assert_eq!(pane.click("Mark read", false), [Command::Report(PluginEvent::Act("p3".into(), Action::MarkRead))]);
     assert_eq!(pane.text(), closed);
 }
 

@@ -1,5 +1,5 @@
 use zentry_plugin::host::{Command, Input, Key};
-use zentry_wire::plugin::{Event, Order, Role, Row, TaskOf, Update};
+use zentry_wire::plugin::{PluginCommand, PluginEvent, Role, Row, TaskOf, Update};
 use zentry_wire::{Action, State};
 
 use crate::pane::{Pane, crowd, fleet, jump, row};
@@ -71,7 +71,7 @@ fn a_click_jumps_and_a_right_click_opens_the_menu() {
     let mut pane = switcher();
     assert_eq!(pane.click("beta", false), jump("p2"));
     assert_eq!(pane.click("gamma", true), []);
-    let snooze = Event::Act("p3".into(), Action::Snooze { minutes: 120 });
+    let snooze = PluginEvent::Act("p3".into(), Action::Snooze { minutes: 120 });
     assert_eq!(pane.click("Snooze 2 hours", false), [Command::Report(snooze)]);
 }
 
@@ -89,7 +89,7 @@ fn a_name_is_typed_and_saved() {
     for key in [Key::Ctrl('r'), Key::Char('模'), Key::Char('x'), Key::Backspace, Key::Char('?')] {
         pane.press(key);
     }
-    let rename = Event::Act("p6".into(), Action::Rename { name: "模?".into() });
+    let rename = PluginEvent::Act("p6".into(), Action::Rename { name: "模?".into() });
     assert_eq!(pane.press(Key::Enter), [Command::Report(rename)]);
 }
 
@@ -108,8 +108,8 @@ fn a_task_is_in_the_inbox_and_its_pane_takes_the_switchers_place() {
     let mut pane = Pane::new(Role::Switcher, (90, 24), vec![row(1, "shop", "alpha", State::Done, 9), failed]);
     assert!(!pane.text().contains('@'));
     expect_order(&mut pane, &["p2", "p1"]);
-    let attach = Order::Float { title: "task".into(), argv: Vec::new() };
-    assert_eq!(pane.send(Input::Order(attach)).last(), Some(&Command::Close));
+    let attach = PluginCommand::Float { title: "task".into(), argv: Vec::new() };
+    assert_eq!(pane.send(Input::PluginCommand(attach)).last(), Some(&Command::Close));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use zentry_wire::script::{Aim, Answer, Choice, Dialog, MAX_TYPED, Prompt, Prompted, Start};
+use zentry_wire::script::{Answer, Choice, Dialog, MAX_TYPED, Prompt, Prompted, Start, TargetParams};
 use zentry_wire::{Code, Error, Request, State, UNKNOWN};
 
 use super::identity::Flags;
@@ -112,7 +112,7 @@ pub fn prompt(PromptArgs { target, text, wait, limit, caller }: PromptArgs, outp
 }
 
 pub fn result(ResultArgs { target, caller }: ResultArgs, output: Output) -> Result<()> {
-    print_answer(&caller.ask(&Request::LastAnswer(Aim { target }))?, output)
+    print_answer(&caller.ask(&Request::LastAnswer(TargetParams { target }))?, output)
 }
 
 fn print_answer(prompted: &Prompted, output: Output) -> Result<()> {
@@ -141,7 +141,7 @@ fn give(caller: &Flags, answer: Answer, with_question: bool, output: Output) -> 
 
 /// Shows the question. A person at a terminal can answer it there and then.
 fn ask(target: String, caller: &Flags, output: Output) -> Result<()> {
-    let shown: Dialog = caller.ask(&Request::Question(Aim { target }))?;
+    let shown: Dialog = caller.ask(&Request::Question(TargetParams { target }))?;
     let Dialog { target, dialog, question, choices } = shown.clone();
     let words = choices.iter().map(|choice| choice.name()).collect::<Vec<_>>().join("|");
     if choices.is_empty() {

@@ -8,7 +8,7 @@ use rustix::termios::{QueueSelector, tcflush};
 use zentry_engine::launch::shown;
 use zentry_engine::manifest::Manifest;
 use zentry_engine::text;
-use zentry_wire::launch::Way;
+use zentry_wire::launch::LaunchMode;
 use zentry_wire::time::age;
 use zentry_wire::{Request, Snapshot, UNKNOWN};
 
@@ -27,7 +27,7 @@ pub fn run() -> Result<()> {
     tcflush(io::stdin(), QueueSelector::IFlush).ok();
     let manifest = catalog.get(&plan.agent)?;
     plan.check()?;
-    if plan.way == Way::Pick
+    if plan.way == LaunchMode::Pick
         && let Some(id) = pick(manifest, &plan)?
     {
         let accepted = plan.doubts(manifest);

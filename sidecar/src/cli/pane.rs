@@ -1,7 +1,7 @@
 //! `zentry pane`
 
 use anyhow::Result;
-use zentry_wire::script::{Aim, Lease, Lock, Read, Sent, Text, Typing};
+use zentry_wire::script::{Lease, Lock, Read, Sent, TargetParams, Text, Typing};
 use zentry_wire::time::age;
 use zentry_wire::{Entry, Request, Snapshot};
 
@@ -84,7 +84,7 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
             if output.json { output.print(&sent, || "") } else { Ok(()) }
         }
         Verb::Lock { target, seconds, caller } => print(&caller.ask(&Request::Lock(Lock { target, seconds }))?, output),
-        Verb::Unlock { target, caller } => print(&caller.ask(&Request::Unlock(Aim { target }))?, output),
+        Verb::Unlock { target, caller } => print(&caller.ask(&Request::Unlock(TargetParams { target }))?, output),
     }
 }
 

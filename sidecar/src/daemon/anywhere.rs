@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use zentry_engine::target;
-use zentry_wire::plugin::Order;
+use zentry_wire::plugin::PluginCommand;
 use zentry_wire::request::Origin;
 use zentry_wire::status::Screen;
 use zentry_wire::{Action, Code, Entry, Error, Request, Snapshot};
@@ -93,10 +93,10 @@ pub async fn look_up(handle: &Handle, target: Option<&str>) -> Result<Option<Ent
 }
 
 /// The floating pane that leads to an entry that is no pane here.
-pub fn float_order(entry: &Entry) -> Option<Order> {
+pub fn float_order(entry: &Entry) -> Option<PluginCommand> {
     // Another machine's words must never become a command here.
     let job = entry.attach.clone().filter(|_| entry.host.is_none());
-    let job = job.map(|argv| Order::Float { title: entry.target.clone(), argv });
+    let job = job.map(|argv| PluginCommand::Float { title: entry.target.clone(), argv });
     window::order(entry).or_else(|| tasks::attach_order(&entry.id)).or(job)
 }
 

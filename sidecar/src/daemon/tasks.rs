@@ -6,7 +6,7 @@ use zentry_engine::fact::Need;
 use zentry_engine::manifest::Catalog;
 use zentry_engine::text;
 use zentry_tasks::{Exit, Task};
-use zentry_wire::plugin::{Order, Row, TaskOf};
+use zentry_wire::plugin::{PluginCommand, Row, TaskOf};
 use zentry_wire::status::Screen;
 use zentry_wire::{Action, Code, Entry, Error, Millis, State, UNKNOWN};
 
@@ -118,10 +118,10 @@ pub fn is_listed(target: &str) -> bool {
 }
 
 /// What a click on this row leads to, if it is a task's.
-pub fn attach_order(row: &str) -> Option<Order> {
+pub fn attach_order(row: &str) -> Option<PluginCommand> {
     let id = id_in(row)?;
     let title = format!("task {id} · {} detaches", zentry_tasks::DETACH_KEY);
-    Some(Order::Float { title, argv: vec![own_binary(), "task".into(), "attach".into(), id.into()] })
+    Some(PluginCommand::Float { title, argv: vec![own_binary(), "task".into(), "attach".into(), id.into()] })
 }
 
 /// Empty if the task has gone.

@@ -10,7 +10,7 @@ use zentry_engine::binding::{LAUNCH_VARIABLE, is_plain_id};
 use zentry_engine::launch::{Launch, LoggedModes, Recipe, fill, shown};
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_engine::text;
-use zentry_wire::launch::Way;
+use zentry_wire::launch::LaunchMode;
 use zentry_wire::{Code, Error};
 
 use super::{folder, modes};
@@ -23,7 +23,7 @@ pub const YES_TO_RUN: &str = "; pass --yes to run ";
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Plan {
     pub agent: String,
-    pub way: Way,
+    pub way: LaunchMode,
     pub recipe: Recipe,
     /// The arguments that choose the conversation, or for a new one the caller's own.
     pub selector: Vec<String>,
@@ -37,7 +37,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn blank(manifest: &Manifest, recipe: Recipe, way: Way) -> Self {
+    pub fn blank(manifest: &Manifest, recipe: Recipe, way: LaunchMode) -> Self {
         let recipe = match &manifest.launch {
             Some(launch) => recipe.in_last_modes(launch, &LoggedModes::default()),
             None => recipe,
@@ -45,7 +45,7 @@ impl Plan {
         Self::new(manifest, recipe, way)
     }
 
-    fn new(manifest: &Manifest, recipe: Recipe, way: Way) -> Self {
+    fn new(manifest: &Manifest, recipe: Recipe, way: LaunchMode) -> Self {
         Self {
             agent: manifest.agent.clone(),
             way,
@@ -65,7 +65,7 @@ impl Plan {
         let attach = home.and_then(|home| jobs::attach_to_running(manifest, &home, id));
         let transcript = launch.logs_modes().then(|| locate(manifest, &recipe, id)).flatten();
         let recipe = continued(launch, recipe, transcript.as_ref())?;
-        Ok(Self { selector, attach, conversation: Some(id.into()), ..Self::new(manifest, recipe, Way::Resume) })
+        Ok(Self { selector, attach, conversation: Some(id.into()), ..Self::new(manifest, recipe, LaunchMode::Resume) })
     }
 
     /// `new` is the fork's id, for an agent that takes one.
@@ -79,7 +79,7 @@ impl Plan {
         let values = [("id", id), ("path", &path), ("new", new)];
         let selector = fill(&launch.fork, &values);
         let recipe = continued(launch, recipe, Some(&parent))?;
-        Ok(Self { selector, conversation, ..Self::new(manifest, recipe, Way::Fork) })
+        Ok(Self { selector, conversation, ..Self::new(manifest, recipe, LaunchMode::Fork) })
     }
 
     pub fn command(&self) -> Vec<String> {
@@ -96,7 +96,7 @@ impl Plan {
             // The new process runs without what the notes tell of, so the next one loses nothing by it.
             recipe.notes.clear();
         }
-        if self.way == Way::Fresh {
+        if self.way == LaunchMode::Fresh {
             recipe.keep(launch, &self.selector);
         }
         recipe.without_secrets(launch)

@@ -15,7 +15,7 @@ use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::sync::{Mutex, mpsc};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
-use zentry_wire::plugin::{Order, PIPE, ROLE, Report, Role};
+use zentry_wire::plugin::{PIPE, PluginCommand, ROLE, Report, Role};
 
 use super::listing::{self, Client, PaneDetail, PaneRow, TabRow};
 use super::proto::{self, Action, Dump, ServerMessage};
@@ -96,7 +96,7 @@ impl Connection {
             }
         }
         // Only a connection that has sent a pipe lets the session end when its last user quits.
-        let (name, payload) = (Some(PIPE.into()), Some(serde_json::to_string(&Order::RollCall)?));
+        let (name, payload) = (Some(PIPE.into()), Some(serde_json::to_string(&PluginCommand::RollCall)?));
         self.act(Actor::Nobody, Action::CliPipe(proto::CliPipe { pipe_id: PIPE.into(), name, payload })).await
     }
 
@@ -153,7 +153,7 @@ impl Connection {
         }
     }
 
-    pub async fn order(&mut self, plugin: u32, client: u32, order: &Order) -> Result<()> {
+    pub async fn order(&mut self, plugin: u32, client: u32, order: &PluginCommand) -> Result<()> {
         let (name, payload) = (Some(PIPE.into()), Some(serde_json::to_string(order)?));
         let pipe = proto::KeybindPipe { name, payload, plugin_id: Some(plugin), ..Default::default() };
         self.send(Actor::Client(client), Action::KeybindPipe(pipe)).await

@@ -42,7 +42,7 @@ pub struct Past {
 /// Something that a person has the sidecar do, which may lead to a [`Question`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Deed {
+pub enum UserAction {
     /// `confirmed` is the conversation that the user was shown.
     Fork {
         id: String,
@@ -80,8 +80,8 @@ pub struct Question {
     #[serde(default)]
     pub quote: Vec<String>,
     /// What Enter does.
-    pub yes: Deed,
+    pub yes: UserAction,
     /// Each with a key of its own.
     #[serde(default)]
-    pub others: Vec<Deed>,
+    pub others: Vec<UserAction>,
 }

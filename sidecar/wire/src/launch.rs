@@ -87,7 +87,7 @@ pub struct Returning {
     pub topic: Option<String>,
     pub conversation: Option<String>,
     pub cwd: String,
-    pub way: Way,
+    pub way: LaunchMode,
     pub command: Vec<String>,
     /// Why it needs confirming.
     pub doubts: Vec<String>,
@@ -100,7 +100,7 @@ pub struct Returning {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Way {
+pub enum LaunchMode {
     Resume,
     /// A fork in which nothing was said is made again.
     Fork,
@@ -109,7 +109,7 @@ pub enum Way {
     Pick,
 }
 
-impl Way {
+impl LaunchMode {
     pub fn name(self) -> &'static str {
         match self {
             Self::Resume => "resume",

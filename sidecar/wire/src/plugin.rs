@@ -5,7 +5,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::caller::Controller;
-pub use crate::history::{Deed, History, Past, Question, Search};
+pub use crate::history::{History, Past, Question, Search, UserAction};
 use crate::{Action, Millis, State};
 
 /// The name of the sidecar's messages, and the id of the pipe that carries reports back.
@@ -283,7 +283,7 @@ pub enum Intent {
 /// From the sidecar to an instance.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Order {
+pub enum PluginCommand {
     /// To every instance, from a sidecar that has just linked: say what you are.
     RollCall,
     /// An empty one is the heartbeat.
@@ -333,12 +333,12 @@ pub struct Report {
     pub plugin: u32,
     pub client: u32,
     pub role: Role,
-    pub event: Event,
+    pub event: PluginEvent,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Event {
+pub enum PluginEvent {
     /// Shown, and in need of every row.
     Shown,
     Hidden,
@@ -364,19 +364,19 @@ pub enum Event {
         key: String,
         hidden: bool,
     },
-    Do(Deed),
+    Do(UserAction),
     Set(Setting),
     TestSound,
-    /// The outcome of an [`Order::Hold`].
+    /// The outcome of an [`PluginCommand::Hold`].
     Holding(u32),
     /// A key that was meant for this pane went nowhere.
     HeldOff(u32),
     TakeBack(u32),
-    /// The outcome of [`Order::FindPids`]: panes and their pids.
+    /// The outcome of [`PluginCommand::FindPids`]: panes and their pids.
     Pids(Vec<(u32, u32)>),
-    /// The outcome of an [`Order::Type`].
+    /// The outcome of an [`PluginCommand::Type`].
     Typed,
-    /// The outcome of [`Order::Bind`]: the keys that are bound, and those left to the user.
+    /// The outcome of [`PluginCommand::Bind`]: the keys that are bound, and those left to the user.
     Bound {
         keys: Vec<String>,
         taken: Vec<String>,

@@ -103,7 +103,7 @@ pub enum Request {
     Send(script::Typing),
     /// Takes or renews a lease, during which a person's typing is held off.
     Lock(script::Lock),
-    Unlock(script::Aim),
+    Unlock(script::TargetParams),
     WaitOutput(script::WaitOutput),
     WaitStatus(script::WaitStatus),
     /// Answers again at each change, until the caller leaves.
@@ -113,9 +113,9 @@ pub enum Request {
     /// Answers once the turn has started.
     Prompt(script::Prompt),
     /// The final answer of an agent's latest turn.
-    LastAnswer(script::Aim),
+    LastAnswer(script::TargetParams),
     /// The dialog that an agent shows.
-    Question(script::Aim),
+    Question(script::TargetParams),
     Answer(script::Answer),
     /// The callers that are remembered by id.
     Callers,

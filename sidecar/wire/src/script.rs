@@ -12,7 +12,7 @@ pub const MAX_TYPED: usize = 100_000;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Aim {
+pub struct TargetParams {
     pub target: String,
 }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use zentry_engine::target::Place;
 use zentry_wire::caller::{Caller, Identity, Terminal};
-use zentry_wire::plugin::{Deed, Question};
+use zentry_wire::plugin::{Question, UserAction};
 use zentry_wire::request::Origin;
 use zentry_wire::{Code, Error, UNKNOWN};
 
@@ -46,8 +46,8 @@ pub async fn information(handle: &Handle, id: String) -> Result<Question, Error>
         text: "Agent information".into(),
         items: vec![(banner.unwrap_or("It was the last to control this").into(), lines.collect())],
         quote: Vec::new(),
-        yes: Deed::FocusCaller(id.clone()),
-        others: banner.map(|_| Deed::TakeBack(id)).into_iter().collect(),
+        yes: UserAction::FocusCaller(id.clone()),
+        others: banner.map(|_| UserAction::TakeBack(id)).into_iter().collect(),
     })
 }
 

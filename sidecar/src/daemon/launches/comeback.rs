@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::Semaphore;
 use zentry_engine::target::Place;
 use zentry_wire::State;
-use zentry_wire::launch::{Returning, Way};
+use zentry_wire::launch::{LaunchMode, Returning};
 use zentry_wire::request::Origin;
 
 use super::returning::{Candidate, consider_all};
@@ -112,7 +112,7 @@ async fn follow(handle: &Handle, report: Returning) {
                 break Err("its pane's shell is still starting; see whether that asks something".into());
             }
             Progress::ShellStarting => {}
-            Progress::AgentStarting if report.way == Way::Pick => break Ok(()),
+            Progress::AgentStarting if report.way == LaunchMode::Pick => break Ok(()),
             Progress::AgentStarting if claimed.get_or_insert_with(Instant::now).elapsed() >= STARTING => break Ok(()),
             Progress::AgentStarting => {}
         }
@@ -153,7 +153,7 @@ fn conclude(handle: &Handle, report: Returning, outcome: Result<(), String>) {
         let launches = &mut core.launches;
         let record = launches.roster.agents.iter_mut().find(|record| record.id == report.id);
         // Behind a wrapper it may never be seen, and it is not to wait again when it is quit.
-        if let Some(record) = record.filter(|_| report.started && report.way != Way::Pick) {
+        if let Some(record) = record.filter(|_| report.started && report.way != LaunchMode::Pick) {
             record.is_returning = false;
         }
         launches.restoring.remove(&report.id);

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use zentry_engine::launch::{MAY_HOLD_SECRET, shown};
 use zentry_engine::text;
-use zentry_wire::launch::{Fork, Launched, Restore, RestoreMode, Resume, Way};
-use zentry_wire::plugin::{Deed, Question};
+use zentry_wire::launch::{Fork, LaunchMode, Launched, Restore, RestoreMode, Resume};
+use zentry_wire::plugin::{Question, UserAction};
 use zentry_wire::request::Origin;
-use zentry_wire::script::{Aim, Lease};
+use zentry_wire::script::{Lease, TargetParams};
 use zentry_wire::{Code, Error, Request};
 
 use super::returning::Candidate;
@@ -28,14 +28,14 @@ pub enum Outcome {
     Refused(String),
 }
 
-pub async fn perform(handle: &Handle, deed: Deed, origin: Origin) -> Outcome {
+pub async fn perform(handle: &Handle, deed: UserAction, origin: Origin) -> Outcome {
     attempt(handle, deed, origin).await.unwrap_or_else(|error| Outcome::Refused(error.message))
 }
 
-async fn attempt(handle: &Handle, deed: Deed, origin: Origin) -> Result<Outcome, Error> {
+async fn attempt(handle: &Handle, deed: UserAction, origin: Origin) -> Result<Outcome, Error> {
     let opened = |launched: Launched| Outcome::Visit(launched.id);
     match deed {
-        Deed::Fork { id, confirmed } => {
+        UserAction::Fork { id, confirmed } => {
             if let Some(outcome) = remote::fork(handle, &id, &confirmed).await {
                 return outcome;
             }
@@ -44,53 +44,55 @@ async fn attempt(handle: &Handle, deed: Deed, origin: Origin) -> Result<Outcome,
                 Err(Error { code: Code::BypassUnconfirmed, message }) => {
                     let target = id.clone();
                     let entry = handle.call(move |core| core.engine.resolve(&target, &Origin::default())).await?;
-                    Ok(launch_question("Fork", &message, Deed::Fork { id, confirmed: entry.conversation }))
+                    Ok(launch_question("Fork", &message, UserAction::Fork { id, confirmed: entry.conversation }))
                 }
                 forked => forked.map(opened),
             }
         }
-        Deed::Resume { key, confirmed } => {
+        UserAction::Resume { key, confirmed } => {
             let (agent, id) = key.split_once(':').map(|(agent, id)| (agent.to_owned(), id.to_owned())).unzip();
             let request =
                 Resume { id: id.unwrap_or_default(), agent, no_focus: true, yes: confirmed, variables: None, origin };
             match resume(handle, request).await {
                 Err(Error { code: Code::BypassUnconfirmed, message }) => {
-                    Ok(launch_question("Resume", &message, Deed::Resume { key, confirmed: true }))
+                    Ok(launch_question("Resume", &message, UserAction::Resume { key, confirmed: true }))
                 }
                 resumed => resumed.map(opened),
             }
         }
-        Deed::Restore { confirmed: false } => Ok(match &restore::waiting(handle, origin.session).await[..] {
+        UserAction::Restore { confirmed: false } => Ok(match &restore::waiting(handle, origin.session).await[..] {
             [] => Outcome::Done,
             waiting => Outcome::Ask(restore_question(waiting)),
         }),
-        Deed::Restore { confirmed: true } => {
+        UserAction::Restore { confirmed: true } => {
             let waiting = restore::waiting(handle, origin.session).await;
             let failure = waiting.iter().find_map(|agent| agent.report.error.clone());
             restore::begin(handle, waiting, RestoreMode::All).await;
             Ok(failure.map_or(Outcome::Done, Outcome::Refused))
         }
-        Deed::Forget => {
+        UserAction::Forget => {
             let request = Restore { session: origin.session, mode: RestoreMode::Forget, ids: None };
             restore(handle, request).await.map(|_| Outcome::Done)
         }
-        Deed::Inform(id) => control::information(handle, id).await.map(Outcome::Ask),
-        Deed::FocusCaller(id) => Ok(control::focus(handle, id, origin).await?.1.map_or(Outcome::Done, Outcome::Visit)),
-        Deed::TakeBack(id) => {
-            let far = remote::ask::<Lease>(handle, &Request::Unlock(Aim { target: id.clone() })).await;
+        UserAction::Inform(id) => control::information(handle, id).await.map(Outcome::Ask),
+        UserAction::FocusCaller(id) => {
+            Ok(control::focus(handle, id, origin).await?.1.map_or(Outcome::Done, Outcome::Visit))
+        }
+        UserAction::TakeBack(id) => {
+            let far = remote::ask::<Lease>(handle, &Request::Unlock(TargetParams { target: id.clone() })).await;
             handle.post(move |core| core.take_back(&id));
             far.transpose().map(|_| Outcome::Done)
         }
-        Deed::Review(id) => scripting::question_for_person(handle, id).await.map(Outcome::Ask),
-        Deed::Answer { id, dialog, choice } => {
+        UserAction::Review(id) => scripting::question_for_person(handle, id).await.map(Outcome::Ask),
+        UserAction::Answer { id, dialog, choice } => {
             scripting::answer_as_person(handle, &id, dialog, choice).await.map(|()| Outcome::Answered)
         }
-        Deed::Visit(id) => Ok(Outcome::Visit(id)),
+        UserAction::Visit(id) => Ok(Outcome::Visit(id)),
     }
 }
 
 /// `refusal` is the message that the command line gives.
-pub fn launch_question(verb: &str, refusal: &str, yes: Deed) -> Outcome {
+pub fn launch_question(verb: &str, refusal: &str, yes: UserAction) -> Outcome {
     let (doubts, command) = refusal.split_once(plan::YES_TO_RUN).unwrap_or((refusal, ""));
     let lines = [command.trim_matches('`')].into_iter().chain(doubts.split("; ")).map(String::from);
     Outcome::Ask(Question {
@@ -118,7 +120,7 @@ async fn fork_question(handle: &Handle, id: String) -> Result<Outcome, Error> {
         text: "Fork this conversation? It is only inferred to be the pane's.".into(),
         items: vec![(heading, lines)],
         quote: Vec::new(),
-        yes: Deed::Fork { id: entry.id, confirmed: entry.conversation },
+        yes: UserAction::Fork { id: entry.id, confirmed: entry.conversation },
         others: Vec::new(),
     }))
 }
@@ -127,7 +129,7 @@ pub fn restore_question(waiting: &[Candidate]) -> Question {
     let item = |Candidate { report: it, .. }: &Candidate| {
         let (folder, tab) = (text::path(&paths::short(Path::new(&it.cwd))), format!("tab {}", it.tab_name));
         let heading = [Some(&it.agent), it.name.as_ref(), it.topic.as_ref(), Some(&folder), Some(&tab)];
-        let way = (it.way == Way::Pick).then(|| "its pane will ask for the conversation".to_owned());
+        let way = (it.way == LaunchMode::Pick).then(|| "its pane will ask for the conversation".to_owned());
         let command = it.error.clone().unwrap_or_else(|| shown(&it.command));
         let lines = [command].into_iter().chain(way).chain(it.doubts.iter().cloned());
         (heading.into_iter().flatten().cloned().collect::<Vec<_>>().join(" · "), lines.collect())
@@ -136,6 +138,6 @@ pub fn restore_question(waiting: &[Candidate]) -> Question {
         1 => "Restore this agent?".into(),
         count => format!("Restore these {count} agents?"),
     };
-    let (items, yes) = (waiting.iter().map(item).collect(), Deed::Restore { confirmed: true });
-    Question { text, items, quote: Vec::new(), yes, others: vec![Deed::Forget] }
+    let (items, yes) = (waiting.iter().map(item).collect(), UserAction::Restore { confirmed: true });
+    Question { text, items, quote: Vec::new(), yes, others: vec![UserAction::Forget] }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use zentry_engine::launch::Recipe;
 use zentry_engine::manifest::Manifest;
 use zentry_engine::text;
-use zentry_wire::launch::{Launched, Way};
+use zentry_wire::launch::{LaunchMode, Launched};
 use zentry_wire::request::Origin;
 use zentry_wire::script::Start;
 use zentry_wire::{Code, Error};
@@ -42,7 +42,7 @@ pub async fn fresh(
     // One that cannot be resumed is still known by its program's name.
     let program = launch.map(|launch| &*launch.command).or(manifest.identity.names().next()).unwrap_or(&manifest.agent);
     let recipe = Recipe { program: vec![program.into()], cwd: request.cwd, variables, ..Recipe::default() };
-    let mut plan = Plan { selector: request.args, ..Plan::blank(&manifest, recipe, Way::Fresh) };
+    let mut plan = Plan { selector: request.args, ..Plan::blank(&manifest, recipe, LaunchMode::Fresh) };
     let prepare = move || {
         plan.check()?;
         let worktree = request.worktree.map(|branch| Worktree::add(&plan.recipe.cwd, &branch)).transpose()?;

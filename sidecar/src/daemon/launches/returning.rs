@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::task::spawn_blocking;
 use tokio::time::{Instant, timeout_at};
 use zentry_engine::manifest::Catalog;
-use zentry_wire::launch::{Returning, Way};
+use zentry_wire::launch::{LaunchMode, Returning};
 use zentry_wire::status::Certainty;
 use zentry_wire::{Code, Error};
 
@@ -40,8 +40,8 @@ pub async fn consider_all(catalog: Catalog, records: Vec<Record>) -> Vec<Candida
 
 fn consider(catalog: &Catalog, record: Record, planned: Result<Plan, Error>) -> Candidate {
     let Record { session, seat, agent, name, topic, conversation, recipe, .. } = record.clone();
-    let way = planned.as_ref().map_or(Way::Resume, |plan| plan.way);
-    let is_inferred = way == Way::Resume && record.binding != Some(Certainty::Exact);
+    let way = planned.as_ref().map_or(LaunchMode::Resume, |plan| plan.way);
+    let is_inferred = way == LaunchMode::Resume && record.binding != Some(Certainty::Exact);
     let of_launch = planned.iter().zip(catalog.get(&agent)).flat_map(|(plan, manifest)| plan.doubts(manifest));
     let doubts =
         (is_inferred.then(|| "its conversation is only inferred".to_owned()).into_iter()).chain(of_launch).collect();
@@ -52,7 +52,7 @@ fn consider(catalog: &Catalog, record: Record, planned: Result<Plan, Error>) -> 
         agent,
         name,
         topic,
-        conversation: conversation.filter(|_| way == Way::Resume),
+        conversation: conversation.filter(|_| way == LaunchMode::Resume),
         cwd: recipe.cwd,
         way,
         command: planned.as_ref().map(Plan::command).unwrap_or_default(),
@@ -73,9 +73,9 @@ fn plan(catalog: &Catalog, record: &Record) -> Result<Plan, Error> {
     };
     let plan = match (record.conversation.as_deref().filter(exists), &record.parent) {
         (Some(id), _) => Plan::resume(manifest, recipe, id)?,
-        (None, _) if record.prompted && manifest.launch.is_some() => Plan::blank(manifest, recipe, Way::Pick),
+        (None, _) if record.prompted && manifest.launch.is_some() => Plan::blank(manifest, recipe, LaunchMode::Pick),
         (None, Some(parent)) => Plan::fork(manifest, recipe, &parent.conversation, &record.id)?,
-        (None, None) => Plan::blank(manifest, recipe, Way::Fresh),
+        (None, None) => Plan::blank(manifest, recipe, LaunchMode::Fresh),
     };
     plan.check().map(|()| plan)
 }
@@ -95,7 +95,7 @@ mod tests {
             plan(&Catalog::built_in(), &record).unwrap().way
         };
         let id = Some("388394be-3ca5-45a3-927e-fbeaf0dee516");
-        assert_eq!([way("droid", id, true), way("droid", id, false)], [Way::Resume, Way::Fresh]);
-        assert_eq!(way("aider", None, true), Way::Fresh, "it has no conversations to pick from");
+        assert_eq!([way("droid", id, true), way("droid", id, false)], [LaunchMode::Resume, LaunchMode::Fresh]);
+        assert_eq!(way("aider", None, true), LaunchMode::Fresh, "it has no conversations to pick from");
     }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use zentry_wire::launch::{Fork, Launched};
-use zentry_wire::plugin::{Deed, Question};
+use zentry_wire::plugin::{Question, UserAction};
 use zentry_wire::{Code, Error, Request};
 
 use super::ask;
@@ -31,7 +31,7 @@ pub async fn fork(handle: &Handle, id: &str, confirmed: &Option<String>) -> Opti
                 Outcome::Ask(Question {
                     text: "Fork this conversation? It is only inferred to be the pane's.".into(),
                     items: vec![(heading.join(" · "), entry.conversation.iter().cloned().collect())],
-                    yes: Deed::Fork { id: entry.id, confirmed: entry.conversation },
+                    yes: UserAction::Fork { id: entry.id, confirmed: entry.conversation },
                     quote: Vec::new(),
                     others: Vec::new(),
                 })
@@ -40,7 +40,7 @@ pub async fn fork(handle: &Handle, id: &str, confirmed: &Option<String>) -> Opti
         Err(Error { code: Code::BypassUnconfirmed, message }) => {
             let confirmed =
                 view.borrow().remotes.entries().find(|it| it.id == id).and_then(|it| it.conversation.clone());
-            Ok(launch_question("Fork", &message, Deed::Fork { id: id.into(), confirmed }))
+            Ok(launch_question("Fork", &message, UserAction::Fork { id: id.into(), confirmed }))
         }
         Err(error) => Err(error),
     })

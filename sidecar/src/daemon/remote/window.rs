@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use zentry_engine::target::Place;
-use zentry_wire::plugin::Order;
+use zentry_wire::plugin::PluginCommand;
 use zentry_wire::request::Origin;
 use zentry_wire::{Entry, Error};
 
@@ -18,10 +18,10 @@ const COMMAND: &str = "zentry remote window ";
 /// Who has a new pane in focus is known a moment after the pane is.
 const GRACE: Duration = Duration::from_millis(600);
 
-pub(in crate::daemon) fn order(entry: &Entry) -> Option<Order> {
+pub(in crate::daemon) fn order(entry: &Entry) -> Option<PluginCommand> {
     let (host, _) = entry.id.split_once('/').filter(|(_, id)| is_id(id))?;
     let title = format!("{host} · closes when you leave it");
-    Some(Order::Float { title, argv: vec![own_binary(), "remote".into(), "window".into(), entry.id.clone()] })
+    Some(PluginCommand::Float { title, argv: vec![own_binary(), "remote".into(), "window".into(), entry.id.clone()] })
 }
 
 /// The id of what this pane is a window on.

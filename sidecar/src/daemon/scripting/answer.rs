@@ -6,9 +6,9 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 use zentry_engine::input;
 use zentry_engine::manifest::Verdict;
-use zentry_wire::plugin::{Deed, Question};
+use zentry_wire::plugin::{Question, UserAction};
 use zentry_wire::request::Origin;
-use zentry_wire::script::{Aim, Answer, Choice, Dialog};
+use zentry_wire::script::{Answer, Choice, Dialog, TargetParams};
 use zentry_wire::{Code, Entry, Error, Request, State};
 
 use super::subject::{Pane, Sight, Subject};
@@ -145,7 +145,7 @@ async fn give(
 
 pub async fn question_for_person(handle: &Handle, id: String) -> Result<Question, Error> {
     let Dialog { dialog, question, choices, target } =
-        match remote::ask(handle, &Request::Question(Aim { target: id.clone() })).await {
+        match remote::ask(handle, &Request::Question(TargetParams { target: id.clone() })).await {
             Some(far) => far?,
             None => dialog_in(handle, &id, Origin::default()).await?,
         };
@@ -159,9 +159,9 @@ pub async fn question_for_person(handle: &Handle, id: String) -> Result<Question
         quote: question.lines().map(String::from).collect(),
         others: choices
             .into_iter()
-            .map(|choice| Deed::Answer { id: id.clone(), dialog: dialog.clone(), choice })
+            .map(|choice| UserAction::Answer { id: id.clone(), dialog: dialog.clone(), choice })
             .collect(),
-        yes: Deed::Visit(id),
+        yes: UserAction::Visit(id),
     })
 }
 

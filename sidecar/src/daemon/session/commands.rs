@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use tokio::sync::{mpsc, oneshot};
-use zentry_wire::plugin::{Intent, Order, Question, Role};
+use zentry_wire::plugin::{Intent, PluginCommand, Question, Role};
 use zentry_wire::request::{Opened, Surface};
 use zentry_wire::{Code, Entry, Error};
 
@@ -38,7 +38,7 @@ pub enum Command {
         from_pane: Option<u32>,
         reply: oneshot::Sender<Opened>,
     },
-    Order(Address, Order),
+    PluginCommand(Address, PluginCommand),
     WantKeys,
     /// A caller runs in a pane whose first process is not known yet.
     FindProcesses,
@@ -99,7 +99,7 @@ impl Session {
                 moved?;
             }
             Command::Open { surface, from_pane, reply } => drop(reply.send(self.open(surface, from_pane).await?)),
-            Command::Order(address, order) => self.order(address, &order).await?,
+            Command::PluginCommand(address, order) => self.order(address, &order).await?,
             Command::Input(input) => self.take_input(input).await?,
             Command::OpenShell { reply, .. } if reply.is_closed() => {}
             Command::OpenShell { placement, cwd, reply } => drop(reply.send(self.open_shell(placement, cwd).await?)),
@@ -202,13 +202,13 @@ impl Session {
                 .iter()
                 .any(|other| other.id != client && other.focus == PaneId::Plugin(address.plugin));
             if !in_use {
-                self.order(address, &Order::Close).await?;
+                self.order(address, &PluginCommand::Close).await?;
             }
         }
         self.instances.intents.insert(client, intent);
         match self.instances.of_client(client) {
             Some(launcher) => {
-                self.order(launcher, &Order::Launch { role: Role::Switcher, url: assets::plugin_url() }).await
+                self.order(launcher, &PluginCommand::Launch { role: Role::Switcher, url: assets::plugin_url() }).await
             }
             None => self.connection.float_plugin(client, &assets::plugin_path(), Role::Switcher).await,
         }
@@ -230,10 +230,10 @@ pub fn check_reachable(to: &Entry, from: u32) -> Result<(), Error> {
 }
 
 /// For an instance in the session of the server `from`.
-pub fn jump(to: &Entry, from: u32) -> Order {
+pub fn jump(to: &Entry, from: u32) -> PluginCommand {
     if let Some(order) = crate::daemon::anywhere::float_order(to) {
         return order;
     }
     let session = (server_of(to) != Some(from)).then(|| to.session.clone());
-    Order::Jump { session, tab: to.tab - 1, pane: to.pane }
+    PluginCommand::Jump { session, tab: to.tab - 1, pane: to.pane }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::Result;
 use tokio::task::JoinSet;
 use zentry_wire::Millis;
-use zentry_wire::plugin::{Deed, Intent, Order, Question, Role, Search};
+use zentry_wire::plugin::{Intent, PluginCommand, Question, Role, Search, UserAction};
 use zentry_wire::request::Origin;
 
 use super::instances::Address;
@@ -20,7 +20,7 @@ const JUST_STARTED: Millis = 120_000;
 
 impl Session {
     /// In a task of its own, since it comes back to this session for its pane.
-    pub(super) fn perform(&mut self, from: Address, deed: Deed) {
+    pub(super) fn perform(&mut self, from: Address, deed: UserAction) {
         let pane = self.pane_near(Some(from.client));
         let origin = Origin { ancestors: vec![self.connection.server], session: Some(self.name()), pane };
         let (handle, link) = (self.handle.clone(), self.link.clone());
@@ -31,10 +31,12 @@ impl Session {
         let in_switcher = self.instances.all.get(&from).is_some_and(|instance| instance.role == Role::Switcher);
         match outcome {
             Outcome::Visit(id) => self.jump(from, move |core| core.reach(&id, &Origin::default())).await,
-            Outcome::Answered => self.order(from, &Order::Start(Intent::Inbox)).await,
-            Outcome::Ask(question) if in_switcher => self.order(from, &Order::Start(Intent::Ask(question))).await,
+            Outcome::Answered => self.order(from, &PluginCommand::Start(Intent::Inbox)).await,
+            Outcome::Ask(question) if in_switcher => {
+                self.order(from, &PluginCommand::Start(Intent::Ask(question))).await
+            }
             Outcome::Ask(question) => self.open_switcher(from.client, Intent::Ask(question)).await,
-            Outcome::Done if in_switcher => self.order(from, &Order::Close).await,
+            Outcome::Done if in_switcher => self.order(from, &PluginCommand::Close).await,
             Outcome::Done => Ok(()),
             Outcome::Refused(why) => self.say(from.client, why).await,
         }
@@ -64,7 +66,7 @@ impl Session {
             loop {
                 let page = launches::page(&handle, search.clone()).await;
                 if sent.as_ref() != Some(&page) {
-                    link.tell(Command::Order(to, Order::History(sent.insert(page).clone())));
+                    link.tell(Command::PluginCommand(to, PluginCommand::History(sent.insert(page).clone())));
                 }
                 tokio::time::sleep(HISTORY_INTERVAL).await;
             }
@@ -77,7 +79,9 @@ impl Session {
             let saved = tokio::task::spawn_blocking(move || hidden::set(key, hidden)).await;
             let complaint = saved.unwrap_or(Ok(None)).unwrap_or_else(|error| Some(format!("{error:#}")));
             link.tell(Command::FeedHistory(from));
-            complaint.into_iter().for_each(|complaint| link.tell(Command::Order(from, Order::Say(complaint))));
+            complaint
+                .into_iter()
+                .for_each(|complaint| link.tell(Command::PluginCommand(from, PluginCommand::Say(complaint))));
         });
     }
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use tokio::sync::oneshot;
 use zentry_engine::fact::PaneKey;
 use zentry_engine::target::Place;
-use zentry_wire::plugin::{Deed, HOLD_RENEWAL, Order, Role, TAKE_BACK_KEY};
+use zentry_wire::plugin::{HOLD_RENEWAL, PluginCommand, Role, TAKE_BACK_KEY, UserAction};
 
 use super::Session;
 use super::instances::Address;
@@ -94,7 +94,7 @@ impl Session {
         let holder = self.key_holders().into_iter().find_map(|(_, holder)| holder);
         if let Some(holder) = holder.filter(|_| !assets::outdated_marker(&self.socket.borrow()).exists()) {
             self.inputs.typing.entry(holder).or_default().push_back(reply);
-            return self.order(holder, &Order::Type { pane, text }).await;
+            return self.order(holder, &PluginCommand::Type { pane, text }).await;
         }
         let typed = proto::WriteChars { pane: Some(proto::Terminal { id: Some(pane) }), text };
         self.connection.act(Actor::Nobody, Action::WriteChars(typed)).await?;
@@ -120,7 +120,7 @@ impl Session {
         for (client, holder) in self.key_holders() {
             locked &= self.inputs.confirmed.contains_key(&(pane, client));
             match holder {
-                Some(holder) => self.order(holder, &Order::Hold { pane, on }).await?,
+                Some(holder) => self.order(holder, &PluginCommand::Hold { pane, on }).await?,
                 None if on => self.keys.want(),
                 None => {}
             }
@@ -142,7 +142,7 @@ impl Session {
         if seen.any(|(address, _)| address.client == from.client) {
             return self.say(from.client, format!("An agent controls this pane. {TAKE_BACK_KEY} takes it back.")).await;
         }
-        self.perform(from, Deed::Inform(self.entry_id(pane)));
+        self.perform(from, UserAction::Inform(self.entry_id(pane)));
         Ok(())
     }
 }

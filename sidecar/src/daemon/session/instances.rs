@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use tokio::task::JoinSet;
-use zentry_wire::plugin::{Context, HEARTBEAT, Intent, Order, Role, Row, Search, Update};
+use zentry_wire::plugin::{Context, HEARTBEAT, Intent, PluginCommand, Role, Row, Search, Update};
 
 use super::{Session, limits};
 use crate::daemon::view::View;
@@ -73,7 +73,7 @@ impl Instances {
 }
 
 impl Session {
-    pub(super) async fn order(&mut self, to: Address, order: &Order) -> Result<()> {
+    pub(super) async fn order(&mut self, to: Address, order: &PluginCommand) -> Result<()> {
         self.connection.order(to.plugin, to.client, &limits::bounded(order)).await
     }
 
@@ -110,7 +110,7 @@ impl Session {
 }
 
 impl Instance {
-    fn catch_up(&mut self, view: &Arc<View>, context: Context) -> Vec<Order> {
+    fn catch_up(&mut self, view: &Arc<View>, context: Context) -> Vec<PluginCommand> {
         let mut sent = self.sent.take();
         let (mut update, chosen) = match &mut sent {
             Some(sent) if Arc::ptr_eq(&sent.view, view) => (Update::default(), sent.chosen.take()),
@@ -122,11 +122,11 @@ impl Instance {
         update.context = sent.as_ref().is_none_or(|sent| sent.context != context).then(|| context.clone());
         let mut orders = Vec::new();
         if self.role == Role::Switcher && sent.as_ref().is_none_or(|sent| sent.view.settings != view.settings) {
-            orders.push(Order::Settings(view.settings.clone()));
+            orders.push(PluginCommand::Settings(view.settings.clone()));
         }
         let recent = sent.map(|sent| sent.at).filter(|at| at.elapsed() < Duration::from_millis(HEARTBEAT));
         let at = recent.filter(|_| update == Update::default()).unwrap_or_else(|| {
-            orders.push(Order::Update(update));
+            orders.push(PluginCommand::Update(update));
             Instant::now()
         });
         self.sent = Some(Sent { view: view.clone(), chosen, context, at });

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use zentry_wire::plugin::{Binding, Order, Role};
+use zentry_wire::plugin::{Binding, PluginCommand, Role};
 
 use super::Session;
 use super::instances::Address;
@@ -57,7 +57,7 @@ impl Session {
             match holder {
                 Some(holder) if self.keys.sent.get(&holder).is_none_or(|sent| sent != keys) => {
                     self.keys.sent.insert(holder, keys.to_vec());
-                    self.order(holder, &Order::Bind(keys.to_vec())).await?;
+                    self.order(holder, &PluginCommand::Bind(keys.to_vec())).await?;
                 }
                 None if self.keys.is_first || wanted.elapsed() >= ROLL_CALL => self.launch_holder(client).await?,
                 _ => {}
@@ -77,7 +77,7 @@ impl Session {
         match any.map(|(address, _)| *address) {
             // Only a plugin can start another with no pane at all.
             Some(launcher) => {
-                self.order(launcher, &Order::Launch { role: Role::Keys, url: assets::plugin_url() }).await
+                self.order(launcher, &PluginCommand::Launch { role: Role::Keys, url: assets::plugin_url() }).await
             }
             None => self.connection.ensure_plugin(client, assets::plugin_url(), Role::Keys).await,
         }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use zentry_wire::plugin::{Intent, Order, Row, Update};
+use zentry_wire::plugin::{Intent, PluginCommand, Row, Update};
 
 use crate::daemon::view::View;
 
@@ -57,19 +57,22 @@ pub fn warnings(view: &View) -> Vec<String> {
 }
 
 /// Rows and warnings are bounded before they are compared with those sent last, and history comes in pages.
-pub fn bounded(order: &Order) -> Cow<'_, Order> {
+pub fn bounded(order: &PluginCommand) -> Cow<'_, PluginCommand> {
     let mut order = match order {
-        Order::Preview(_) | Order::Settings(_) | Order::Say(_) | Order::Start(Intent::Ask(_)) => order.clone(),
+        PluginCommand::Preview(_)
+        | PluginCommand::Settings(_)
+        | PluginCommand::Say(_)
+        | PluginCommand::Start(Intent::Ask(_)) => order.clone(),
         _ => return Cow::Borrowed(order),
     };
     match &mut order {
-        Order::Preview(preview) => {
+        PluginCommand::Preview(preview) => {
             cut_list(&mut preview.details, MOST_ITEMS, |more| (String::new(), more));
             preview.details.iter_mut().for_each(|(_, value)| cut_text(value, LONGEST_WARNING));
         }
-        Order::Settings(settings) => settings.integrations.truncate(MOST_ITEMS),
-        Order::Say(words) => cut_text(words, LONGEST_WARNING),
-        Order::Start(Intent::Ask(question)) => {
+        PluginCommand::Settings(settings) => settings.integrations.truncate(MOST_ITEMS),
+        PluginCommand::Say(words) => cut_text(words, LONGEST_WARNING),
+        PluginCommand::Start(Intent::Ask(question)) => {
             cut_list(&mut question.items, MOST_ITEMS, |more| (more, Vec::new()));
             question.items.iter_mut().for_each(|(_, lines)| cut_lines(lines));
             cut_lines(&mut question.quote);
@@ -100,9 +103,11 @@ mod tests {
 
     #[test]
     fn the_details_of_countless_subagents_end_in_a_count() {
-        let order =
-            Order::Preview(Preview { details: vec![("subagent".into(), "x".into()); 9000], ..Preview::default() });
-        let Order::Preview(sent) = bounded(&order).into_owned() else { panic!("not a preview") };
+        let order = PluginCommand::Preview(Preview {
+            details: vec![("subagent".into(), "x".into()); 9000],
+            ..Preview::default()
+        });
+        let PluginCommand::Preview(sent) = bounded(&order).into_owned() else { panic!("not a preview") };
         assert_eq!(sent.details[MOST_ITEMS - 1..], [(String::new(), "and 8801 more".to_owned())]);
     }
 }

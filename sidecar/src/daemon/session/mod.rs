@@ -24,7 +24,7 @@ use tokio::time::{sleep, timeout};
 pub use visits::Visit;
 use zentry_engine::fact::Fact;
 use zentry_wire::Millis;
-use zentry_wire::plugin::{Order, Question, Report, Role};
+use zentry_wire::plugin::{PluginCommand, Question, Report, Role};
 use zentry_wire::request::SessionHealth;
 
 use super::core::{self, Handle};
@@ -213,7 +213,7 @@ impl Session {
         let is_attached = |address: &&instances::Address| self.observer.focus_of(address.client).is_some();
         let Some(instance) = self.instances.all.keys().max_by_key(is_attached).copied() else { return Ok(()) };
         match self.observer.watch.finder.question(std::time::Instant::now()) {
-            Some(panes) => self.order(instance, &Order::FindPids(panes)).await,
+            Some(panes) => self.order(instance, &PluginCommand::FindPids(panes)).await,
             None => Ok(()),
         }
     }

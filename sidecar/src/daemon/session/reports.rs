@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use tokio::task::JoinSet;
-use zentry_wire::plugin::{Deed, Event, Intent, KeyAction, Order, Report, Role, Setting};
+use zentry_wire::plugin::{Intent, KeyAction, PluginCommand, PluginEvent, Report, Role, Setting, UserAction};
 use zentry_wire::request::Origin;
 use zentry_wire::{Entry, Error};
 
@@ -25,11 +25,13 @@ impl Session {
         log::debug!("{role:?} {plugin} of client {client}: {event:?}");
         self.observer.has_plugin = Some(true);
         // A holder that announces itself may have been loaded again, and then waits for nothing.
-        if role == Role::Keys && matches!(event, Event::Shown | Event::Key(_) | Event::LeaderCancelled) {
+        if role == Role::Keys
+            && matches!(event, PluginEvent::Shown | PluginEvent::Key(_) | PluginEvent::LeaderCancelled)
+        {
             self.keys.awaiting_letter.remove(&client);
         }
         match event {
-            Event::Shown => {
+            PluginEvent::Shown => {
                 self.instances.register(from, role, true);
                 self.keys.want();
                 if role == Role::Switcher {
@@ -38,22 +40,22 @@ impl Session {
                 self.observer.look_again();
                 if let Some(intent) = (role == Role::Switcher).then(|| self.instances.intents.remove(&client)).flatten()
                 {
-                    self.order(from, &Order::Start(intent)).await?;
+                    self.order(from, &PluginCommand::Start(intent)).await?;
                 }
             }
-            Event::Stirred => self.observer.list_again(),
-            Event::Hidden => self.instances.register(from, role, false),
-            Event::Closed => self.instances.all.retain(|address, _| address.plugin != plugin),
-            Event::Jump(id) => self.jump(from, move |core| core.reach(&id, &Origin::default())).await?,
-            Event::Key(action) => self.press(from, action).await?,
-            Event::LeaderCancelled => {}
-            Event::OpenSwitcher(intent) => self.open_switcher(client, intent).await?,
-            Event::Act(id, action) => {
+            PluginEvent::Stirred => self.observer.list_again(),
+            PluginEvent::Hidden => self.instances.register(from, role, false),
+            PluginEvent::Closed => self.instances.all.retain(|address, _| address.plugin != plugin),
+            PluginEvent::Jump(id) => self.jump(from, move |core| core.reach(&id, &Origin::default())).await?,
+            PluginEvent::Key(action) => self.press(from, action).await?,
+            PluginEvent::LeaderCancelled => {}
+            PluginEvent::OpenSwitcher(intent) => self.open_switcher(client, intent).await?,
+            PluginEvent::Act(id, action) => {
                 if let Err(error) = self.handle.call(move |core| core.act(&id, &Origin::default(), action)).await {
-                    self.order(from, &Order::Say(error.message)).await?;
+                    self.order(from, &PluginCommand::Say(error.message)).await?;
                 }
             }
-            Event::Preview { id, lines, columns } => {
+            PluginEvent::Preview { id, lines, columns } => {
                 let Some(instance) = self.instances.all.get_mut(&from) else { return Ok(()) };
                 instance.preview = JoinSet::new();
                 if let Some(id) = id {
@@ -66,30 +68,30 @@ impl Session {
                     ));
                 }
             }
-            Event::Set(setting) => {
+            PluginEvent::Set(setting) => {
                 self.save_in_turn(save_setting(self.handle.clone(), self.link.clone(), from, setting))
             }
-            Event::Pids(pids) => {
+            PluginEvent::Pids(pids) => {
                 self.observer.watch.finder.hear(pids);
                 self.observe().await?;
             }
-            Event::History(search) => self.feed_history(from, search),
-            Event::ShowAll(all) => self.show_all = all,
-            Event::Hide { key, hidden } => self.hide(from, key, hidden),
-            Event::Do(deed) => self.perform(from, deed),
-            Event::TestSound => {
+            PluginEvent::History(search) => self.feed_history(from, search),
+            PluginEvent::ShowAll(all) => self.show_all = all,
+            PluginEvent::Hide { key, hidden } => self.hide(from, key, hidden),
+            PluginEvent::Do(deed) => self.perform(from, deed),
+            PluginEvent::TestSound => {
                 let (settings, link) =
                     (self.handle.call(|core| core.preferences.config.sound.clone()).await, self.link.clone());
                 tokio::spawn(async move {
                     let outcome = sound::play(Chime::Done, &settings).await;
-                    link.tell(Command::Order(from, Order::Say(format!("Chime {outcome}"))));
+                    link.tell(Command::PluginCommand(from, PluginCommand::Say(format!("Chime {outcome}"))));
                 });
             }
-            Event::Holding(pane) => self.note_holding(from, pane),
-            Event::HeldOff(pane) => self.explain_held_key(from, pane).await?,
-            Event::TakeBack(pane) => self.perform(from, Deed::TakeBack(self.entry_id(pane))),
-            Event::Typed => self.note_typed(from),
-            Event::Bound { keys, taken } => (self.keys.bound, self.keys.taken) = (keys, taken),
+            PluginEvent::Holding(pane) => self.note_holding(from, pane),
+            PluginEvent::HeldOff(pane) => self.explain_held_key(from, pane).await?,
+            PluginEvent::TakeBack(pane) => self.perform(from, UserAction::TakeBack(self.entry_id(pane))),
+            PluginEvent::Typed => self.note_typed(from),
+            PluginEvent::Bound { keys, taken } => (self.keys.bound, self.keys.taken) = (keys, taken),
         }
         Ok(())
     }
@@ -118,13 +120,13 @@ impl Session {
                 self.keys.awaiting_letter.insert(from.client);
                 Ok(())
             }
-            (KeyAction::Switcher, Some(switcher)) => self.order(switcher, &Order::Close).await,
+            (KeyAction::Switcher, Some(switcher)) => self.order(switcher, &PluginCommand::Close).await,
             (KeyAction::Switcher, None) => self.open_switcher(from.client, Intent::Inbox).await,
-            (KeyAction::History, Some(switcher)) => self.order(switcher, &Order::Start(Intent::History)).await,
+            (KeyAction::History, Some(switcher)) => self.order(switcher, &PluginCommand::Start(Intent::History)).await,
             (KeyAction::History, None) => self.open_switcher(from.client, Intent::History).await,
             (KeyAction::Fork, _) => {
                 if let Some(id) = self.focused_entry(from.client) {
-                    self.perform(from, Deed::Fork { id, confirmed: None });
+                    self.perform(from, UserAction::Fork { id, confirmed: None });
                 }
                 Ok(())
             }
@@ -159,19 +161,19 @@ impl Session {
     pub(super) async fn say(&mut self, client: u32, words: String) -> Result<()> {
         let shown = self.instances.all.iter().filter(|(address, instance)| address.client == client && instance.shown);
         for address in shown.map(|(address, _)| *address).collect::<Vec<_>>() {
-            self.order(address, &Order::Say(words.clone())).await?;
+            self.order(address, &PluginCommand::Say(words.clone())).await?;
         }
         Ok(())
     }
 }
 
 async fn save_setting(handle: Handle, link: Link, from: Address, setting: Setting) {
-    let tell = |order: Order| link.tell(Command::Order(from, order));
+    let tell = |order: PluginCommand| link.tell(Command::PluginCommand(from, order));
     match settings::apply(&handle, setting).await {
-        Ok(note) => note.map(Order::Say).into_iter().for_each(tell),
+        Ok(note) => note.map(PluginCommand::Say).into_iter().for_each(tell),
         Err(error) => {
-            tell(Order::Say(format!("{error:#}")));
-            tell(Order::Settings(handle.view.borrow().settings.clone()));
+            tell(PluginCommand::Say(format!("{error:#}")));
+            tell(PluginCommand::Settings(handle.view.borrow().settings.clone()));
         }
     }
 }
@@ -181,7 +183,7 @@ async fn feed_preview(handle: Handle, link: Link, to: Address, id: String, (line
     while let Ok((entry, screen)) = requests::screen(&handle, id.clone(), Origin::default()).await {
         let preview = view::preview(&entry, &screen.text, lines, columns);
         if sent.as_ref() != Some(&preview) {
-            link.tell(Command::Order(to, Order::Preview(sent.insert(preview).clone())));
+            link.tell(Command::PluginCommand(to, PluginCommand::Preview(sent.insert(preview).clone())));
         }
         tokio::time::sleep(PREVIEW_INTERVAL).await;
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use zentry_wire::plugin::{Order, Role};
+use zentry_wire::plugin::{PluginCommand, Role};
 
 use super::Session;
 use super::instances::Address;
@@ -46,7 +46,7 @@ impl Session {
             self.upgrade = None;
         }
         for address in due {
-            self.order(address, &Order::Reload).await?;
+            self.order(address, &PluginCommand::Reload).await?;
         }
         Ok(())
     }

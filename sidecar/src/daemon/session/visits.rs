@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use tokio::sync::oneshot;
-use zentry_wire::plugin::Order;
+use zentry_wire::plugin::PluginCommand;
 
 use super::Session;
 use crate::zellij::connection::Actor;
@@ -34,7 +34,7 @@ pub async fn until_due(arrival: Option<&Arrival>) {
 pub enum Visit {
     /// For the client that is at `from_pane`. Says whether there was an instance to do it.
     Float {
-        order: Order,
+        order: PluginCommand,
         from_pane: Option<u32>,
         reply: oneshot::Sender<bool>,
     },
