@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use zentry_wire::request::Origin;
 use zentry_wire::status::Explanation;
-use zentry_wire::{Action, Code, Entry, Error, Millis};
+use zentry_wire::{Action, Code, Entry, EntryId, Error, LocalId, Millis};
 
 use crate::agent::Agent;
 use crate::attribution::Held;
@@ -18,7 +18,7 @@ use crate::manifest::Catalog;
 use crate::memory::{BellMemory, Memory, PaneMemory};
 use crate::pane::Pane;
 use crate::session::Session;
-use crate::target::{self, Place, Spot};
+use crate::target;
 use crate::text;
 
 const LONGEST_NAME: usize = 64;
@@ -35,7 +35,7 @@ pub struct Engine {
 
 /// All that the engine tells of one pane.
 #[derive(Debug, PartialEq)]
-pub struct Portrait(Option<Entry>, Option<Subject>, bool, Option<PaneMemory>, Option<Seen>);
+pub struct PaneSnapshot(Option<Entry>, Option<Subject>, bool, Option<PaneMemory>, Option<Seen>);
 
 impl Engine {
     pub fn new(catalog: Catalog, memory: Memory) -> Self {
@@ -55,16 +55,16 @@ impl Engine {
         self.step_where(now, facts, |_| true)
     }
 
-    /// As [`Self::step`], for facts with this [`Self::reach`]. It spares the other sessions.
-    pub fn step_within(&mut self, now: Millis, facts: Vec<Fact>, reach: &BTreeSet<PaneKey>) -> Vec<Effect> {
-        self.step_where(now, facts, |server| reach.iter().any(|pane| pane.server == server))
+    /// As [`Self::step`], for facts with these [`Self::affected_panes`]. It skips the other sessions.
+    pub fn step_within(&mut self, now: Millis, facts: Vec<Fact>, affected: &BTreeSet<PaneKey>) -> Vec<Effect> {
+        self.step_where(now, facts, |server| affected.iter().any(|pane| pane.server == server))
     }
 
     fn step_where(
         &mut self,
         now: Millis,
         facts: impl IntoIterator<Item = Fact>,
-        is_reached: impl Fn(u32) -> bool,
+        is_affected: impl Fn(u32) -> bool,
     ) -> Vec<Effect> {
         let mut has_leads = false;
         for fact in facts {
@@ -78,7 +78,7 @@ impl Engine {
         // Two panes can show one conversation, so every pane is asked.
         self.held.release(now, |hook| panes_mut(sessions).fold(false, |taken, pane| pane.take_hook(now, hook) | taken));
         let mut effects = Vec::new();
-        for (server, session) in self.sessions.iter_mut().filter(|(server, _)| is_reached(**server)) {
+        for (server, session) in self.sessions.iter_mut().filter(|(server, _)| is_affected(**server)) {
             session.advance(now, *server, &mut effects);
         }
         let sessions = &self.sessions;
@@ -135,7 +135,7 @@ impl Engine {
     }
 
     /// The panes that a step with these facts could change. `None` if it could change more than a few panes.
-    pub fn reach(&self, now: Millis, facts: &[Fact]) -> Option<BTreeSet<PaneKey>> {
+    pub fn affected_panes(&self, now: Millis, facts: &[Fact]) -> Option<BTreeSet<PaneKey>> {
         if facts.is_empty() || self.deadline().is_some_and(|deadline| deadline <= now) {
             return None;
         }
@@ -153,14 +153,14 @@ impl Engine {
         Some(panes)
     }
 
-    pub fn portraits(&self, panes: &BTreeSet<PaneKey>) -> Vec<Portrait> {
-        let portrait = |key: &PaneKey| {
+    pub fn snapshots(&self, panes: &BTreeSet<PaneKey>) -> Vec<PaneSnapshot> {
+        let snapshot = |key: &PaneKey| {
             let session = self.sessions.get(&key.server)?;
             let pane = session.panes.get(&key.pane)?;
-            let (entry, launch) = (session.entry((*key).into()), self.seen_launch(*key).cloned());
-            Some(Portrait(entry, pane.subject(*key), pane.wants_screen(), pane.memory(*key), launch))
+            let (entry, launch) = (session.pane_entry(key.server, key.pane), self.seen_launch(*key).cloned());
+            Some(PaneSnapshot(entry, pane.subject(*key), pane.wants_screen(), pane.memory(*key), launch))
         };
-        panes.iter().filter_map(portrait).collect()
+        panes.iter().filter_map(snapshot).collect()
     }
 
     /// When a step with no facts could next change something.
@@ -180,8 +180,13 @@ impl Engine {
     pub fn entries(&self) -> Vec<Entry> {
         let mut entries: Vec<Entry> =
             self.sessions.iter().flat_map(|(server, session)| session.entries(*server)).collect();
-        entries.sort_by(|a, b| a.session.cmp(&b.session));
+        entries.sort_by(|a, b| a.location().map(|at| &at.session).cmp(&b.location().map(|at| &at.session)));
         entries
+    }
+
+    /// A pane, a tab's bell, or a background session that no pane has.
+    pub fn entry(&self, id: &EntryId) -> Option<Entry> {
+        if id.job().is_some() { self.jobs().find(|job| job.id == *id) } else { target::entry(&self.sessions, id) }
     }
 
     /// The background sessions that no pane has.
@@ -237,12 +242,12 @@ impl Engine {
     }
 
     pub fn explain(&self, entry: Entry) -> Result<Explanation, Error> {
-        if entry.attach.is_some() {
+        if entry.attach().is_some() {
             let message =
                 format!("{0} runs in the background; open it in a pane with `zentry focus {0}`", entry.target);
             return Err(Error::new(Code::TargetNotFound, message));
         }
-        let key = Place::parse(&entry.id).and_then(Place::pane);
+        let key = entry.id.pane();
         let pane = key.and_then(|key| self.sessions.get(&key.server)?.panes.get(&key.pane));
         let not_a_pane = Error::new(Code::TargetNotFound, "that is a tab; name one of its panes");
         Ok(pane.ok_or(not_a_pane)?.explain(entry))
@@ -250,30 +255,29 @@ impl Engine {
 
     /// The outermost process of the entry's agent, which lasts as long as the agent does.
     pub fn agent_process(&self, entry: &Entry) -> Option<ProcessId> {
-        let key = Place::parse(&entry.id)?.pane()?;
+        let key = entry.id.pane()?;
         Some(self.sessions.get(&key.server)?.panes.get(&key.pane)?.agent.as_ref()?.process)
     }
 
-    pub fn next_waiting(&self, current: Option<&str>) -> Option<Entry> {
+    pub fn next_waiting(&self, current: Option<&EntryId>) -> Option<Entry> {
         target::next_waiting(self.entries(), current)
     }
 
     /// Takes effect in the next step.
-    pub fn act(&mut self, now: Millis, id: &str, action: Action) -> Result<(), Error> {
+    pub fn act(&mut self, now: Millis, id: &EntryId, action: Action) -> Result<(), Error> {
         let action = match action {
             Action::Rename { name } => Action::Rename { name: checked_name(&name)? },
             other => other,
         };
-        if let Some(acted) = self.jobs.act(id, &action) {
-            return acted;
-        }
         let gone = || Error::new(Code::TargetNotFound, "that pane has closed");
-        let place = Place::parse(id).ok_or_else(gone)?;
-        let session = self.sessions.get_mut(&place.server).ok_or_else(gone)?;
-        match (place.spot, action) {
-            (Spot::Pane(pane), action) => session.panes.get_mut(&pane).ok_or_else(gone)?.act(now, action),
-            (Spot::Tab(tab), Action::MarkRead) => session.dismiss_bell(tab),
-            (Spot::Tab(_), _) => return Err(Error::new(Code::BadRequest, "a tab's bell can only be marked read")),
+        if let Some(job) = id.job() {
+            return self.jobs.act(job, &action).ok_or_else(gone)?;
+        }
+        let session = id.server().and_then(|server| self.sessions.get_mut(&server)).ok_or_else(gone)?;
+        match (&id.local, action) {
+            (LocalId::Pane(key), action) => session.panes.get_mut(&key.pane).ok_or_else(gone)?.act(now, action),
+            (LocalId::Tab { tab, .. }, Action::MarkRead) => session.dismiss_bell(*tab),
+            _ => return Err(Error::new(Code::BadRequest, "a tab's bell can only be marked read")),
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+pub use zentry_wire::PaneKey;
 use zentry_wire::{Entry, Millis};
 
 use zentry_wire::request::Reported;
@@ -14,13 +15,6 @@ use crate::jobs::Job;
 use crate::manifest::{Catalog, Manifest};
 use crate::transcript::Observation;
 use crate::witness::{Source, Testimony};
-
-/// A terminal pane. Sessions get renamed, so a session is its server's pid.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct PaneKey {
-    pub server: u32,
-    pub pane: u32,
-}
 
 /// Pids get reused, so a process is its pid and its start time, in the system's own unit.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

@@ -3,14 +3,11 @@
 use std::collections::BTreeMap;
 
 use zentry_wire::status::Certainty;
-use zentry_wire::{Action, Code, Entry, Error, State};
+use zentry_wire::{Action, Code, Entry, Error, Kind, LocalId, State};
 
 use crate::fact::{Effect, Need};
 use crate::manifest::Verdict;
 use crate::witness::Testimony;
-
-/// Starts the id of a job's entry.
-const PREFIX: &str = "job:";
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Job {
@@ -52,11 +49,11 @@ struct Listed {
 impl Listed {
     fn entry(&self) -> Entry {
         let Self { job, unseen, .. } = self;
-        let (id, state) = (format!("{PREFIX}{}", job.id), job.state());
+        let (id, state) = (LocalId::Job(job.id.clone()), job.state());
         let ended = (*unseen && state == Some(State::Idle)).then(|| "turn ended".to_owned());
         Entry {
-            target: id.clone(),
-            id,
+            target: id.to_string(),
+            id: id.into(),
             agent: Some(job.agent.clone()),
             topic: job.topic.clone(),
             state,
@@ -69,7 +66,7 @@ impl Listed {
             project: job.project.clone(),
             conversation: job.conversation.clone(),
             binding: job.conversation.as_ref().map(|_| Certainty::Exact),
-            attach: Some(job.attach.clone()),
+            kind: Kind::Job { attach: job.attach.clone() },
             ..Entry::default()
         }
     }
@@ -116,7 +113,6 @@ impl Jobs {
 
     /// `None` if the id is no job's.
     pub fn act(&mut self, id: &str, action: &Action) -> Option<Result<(), Error>> {
-        let id = id.strip_prefix(PREFIX)?;
         let listed = self.0.values_mut().flatten().find(|listed| listed.job.id == id)?;
         if *action != Action::MarkRead {
             return Some(Err(Error::new(Code::BadRequest, "a background session can only be marked read")));
@@ -145,7 +141,7 @@ mod tests {
             [Verdict::Working, Verdict::Blocked, Verdict::Blocked, Verdict::Working, Verdict::Idle, Verdict::Idle]
                 .map(|verdict| tell(&mut jobs, verdict, false));
         assert_eq!(told, [(0, false), (1, true), (0, true), (0, false), (1, true), (0, true)]);
-        jobs.act("job:a", &Action::MarkRead).unwrap().unwrap();
+        jobs.act("a", &Action::MarkRead).unwrap().unwrap();
         assert_eq!(tell(&mut jobs, Verdict::Idle, false), (0, false));
         assert_eq!(tell(&mut Jobs::default(), Verdict::Blocked, false), (0, true));
     }

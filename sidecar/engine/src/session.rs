@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use zentry_wire::{Entry, Millis};
+use zentry_wire::{Entry, Kind, LocalId, Location, Millis};
 
 use crate::fact::{Effect, Need, PaneKey, PaneListing, Survey, Tab};
 use crate::manifest::Catalog;
 use crate::memory::{BellMemory, PaneMemory};
 use crate::pane::{Notice, Pane};
-use crate::target::{Place, Spot};
 
 /// A tab's bell is noticed within this time of the output that rang it.
 const BELL_DELAY: Millis = 1500;
@@ -119,50 +118,61 @@ impl Session {
     }
 
     pub fn advance(&mut self, now: Millis, server: u32, effects: &mut Vec<Effect>) {
-        let mut needs: Vec<(Spot, Need)> = Vec::new();
+        let (mut needs, mut rung) = (Vec::new(), Vec::new());
         for (id, pane) in &mut self.panes {
-            needs.extend(pane.advance(now, self.watched.contains(id)).map(|need| (Spot::Pane(*id), need)));
+            needs.extend(pane.advance(now, self.watched.contains(id)).map(|need| (*id, need)));
         }
         self.deadline = self.panes.values().filter_map(Pane::deadline).min();
         for (tab, bell) in &mut self.bells {
-            needs.extend((!std::mem::replace(&mut bell.announced, true)).then_some((Spot::Tab(*tab), Need::Bell)));
+            rung.extend((!std::mem::replace(&mut bell.announced, true)).then_some(*tab));
         }
-        let alert = |(spot, need)| Some(Effect::Alert { need, entry: Box::new(self.entry(Place { server, spot })?) });
-        effects.extend(needs.into_iter().filter_map(alert));
+        let panes = needs.into_iter().filter_map(|(pane, need)| Some((need, self.pane_entry(server, pane)?)));
+        let bells = rung.into_iter().filter_map(|tab| Some((Need::Bell, self.bell_entry(server, tab)?)));
+        effects.extend(panes.chain(bells).map(|(need, entry)| Effect::Alert { need, entry: Box::new(entry) }));
     }
 
     pub fn entries(&self, server: u32) -> Vec<Entry> {
-        let spots = self.panes.keys().map(|id| Spot::Pane(*id)).chain(self.bells.keys().map(|tab| Spot::Tab(*tab)));
-        let mut entries: Vec<Entry> = spots.filter_map(|spot| self.entry(Place { server, spot })).collect();
-        entries.sort_by_key(|entry| (entry.tab, entry.pane));
+        let panes = self.panes.keys().filter_map(|pane| self.pane_entry(server, *pane));
+        let bells = self.bells.keys().filter_map(|tab| self.bell_entry(server, *tab));
+        let mut entries: Vec<Entry> = panes.chain(bells).collect();
+        entries.sort_by_key(|entry| (entry.location().map(|location| location.tab), entry.pane()));
         entries
     }
 
-    pub fn entry(&self, place: Place) -> Option<Entry> {
-        let located = |tab: u32| {
-            let tab = self.tabs.iter().find(|listed| listed.id == tab)?;
-            let (session, tab_name) = (self.name.clone(), tab.name.clone());
-            Some(Entry { id: place.to_string(), session, tab: tab.position + 1, tab_name, ..Entry::default() })
+    fn location(&self, tab: u32) -> Option<Location> {
+        let tab = self.tabs.iter().find(|listed| listed.id == tab)?;
+        Some(Location { session: self.name.clone(), tab: tab.position + 1, tab_name: tab.name.clone() })
+    }
+
+    pub fn pane_entry(&self, server: u32, id: u32) -> Option<Entry> {
+        let pane = self.panes.get(&id)?;
+        let mut entry = Entry {
+            id: PaneKey { server, pane: id }.into(),
+            kind: Kind::Pane { location: self.location(pane.listing.tab)?, pane: id },
+            target: format!("{}:%{id}", self.name),
+            watched: self.watched.contains(&id),
+            ..Entry::default()
         };
-        match place.spot {
-            Spot::Pane(id) => {
-                let pane = self.panes.get(&id)?;
-                let mut entry = located(pane.listing.tab)?;
-                (entry.target, entry.watched) = (format!("{}:%{id}", self.name), self.watched.contains(&id));
-                pane.describe(&mut entry);
-                if self.stalled {
-                    (entry.state, entry.since, entry.attention, entry.unseen) = (None, None, false, false);
-                    entry.detail = Some("Zellij is not answering".into());
-                }
-                Some(entry)
-            }
-            Spot::Tab(tab) => {
-                let entry = located(tab)?;
-                let (target, since) = (format!("{}:{}", self.name, entry.tab), self.bells.get(&tab)?.since);
-                let detail = Some("one of its panes rang the bell".into());
-                Some(Entry { target, since, detail, attention: true, unseen: true, ..entry })
-            }
+        pane.describe(&mut entry);
+        if self.stalled {
+            (entry.state, entry.since, entry.attention, entry.unseen) = (None, None, false, false);
+            entry.detail = Some("Zellij is not answering".into());
         }
+        Some(entry)
+    }
+
+    pub fn bell_entry(&self, server: u32, tab: u32) -> Option<Entry> {
+        let location = self.location(tab)?;
+        Some(Entry {
+            id: LocalId::Tab { server, tab }.into(),
+            target: format!("{}:{}", self.name, location.tab),
+            kind: Kind::Tab { location },
+            since: self.bells.get(&tab)?.since,
+            detail: Some("one of its panes rang the bell".into()),
+            attention: true,
+            unseen: true,
+            ..Entry::default()
+        })
     }
 
     pub fn keyed_panes(&self, server: u32) -> impl Iterator<Item = (PaneKey, &Pane)> {

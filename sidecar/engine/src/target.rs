@@ -1,60 +1,11 @@
 //! From what a person types to one pane.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use zentry_wire::request::Origin;
-use zentry_wire::{Code, Entry, Error};
+use zentry_wire::{Code, Entry, EntryId, Error, LocalId};
 
-use crate::fact::PaneKey;
 use crate::session::Session;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Spot {
-    Pane(u32),
-    /// A tab's id.
-    Tab(u32),
-}
-
-/// Where an entry is. Written out, it is the entry's `id`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Place {
-    pub server: u32,
-    pub spot: Spot,
-}
-
-impl Place {
-    pub fn parse(id: &str) -> Option<Self> {
-        let (server, spot) = id.strip_prefix('@')?.split_once('.')?;
-        let spot = match spot.strip_prefix('t') {
-            Some(tab) => Spot::Tab(tab.parse().ok()?),
-            None => Spot::Pane(spot.parse().ok()?),
-        };
-        Some(Self { server: server.parse().ok()?, spot })
-    }
-
-    pub fn pane(self) -> Option<PaneKey> {
-        match self.spot {
-            Spot::Pane(pane) => Some(PaneKey { server: self.server, pane }),
-            Spot::Tab(_) => None,
-        }
-    }
-}
-
-impl From<PaneKey> for Place {
-    fn from(key: PaneKey) -> Self {
-        Self { server: key.server, spot: Spot::Pane(key.pane) }
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.spot {
-            Spot::Pane(pane) => write!(f, "@{}.{pane}", self.server),
-            Spot::Tab(tab) => write!(f, "@{}.t{tab}", self.server),
-        }
-    }
-}
 
 type Sessions = BTreeMap<u32, Session>;
 
@@ -73,16 +24,26 @@ fn pane_id(text: &str) -> Option<u32> {
     text.strip_prefix('%').or(text.strip_prefix("terminal_")).unwrap_or(text).parse().ok()
 }
 
+/// The entry of a pane, or of a tab's bell.
+pub(crate) fn entry(sessions: &Sessions, id: &EntryId) -> Option<Entry> {
+    let session = sessions.get(&id.server()?)?;
+    match id.local {
+        LocalId::Pane(key) => session.pane_entry(key.server, key.pane),
+        LocalId::Tab { server, tab } => session.bell_entry(server, tab),
+        LocalId::Task(_) | LocalId::Job(_) => None,
+    }
+}
+
 pub(crate) fn resolve(sessions: &Sessions, target: &str, origin: &Origin) -> Result<Entry, Error> {
     let target = target.trim();
     let or_remote = if target.contains('/') { ", and `zentry remote ls` lists the hosts" } else { "" };
     let all = || sessions.iter().flat_map(|(server, session)| session.entries(*server));
-    let mut found: Vec<Entry> = if let Some(place) = Place::parse(target) {
-        sessions.get(&place.server).and_then(|session| session.entry(place)).into_iter().collect()
+    let mut found: Vec<Entry> = if let Some(id) = target.parse().ok().filter(|id: &EntryId| id.server().is_some()) {
+        entry(sessions, &id).into_iter().collect()
     } else if let Some(id) = pane_id(target) {
         let own = caller_session(sessions, origin);
         let searched = sessions.iter().filter(|(server, _)| own.is_none_or(|own| own == **server));
-        searched.filter_map(|(server, session)| session.entry(PaneKey { server: *server, pane: id }.into())).collect()
+        searched.filter_map(|(server, session)| session.pane_entry(*server, id)).collect()
     } else if let Some((name, within)) = target.rsplit_once(':') {
         let Some((server, session)) = sessions.iter().find(|(_, session)| session.name == name) else {
             let running: Vec<&str> = sessions.values().map(|session| session.name.as_str()).collect();
@@ -94,7 +55,7 @@ pub(crate) fn resolve(sessions: &Sessions, target: &str, origin: &Origin) -> Res
             ));
         };
         let pane = if within.starts_with('%') { pane_id(within) } else { pane_in_tab(session, within) };
-        pane.and_then(|pane| session.entry(PaneKey { server: *server, pane }.into())).into_iter().collect()
+        pane.and_then(|pane| session.pane_entry(*server, pane)).into_iter().collect()
     } else {
         let is_target =
             |name: &Option<String>| name.as_ref().is_some_and(|name| name.to_lowercase() == target.to_lowercase());
@@ -127,10 +88,10 @@ fn pane_in_tab(session: &Session, spec: &str) -> Option<u32> {
 }
 
 /// Whatever has waited longest unseen. Once all have been seen, the dialogs still open take turns.
-pub fn next_waiting(entries: impl IntoIterator<Item = Entry>, current: Option<&str>) -> Option<Entry> {
+pub fn next_waiting(entries: impl IntoIterator<Item = Entry>, current: Option<&EntryId>) -> Option<Entry> {
     let mut waiting: Vec<Entry> = entries.into_iter().filter(|entry| entry.attention).collect();
     waiting.sort_by_key(|entry| entry.since);
-    let here = waiting.iter().position(|entry| Some(entry.id.as_str()) == current);
+    let here = waiting.iter().position(|entry| Some(&entry.id) == current);
     let unseen = (0..waiting.len()).find(|index| waiting[*index].unseen && Some(*index) != here);
     let next = unseen.or(here.map(|here| (here + 1) % waiting.len())).unwrap_or(0);
     waiting.into_iter().nth(next)

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use zentry_engine::fact::{PaneKey, ProcessId};
 use zentry_engine::manifest::{Catalog, Manifest};
-use zentry_engine::target::Place;
 use zentry_engine::text;
 use zentry_wire::caller::Terminal;
-use zentry_wire::{Entry, UNKNOWN};
+use zentry_wire::{Entry, EntryId, UNKNOWN};
 
 use super::tmux;
 use crate::os;
@@ -16,22 +15,22 @@ use crate::sources::processes;
 use crate::stores::Store;
 
 #[derive(Debug, Clone, Default)]
-pub struct Whereabouts {
+pub struct CallerOrigin {
     pub origin: Option<Terminal>,
     /// The conversation that an agent's shell tool says it runs for.
     pub thread: Option<String>,
     pub is_agent: bool,
     /// The entries that it may be running for: more than one only where that is not known.
-    pub suspects: Vec<String>,
+    pub candidate_panes: Vec<EntryId>,
     /// The process whose end is the caller's: its agent, or else the program that runs `zentry`.
     pub owner: Option<ProcessId>,
     pub label: String,
 }
 
-impl Whereabouts {
+impl CallerOrigin {
     /// The id of its own pane's entry.
-    pub fn pane(&self) -> Option<String> {
-        pane_of(self.origin.as_ref()?).map(|key| Place::from(key).to_string())
+    pub fn pane(&self) -> Option<EntryId> {
+        pane_of(self.origin.as_ref()?).map(EntryId::from)
     }
 }
 
@@ -52,7 +51,7 @@ impl Link {
 }
 
 /// `pane` is the one whose first process `pid` descends from, and `entries` are all panes, if a sidecar knows them.
-pub fn resolve(pid: u32, pane: Option<PaneKey>, entries: &[Entry], catalog: &Catalog) -> Whereabouts {
+pub fn resolve(pid: u32, pane: Option<PaneKey>, entries: &[Entry], catalog: &Catalog) -> CallerOrigin {
     let chain: Vec<Link> = os::lineage(pid).map(|pid| Link { pid, argv: processes::argv(pid) }).collect();
     let environment = processes::first_environment(chain.iter().map(|link| link.pid));
     let agent_with = |link: &Link| entries.iter().find(|entry| entry.agent.is_some() && entry.pid == Some(link.pid));
@@ -70,15 +69,15 @@ pub fn resolve(pid: u32, pane: Option<PaneKey>, entries: &[Entry], catalog: &Cat
         }
         None => (by_ancestry(&chain, pane, entries), nearest.and_then(agent_with)),
     };
-    let mut found = Whereabouts { origin, thread, ..Whereabouts::default() };
+    let mut found = CallerOrigin { origin, thread, ..CallerOrigin::default() };
     let own = found.pane().and_then(|id| entries.iter().find(|entry| entry.id == id));
     // A task, or anything else that has detached, keeps only the variables of the pane that it came from.
     let named = |entry: &&Entry| {
-        let pane = entry.pane.map(|pane| pane.to_string());
+        let pane = entry.pane().map(|pane| pane.to_string());
         pane.as_ref() == environment.get("ZELLIJ_PANE_ID")
-            && Some(&entry.session) == environment.get("ZELLIJ_SESSION_NAME")
+            && entry.location().map(|at| &at.session) == environment.get("ZELLIJ_SESSION_NAME")
     };
-    let suspects: Vec<&Entry> = match (own, daemon) {
+    let candidates: Vec<&Entry> = match (own, daemon) {
         (Some(own), _) => vec![own],
         (None, _) if found.origin.is_some() => Vec::new(),
         (None, Some(manifest)) => {
@@ -87,8 +86,8 @@ pub fn resolve(pid: u32, pane: Option<PaneKey>, entries: &[Entry], catalog: &Cat
         (None, None) => entries.iter().filter(named).collect(),
     };
     let is_marked = plan::markers(catalog).any(|marker| environment.contains_key(marker));
-    found.is_agent = nearest.is_some() || is_marked || suspects.iter().any(|entry| entry.agent.is_some());
-    found.suspects = suspects.iter().map(|entry| entry.id.clone()).collect();
+    found.is_agent = nearest.is_some() || is_marked || candidates.iter().any(|entry| entry.agent.is_some());
+    found.candidate_panes = candidates.iter().map(|entry| entry.id.clone()).collect();
     let runner = chain.iter().find(|link| link.program() != "zentry");
     found.owner = agent.and_then(|agent| agent.pid).or(runner.map(|link| link.pid)).and_then(capture::identify);
     let name = agent.and_then(|agent| agent.name.as_deref().or(agent.agent.as_deref()));
@@ -103,8 +102,8 @@ fn thread_of(manifest: &Manifest, environment: &HashMap<String, String>) -> Opti
 }
 
 fn terminal_of(entry: &Entry) -> Option<Terminal> {
-    let PaneKey { server, pane } = Place::parse(&entry.id)?.pane()?;
-    Some(Terminal::Zellij { server_pid: server, session_name: entry.session.clone(), pane_id: pane })
+    let PaneKey { server, pane } = entry.id.pane()?;
+    Some(Terminal::Zellij { server_pid: server, session_name: entry.location()?.session.clone(), pane_id: pane })
 }
 
 fn by_ancestry(chain: &[Link], pane: Option<PaneKey>, entries: &[Entry]) -> Option<Terminal> {
@@ -116,10 +115,10 @@ fn by_ancestry(chain: &[Link], pane: Option<PaneKey>, entries: &[Entry]) -> Opti
             let unlisted =
                 || Some(PaneKey { server: server.pid, pane: variables().get("ZELLIJ_PANE_ID")?.parse().ok()? });
             let key = pane.filter(|key| key.server == server.pid).or_else(unlisted)?;
-            let listed = entries.iter().find(|entry| entry.id == Place::from(key).to_string());
+            let listed = entries.iter().find(|entry| entry.id == key.into());
             // After a rename, the server's command line still has the old name.
             let started_as = || Some(text::path(&socket.file_name()?.to_string_lossy()));
-            let session_name = listed.map(|entry| entry.session.clone()).or_else(started_as)?;
+            let session_name = listed.and_then(Entry::location).map(|at| at.session.clone()).or_else(started_as)?;
             return Some(Terminal::Zellij { server_pid: key.server, session_name, pane_id: key.pane });
         }
         let panes = tmux::panes_near(&server.program().starts_with("tmux").then(variables)?);

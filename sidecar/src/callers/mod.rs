@@ -10,7 +10,7 @@ pub mod tmux;
 
 use std::collections::BTreeMap;
 
-pub use ancestry::Whereabouts;
+pub use ancestry::CallerOrigin;
 pub use registry::{Driven, Registry};
 use zentry_engine::text;
 use zentry_wire::caller::{Caller, Identity, Terminal};
@@ -81,7 +81,7 @@ pub fn cleaned(identity: Identity) -> Result<Identity, Error> {
 }
 
 /// The context of a call: what it supplies, over what is remembered of its id.
-pub fn accept(supplied: Identity, found: &Whereabouts, known: &Registry, rules: &Callers) -> Result<Caller, Error> {
+pub fn accept(supplied: Identity, found: &CallerOrigin, known: &Registry, rules: &Callers) -> Result<Caller, Error> {
     let supplied = cleaned(supplied)?;
     let agent_id = supplied.agent_id.or_else(|| found.thread.clone());
     let mut known = agent_id.as_deref().and_then(|id| known.get(id)).cloned().unwrap_or_default();

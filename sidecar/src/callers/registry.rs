@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
+use zentry_wire::EntryId;
 use zentry_wire::caller::Caller;
 
 use crate::{machine, state_file};
@@ -16,8 +17,7 @@ const MOST_CALLERS: usize = 500;
 pub struct Registry {
     /// Those with an id; the one that called last comes last.
     pub callers: Vec<Caller>,
-    /// By entry id.
-    pub panes: BTreeMap<String, Driven>,
+    pub panes: BTreeMap<EntryId, Driven>,
 }
 
 /// A pane's latest controller.

@@ -21,7 +21,7 @@ const IDS: &str = r#"{"sessionId":"$1","windowId":"@2","paneId":"%42"}"#;
 struct Desk {
     known: Registry,
     rules: Callers,
-    found: Whereabouts,
+    found: CallerOrigin,
 }
 
 impl Desk {
@@ -29,7 +29,7 @@ impl Desk {
         let source = format!("[callers]\n{switches}\n{definitions}");
         let config = Config::parse(source.as_bytes(), "config.toml".as_ref()).unwrap();
         assert_eq!(config.warnings, [""; 0]);
-        Self { known: Registry::default(), rules: config.callers, found: Whereabouts::default() }
+        Self { known: Registry::default(), rules: config.callers, found: CallerOrigin::default() }
     }
 
     fn enter_tmux(&mut self, session_name: &str) {

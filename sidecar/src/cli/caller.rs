@@ -4,7 +4,6 @@ use std::env;
 
 use anyhow::{Context, Result};
 use serde_json::json;
-use zentry_engine::target::Place;
 use zentry_wire::caller::{Caller, Callers, Terminal};
 use zentry_wire::{Entry, Request, Snapshot, UNKNOWN};
 
@@ -49,7 +48,7 @@ fn context(flags: &Flags, output: Output) -> Result<()> {
     let known =
         Sidecar::running()?.map(|mut sidecar| sidecar.ask::<Snapshot>(&status)).transpose()?.unwrap_or_default();
     let own = Sidecar::running()?.and_then(|mut it| it.ask::<Entry>(&Request::PaneStatus { target: None }).ok());
-    let pane = own.and_then(|entry| Place::parse(&entry.id)?.pane());
+    let pane = own.and_then(|entry| entry.id.pane());
     let found = ancestry::resolve(std::process::id(), pane, &known.agents, &history::catalog());
     let mut context =
         json!(callers::accept(flags.identity()?, &found, &Registry::default(), &config::Callers::default())?);

@@ -34,8 +34,8 @@ pub struct Args {
 pub async fn run(Args { target, file, seconds }: Args, output: Output) -> Result<()> {
     let mut sidecar = Sidecar::connect()?;
     let Explanation { entry, .. } = sidecar.ask(&Request::Explain { target, origin: client::origin() })?;
-    let path = file.unwrap_or_else(|| format!("pane-{}.cast", entry.pane.unwrap_or_default()).into());
-    let request = Request::Screen { target: entry.id, origin: client::origin() };
+    let path = file.unwrap_or_else(|| format!("pane-{}.cast", entry.pane().unwrap_or_default()).into());
+    let request = Request::Screen { target: entry.id.to_string(), origin: client::origin() };
     let mut screen: Screen = sidecar.ask(&request)?;
     let created = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path);
     let mut file = created.with_context(|| format!("cannot create {}; name a new file", path.display()))?;

@@ -19,7 +19,7 @@ impl Core {
     }
 
     fn find_without_pane(&self, target: &str) -> Option<Result<Entry, Error>> {
-        let job = || self.engine.jobs().find(|job| job.id == target.trim()).map(Ok);
+        let job = || self.engine.jobs().find(|job| job.target == target.trim()).map(Ok);
         self.remotes.find(target).or_else(|| self.tasks.find(target)).or_else(job)
     }
 
@@ -31,9 +31,10 @@ impl Core {
 
     pub fn next_waiting(&self, here: Option<&str>) -> Result<Entry, Error> {
         let (panes, mirrors) = (self.engine.entries(), self.remotes.mirrors());
-        let here = panes.iter().find(|pane| Some(&*pane.id) == here).and_then(window::subject).or(here);
+        let here = panes.iter().find(|pane| Some(&*pane.id.to_string()) == here).and_then(window::subject).or(here);
+        let here = here.and_then(|id| id.parse().ok());
         let waiting = panes.iter().chain(mirrors.entries()).filter(|entry| entry.attention).cloned();
-        let next = target::next_waiting(waiting.chain(self.tasks.entries()).chain(self.engine.jobs()), here);
+        let next = target::next_waiting(waiting.chain(self.tasks.entries()).chain(self.engine.jobs()), here.as_ref());
         next.ok_or_else(|| Error::new(Code::NothingWaiting, "nothing waits for you"))
     }
 
@@ -44,10 +45,10 @@ impl Core {
         }
         match entry {
             Entry { host: Some(_), id, .. } => {
-                remote::act(&self.remotes, id, action);
+                remote::act(&self.remotes, &id.to_string(), action);
                 Ok(())
             }
-            task if task.is_task() => self.tasks.act(&task.id, &action),
+            task if task.is_task() => self.tasks.act(&task.target, &action),
             pane => self.engine.act(crate::clock::now(), &pane.id, action),
         }
     }
@@ -56,7 +57,7 @@ impl Core {
     pub fn mark_visited(&mut self, entry: &Entry) {
         match entry.is_task() {
             // Marked read, one that has ended could no longer be attached to.
-            true => self.tasks.dismiss(&entry.id),
+            true => self.tasks.dismiss(&entry.id.to_string()),
             false => drop(self.act_on(entry, Action::MarkRead)),
         }
         self.step(Vec::new());
@@ -86,8 +87,7 @@ pub async fn look_up(handle: &Handle, target: Option<&str>) -> Result<Option<Ent
     let Some(found) = remote::ask::<Snapshot>(handle, &request).await.transpose()? else { return Ok(None) };
     // An answer must not lead to any other machine, least of all this one.
     let host = target.trim().split('/').next();
-    let is_there =
-        |entry: &Entry| entry.id.split_once('/').is_some_and(|(at, id)| Some(at) == host && window::is_id(id));
+    let is_there = |entry: &Entry| entry.id.host.as_deref() == host && window::is_id(&entry.id.local.to_string());
     let entry = found.agents.into_iter().chain(found.tasks).find(is_there);
     entry.map(Some).ok_or_else(|| Error::new(Code::TargetNotFound, "that pane has closed"))
 }
@@ -95,9 +95,9 @@ pub async fn look_up(handle: &Handle, target: Option<&str>) -> Result<Option<Ent
 /// The floating pane that leads to an entry that is no pane here.
 pub fn float_order(entry: &Entry) -> Option<PluginCommand> {
     // Another machine's words must never become a command here.
-    let job = entry.attach.clone().filter(|_| entry.host.is_none());
+    let job = entry.attach().map(Vec::from).filter(|_| entry.host.is_none());
     let job = job.map(|argv| PluginCommand::Float { title: entry.target.clone(), argv });
-    window::order(entry).or_else(|| tasks::attach_order(&entry.id)).or(job)
+    window::order(entry).or_else(|| tasks::attach_order(&entry.id.to_string())).or(job)
 }
 
 /// Moves the client that is at `from_pane`, or opens a floating pane for it.
@@ -117,7 +117,7 @@ pub async fn screen(handle: &Handle, target: &str) -> Option<Result<(Entry, Scre
         Ok(entry) => entry,
         Err(error) => return Some(Err(error)),
     };
-    let request = Request::Screen { target: entry.id.clone(), origin: Origin::default() };
+    let request = Request::Screen { target: entry.id.to_string(), origin: Origin::default() };
     let screen = match remote::ask(handle, &request).await {
         Some(far) => far.unwrap_or_default(),
         None => tasks::screen(&entry).await,

@@ -171,11 +171,11 @@ impl Core {
         self.outputs.notice(&facts);
         let now = clock::now();
         // Most of what a working agent prints changes nothing that is shown.
-        let effects = match self.engine.reach(now, &facts).filter(|_| self.is_settled) {
+        let effects = match self.engine.affected_panes(now, &facts).filter(|_| self.is_settled) {
             Some(reach) => {
-                let before = self.engine.portraits(&reach);
+                let before = self.engine.snapshots(&reach);
                 let effects = self.engine.step_within(now, facts, &reach);
-                if effects.is_empty() && before == self.engine.portraits(&reach) {
+                if effects.is_empty() && before == self.engine.snapshots(&reach) {
                     return;
                 }
                 effects

@@ -34,7 +34,7 @@ pub fn details(entry: &Entry) -> Vec<(String, String)> {
     let certainty = if entry.binding == Some(Certainty::Exact) { "exact" } else { "inferred" };
     let always = [
         ("target", Some(entry.target.clone())),
-        ("tab", entry.attach.is_none().then(|| format!("{} {}", entry.tab, entry.tab_name))),
+        ("tab", entry.location().map(|at| format!("{} {}", at.tab, at.tab_name))),
         ("folder", entry.cwd.as_deref().map(|cwd| paths::short(Path::new(cwd)))),
         ("process", entry.pid.map(|pid| pid.to_string())),
         ("conversation", entry.conversation.as_ref().map(|id| format!("{id} ({certainty})"))),

@@ -3,7 +3,6 @@
 use zentry_engine::attribution::{HeardHook, Runner};
 use zentry_engine::fact::{Fact, PaneKey, SelfReport};
 use zentry_engine::hooks;
-use zentry_engine::target::Place;
 use zentry_wire::hook::Hook;
 use zentry_wire::request::{Origin, Reported};
 use zentry_wire::{Code, Entry, Error};
@@ -58,6 +57,6 @@ impl Core {
         let pane = PaneKey { server, pane: origin.pane.ok_or_else(outside)? };
         let job = under_server.iter().rev().take(2).next_back().copied().unwrap_or_default();
         self.step(vec![Fact::Report { pane, report: SelfReport { state, message, name, job } }]);
-        self.engine.resolve(&Place::from(pane).to_string(), origin)
+        self.engine.resolve(&zentry_wire::EntryId::from(pane).to_string(), origin)
     }
 }

@@ -6,7 +6,6 @@ use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::watch;
 use zentry_engine::fact::PaneKey;
-use zentry_engine::target::Place;
 use zentry_engine::text;
 use zentry_wire::request::{Health, Origin};
 use zentry_wire::status::Screen;
@@ -70,7 +69,8 @@ pub struct Snapshots {
 impl Snapshots {
     pub async fn new(handle: &Handle, target: Option<String>, all: bool, origin: Origin) -> Self {
         anywhere::ready_for(handle, target.as_deref()).await;
-        let resolve = move |core: &mut Core| target.map(|target| Ok(core.find(&target, &origin)?.id)).transpose();
+        let resolve =
+            move |core: &mut Core| target.map(|target| Ok(core.find(&target, &origin)?.id.into())).transpose();
         Self { only: handle.call(resolve).await, view: handle.view.clone(), all, last: None }
     }
 
@@ -99,7 +99,7 @@ pub async fn screen(handle: &Handle, target: String, origin: Origin) -> Result<(
         Ok::<_, Error>((explanation, link))
     };
     let (explanation, link) = handle.call(find).await?;
-    let pane = explanation.entry.pane.unwrap_or_default();
+    let pane = explanation.entry.pane().unwrap_or_default();
     let dump = link.ask(|reply| Command::Screen { pane, reply }).await?;
     Ok((explanation.entry, Screen { title: explanation.title, text: text::screen(&dump) }))
 }
@@ -108,7 +108,8 @@ pub async fn focus(handle: &Handle, target: Option<String>, origin: Origin) -> R
     let far = anywhere::look_up(handle, target.as_deref()).await?;
     let plan = move |core: &mut Core| {
         let own = core.engine.caller_session(&origin);
-        let here = own.zip(origin.pane).map(|(server, pane)| Place::from(PaneKey { server, pane }).to_string());
+        let here =
+            own.zip(origin.pane).map(|(server, pane)| zentry_wire::EntryId::from(PaneKey { server, pane }).to_string());
         let entry = match target {
             Some(target) => far.map_or_else(|| core.find(&target, &origin), Ok)?,
             None => core.next_waiting(here.as_deref())?,
@@ -117,7 +118,7 @@ pub async fn focus(handle: &Handle, target: Option<String>, origin: Origin) -> R
             core.sessions.iter().filter(|(_, session)| session.health.clients > 0).map(|(pid, _)| *pid).collect();
         let only = attached.first().copied().filter(|_| attached.len() == 1);
         let from = [own, server_of(&entry), only].into_iter().flatten().find(|server| attached.contains(server));
-        let flag = server_of(&entry).map(|_| format!(" -s {}", entry.session)).unwrap_or_default();
+        let flag = server_of(&entry).and(entry.location()).map(|at| format!(" -s {}", at.session)).unwrap_or_default();
         let remedy = format!("no client to move to {}; attach with `zentry{flag}`", entry.target);
         let link = core.link(Some(from.ok_or(Error::new(Code::NoClient, remedy))?))?;
         from.map_or(Ok(()), |from| check_reachable(&entry, from))?;
@@ -130,7 +131,7 @@ pub async fn focus(handle: &Handle, target: Option<String>, origin: Origin) -> R
 }
 
 pub fn server_of(entry: &Entry) -> Option<u32> {
-    Place::parse(&entry.id).map(|place| place.server)
+    entry.id.server()
 }
 
 impl Core {
@@ -145,7 +146,7 @@ impl Core {
         let before = self.reach(target, origin)?;
         self.act_on(&before, action)?;
         self.step(Vec::new());
-        Ok(self.find(&before.id, origin).unwrap_or(before))
+        Ok(self.find(&before.id.to_string(), origin).unwrap_or(before))
     }
 
     /// Marks the entry seen at once, so that a quick second jump goes on to the next.

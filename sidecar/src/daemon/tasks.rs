@@ -57,7 +57,7 @@ impl Tasks {
         let target = target.trim();
         id_in(target)?;
         let missing = || Error::new(Code::TaskNotFound, format!("`{target}` is not listed; see `zentry task ls`"));
-        Some(self.entries().find(|entry| entry.id == target).ok_or_else(missing))
+        Some(self.entries().find(|entry| entry.target == target).ok_or_else(missing))
     }
 
     fn sighting(&self, id: &str) -> Option<&Sighting> {
@@ -85,7 +85,7 @@ impl Tasks {
         let row = |(task, entry): (&Sighting, Entry)| {
             let owner = owner(task, panes, catalog);
             let folder = || text::file_name(&paths::short(Path::new(&task.cwd))).to_owned();
-            let of = TaskOf { owner: owner.map(|owner| owner.id.clone()), started: Some(task.started) };
+            let of = TaskOf { owner: owner.map(|owner| owner.id.to_string()), started: Some(task.started) };
             Row { task: Some(of), ..view::row(&entry, owner.and_then(&group).unwrap_or_else(folder)) }
         };
         self.known.iter().flatten().zip(self.entries()).map(row).collect()
@@ -126,7 +126,7 @@ pub fn attach_order(row: &str) -> Option<PluginCommand> {
 
 /// Empty if the task has gone.
 pub async fn screen(entry: &Entry) -> Screen {
-    let id = entry.id.clone();
+    let id = entry.id.to_string();
     let read = move || Some(index().get(id_in(&id)?)?.screen().text);
     let shown = tokio::task::spawn_blocking(read).await.ok().flatten().unwrap_or_default();
     Screen { title: entry.command.clone().unwrap_or_default(), text: text::screen(&shown) }
@@ -160,7 +160,7 @@ fn entry(task: &Sighting) -> Entry {
         }
     };
     Entry {
-        id: format!("{PREFIX}{}", task.id),
+        id: zentry_wire::LocalId::Task(task.id.clone()).into(),
         target: format!("{PREFIX}{}", task.id),
         command: Some(task.command.clone()),
         cwd: Some(task.cwd.clone()),

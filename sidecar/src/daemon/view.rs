@@ -5,7 +5,6 @@ use std::path::Path;
 
 use unicode_width::UnicodeWidthChar;
 use zentry_engine::launch::ShownModes;
-use zentry_engine::target::Place;
 use zentry_engine::text;
 use zentry_wire::plugin::{Binding, Gauge, Preview, Row, Settings, TaskOf};
 
@@ -61,7 +60,7 @@ impl View {
             .chain(skipped)
             .chain(core.remotes.warnings())
             .collect();
-        let seen = |entry: &Entry| core.engine.seen_launch(Place::parse(&entry.id)?.pane()?);
+        let seen = |entry: &Entry| core.engine.seen_launch(entry.id.pane()?);
         Self {
             modes: entries.iter().filter_map(seen).map(|seen| seen.modes.clone()).collect(),
             entries,
@@ -90,7 +89,7 @@ impl View {
     pub fn chosen(&self, only: Option<&str>, all: bool) -> impl Iterator<Item = &Entry> {
         let panes = self.entries.iter().filter(move |entry| all || only.is_some() || entry.is_listed());
         let everything = panes.chain(&self.jobs).chain(self.tasks.iter().flatten()).chain(self.remotes.entries());
-        everything.filter(move |entry| only.is_none_or(|id| entry.id == id))
+        everything.filter(move |entry| only.is_none_or(|id| entry.id.to_string() == id))
     }
 
     pub fn snapshot(&self, only: Option<&str>, all: bool) -> Snapshot {
@@ -101,13 +100,14 @@ impl View {
 
 pub fn row(entry: &Entry, group: String) -> Row {
     let label = entry.agent.as_ref().or(entry.command.as_ref()).cloned();
+    let at = entry.location().cloned().unwrap_or_default();
     Row {
-        id: entry.id.clone(),
+        id: entry.id.to_string(),
         group,
-        session: entry.session.clone(),
-        tab: entry.tab,
-        pane: entry.pane,
-        label: label.unwrap_or_else(|| entry.tab_name.clone()),
+        session: at.session,
+        tab: at.tab,
+        pane: entry.pane(),
+        label: label.unwrap_or(at.tab_name),
         name: entry.name.clone(),
         topic: entry.topic.clone(),
         state: entry.state,
@@ -169,7 +169,7 @@ pub fn preview(entry: &Entry, screen: &str, lines: usize, columns: usize) -> Pre
         line.chars().take_while(fits).collect::<String>().trim_end().to_owned()
     };
     let lines = kept[kept.len().saturating_sub(lines)..].iter().map(cut).collect();
-    Preview { id: entry.id.clone(), lines, details: details(entry) }
+    Preview { id: entry.id.to_string(), lines, details: details(entry) }
 }
 
 #[cfg(test)]

@@ -44,7 +44,7 @@ impl Alerts {
 
     pub fn raise(&mut self, now: Millis, config: &Config, need: Need, entry: &Entry) {
         log::info!("{} needs attention: {need:?}", entry.target);
-        if let Some(chime) = chime_for(config, need, entry).filter(|_| self.burst.admits(now, &entry.id)) {
+        if let Some(chime) = chime_for(config, need, entry).filter(|_| self.burst.admits(now, &entry.id.to_string())) {
             let settings = config.sound.clone();
             tokio::spawn(async move { log::info!("{chime:?} chime: {}", sound::play(chime, &settings).await) });
         }
@@ -84,7 +84,8 @@ fn chime_for(config: &Config, need: Need, entry: &Entry) -> Option<Chime> {
 }
 
 fn notice(need: Need, entry: &Entry) -> (String, String) {
-    let who = [&entry.name, &entry.agent, &entry.command].into_iter().flatten().next().unwrap_or(&entry.tab_name);
+    let who = [&entry.name, &entry.agent, &entry.command].into_iter().flatten().next();
+    let who = who.or(entry.location().map(|at| &at.tab_name)).unwrap_or(&entry.target);
     let what = match need {
         Need::Blocked => "waits for you",
         Need::Done => "is done",

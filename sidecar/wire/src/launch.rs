@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::EntryId;
 use crate::request::Origin;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -13,7 +14,7 @@ pub struct Fork {
     pub target: String,
     pub name: Option<String>,
     pub no_focus: bool,
-    /// A branch for a new git worktree. An empty one is named after the conversation.
+    /// A branch for a new git worktree. An empty one becomes `fork-N`.
     pub worktree: Option<String>,
     /// Accept a conversation that is only inferred.
     pub yes: bool,
@@ -60,7 +61,7 @@ pub enum RestoreMode {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Launched {
     /// The entry's id.
-    pub id: String,
+    pub id: EntryId,
     pub target: String,
     /// `None` for this machine.
     pub host: Option<String>,

@@ -4,6 +4,7 @@ pub mod caller;
 pub mod error;
 mod history;
 pub mod hook;
+pub mod id;
 pub mod launch;
 pub mod plugin;
 pub mod remote;
@@ -14,8 +15,9 @@ pub mod status;
 pub mod time;
 
 pub use error::{Code, Error};
+pub use id::{EntryId, LocalId, PaneKey};
 pub use request::{Action, Greeting, Reply, Request};
-pub use status::{Entry, Snapshot, State};
+pub use status::{Entry, Kind, Location, Snapshot, State};
 pub use time::Millis;
 
 /// Raised when a message changes in a way that an older reader would misread.

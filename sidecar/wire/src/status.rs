@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::Millis;
 use crate::caller::Controller;
+use crate::{EntryId, LocalId, Millis};
 
 /// In order of need.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -40,18 +40,16 @@ impl State {
 #[serde(default)]
 pub struct Entry {
     /// Names this entry in requests, and survives the renaming of its session.
-    pub id: String,
+    #[schemars(extend("default" = ""))]
+    pub id: EntryId,
     pub target: String,
     /// `None` for this machine.
     pub host: Option<String>,
     /// The link to its host is lost, so this is only what was last known.
     pub stale: bool,
-    pub session: String,
-    /// Counted from 1, as in targets.
-    pub tab: u32,
-    pub tab_name: String,
-    /// `None` for a bell that only its tab is known for.
-    pub pane: Option<u32>,
+    #[serde(flatten)]
+    #[schemars(with = "FlatKind")]
+    pub kind: Kind,
     pub agent: Option<String>,
     pub name: Option<String>,
     pub topic: Option<String>,
@@ -80,13 +78,73 @@ pub struct Entry {
     /// The latest turn that was seen.
     pub turn: Option<Turn>,
     pub controller: Option<Controller>,
-    /// Set for an agent's background session, which has no pane: the command that shows it in a terminal.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub attach: Option<Vec<String>>,
     #[serde(flatten)]
     pub usage: Usage,
     #[serde(flatten)]
     pub activity: Activity,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "FlatKind", into = "FlatKind")]
+pub enum Kind {
+    Pane {
+        location: Location,
+        pane: u32,
+    },
+    /// A bell that only its tab is known for.
+    Tab {
+        location: Location,
+    },
+    #[default]
+    Task,
+    /// An agent's background session. `attach` is the command that shows it in a terminal.
+    Job {
+        attach: Vec<String>,
+    },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Location {
+    pub session: String,
+    /// Counted from 1, as in targets.
+    pub tab: u32,
+    pub tab_name: String,
+}
+
+// A `Kind` in JSON, where the fields that it lacks are written empty.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+struct FlatKind {
+    #[serde(flatten)]
+    location: Location,
+    /// `None` for a bell that only its tab is known for.
+    pane: Option<u32>,
+    /// Set for an agent's background session, which has no pane: the command that shows it in a terminal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    attach: Option<Vec<String>>,
+}
+
+impl From<Kind> for FlatKind {
+    fn from(kind: Kind) -> Self {
+        match kind {
+            Kind::Pane { location, pane } => Self { location, pane: Some(pane), attach: None },
+            Kind::Tab { location } => Self { location, ..Self::default() },
+            Kind::Task => Self::default(),
+            Kind::Job { attach } => Self { attach: Some(attach), ..Self::default() },
+        }
+    }
+}
+
+impl From<FlatKind> for Kind {
+    fn from(FlatKind { location, pane, attach }: FlatKind) -> Self {
+        match (attach, pane) {
+            (Some(attach), _) => Self::Job { attach },
+            (None, Some(pane)) => Self::Pane { location, pane },
+            (None, None) if location == Location::default() => Self::Task,
+            (None, None) => Self::Tab { location },
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -128,8 +186,21 @@ pub struct Activity {
 }
 
 impl Entry {
+    pub fn location(&self) -> Option<&Location> {
+        if let Kind::Pane { location, .. } | Kind::Tab { location } = &self.kind { Some(location) } else { None }
+    }
+
+    pub fn pane(&self) -> Option<u32> {
+        if let Kind::Pane { pane, .. } = self.kind { Some(pane) } else { None }
+    }
+
+    pub fn attach(&self) -> Option<&[String]> {
+        if let Kind::Job { attach } = &self.kind { Some(attach) } else { None }
+    }
+
+    /// True of another machine's task too.
     pub fn is_task(&self) -> bool {
-        self.id.rsplit('/').next().is_some_and(|id| id.starts_with("task:"))
+        matches!(self.id.local, LocalId::Task(_))
     }
 
     /// Whether it is shown without asking for all panes.

@@ -11,6 +11,7 @@ pub use exchange::Exchange;
 pub use method::{JobFiles, Method};
 use serde::{Deserialize, Serialize};
 use zentry_wire::Millis;
+pub use zentry_wire::id::is_plain_id;
 use zentry_wire::status::Certainty;
 
 /// Set for an agent by whoever launches it on a conversation of a known id.
@@ -38,12 +39,6 @@ pub struct Lead {
     pub created: Option<Millis>,
     pub turn_started: Option<Millis>,
     pub exchange: Exchange,
-}
-
-/// An id ends up in paths and in resume commands, so it must not climb folders or look like a flag.
-pub fn is_plain_id(id: &str) -> bool {
-    let plain = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
-    id.starts_with(|c: char| c.is_ascii_alphanumeric()) && id.len() <= 200 && id.chars().all(plain)
 }
 
 #[derive(Debug, Default)]

@@ -13,7 +13,6 @@ impl Pane {
     /// Fills in an entry that already says where the pane is.
     pub fn describe(&self, entry: &mut Entry) {
         let clean = |path: &Option<String>| path.as_deref().map(text::path);
-        entry.pane = Some(self.listing.id);
         entry.name.clone_from(&self.marks.name);
         entry.exit_code = self.listing.exit_code;
         entry.snoozed_until = self.marks.snoozed_until;

@@ -60,8 +60,8 @@ fn the_longest_wait_comes_first_and_open_dialogs_then_take_turns() {
     world.show(2, "ASKS b");
     let mut here = None;
     for expected in [3, 1, 2, 3, 2] {
-        let next = world.engine.next_waiting(here.as_deref()).unwrap();
-        assert_eq!(next.pane, Some(expected));
+        let next = world.engine.next_waiting(here.as_ref()).unwrap();
+        assert_eq!(next.pane(), Some(expected));
         world.watch(expected);
         here = Some(next.id);
     }
@@ -75,7 +75,7 @@ fn a_bell_names_its_pane_only_when_no_other_printed() {
         world.step(printing.iter().map(|pane| Fact::Output { pane: key(*pane) }));
         world.resurvey(|survey| survey.tabs[0].bell = true);
         world.resurvey(|_| {});
-        assert_eq!((world.engine.next_waiting(None).unwrap().pane, world.alerts()), (expected, vec![Need::Bell]));
+        assert_eq!((world.engine.next_waiting(None).unwrap().pane(), world.alerts()), (expected, vec![Need::Bell]));
     }
 }
 
@@ -85,7 +85,7 @@ fn a_tabs_bell_outlasts_a_restart_and_is_not_announced_again() {
     world.resurvey(|survey| survey.panes[1].tab = 1);
     world.resurvey(|survey| survey.tabs[0].bell = true);
     let rung = world.engine.next_waiting(None).unwrap();
-    assert_eq!((rung.pane, world.alerts()), (None, vec![Need::Bell]));
+    assert_eq!((rung.pane(), world.alerts()), (None, vec![Need::Bell]));
     world.engine = zentry_engine::Engine::new(world.engine.catalog().clone(), world.engine.memory());
     world.resurvey(|_| {});
     assert_eq!((world.engine.next_waiting(None), world.alerts()), (Some(rung), vec![]));

@@ -72,7 +72,7 @@ fn random_facts_never_panic_and_every_deadline_passes() {
 }
 
 #[test]
-fn a_step_that_leaves_the_portraits_within_its_reach_alone_changes_nothing() {
+fn a_step_that_leaves_the_affected_panes_alone_changes_nothing() {
     let (mut alike, mut unlike) = (0, 0);
     for seed in 0..200 {
         let (mut world, mut random) = (World::agents(2), Rng::with_seed(seed));
@@ -84,11 +84,11 @@ fn a_step_that_leaves_the_portraits_within_its_reach_alone_changes_nothing() {
             survey.tabs[0].bell ^= random.u8(..4) == 0;
             let screen = Fact::Screen { pane, text: random.choice(SCREENS).unwrap().into() };
             let fact = random.choice([screen, Fact::Output { pane }, Fact::Survey { server: SERVER, survey }]).unwrap();
-            let Some(reach) = world.engine.reach(world.now, std::slice::from_ref(&fact)) else { continue };
+            let Some(affected) = world.engine.affected_panes(world.now, std::slice::from_ref(&fact)) else { continue };
             let told = |world: &World| (world.engine.entries(), world.engine.interest(), world.engine.memory());
-            let (portraits, before) = (world.engine.portraits(&reach), told(&world));
+            let (snapshots, before) = (world.engine.snapshots(&affected), told(&world));
             world.step([fact]);
-            if portraits == world.engine.portraits(&reach) {
+            if snapshots == world.engine.snapshots(&affected) {
                 assert_eq!(told(&world), before, "seed {seed}");
                 alike += 1;
             } else {

@@ -2,14 +2,14 @@ use zentry_engine::fact::{Fact, Survey};
 use zentry_wire::request::Origin;
 use zentry_wire::{Action, Code};
 
-use crate::world::{SERVER, World};
+use crate::world::{SERVER, World, key};
 
 /// `work` has agents %1 and %2 in its first tab; `other` has shells with the same ids.
 fn two_sessions() -> World {
     let mut world = World::agents(2);
     world.resurvey(|survey| (survey.panes[1].tab, survey.panes[1].selected) = (1, true));
     world.step([Fact::Survey { server: 8, survey: Survey { name: "other".into(), ..world.survey.clone() } }]);
-    world.engine.act(0, "@7.2", Action::Rename { name: "Db".into() }).unwrap();
+    world.engine.act(0, &key(2).into(), Action::Rename { name: "Db".into() }).unwrap();
     world
 }
 
@@ -56,6 +56,6 @@ fn nonsense_is_not_found() {
 fn a_name_that_would_read_as_a_pane_is_refused() {
     let mut world = World::agents(1);
     for name in ["7", "%7", "a:b", "@7.1", "-x", "terminal_7", &"x".repeat(65)] {
-        assert!(world.engine.act(0, "@7.1", Action::Rename { name: name.into() }).is_err(), "{name}");
+        assert!(world.engine.act(0, &key(1).into(), Action::Rename { name: name.into() }).is_err(), "{name}");
     }
 }

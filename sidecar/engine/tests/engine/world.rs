@@ -141,7 +141,7 @@ impl World {
     }
 
     pub fn entry(&self, pane: u32) -> Entry {
-        self.engine.entries().into_iter().find(|entry| entry.pane == Some(pane)).unwrap()
+        self.engine.entries().into_iter().find(|entry| entry.pane() == Some(pane)).unwrap()
     }
 
     #[track_caller]

@@ -6,24 +6,25 @@ use std::process::Stdio;
 
 use anyhow::{Context, Result, bail, ensure};
 use zentry_wire::remote::Query;
-use zentry_wire::{Code, Entry, Error, Request};
+use zentry_wire::{Code, Entry, EntryId, Error, LocalId, Request};
 
 use crate::client::Sidecar;
-use crate::daemon::remote::{hosts, ssh, window};
+use crate::daemon::remote::{hosts, ssh};
 use crate::zellij::program::Zellij;
 
 /// How a nested Zellij's messages to the outer one begin.
 const NESTED: &[u8] = b"\x1bP26661n";
 
 pub fn open(id: &str) -> Result<()> {
-    let Some((host, id)) = id.split_once('/').filter(|(_, id)| window::is_id(id)) else {
+    let Ok(EntryId { host: Some(host), local }) = id.parse() else {
         bail!(Error::new(Code::Usage, "that is no remote's id; use `zentry focus HOST/TARGET`"));
     };
-    hosts::check(host)?;
-    let words = id.strip_prefix("task:").map_or(["remote", "enter", id], |task| ["task", "attach", task]);
+    hosts::check(&host)?;
+    let id = local.to_string();
+    let words = if let LocalId::Task(task) = &local { ["task", "attach", task] } else { ["remote", "enter", &id] };
     // This process stays, since the sidecar knows a window by it.
     let mut ssh =
-        ssh::command(host, true, &words).stdout(Stdio::piped()).spawn().map_err(|error| ssh::cannot_run(&error))?;
+        ssh::command(&host, true, &words).stdout(Stdio::piped()).spawn().map_err(|error| ssh::cannot_run(&error))?;
     show(ssh.stdout.take().context("ssh has no pipe")?, io::stdout())?;
     ensure!(ssh.wait()?.code() != Some(255), "the connection to {host} failed; press Enter to try again");
     Ok(())
@@ -49,7 +50,8 @@ fn show(mut from: impl Read, mut to: impl Write) -> io::Result<()> {
 pub fn enter(id: String) -> Result<()> {
     let zellij = Zellij::find()?;
     let entry: Entry = Sidecar::connect()?.ask(&Request::Remote(Query::Usher { id }))?;
-    Err(zellij.command().args(["attach", "--", &entry.session]).exec()).context("cannot run Zellij")
+    let location = entry.location().context("that is no pane; use `zentry focus HOST/TARGET`")?;
+    Err(zellij.command().args(["attach", "--", &location.session]).exec()).context("cannot run Zellij")
 }
 
 #[cfg(test)]

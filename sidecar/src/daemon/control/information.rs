@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use zentry_engine::target::Place;
 use zentry_wire::caller::{Caller, Identity, Terminal};
 use zentry_wire::plugin::{Question, UserAction};
 use zentry_wire::request::Origin;
@@ -19,7 +18,7 @@ impl Core {
     /// By its id, or by a pane or task that it controls.
     fn find_caller(&self, named: &str, origin: &Origin) -> Result<(Caller, Option<Definition>), Error> {
         let of_pane = || match self.engine.resolve(named, origin) {
-            Ok(entry) => self.control.caller_of(&entry.id, entry.agent.and(entry.pid)),
+            Ok(entry) => self.control.caller_of(&entry.id.to_string(), entry.agent.and(entry.pid)),
             Err(_) => self.control.caller_of(named, None),
         };
         let caller = self.control.registry.get(named).or_else(of_pane).ok_or_else(|| {
@@ -93,7 +92,7 @@ pub async fn focus(handle: &Handle, named: String, origin: Origin) -> Result<(Ca
             let go = move || tmux::focus(&pane, tty.as_deref()).map_err(|error| failed(format!("{error:#}")));
             crate::daemon::blocking(go).await.map(|()| None)?
         }
-        Some(terminal) => ancestry::pane_of(&terminal).map(|key| Place::from(key).to_string()),
+        Some(terminal) => ancestry::pane_of(&terminal).map(|key| zentry_wire::EntryId::from(key).to_string()),
         None => return Err(failed(format!("where {} runs is not known; give its type a focus_command", caller.label))),
     };
     Ok((caller, pane))

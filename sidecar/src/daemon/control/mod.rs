@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 pub use information::{focus, information};
 use tokio::sync::{Notify, watch};
 use zentry_engine::fact::ProcessId;
-use zentry_engine::target::Place;
 use zentry_wire::caller::{Caller, Controller};
 use zentry_wire::script::Lease;
 use zentry_wire::{Code, Entry, Error, Millis};
@@ -73,7 +72,13 @@ impl Control {
 
     /// `agent` is the process of the agent that is there now.
     pub fn caller_of(&self, id: &str, agent: Option<u32>) -> Option<&Caller> {
-        let last = || self.registry.panes.get(id).filter(|driven| driven.process == agent).map(|driven| &driven.caller);
+        let last = || {
+            self.registry
+                .panes
+                .get(&id.parse().ok()?)
+                .filter(|driven| driven.process == agent)
+                .map(|driven| &driven.caller)
+        };
         self.holds.get(id).map(|hold| &hold.caller).or_else(last)
     }
 
@@ -112,7 +117,7 @@ impl Core {
     /// Another machine's entry comes with its own.
     pub fn with_controller(&self, mut entry: Entry) -> Entry {
         if entry.host.is_none() {
-            entry.controller = self.control.controller(&entry.id, entry.agent.as_ref().and(entry.pid));
+            entry.controller = self.control.controller(&entry.id.to_string(), entry.agent.as_ref().and(entry.pid));
         }
         entry
     }
@@ -120,14 +125,15 @@ impl Core {
     /// Notes who drives it, for the person to see.
     pub fn note_driver(&mut self, id: &str, process: Option<u32>, caller: &Caller) {
         let (registry, driven) = (&mut self.control.registry, Driven { caller: caller.clone(), process });
-        if registry.panes.get(id) != Some(&driven) {
-            let is_there = |id: &String| match Place::parse(id) {
-                Some(place) if !self.sessions.contains_key(&place.server) => os::stat(place.server).is_some(),
-                Some(_) => self.engine.resolve(id, &Default::default()).is_ok(),
-                None => super::tasks::is_listed(id),
+        let Ok(id) = id.parse::<zentry_wire::EntryId>() else { return };
+        if registry.panes.get(&id) != Some(&driven) {
+            let is_there = |id: &zentry_wire::EntryId| match id.server() {
+                Some(server) if !self.sessions.contains_key(&server) => os::stat(server).is_some(),
+                Some(_) => self.engine.entry(id).is_some(),
+                None => super::tasks::is_listed(&id.to_string()),
             };
             registry.panes.retain(|id, _| is_there(id));
-            registry.panes.insert(id.into(), driven);
+            registry.panes.insert(id, driven);
             self.control.save();
             self.refresh();
         }

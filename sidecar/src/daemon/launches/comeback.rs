@@ -4,7 +4,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::Semaphore;
-use zentry_engine::target::Place;
 use zentry_wire::State;
 use zentry_wire::launch::{LaunchMode, Returning};
 use zentry_wire::request::Origin;
@@ -125,7 +124,7 @@ async fn follow(handle: &Handle, report: Returning) {
 fn progress(core: &mut Core, id: &str) -> Progress {
     let record = core.launches.roster.agents.iter_mut().find(|record| record.id == id && is_alive(record.server));
     let Some(record) = record else { return Progress::Failed("its session ended; restore it again".into()) };
-    let entry = core.engine.resolve(&Place::from(pane_of(record)).to_string(), &Origin::default()).ok();
+    let entry = core.engine.resolve(&zentry_wire::EntryId::from(pane_of(record)).to_string(), &Origin::default()).ok();
     let failure = match (entry, record.process) {
         (None, _) => "its pane has closed; restore it again".into(),
         (Some(entry), Some(process)) if !is_alive(process) => {

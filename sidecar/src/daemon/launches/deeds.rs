@@ -33,7 +33,7 @@ pub async fn perform(handle: &Handle, deed: UserAction, origin: Origin) -> Outco
 }
 
 async fn attempt(handle: &Handle, deed: UserAction, origin: Origin) -> Result<Outcome, Error> {
-    let opened = |launched: Launched| Outcome::Visit(launched.id);
+    let opened = |launched: Launched| Outcome::Visit(launched.id.into());
     match deed {
         UserAction::Fork { id, confirmed } => {
             if let Some(outcome) = remote::fork(handle, &id, &confirmed).await {
@@ -120,7 +120,7 @@ async fn fork_question(handle: &Handle, id: String) -> Result<Outcome, Error> {
         text: "Fork this conversation? It is only inferred to be the pane's.".into(),
         items: vec![(heading, lines)],
         quote: Vec::new(),
-        yes: UserAction::Fork { id: entry.id, confirmed: entry.conversation },
+        yes: UserAction::Fork { id: entry.id.into(), confirmed: entry.conversation },
         others: Vec::new(),
     }))
 }

@@ -140,8 +140,7 @@ fn survey(core: &mut Core, entries: &[Entry]) -> Vec<Watched> {
             (record.key(), &record.conversation, core.launches.was_quit(record)).hash(&mut hasher);
         }
         for entry in entries.iter().filter(|entry| key_of(entry).is_some_and(|key| key.server == server)) {
-            (&entry.session, entry.tab, &entry.tab_name, entry.pane, &entry.agent, entry.agent.as_ref().and(entry.pid))
-                .hash(&mut hasher);
+            (&entry.kind, &entry.agent, entry.agent.as_ref().and(entry.pid)).hash(&mut hasher);
         }
         Some(hasher.finish())
     };

@@ -33,7 +33,6 @@ pub use restore::restore;
 pub use resume::resume;
 use tokio::sync::Mutex;
 use zentry_engine::fact::{PaneKey, ProcessId};
-use zentry_engine::target::Place;
 use zentry_wire::launch::{Launched, Returning};
 use zentry_wire::plugin::Row;
 use zentry_wire::request::Origin;
@@ -101,7 +100,7 @@ impl Launches {
 }
 
 fn key_of(entry: &Entry) -> Option<PaneKey> {
-    Place::parse(&entry.id)?.pane()
+    entry.id.pane()
 }
 
 fn pane_of(record: &Record) -> PaneKey {
@@ -134,5 +133,5 @@ impl Core {
 
 /// With no client to move, the pane is there all the same.
 async fn visit(handle: &Handle, launched: &Launched, origin: Origin) {
-    requests::focus(handle, Some(launched.id.clone()), origin).await.ok();
+    requests::focus(handle, Some(launched.id.to_string()), origin).await.ok();
 }

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use tokio::sync::{Mutex, oneshot};
 use zentry_engine::fact::PaneKey;
-use zentry_engine::target::Place;
 use zentry_wire::launch::Launched;
 use zentry_wire::request::Origin;
 use zentry_wire::status::Certainty;
@@ -64,7 +63,7 @@ async fn open_shell(link: &Link, queue: &Mutex<()>, placement: Placement, cwd: S
 }
 
 fn enrol(core: &mut Core, key: PaneKey, mut plan: Plan, mut record: Record) -> Result<Launched, Error> {
-    let entry = core.engine.resolve(&Place::from(key).to_string(), &Origin::default())?;
+    let entry = core.engine.resolve(&zentry_wire::EntryId::from(key).to_string(), &Origin::default())?;
     let launch = core.engine.catalog().get(&plan.agent)?.launch.as_ref();
     let recipe = launch.map_or_else(|| plan.recipe.clone(), |launch| plan.recipe_to_store(launch));
     if let Some(name) = record.name.clone() {
@@ -76,6 +75,7 @@ fn enrol(core: &mut Core, key: PaneKey, mut plan: Plan, mut record: Record) -> R
             core.engine.act(clock::now(), &entry.id, Action::Rename { name })?;
         }
     }
+    let session = entry.location().cloned().unwrap_or_default().session;
     let launched = Launched {
         id: entry.id,
         target: entry.target,
@@ -90,7 +90,7 @@ fn enrol(core: &mut Core, key: PaneKey, mut plan: Plan, mut record: Record) -> R
     core.launches.roster.agents.retain(|old| old.key() != record.key());
     core.launches.roster.agents.push(Record {
         server: capture::identify(key.server).unwrap_or_default(),
-        session: entry.session,
+        session,
         pane: key.pane,
         process: None,
         agent: plan.agent.clone(),

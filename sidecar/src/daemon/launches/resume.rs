@@ -4,7 +4,6 @@ use std::env;
 
 use zentry_engine::launch::Recipe;
 use zentry_engine::manifest::{Catalog, Manifest};
-use zentry_engine::target::Place;
 use zentry_wire::launch::{Launched, Resume};
 use zentry_wire::request::Origin;
 use zentry_wire::{Code, Error, Millis};
@@ -32,7 +31,7 @@ fn already_open(core: &Core, Resume { id, agent, .. }: &Resume) -> Option<Launch
     let is_meant = |name: &&String| agent.as_ref().is_none_or(|agent| agent.eq_ignore_ascii_case(name));
     let mut agents = core.engine.catalog().manifests().map(|manifest| &manifest.agent).filter(is_meant);
     let (agent, pane) = agents.find_map(|agent| Some((agent.clone(), core.launches.holder(agent, id)?)))?;
-    let entry = core.engine.resolve(&Place::from(pane).to_string(), &Origin::default()).ok()?;
+    let entry = core.engine.resolve(&zentry_wire::EntryId::from(pane).to_string(), &Origin::default()).ok()?;
     let (conversation, command, notes) = (Some(id.clone()), Vec::new(), Vec::new());
     Some(Launched {
         id: entry.id,

@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
 use zentry_engine::fact::PaneKey;
-use zentry_engine::target::Place;
 use zentry_wire::request::Origin;
 
 use crate::daemon::core::{Core, Handle};
@@ -25,7 +24,7 @@ pub async fn until_claimed(handle: Handle, link: Link, key: PaneKey) {
         let screen = link.ask(|reply| Command::Screen { pane: key.pane, reply }).await.ok();
         let unclaimed = move |core: &mut Core| {
             core.launches.plans.get(&key)?;
-            let entry = core.engine.resolve(&Place::from(key).to_string(), &Origin::default()).ok()?;
+            let entry = core.engine.resolve(&zentry_wire::EntryId::from(key).to_string(), &Origin::default()).ok()?;
             Some((entry.pid, core.engine.entries().iter().filter_map(|entry| entry.pid).collect::<Vec<u32>>()))
         };
         let Some((pid, known)) = handle.call(unclaimed).await else { return };

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use zentry_engine::fact::ProcessId;
-use zentry_engine::target::Place;
 use zentry_engine::text;
 use zentry_wire::request::Origin;
 use zentry_wire::{Entry, Millis, State};
@@ -81,7 +80,8 @@ impl Core {
     /// One that died in the middle of a turn is kept for as long as nobody has seen that.
     fn is_gone(&self, record: &Record) -> bool {
         let is_unseen_death = || {
-            let entry = self.engine.resolve(&Place::from(pane_of(record)).to_string(), &Origin::default());
+            let entry =
+                self.engine.resolve(&zentry_wire::EntryId::from(pane_of(record)).to_string(), &Origin::default());
             entry.is_ok_and(|entry| entry.agent.is_some() && entry.pid.is_none() && entry.state == Some(State::Failed))
         };
         !record.process.is_some_and(is_alive) && !is_unseen_death()
@@ -117,7 +117,7 @@ impl Launches {
             (record.conversation, record.binding) = (entry.conversation.clone(), entry.binding);
         }
         record.prompted |= entry.usage.model.is_some() || matches!(entry.state, Some(State::Working | State::Done));
-        (record.session, record.name) = (entry.session.clone(), entry.name.clone());
+        (record.session, record.name) = (entry.location().cloned().unwrap_or_default().session, entry.name.clone());
         record.topic = entry.topic.clone().or(record.topic.take());
         // An entry's folder has lost its control characters.
         if let Some(cwd) = entry.cwd.as_ref().filter(|cwd| **cwd != text::path(&record.recipe.cwd)) {

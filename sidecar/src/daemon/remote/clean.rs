@@ -1,11 +1,8 @@
 //! What a far end sends is untrusted, and passes through here before anything reads it.
 
 use serde_json::Value;
-use zentry_engine::target::Place;
 use zentry_engine::text;
 use zentry_wire::remote::Item;
-
-use crate::daemon::tasks;
 
 const LONGEST_FIELD: usize = 1000;
 /// Sums of such numbers cannot overflow.
@@ -15,7 +12,7 @@ const FOREIGN: &str = "agentData";
 
 /// Only an id of this form ever reaches a command line.
 pub fn is_id(id: &str) -> bool {
-    Place::parse(id).is_some_and(|place| place.to_string() == id) || tasks::id_in(id).is_some()
+    id.parse::<zentry_wire::EntryId>().is_ok_and(|id| id.server().is_some() || id.task().is_some())
 }
 
 fn scrub(value: &mut Value, clean: &impl Fn(&str) -> String) {
@@ -48,8 +45,9 @@ fn passage(words: &str) -> String {
 /// With the host before its ids and its target.
 pub fn item(host: &str, mut value: Value) -> Option<Item> {
     scrub(&mut value, &field);
-    let mut item = serde_json::from_value::<Item>(value).ok().filter(|item| is_id(&item.entry.id))?;
-    for name in [&mut item.entry.id, &mut item.entry.target].into_iter().chain(&mut item.owner) {
+    let mut item = serde_json::from_value::<Item>(value).ok().filter(|item| is_id(&item.entry.id.to_string()))?;
+    item.entry.id.host = Some(host.into());
+    for name in [&mut item.entry.target].into_iter().chain(&mut item.owner) {
         *name = format!("{host}/{name}");
     }
     (item.entry.host, item.entry.stale) = (Some(host.into()), false);

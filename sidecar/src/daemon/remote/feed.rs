@@ -30,7 +30,7 @@ impl Alerted {
             return;
         }
         self.latest = now.max(self.latest + 1);
-        self.by_id.insert(entry.id.clone(), self.latest);
+        self.by_id.insert(entry.id.to_string(), self.latest);
         if self.by_id.len() > MAX_ITEMS {
             let oldest = self.by_id.values().min().copied();
             self.by_id.retain(|_, at| Some(*at) != oldest);
@@ -51,7 +51,7 @@ fn items(view: &View, alerted: &Alerted) -> BTreeMap<String, Item> {
             parent: row.parent.clone(),
             owner: row.task.as_ref().and_then(|task| task.owner.clone()),
             started: row.task.as_ref().and_then(|task| task.started),
-            alerted: alerted.by_id.get(&entry.id).copied(),
+            alerted: alerted.by_id.get(&row.id).copied(),
             entry,
         };
         (row.id.clone(), item)

@@ -21,25 +21,29 @@ pub async fn fork(handle: &Handle, id: &str, confirmed: &Option<String>) -> Opti
         Ok(launched) => {
             let listed = view.wait_for(|view| view.remotes.entries().any(|entry| entry.id == launched.id));
             tokio::time::timeout(STARTING, listed).await.ok();
-            Ok(Outcome::Visit(launched.id))
+            Ok(Outcome::Visit(launched.id.into()))
         }
         Err(error) if error.code == Code::ConversationUnconfirmed => {
-            let entry = view.borrow().remotes.entries().find(|entry| entry.id == id).cloned();
+            let entry = view.borrow().remotes.entries().find(|entry| entry.id.to_string() == id).cloned();
             entry.ok_or(error).map(|entry| {
                 let heading: Vec<_> =
                     [entry.host, entry.agent, entry.name, entry.topic].into_iter().flatten().collect();
                 Outcome::Ask(Question {
                     text: "Fork this conversation? It is only inferred to be the pane's.".into(),
                     items: vec![(heading.join(" · "), entry.conversation.iter().cloned().collect())],
-                    yes: UserAction::Fork { id: entry.id, confirmed: entry.conversation },
+                    yes: UserAction::Fork { id: entry.id.into(), confirmed: entry.conversation },
                     quote: Vec::new(),
                     others: Vec::new(),
                 })
             })
         }
         Err(Error { code: Code::BypassUnconfirmed, message }) => {
-            let confirmed =
-                view.borrow().remotes.entries().find(|it| it.id == id).and_then(|it| it.conversation.clone());
+            let confirmed = view
+                .borrow()
+                .remotes
+                .entries()
+                .find(|it| it.id.to_string() == id)
+                .and_then(|it| it.conversation.clone());
             Ok(launch_question("Fork", &message, UserAction::Fork { id: id.into(), confirmed }))
         }
         Err(error) => Err(error),

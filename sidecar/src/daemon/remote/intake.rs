@@ -36,9 +36,9 @@ impl Intake {
         let has_room = |id: &str| self.items.len() < MAX_ITEMS || self.items.contains_key(id);
         let item = item
             .and_then(|item| clean::item(&self.host, self.by_own_clock(item)))
-            .filter(|item| has_room(&item.entry.id));
+            .filter(|item| has_room(&item.entry.id.to_string()));
         let Some(item) = item else { return self.has_skipped = true };
-        let id: Arc<str> = item.entry.id.as_str().into();
+        let id: Arc<str> = item.entry.id.to_string().into();
         self.alerted.extend(item.alerted.map(|at| (id.clone(), at)));
         self.items.insert(id, Arc::new(Listed::of(&self.host, item)));
     }
@@ -124,7 +124,7 @@ mod tests {
             intake
                 .put(Some(json!({"entry": {"id": format!("@1.{pane}"), "unseen": true, "since": at}, "alerted": at})));
         }
-        let alerts = ledger.alerts(&mut intake).into_iter().map(|entry| entry.id).collect();
+        let alerts = ledger.alerts(&mut intake).into_iter().map(|entry| entry.id.into()).collect();
         (intake, alerts)
     }
 

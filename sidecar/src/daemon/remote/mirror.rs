@@ -21,7 +21,11 @@ pub struct Listed {
 impl Listed {
     pub fn of(host: &str, Item { entry, group, forkable, parent, owner, started, .. }: Item) -> Self {
         let task = entry.is_task().then_some(TaskOf { owner, started });
-        let session = if entry.is_task() { host.into() } else { format!("{host}/{}", entry.session) };
+        let session = if entry.is_task() {
+            host.into()
+        } else {
+            format!("{host}/{}", entry.location().cloned().unwrap_or_default().session)
+        };
         Self { row: Row { session, forkable, parent, task, ..view::row(&entry, group) }, entry }
     }
 
@@ -86,7 +90,8 @@ impl Mirror {
     pub fn find(&self, target: &str) -> Option<&Entry> {
         let full = format!("{}/{target}", self.host);
         let is_named = |entry: &Entry| entry.name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(target));
-        let mut found = self.entries().filter(|entry| entry.id == full || entry.target == full || is_named(entry));
+        let mut found =
+            self.entries().filter(|entry| entry.id.to_string() == full || entry.target == full || is_named(entry));
         found.next().filter(|_| found.next().is_none())
     }
 
@@ -175,8 +180,9 @@ mod tests {
 
     fn mirror(host: &str, states: &[State]) -> Arc<Mirror> {
         let item = |(pane, state): (usize, &State)| {
-            let entry = Entry { id: format!("{host}/@1.{pane}"), state: Some(*state), ..Entry::default() };
-            (entry.id.as_str().into(), Arc::new(Listed::of(host, Item { entry, ..Item::default() })))
+            let entry =
+                Entry { id: format!("{host}/@1.{pane}").parse().unwrap(), state: Some(*state), ..Entry::default() };
+            (entry.id.to_string().into(), Arc::new(Listed::of(host, Item { entry, ..Item::default() })))
         };
         Arc::new(Mirror { items: states.iter().enumerate().map(item).collect(), ..Mirror::new(host.into()) })
     }

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use zentry_engine::target::Place;
 use zentry_wire::plugin::PluginCommand;
 use zentry_wire::request::Origin;
 use zentry_wire::{Entry, Error};
@@ -19,9 +18,12 @@ const COMMAND: &str = "zentry remote window ";
 const GRACE: Duration = Duration::from_millis(600);
 
 pub(in crate::daemon) fn order(entry: &Entry) -> Option<PluginCommand> {
-    let (host, _) = entry.id.split_once('/').filter(|(_, id)| is_id(id))?;
+    let host = entry.id.host.as_ref()?;
     let title = format!("{host} · closes when you leave it");
-    Some(PluginCommand::Float { title, argv: vec![own_binary(), "remote".into(), "window".into(), entry.id.clone()] })
+    Some(PluginCommand::Float {
+        title,
+        argv: vec![own_binary(), "remote".into(), "window".into(), entry.id.to_string()],
+    })
 }
 
 /// The id of what this pane is a window on.
@@ -36,10 +38,10 @@ pub(super) async fn close_when_left(handle: Handle) {
     let (mut view, mut since) = (handle.view.clone(), HashMap::new());
     let is_left = |pane: &Entry| !pane.watched && subject(pane).is_some();
     while view.wait_for(|view| !since.is_empty() || view.entries.iter().any(is_left)).await.is_ok() {
-        let left: Vec<String> = view.borrow().entries.iter().filter(|it| is_left(it)).map(|it| it.id.clone()).collect();
+        let left: Vec<_> = view.borrow().entries.iter().filter(|it| is_left(it)).map(|it| it.id.clone()).collect();
         since.retain(|id, _| left.contains(id));
         for id in left {
-            let key = Place::parse(&id).and_then(Place::pane);
+            let key = id.pane();
             let since = since.entry(id).or_insert_with(Instant::now);
             if let Some(key) = key.filter(|_| since.elapsed() >= GRACE) {
                 *since = Instant::now();
@@ -58,6 +60,9 @@ pub(super) async fn usher(handle: &Handle, id: String) -> Result<Entry, Error> {
         Ok::<_, Error>((core.link(server_of(&entry))?, entry))
     };
     let (link, entry) = handle.call(find).await?;
-    link.ask(|ready| Command::Visit(Visit::Usher { tab: entry.tab, pane: entry.pane, ready })).await?;
+    link.ask(|ready| {
+        Command::Visit(Visit::Usher { tab: entry.location().map_or(0, |at| at.tab), pane: entry.pane(), ready })
+    })
+    .await?;
     Ok(entry)
 }

@@ -73,7 +73,7 @@ pub async fn dialog_in(handle: &Handle, target: &str, origin: Origin) -> Result<
 
 /// `entry` is `None` for a pane of another machine.
 pub async fn may_answer(handle: &Handle, call: &Call, entry: Option<&Entry>) -> Result<(), Error> {
-    if entry.is_some_and(|entry| call.found.suspects.contains(&entry.id)) {
+    if entry.is_some_and(|entry| call.found.candidate_panes.contains(&entry.id)) {
         return Err(Error::new(Code::OwnPane, "an agent may never answer its own dialog; leave it to the user"));
     }
     if call.found.is_agent && !handle.call(|core| core.preferences.config.callers.allow_answers).await {

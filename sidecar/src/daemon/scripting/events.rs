@@ -17,7 +17,7 @@ pub struct Events {
     views: watch::Receiver<Arc<View>>,
     only: Option<String>,
     all: bool,
-    known: HashMap<String, Entry>,
+    known: HashMap<zentry_wire::EntryId, Entry>,
     queued: VecDeque<Event>,
 }
 
@@ -26,7 +26,7 @@ impl Events {
         anywhere::ready_for(handle, target.as_deref()).await;
         let origin = call.origin();
         let only = handle.call(move |core| target.map(|target| core.find(&target, &origin)).transpose()).await?;
-        let (views, only) = (handle.view.clone(), only.map(|entry| entry.id));
+        let (views, only) = (handle.view.clone(), only.map(|entry| entry.id.into()));
         let mut events = Self { views, only, all, known: HashMap::new(), queued: VecDeque::new() };
         events.compare(Change::Present);
         events.queued.push_back(Event { event: Change::Ready, time: clock::now(), previous: None, entry: None });

@@ -30,7 +30,7 @@ use super::blocking;
 use super::control::{self, Term};
 use super::core::{Core, Handle};
 use super::requests::{self, json};
-use crate::callers::{self, Whereabouts, ancestry};
+use crate::callers::{self, CallerOrigin, ancestry};
 
 const USUAL_LEASE: f64 = 60.0;
 const LONGEST_LEASE: f64 = 3600.0;
@@ -40,7 +40,7 @@ const LONGEST_WAIT: f64 = 365.0 * 86_400.0;
 #[derive(Debug, Clone)]
 pub struct Call {
     pub caller: Caller,
-    pub found: Whereabouts,
+    pub found: CallerOrigin,
 }
 
 impl Call {
@@ -50,15 +50,15 @@ impl Call {
     }
 }
 
-fn origin_of(found: &Whereabouts) -> Origin {
+fn origin_of(found: &CallerOrigin) -> Origin {
     let key = found.origin.as_ref().and_then(ancestry::pane_of);
     Origin { ancestors: key.iter().map(|key| key.server).collect(), session: None, pane: key.map(|key| key.pane) }
 }
 
 /// `peer` is the process at the other end of the socket.
-async fn locate(handle: &Handle, peer: Option<u32>) -> Result<Whereabouts, Error> {
+async fn locate(handle: &Handle, peer: Option<u32>) -> Result<CallerOrigin, Error> {
     handle.caught_up().await;
-    let Some(pid) = peer else { return Ok(Whereabouts::default()) };
+    let Some(pid) = peer else { return Ok(CallerOrigin::default()) };
     let pane = super::caller_pane::find(handle, crate::os::lineage(pid).collect()).await;
     let catalog = handle.call(|core| core.engine.catalog().clone()).await;
     let view = handle.view.borrow().clone();
@@ -142,11 +142,12 @@ pub async fn answer(handle: &Handle, request: Request, identity: Identity, peer:
     }
 }
 
-async fn pane_status(handle: &Handle, target: Option<String>, found: Whereabouts) -> Result<Entry, Error> {
+async fn pane_status(handle: &Handle, target: Option<String>, found: CallerOrigin) -> Result<Entry, Error> {
     // A task, which has left its pane's ancestry, is still taken to ask about that pane.
-    let own = found.pane().or_else(|| found.suspects.first().cloned().filter(|_| found.suspects.len() == 1));
+    let own =
+        found.pane().or_else(|| found.candidate_panes.first().cloned().filter(|_| found.candidate_panes.len() == 1));
     let outside = || Error::new(Code::TargetNotFound, "this does not run in a pane that is known; name a TARGET");
-    let (target, origin) = (target.or(own).ok_or_else(outside)?, origin_of(&found));
+    let (target, origin) = (target.or(own.map(String::from)).ok_or_else(outside)?, origin_of(&found));
     handle.call(move |core| core.entry(&target, &origin)).await
 }
 

@@ -8,7 +8,6 @@ use regex::{Regex, RegexBuilder};
 use tokio::sync::{Notify, watch};
 use tokio::time::{Instant, sleep, timeout};
 use zentry_engine::fact::Fact;
-use zentry_engine::target::Place;
 use zentry_engine::text;
 use zentry_wire::script::{Found, WaitOutput};
 use zentry_wire::{Code, Error, State};
@@ -43,7 +42,7 @@ impl Outputs {
     pub fn notice(&self, facts: &[Fact]) {
         for fact in facts.iter().filter(|_| !self.0.is_empty()) {
             if let Fact::Output { pane } | Fact::Screen { pane, .. } = fact
-                && let Some((_, stirred)) = self.0.get(&Place::from(*pane).to_string())
+                && let Some((_, stirred)) = self.0.get(&zentry_wire::EntryId::from(*pane).to_string())
             {
                 stirred.notify_one();
             }

@@ -88,7 +88,7 @@ async fn send_in_turn(
     patience: Patience,
 ) -> Result<(Millis, Entry), Error> {
     let unsent = || format!("{}, and was sent nothing", waits::standing(handle, pane));
-    let id = pane.entry.id.clone();
+    let id = pane.entry.id.to_string();
     let queue = handle.call(move |core| core.prompts.of(id)).await;
     let place = Arc::new(patience.bound(async { Ok(queue.lock_owned().await) }, unsent).await?);
     loop {
@@ -170,7 +170,7 @@ async fn submit(handle: Handle, call: Call, pane: Pane, text: String) -> Result<
     };
     // Unless it has been taken back: the pane's hold may be another's by now.
     if hold.has_changed().is_ok() {
-        let id = pane.entry.id.clone();
+        let id = pane.entry.id.to_string();
         handle.call(move |core| core.loosen(&id, Term::Typing)).await;
     }
     let Some(sent) = typed? else { return Ok(None) };

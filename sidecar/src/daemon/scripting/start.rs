@@ -42,7 +42,7 @@ pub async fn start(handle: &Handle, call: &Call, request: Start) -> Result<Promp
         }
         Some(text) => prompt::deliver(handle, call, pane, text, wait, patience).await,
         None => {
-            let entry = handle.call(move |core| core.entry(&launched.id, &Origin::default())).await?;
+            let entry = handle.call(move |core| core.entry(&launched.id.to_string(), &Origin::default())).await?;
             Ok(Prompted { entry, answer: None, answer_note: None })
         }
     }
@@ -53,7 +53,7 @@ async fn ready(handle: &Handle, Launched { id, target, agent, .. }: &Launched) -
     let (deadline, mut steady_since) = (Instant::now() + STARTING, None);
     while Instant::now() < deadline {
         sleep(GLANCE).await;
-        let pane = Pane::find(handle, id, Origin::default()).await?;
+        let pane = Pane::find(handle, &id.to_string(), Origin::default()).await?;
         let entry = pane.entry.clone();
         if handle.call(move |core| core.launches.has_exited(&entry)).await {
             let screen = Subject::Pane(pane).read(false).await.unwrap_or_default();

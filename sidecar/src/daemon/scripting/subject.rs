@@ -81,7 +81,7 @@ impl Subject {
 
     pub fn id(&self) -> String {
         match self {
-            Self::Pane(pane) => pane.entry.id.clone(),
+            Self::Pane(pane) => pane.entry.id.to_string(),
             Self::Task(task) => tasks::id_of(task),
         }
     }
@@ -133,7 +133,7 @@ impl Pane {
         let find = move |core: &mut Core| {
             let entry = core.engine.explain(core.entry(&target, &origin)?)?.entry;
             let manifest = entry.agent.as_ref().and_then(|agent| core.engine.catalog().get(agent).ok()).cloned();
-            let (link, number) = (core.link(server_of(&entry))?, entry.pane.unwrap_or_default());
+            let (link, number) = (core.link(server_of(&entry))?, entry.pane().unwrap_or_default());
             Ok(Self { process: core.engine.agent_process(&entry), entry: Arc::new(entry), number, link, manifest })
         };
         handle.call(find).await
@@ -190,7 +190,7 @@ impl Pane {
 
     pub async fn look(&self, handle: &Handle) -> Result<Sight, Error> {
         let screen = Styled::parse(&self.ask(|pane, reply| Input::Dump { pane, dump: Dump::Styled, reply }).await?);
-        let id = self.entry.id.clone();
+        let id = self.entry.id.to_string();
         let known = handle.call(move |core| core.engine.explain(core.entry(&id, &Origin::default())?)).await.ok();
         let entry = self.still(known.as_ref().map(|known| &known.entry))?.clone();
         let (title, manifest) =

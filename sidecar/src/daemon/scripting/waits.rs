@@ -11,13 +11,13 @@ use crate::daemon::core::Handle;
 /// Shows `judge` the entry now and at each change, until it has an outcome. A closed pane has no entry.
 pub async fn until<T>(
     handle: &Handle,
-    id: &str,
+    id: &zentry_wire::EntryId,
     mut judge: impl FnMut(Option<&Entry>) -> Result<Option<T>, Error>,
 ) -> Result<T, Error> {
     let mut views = handle.view.clone();
     loop {
         let view = views.borrow_and_update().clone();
-        if let Some(outcome) = judge(view.entries.iter().find(|entry| entry.id == id))? {
+        if let Some(outcome) = judge(view.entries.iter().find(|entry| entry.id == *id))? {
             return Ok(outcome);
         }
         views.changed().await.map_err(|_| Error::new(Code::SidecarUnavailable, "the sidecar is stopping"))?;

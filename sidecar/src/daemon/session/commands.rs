@@ -142,15 +142,15 @@ impl Session {
         if let Some(instance) = client.and_then(|client| self.instances.of_client(client)).filter(|_| elsewhere) {
             return self.order(instance, &jump(to, self.connection.server)).await;
         }
-        let pane = to.pane.map(|id| proto::Terminal { id: Some(id) });
+        let pane = to.pane().map(|id| proto::Terminal { id: Some(id) });
         let action = match pane {
             _ if elsewhere => Action::SwitchSession(proto::SwitchSession {
-                name: to.session.clone(),
-                tab_position: Some(to.tab - 1),
+                name: to.location().cloned().unwrap_or_default().session,
+                tab_position: Some(to.location().map_or(1, |at| at.tab) - 1),
                 pane,
             }),
             Some(_) => Action::FocusPane(proto::Pane { pane }),
-            None => Action::GoToTab(proto::GoToTab { number: to.tab }),
+            None => Action::GoToTab(proto::GoToTab { number: to.location().map_or(1, |at| at.tab) }),
         };
         self.connection.act(client.map_or(Actor::LastActive, Actor::Client), action).await
     }
@@ -221,8 +221,10 @@ pub fn check_reachable(to: &Entry, from: u32) -> Result<(), Error> {
     match server_of(to).and_then(folder).zip(folder(from)) {
         Some((there, here)) if there != here => {
             let remedy = format!("attach to it with ZELLIJ_SOCKET_DIR={}", there.parent().unwrap_or(&there).display());
-            let message =
-                format!("Zellij cannot switch to {}, whose socket is in another folder; {remedy}", to.session);
+            let message = format!(
+                "Zellij cannot switch to {}, whose socket is in another folder; {remedy}",
+                to.location().cloned().unwrap_or_default().session
+            );
             Err(Error::new(Code::NoClient, zentry_engine::text::path(&message)))
         }
         _ => Ok(()),
@@ -234,6 +236,6 @@ pub fn jump(to: &Entry, from: u32) -> PluginCommand {
     if let Some(order) = crate::daemon::anywhere::float_order(to) {
         return order;
     }
-    let session = (server_of(to) != Some(from)).then(|| to.session.clone());
-    PluginCommand::Jump { session, tab: to.tab - 1, pane: to.pane }
+    let session = (server_of(to) != Some(from)).then(|| to.location().cloned().unwrap_or_default().session);
+    PluginCommand::Jump { session, tab: to.location().map_or(1, |at| at.tab) - 1, pane: to.pane() }
 }

@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use tokio::sync::oneshot;
 use zentry_engine::fact::PaneKey;
-use zentry_engine::target::Place;
 use zentry_wire::plugin::{HOLD_RENEWAL, PluginCommand, Role, TAKE_BACK_KEY, UserAction};
 
 use super::Session;
@@ -133,7 +132,7 @@ impl Session {
     }
 
     pub(super) fn entry_id(&self, pane: u32) -> String {
-        Place::from(PaneKey { server: self.connection.server, pane }).to_string()
+        zentry_wire::EntryId::from(PaneKey { server: self.connection.server, pane }).to_string()
     }
 
     /// A keyboard that does nothing must say why.
