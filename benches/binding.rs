@@ -18,7 +18,7 @@ fn main() {
             let after = outcome.bound_after.map_or("never".into(), |after| format!("{:.1} s", after.as_secs_f64()));
             times.extend(outcome.bound_after);
             (trials, wrongs) = (trials + 1, wrongs + usize::from(outcome.wrong));
-            let binding_trial::Outcome { agent, round, wrong, certainty, evidence, .. } = outcome;
+            let binding_trial::TrialResult { agent, round, wrong, certainty, evidence, .. } = outcome;
             println!("{run:<4} {agent:9} {round:<6} {after:12} {wrong:<6} {certainty} {evidence}");
         }
     }

@@ -5,7 +5,7 @@ use std::io::{Read, Write};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use zentry_engine::cast::{Event, Size};
+use zentry_engine::cast::{CastEvent, Size};
 use zentry_engine::player::Player;
 use zentry_test_support::{Client, Sandbox};
 
@@ -52,7 +52,7 @@ impl Tap {
     /// Takes in the next output, if any comes in this time.
     pub fn follow(&mut self, time: Duration) {
         if let Ok((at, bytes)) = self.output.recv_timeout(time) {
-            self.terminal.feed(&Event::Output(bytes));
+            self.terminal.feed(&CastEvent::Output(bytes));
             (self.screen, self.drawn) = (self.terminal.dump().text, at);
         }
     }

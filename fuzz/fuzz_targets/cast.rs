@@ -1,7 +1,7 @@
 //! A recording reads the same however it was saved, and replays to plain text that can be recorded again.
 #![no_main]
 
-use zentry_engine::cast::{Cast, Event, Recorder, Size};
+use zentry_engine::cast::{Cast, CastEvent, Recorder, Size};
 use zentry_engine::replay::replay;
 use zentry_fuzz::world::BUILT_IN;
 use zentry_fuzz::{assert_plain, with_bom_and_crlf};
@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     };
     // Larger ones are only slower.
     let is_large = |size: &Size| size.columns.max(size.rows).get() > 200;
-    if is_large(&cast.size) || cast.events.iter().any(|(_, event)| matches!(event, Event::Resize(to) if is_large(to))) {
+    if is_large(&cast.size) || cast.events.iter().any(|(_, event)| matches!(event, CastEvent::Resize(to) if is_large(to))) {
         return;
     }
     let manifest = BUILT_IN.get("claude").unwrap();

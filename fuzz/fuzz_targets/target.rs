@@ -1,7 +1,7 @@
 //! A target finds a pane that its own id and target find again, and a name that is accepted finds the pane that has it.
 #![no_main]
 
-use zentry_engine::fact::{Fact, Survey};
+use zentry_engine::fact::{Fact, SessionListing};
 use zentry_fuzz::assert_plain;
 use zentry_fuzz::world::World;
 use zentry_wire::{Action, EntryId};
@@ -12,7 +12,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         assert_eq!(id.to_string(), text);
     }
     let mut world = World::agents(2);
-    world.step([Fact::Survey { server: 8, survey: Survey { name: "a:b".into(), ..world.survey.clone() } }]);
+    world.step([Fact::SessionListing { server: 8, survey: SessionListing { name: "a:b".into(), ..world.survey.clone() } }]);
     let find = |world: &World, target: &str| world.engine.resolve(target, &Origin::default());
     if let Ok(entry) = find(&world, text) {
         assert_eq!([&entry.id.to_string(), &entry.target].map(|target| find(&world, target).unwrap().id).each_ref(), [&entry.id; 2]);

@@ -27,7 +27,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert!([seen.cost, seen.usage.context_percent].iter().flatten().all(|it| it.is_finite() && *it >= 0.0));
         assert_plain([about.id, about.title, about.first_prompt, about.cwd, about.parent].into_iter().flatten());
         assert_plain([seen.usage.model, seen.tool, seen.workflow, seen.skill].into_iter().flatten());
-        assert_plain([seen.turn, seen.failure].into_iter().filter_map(|testimony| testimony?.detail));
+        assert_plain([seen.turn, seen.failure].into_iter().filter_map(|state_report| state_report?.detail));
         // JSON writes a control character as an escape.
         let subagents = serde_json::to_string(&seen.usage.subagents).unwrap().replace("\\\\", "").replace("\\\"", "");
         assert!(!subagents.contains('\\'), "{subagents}");

@@ -4,17 +4,17 @@ use zentry_wire::Millis;
 use zentry_wire::plugin::{PluginCommand, PluginEvent, Role, Search};
 
 use crate::board::Board;
+use crate::cached_frame::CachedFrame;
 use crate::host::{Command, Input, Key};
 use crate::line::{self, Line};
+use crate::liveness::Liveness;
 use crate::look;
-use crate::picture::Picture;
-use crate::presence::Presence;
 use crate::sidebar::{self, Sidebar};
 use crate::switcher::Switcher;
 use crate::theme::{Theme, Tone};
 use crate::timers::Timers;
 
-const SAYING: Millis = 6000;
+const MESSAGE_DURATION: Millis = 6000;
 const DENIED: &str = "Zentry was denied its permissions, so it can show nothing. Run `zentry setup` or `zentry`, then start a new session.";
 
 /// What a surface draws from.
@@ -38,8 +38,8 @@ pub struct App {
     role: Role,
     surface: Surface,
     board: Board,
-    presence: Presence,
-    picture: Option<Picture>,
+    liveness: Liveness,
+    cached_frame: Option<CachedFrame>,
     theme: Theme,
     /// Why it cannot work at all.
     refusal: Option<String>,
@@ -62,8 +62,8 @@ impl App {
             role,
             surface,
             board: Board::default(),
-            presence: Presence::default(),
-            picture: None,
+            liveness: Liveness::default(),
+            cached_frame: None,
             theme: Theme::default(),
             refusal: None,
             granted: false,
@@ -89,7 +89,7 @@ impl App {
     }
 
     pub fn handle(&mut self, now: Millis, input: Input) {
-        self.picture.take_if(|_| Picture::is_outdated_by(&input));
+        self.cached_frame.take_if(|_| CachedFrame::is_outdated_by(&input));
         match input {
             Input::Permission(false) => self.refuse(DENIED.into()),
             Input::Permission(true) => {
@@ -100,8 +100,8 @@ impl App {
             Input::Theme(theme) => self.theme = theme.legible(),
             Input::Timer => {
                 self.timers.ring(now);
-                if self.granted && self.is_drawn() && self.presence.should_start(now) {
-                    (self.search, self.picture) = (None, None);
+                if self.granted && self.is_drawn() && self.liveness.should_start(now) {
+                    (self.search, self.cached_frame) = (None, None);
                     self.commands.extend([
                         Command::StartSidecar { even_if_stopped: false },
                         Command::Report(PluginEvent::Shown),
@@ -112,9 +112,9 @@ impl App {
             Input::Shown(true) if self.shown => self.commands.push(Command::Report(PluginEvent::Stirred)),
             Input::Shown(shown) => self.set_shown(now, shown),
             Input::PluginCommand(order) => self.obey(now, order),
-            Input::StartFailed(why) => self.presence.fail(why),
-            Input::Key(Key::Esc) if self.presence.notice(now).is_some() => self.commands.push(Command::Close),
-            Input::Click { .. } if self.presence.notice(now).is_some() => {
+            Input::StartFailed(why) => self.liveness.fail(why),
+            Input::Key(Key::Esc) if self.liveness.notice(now).is_some() => self.commands.push(Command::Close),
+            Input::Click { .. } if self.liveness.notice(now).is_some() => {
                 self.commands.push(Command::StartSidecar { even_if_stopped: true });
             }
             input => self.commands.extend(match &mut self.surface {
@@ -124,13 +124,13 @@ impl App {
         }
         if self.granted && self.is_drawn() {
             let spinning = self.board.rows().chain(self.board.tasks()).any(look::spins);
-            self.commands.extend(self.timers.next(now, spinning, self.presence.patience(now)).map(Command::Wake));
+            self.commands.extend(self.timers.next(now, spinning, self.liveness.patience(now)).map(Command::Wake));
         }
     }
 
     fn set_shown(&mut self, now: Millis, shown: bool) {
         if std::mem::replace(&mut self.shown, shown) != shown {
-            self.presence.show(now);
+            self.liveness.show(now);
             self.announce();
         }
     }
@@ -147,11 +147,11 @@ impl App {
         match (order, &mut self.surface) {
             (PluginCommand::RollCall, _) => self.announce(),
             (PluginCommand::Update(update), _) => {
-                self.presence.hear(now);
+                self.liveness.hear(now);
                 self.board.apply(update);
             }
             (PluginCommand::History(history), _) => self.board.history = Some(history),
-            (PluginCommand::Say(words), _) => self.saying = Some((words, now + SAYING)),
+            (PluginCommand::Say(words), _) => self.saying = Some((words, now + MESSAGE_DURATION)),
             (PluginCommand::Jump { session, tab, pane }, _) => {
                 self.commands.push(Command::Jump { session, tab, pane });
                 self.commands.extend((self.role == Role::Switcher).then_some(Command::Close));
@@ -179,15 +179,15 @@ impl App {
 
     /// The whole pane, as escape sequences. Clicks are judged against the frame drawn last.
     pub fn frame(&mut self, now: Millis, rows: usize, columns: usize) -> String {
-        let waiting = !self.presence.has_answered() && self.board.context.session.is_empty();
-        let notice = self.refusal.clone().or_else(|| self.presence.notice(now).filter(|_| self.shown));
+        let waiting = !self.liveness.has_answered() && self.board.context.session.is_empty();
+        let notice = self.refusal.clone().or_else(|| self.liveness.notice(now).filter(|_| self.shown));
         if notice.is_some() || waiting {
             let mut lines: Vec<Line<()>> = vec![Line::new(columns).add(" AGENTS", Tone::Strong), Line::new(columns)];
             lines.extend(line::paragraph(&notice.unwrap_or_default(), Tone::Plain, columns, 1, rows));
             lines.truncate(rows);
             return line::paint(&lines, &self.theme);
         }
-        if let Some(frame) = self.picture.as_mut().and_then(|picture| picture.at(now, rows, columns)) {
+        if let Some(frame) = self.cached_frame.as_mut().and_then(|cached_frame| cached_frame.at(now, rows, columns)) {
             return frame;
         }
         let saying = self.saying.as_ref().filter(|(_, until)| now < *until).map(|(words, _)| words.as_str());
@@ -200,7 +200,7 @@ impl App {
                 (frame, switcher.search())
             }
         };
-        self.picture = (self.role != Role::Switcher).then(|| Picture::new(frame.clone(), &scene));
+        self.cached_frame = (self.role != Role::Switcher).then(|| CachedFrame::new(frame.clone(), &scene));
         if self.shown && search != self.search {
             self.search.clone_from(&search);
             self.commands.push(Command::Report(PluginEvent::History(search)));

@@ -4,14 +4,14 @@
 
 mod app;
 mod board;
+mod cached_frame;
 mod gauge;
 pub mod host;
 mod key_hints;
 mod line;
+mod liveness;
 mod look;
 mod menu;
-mod picture;
-mod presence;
 mod sidebar;
 mod switcher;
 mod text;

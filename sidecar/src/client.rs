@@ -17,7 +17,7 @@ use zentry_wire::{Code, Error, Greeting, PROTOCOL, Reply, Request};
 use crate::zellij::{PANE_VARIABLES, sessions};
 use crate::{clock, os, paths};
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 /// The shortest limit among the systems that Zentry runs on.
 const LONGEST_SOCKET_PATH: usize = 103;
 
@@ -66,7 +66,7 @@ impl Sidecar {
         paths::make_private(&paths::runtime_dir())?;
         sessions::register_folder();
         // On macOS the time-out cannot be set once the other end has closed.
-        let connected = UnixStream::connect(&path).and_then(|it| it.set_read_timeout(Some(PATIENCE)).map(|()| it));
+        let connected = UnixStream::connect(&path).and_then(|it| it.set_read_timeout(Some(REPLY_TIMEOUT)).map(|()| it));
         let Ok(stream) = connected else { return Ok(None) };
         let mut stream = BufReader::new(stream);
         let greeting = read_line(&mut stream)?.map(|line| serde_json::from_str(&line)).transpose();
@@ -76,7 +76,7 @@ impl Sidecar {
     }
 
     pub fn connect() -> Result<Self> {
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + REPLY_TIMEOUT;
         let mut spawned: Option<Instant> = None;
         while Instant::now() < deadline {
             match Self::running()? {
@@ -105,7 +105,7 @@ impl Sidecar {
     pub fn stop(mut self) -> Result<()> {
         // Another caller may have stopped it first.
         self.send(&Request::Stop).ok();
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + REPLY_TIMEOUT;
         while os::stat(self.greeting.pid).is_some() {
             if Instant::now() > deadline {
                 bail!(unavailable(format!("the sidecar, process {}, does not stop", self.greeting.pid)));

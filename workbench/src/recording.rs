@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use zentry_engine::cast::{Cast, Event};
+use zentry_engine::cast::{Cast, CastEvent};
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_engine::replay::{self, Replay};
 use zentry_engine::user_file::Fault;
@@ -33,8 +33,10 @@ impl Recording {
             })
         };
         let looks: Vec<_> = replay::looks(&cast).map(bounded).collect::<Result<_, _>>()?;
-        let resized =
-            cast.events.iter().filter_map(|(_, event)| if let Event::Resize(size) = event { Some(size) } else { None });
+        let resized = cast
+            .events
+            .iter()
+            .filter_map(|(_, event)| if let CastEvent::Resize(size) = event { Some(size) } else { None });
         let columns = resized.map(|size| size.columns).fold(cast.size.columns, Ord::max).get().into();
         Ok(Self { agent: agent_in(&looks, catalog), looks, end: replay::last_look(&cast), columns })
     }

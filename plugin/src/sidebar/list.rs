@@ -13,7 +13,7 @@ use crate::{gauge, look, menu, text};
 pub const INDENT: usize = 3;
 /// From this width a topic fits beside its agent.
 const WIDE: usize = 44;
-const TRIMMINGS_FROM: usize = 16;
+const DETAILS_FROM: usize = 16;
 
 pub enum Item<'a> {
     Gap,
@@ -132,7 +132,7 @@ pub fn start(scene: &Scene<'_>, row: &Row) -> Line<Target> {
 fn draw_row(scene: &Scene<'_>, row: &Row, with_topic: bool) -> Line<Target> {
     let ((glyph, glyph_tone), (title, title_tone)) = (look::glyph(row, scene.now), look::title(row));
     let line = start(scene, row).add(glyph, glyph_tone).add(" ", Tone::Plain);
-    if scene.columns < TRIMMINGS_FROM {
+    if scene.columns < DETAILS_FROM {
         return if line.left() > 2 { line.add(title, title_tone) } else { line };
     }
     let (age, button) = (format!(" {}", age(row.since, scene.now)), " ⋮ ");

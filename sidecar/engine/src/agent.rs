@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use zentry_wire::{Millis, State};
 
+use crate::conversation::ConversationState;
 use crate::fact::{Process, ProcessId};
-use crate::launch::Seen;
+use crate::launch::ObservedLaunch;
 use crate::manifest::{Manifest, Verdict};
-use crate::talk::Talk;
 use crate::tracker::Tracker;
 
 /// An agent first found when it is older than this was already running, so its state's age is unknown.
 const NEWLY_STARTED: Millis = 5000;
 /// How long an agent known only by its text may go unrecognised.
-const OUT_OF_SIGHT: Millis = 5000;
+const UNRECOGNISED_TIMEOUT: Millis = 5000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Presence {
@@ -48,8 +48,8 @@ pub struct Agent {
     pub project: Option<String>,
     pub started: Millis,
     pub tracker: Tracker,
-    pub talk: Talk,
-    pub launch: Seen,
+    pub conversation: ConversationState,
+    pub launch: ObservedLaunch,
 }
 
 impl Agent {
@@ -61,10 +61,20 @@ impl Agent {
         evidence: String,
     ) -> Self {
         let started = process.map(|process| process.started_at).filter(|started| now < started + NEWLY_STARTED);
-        let (tracker, launch) = (Tracker::new(manifest.clone(), started), Seen::new(started.is_some()));
+        let (tracker, launch) = (Tracker::new(manifest.clone(), started), ObservedLaunch::new(started.is_some()));
         let (process, started) =
             process.map_or((ProcessId::default(), now), |process| (process.id, process.started_at));
-        Self { process, presence, evidence, cwd: None, project: None, started, tracker, launch, talk: Talk::default() }
+        Self {
+            process,
+            presence,
+            evidence,
+            cwd: None,
+            project: None,
+            started,
+            tracker,
+            launch,
+            conversation: ConversationState::default(),
+        }
     }
 
     pub fn name(&self) -> &str {
@@ -92,7 +102,7 @@ impl Agent {
 
     /// Brings it up to `now`, and says whether its state changed.
     pub fn advance(&mut self, now: Millis) -> bool {
-        self.talk.advance(now, &mut self.tracker);
+        self.conversation.advance(now, &mut self.tracker);
         self.tracker.advance(now)
     }
 
@@ -121,7 +131,7 @@ impl Agent {
 
     pub fn vanishes_at(&self) -> Option<Millis> {
         match self.presence {
-            Presence::Sighted { lost } => lost.map(|lost| lost + OUT_OF_SIGHT),
+            Presence::Sighted { lost } => lost.map(|lost| lost + UNRECOGNISED_TIMEOUT),
             _ => None,
         }
     }

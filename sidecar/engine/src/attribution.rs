@@ -8,52 +8,53 @@ use crate::agent::Agent;
 use crate::hooks::HookEvent;
 
 /// How long an event waits for its process to be found, or its conversation to be bound.
-const HELD: Millis = 30_000;
-const MOST_HELD: usize = 2000;
+const MAX_PENDING_AGE: Millis = 30_000;
+const MOST_PENDING: usize = 2000;
 
 /// The process that ran a hook.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Runner {
+pub enum HookRunner {
     Process(u32),
     /// It serves every pane of its agent, so only the conversation tells them apart.
     Daemon,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct HeardHook {
+pub struct ReceivedHook {
     pub agent: String,
-    pub runner: Runner,
+    pub runner: HookRunner,
     pub at: Millis,
     pub event: HookEvent,
 }
 
-impl HeardHook {
+impl ReceivedHook {
     pub(crate) fn is_for(&self, agent: &Agent) -> bool {
         agent.name() == self.agent
             && match self.runner {
-                Runner::Process(pid) => {
+                HookRunner::Process(pid) => {
                     agent.worker().is_some_and(|worker| pid == worker.pid || pid == agent.process.pid)
                 }
-                Runner::Daemon => {
-                    self.event.conversation.is_some() && self.event.conversation.as_deref() == agent.talk.binding.id()
+                HookRunner::Daemon => {
+                    self.event.conversation.is_some()
+                        && self.event.conversation.as_deref() == agent.conversation.binding.id()
                 }
             }
     }
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Held(VecDeque<HeardHook>);
+pub(crate) struct PendingHooks(VecDeque<ReceivedHook>);
 
-impl Held {
-    pub fn push(&mut self, hook: HeardHook) {
-        if self.0.len() == MOST_HELD {
+impl PendingHooks {
+    pub fn push(&mut self, hook: ReceivedHook) {
+        if self.0.len() == MOST_PENDING {
             self.0.pop_front();
         }
-        self.0.insert(self.0.partition_point(|held| held.at <= hook.at), hook);
+        self.0.insert(self.0.partition_point(|pending_hooks| pending_hooks.at <= hook.at), hook);
     }
 
     /// Offers each event in the order that they happened. `deliver` says whether a pane took it.
-    pub fn release(&mut self, now: Millis, mut deliver: impl FnMut(&HeardHook) -> bool) {
-        self.0.retain(|hook| now < hook.at + HELD && !deliver(hook));
+    pub fn release(&mut self, now: Millis, mut deliver: impl FnMut(&ReceivedHook) -> bool) {
+        self.0.retain(|hook| now < hook.at + MAX_PENDING_AGE && !deliver(hook));
     }
 }

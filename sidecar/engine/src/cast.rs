@@ -31,7 +31,7 @@ impl Size {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Event {
+pub enum CastEvent {
     Output(String),
     Resize(Size),
     /// Keystrokes and markers, which Zellij would not show.
@@ -41,7 +41,7 @@ pub enum Event {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Cast {
     pub size: Size,
-    pub events: Vec<(Millis, Event)>,
+    pub events: Vec<(Millis, CastEvent)>,
 }
 
 impl Cast {
@@ -77,20 +77,20 @@ fn parse_header(line: &str) -> Result<Size, String> {
     }
 }
 
-fn parse_event(line: &str) -> Result<(Millis, Event), String> {
+fn parse_event(line: &str) -> Result<(Millis, CastEvent), String> {
     let (seconds, kind, data): (f64, String, String) = serde_json::from_str(line)
         .map_err(|_| "this is not an event of the form [seconds, \"o\", \"text\"]; mend or remove the line")?;
     if !(0.0..=MAX_SECONDS).contains(&seconds) {
         return Err(format!("the time {seconds} is not within a day of the start; times count seconds from 0"));
     }
     let event = match kind.as_str() {
-        "o" => Event::Output(data),
+        "o" => CastEvent::Output(data),
         "r" => {
             let sides = data.split_once('x').and_then(|(columns, rows)| columns.parse().ok().zip(rows.parse().ok()));
             let (columns, rows) = sides.ok_or("a resize must be written as COLUMNSxROWS")?;
-            Event::Resize(Size::checked(columns, rows)?)
+            CastEvent::Resize(Size::checked(columns, rows)?)
         }
-        _ => Event::Other,
+        _ => CastEvent::Other,
     };
     Ok(((seconds * 1000.0).round() as Millis, event))
 }

@@ -7,13 +7,13 @@ use zentry_wire::status::Explanation;
 use zentry_wire::{Action, Code, Entry, EntryId, Error, LocalId, Millis};
 
 use crate::agent::Agent;
-use crate::attribution::Held;
+use crate::attribution::PendingHooks;
 use crate::binding::JobFiles;
 use crate::binding::infer::infer;
 use crate::carryover::Carryover;
-use crate::fact::{AgentWithJobs, Effect, Fact, Interest, PaneKey, ProcessId, Subject, Trace};
+use crate::fact::{AgentWithJobs, ConversationUpdate, Effect, Fact, Interest, PaneKey, ProcessId, WatchedAgent};
 use crate::jobs::Jobs;
-use crate::launch::Seen;
+use crate::launch::ObservedLaunch;
 use crate::manifest::Catalog;
 use crate::memory::{BellMemory, Memory, PaneMemory};
 use crate::pane::Pane;
@@ -29,13 +29,13 @@ pub struct Engine {
     sessions: BTreeMap<u32, Session>,
     remembered: BTreeMap<PaneKey, PaneMemory>,
     remembered_bells: Vec<BellMemory>,
-    held: Held,
+    pending_hooks: PendingHooks,
     jobs: Jobs,
 }
 
 /// All that the engine tells of one pane.
 #[derive(Debug, PartialEq)]
-pub struct PaneSnapshot(Option<Entry>, Option<Subject>, bool, Option<PaneMemory>, Option<Seen>);
+pub struct PaneSnapshot(Option<Entry>, Option<WatchedAgent>, bool, Option<PaneMemory>, Option<ObservedLaunch>);
 
 impl Engine {
     pub fn new(catalog: Catalog, memory: Memory) -> Self {
@@ -45,7 +45,7 @@ impl Engine {
             sessions: BTreeMap::new(),
             remembered,
             remembered_bells: memory.bells,
-            held: Held::default(),
+            pending_hooks: PendingHooks::default(),
             jobs: Jobs::default(),
         }
     }
@@ -66,17 +66,18 @@ impl Engine {
         facts: impl IntoIterator<Item = Fact>,
         is_affected: impl Fn(u32) -> bool,
     ) -> Vec<Effect> {
-        let mut has_leads = false;
+        let mut has_recent = false;
         for fact in facts {
-            has_leads |= matches!(fact, Fact::Trace { trace: Trace::Leads(_), .. });
+            has_recent |= matches!(fact, Fact::Conversation { trace: ConversationUpdate::Recent(_), .. });
             self.apply(now, fact);
         }
-        if has_leads {
+        if has_recent {
             self.infer_bindings(now);
         }
         let sessions = &mut self.sessions;
         // Two panes can show one conversation, so every pane is asked.
-        self.held.release(now, |hook| panes_mut(sessions).fold(false, |taken, pane| pane.take_hook(now, hook) | taken));
+        self.pending_hooks
+            .release(now, |hook| panes_mut(sessions).fold(false, |taken, pane| pane.take_hook(now, hook) | taken));
         let mut effects = Vec::new();
         for (server, session) in self.sessions.iter_mut().filter(|(server, _)| is_affected(**server)) {
             session.advance(now, *server, &mut effects);
@@ -88,16 +89,16 @@ impl Engine {
 
     fn infer_bindings(&mut self, now: Millis) {
         let mut rivals: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (shared, clues) in panes_mut(&mut self.sessions).filter_map(Pane::clues) {
-            rivals.entry(shared).or_default().push(clues);
+        for (shared, binding_evidence) in panes_mut(&mut self.sessions).filter_map(Pane::binding_evidence) {
+            rivals.entry(shared).or_default().push(binding_evidence);
         }
         rivals.values_mut().for_each(|panes| infer(now, panes));
     }
 
     fn apply(&mut self, now: Millis, fact: Fact) -> Option<()> {
-        let Self { catalog, sessions, remembered, remembered_bells, held, jobs } = self;
+        let Self { catalog, sessions, remembered, remembered_bells, pending_hooks, jobs } = self;
         match fact {
-            Fact::Survey { server, survey } => {
+            Fact::SessionListing { server, survey } => {
                 let recall = |pane| remembered.remove(&PaneKey { server, pane });
                 let session = sessions.entry(server).or_default();
                 remembered_bells
@@ -116,15 +117,15 @@ impl Engine {
             Fact::Screen { pane, text } => {
                 pane_mut(sessions, pane).filter(|pane| pane.wants_screen())?.show(now, &text, catalog)
             }
-            Fact::Testimony { pane, process, source, testimony } => {
-                agent_mut(sessions, pane, process)?.tracker.witnesses.hear(source, testimony);
+            Fact::StateReport { pane, process, source, state_report } => {
+                agent_mut(sessions, pane, process)?.tracker.witnesses.hear(source, state_report);
             }
-            Fact::Trace { pane, process, trace } => {
+            Fact::Conversation { pane, process, trace } => {
                 let agent = agent_mut(sessions, pane, process)?;
-                agent.talk.take(now, &mut agent.tracker, trace);
+                agent.conversation.take(now, &mut agent.tracker, trace);
             }
             Fact::Jobs { home, jobs: found } => jobs.update(home, found),
-            Fact::Hook(hook) => held.push(*hook),
+            Fact::Hook(hook) => pending_hooks.push(*hook),
             Fact::Report { pane, report } => pane_mut(sessions, pane)?.take_report(now, report),
             Fact::Manifests(new) => {
                 *catalog = *new;
@@ -143,7 +144,7 @@ impl Engine {
         for fact in facts {
             match fact {
                 Fact::Output { pane } | Fact::Screen { pane, .. } => panes.extend([*pane]),
-                Fact::Survey { server, survey } => {
+                Fact::SessionListing { server, survey } => {
                     let retitled = self.sessions.get(server)?.retitled(survey)?;
                     panes.extend(retitled.into_iter().map(|pane| PaneKey { server: *server, pane }));
                 }
@@ -157,7 +158,7 @@ impl Engine {
         let snapshot = |key: &PaneKey| {
             let session = self.sessions.get(&key.server)?;
             let pane = session.panes.get(&key.pane)?;
-            let (entry, launch) = (session.pane_entry(key.server, key.pane), self.seen_launch(*key).cloned());
+            let (entry, launch) = (session.pane_entry(key.server, key.pane), self.observed_launch(*key).cloned());
             Some(PaneSnapshot(entry, pane.subject(*key), pane.wants_screen(), pane.memory(*key), launch))
         };
         panes.iter().filter_map(snapshot).collect()
@@ -168,7 +169,7 @@ impl Engine {
         self.sessions.values().filter_map(|session| session.deadline).min()
     }
 
-    pub fn seen_launch(&self, key: PaneKey) -> Option<&Seen> {
+    pub fn observed_launch(&self, key: PaneKey) -> Option<&ObservedLaunch> {
         Some(&self.sessions.get(&key.server)?.panes.get(&key.pane)?.agent.as_ref()?.launch)
     }
 
@@ -290,7 +291,7 @@ impl Engine {
 fn is_in_pane(sessions: &BTreeMap<u32, Session>, conversation: &str) -> bool {
     let mut agents =
         sessions.values().flat_map(|session| session.panes.values()).filter_map(|pane| pane.agent.as_ref());
-    agents.any(|agent| agent.owns_screen() && agent.talk.binding.id() == Some(conversation))
+    agents.any(|agent| agent.owns_screen() && agent.conversation.binding.id() == Some(conversation))
 }
 
 fn pane_mut(sessions: &mut BTreeMap<u32, Session>, key: PaneKey) -> Option<&mut Pane> {

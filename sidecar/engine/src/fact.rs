@@ -9,12 +9,12 @@ use zentry_wire::{Entry, Millis};
 
 use zentry_wire::request::Reported;
 
-use crate::attribution::HeardHook;
-use crate::binding::{Claim, Lead};
+use crate::attribution::ReceivedHook;
+use crate::binding::{Claim, RecentConversation};
 use crate::jobs::Job;
 use crate::manifest::{Catalog, Manifest};
 use crate::transcript::Observation;
-use crate::witness::{Source, Testimony};
+use crate::witness::{Source, StateReport};
 
 /// Pids get reused, so a process is its pid and its start time, in the system's own unit.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -83,7 +83,7 @@ pub struct PaneListing {
 
 /// A session's tabs and panes.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Survey {
+pub struct SessionListing {
     pub name: String,
     pub tabs: Vec<Tab>,
     pub panes: Vec<PaneListing>,
@@ -93,9 +93,9 @@ pub struct Survey {
 
 #[derive(Debug, Clone)]
 pub enum Fact {
-    Survey {
+    SessionListing {
         server: u32,
-        survey: Survey,
+        survey: SessionListing,
     },
     /// The session has stopped answering, so nothing is known of its panes until the next survey.
     SessionStalled {
@@ -117,24 +117,24 @@ pub enum Fact {
         pane: PaneKey,
         text: String,
     },
-    /// `process` is the [`Subject`]'s, so that late word of an agent cannot land on its successor.
-    Testimony {
+    /// `process` is the [`WatchedAgent`]'s, so that late word of an agent cannot land on its successor.
+    StateReport {
         pane: PaneKey,
         process: ProcessId,
         source: Source,
-        testimony: Option<Testimony>,
+        state_report: Option<StateReport>,
     },
-    Trace {
+    Conversation {
         pane: PaneKey,
         process: ProcessId,
-        trace: Trace,
+        trace: ConversationUpdate,
     },
     /// All the background sessions of one agent's home.
     Jobs {
         home: String,
         jobs: Vec<Job>,
     },
-    Hook(Box<HeardHook>),
+    Hook(Box<ReceivedHook>),
     Report {
         pane: PaneKey,
         report: SelfReport,
@@ -144,12 +144,12 @@ pub enum Fact {
 
 /// What an agent's own files say of its conversation.
 #[derive(Debug, Clone)]
-pub enum Trace {
+pub enum ConversationUpdate {
     /// From a file that the agent keeps up to date. `None` when it no longer says.
     Standing(Option<Claim>),
     Claim(Claim),
     /// The recent conversations of its folder.
-    Leads(Arc<[Lead]>),
+    Recent(Arc<[RecentConversation]>),
     /// The error says why it cannot be read yet.
     Transcript {
         id: String,
@@ -185,7 +185,7 @@ pub enum Effect {
 
 /// An agent whose own files are worth reading.
 #[derive(Debug, Clone)]
-pub struct Subject {
+pub struct WatchedAgent {
     pub pane: PaneKey,
     /// The outermost process, which identifies this run of the agent.
     pub process: ProcessId,
@@ -199,26 +199,26 @@ pub struct Subject {
     pub transcript: Option<String>,
     /// Its screen has changed lately, so its files may have too.
     pub active: bool,
-    pub wants_leads: bool,
+    pub wants_recent: bool,
 }
 
-impl Subject {
+impl WatchedAgent {
     /// The same process, under the same manifest.
     pub fn is_same_run(&self, other: &Self) -> bool {
         (self.pane, self.process, self.worker) == (other.pane, other.process, other.worker)
             && Arc::ptr_eq(&self.manifest, &other.manifest)
     }
 
-    pub fn tells(&self, trace: Trace) -> Fact {
-        Fact::Trace { pane: self.pane, process: self.process, trace }
+    pub fn fact_of(&self, trace: ConversationUpdate) -> Fact {
+        Fact::Conversation { pane: self.pane, process: self.process, trace }
     }
 }
 
-impl PartialEq for Subject {
+impl PartialEq for WatchedAgent {
     fn eq(&self, other: &Self) -> bool {
         self.is_same_run(other)
-            && (&self.cwd, &self.conversation, &self.transcript, self.active, self.wants_leads)
-                == (&other.cwd, &other.conversation, &other.transcript, other.active, other.wants_leads)
+            && (&self.cwd, &self.conversation, &self.transcript, self.active, self.wants_recent)
+                == (&other.cwd, &other.conversation, &other.transcript, other.active, other.wants_recent)
     }
 }
 
@@ -226,7 +226,7 @@ impl PartialEq for Subject {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Interest {
     pub screens: BTreeSet<PaneKey>,
-    pub subjects: Vec<Subject>,
+    pub subjects: Vec<WatchedAgent>,
     pub with_jobs: Vec<AgentWithJobs>,
 }
 

@@ -7,7 +7,7 @@ use zentry_wire::{Action, Code, Entry, Error, Kind, LocalId, State};
 
 use crate::fact::{Effect, Need};
 use crate::manifest::Verdict;
-use crate::witness::Testimony;
+use crate::witness::StateReport;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Job {
@@ -18,7 +18,7 @@ pub struct Job {
     pub topic: Option<String>,
     pub cwd: Option<String>,
     pub project: Option<String>,
-    pub testimony: Option<Testimony>,
+    pub state_report: Option<StateReport>,
     /// Some terminal shows it.
     pub is_watched: bool,
     /// The command that shows it in a terminal.
@@ -27,7 +27,7 @@ pub struct Job {
 
 impl Job {
     fn state(&self) -> Option<State> {
-        Some(match self.testimony.as_ref()?.verdict {
+        Some(match self.state_report.as_ref()?.verdict {
             Verdict::Blocked => State::Blocked,
             Verdict::Working => State::Working,
             Verdict::Failed => State::Failed,
@@ -57,8 +57,8 @@ impl Listed {
             agent: Some(job.agent.clone()),
             topic: job.topic.clone(),
             state,
-            since: job.testimony.as_ref().map(|testimony| testimony.at),
-            detail: ended.or_else(|| job.testimony.as_ref()?.detail.clone()),
+            since: job.state_report.as_ref().map(|state_report| state_report.at),
+            detail: ended.or_else(|| job.state_report.as_ref()?.detail.clone()),
             attention: *unseen || state == Some(State::Blocked),
             unseen: *unseen,
             pid: Some(job.pid),
@@ -128,8 +128,8 @@ mod tests {
 
     /// The alerts, and whether it then needs attention.
     fn tell(jobs: &mut Jobs, verdict: Verdict, is_in_pane: bool) -> (usize, bool) {
-        let testimony = Some(Testimony { verdict, at: 1, detail: None });
-        let job = Job { id: "a".into(), conversation: Some("c".into()), testimony, ..Job::default() };
+        let state_report = Some(StateReport { verdict, at: 1, detail: None });
+        let job = Job { id: "a".into(), conversation: Some("c".into()), state_report, ..Job::default() };
         jobs.update("home".into(), vec![job]);
         (jobs.alerts(|_| is_in_pane).len(), jobs.entries().any(|entry| entry.attention))
     }

@@ -2,7 +2,7 @@
 
 use zentry_wire::status::Screen;
 
-use crate::cast::{Event, Size};
+use crate::cast::{CastEvent, Size};
 use crate::text;
 
 pub struct Player(vt100::Parser<Title>);
@@ -12,11 +12,11 @@ impl Player {
         Self(vt100::Parser::new_with_callbacks(size.rows, size.columns, 0, Title::default()))
     }
 
-    pub fn feed(&mut self, event: &Event) {
+    pub fn feed(&mut self, event: &CastEvent) {
         match event {
-            Event::Output(data) => self.0.process(data.as_bytes()),
-            Event::Resize(size) => self.0.screen_mut().set_size(size.rows, size.columns),
-            Event::Other => {}
+            CastEvent::Output(data) => self.0.process(data.as_bytes()),
+            CastEvent::Resize(size) => self.0.screen_mut().set_size(size.rows, size.columns),
+            CastEvent::Other => {}
         }
     }
 

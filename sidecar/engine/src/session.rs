@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use zentry_wire::{Entry, Kind, LocalId, Location, Millis};
 
-use crate::fact::{Effect, Need, PaneKey, PaneListing, Survey, Tab};
+use crate::fact::{Effect, Need, PaneKey, PaneListing, SessionListing, Tab};
 use crate::manifest::Catalog;
 use crate::memory::{BellMemory, PaneMemory};
 use crate::pane::{Notice, Pane};
@@ -37,7 +37,7 @@ impl Session {
     pub fn survey(
         &mut self,
         now: Millis,
-        survey: Survey,
+        survey: SessionListing,
         catalog: &Catalog,
         mut recall: impl FnMut(u32) -> Option<PaneMemory>,
     ) {
@@ -73,7 +73,7 @@ impl Session {
     }
 
     /// The panes whose titles this survey changes. `None` if it changes anything else.
-    pub fn retitled(&self, survey: &Survey) -> Option<Vec<u32>> {
+    pub fn retitled(&self, survey: &SessionListing) -> Option<Vec<u32>> {
         let is_same = (&self.name, &self.tabs, &self.watched, self.panes.len(), self.stalled)
             == (&survey.name, &survey.tabs, &survey.watched, survey.panes.len(), false);
         let mut retitled = is_same.then(Vec::new)?;

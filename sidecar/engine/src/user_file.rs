@@ -98,8 +98,8 @@ fn plain_keys_within(source: &str, value: &mut DeValue<'_>) -> Result<(), Fault>
     }
 }
 
-fn fault(source: &str, error: &toml::de::Error, reword: fn(&str, &wording::Place<'_>) -> String) -> Fault {
-    let cause = reword(error.message(), &wording::Place::new(source, error.span().unwrap_or_default()));
+fn fault(source: &str, error: &toml::de::Error, reword: fn(&str, &wording::FaultSite<'_>) -> String) -> Fault {
+    let cause = reword(error.message(), &wording::FaultSite::new(source, error.span().unwrap_or_default()));
     match error.span() {
         Some(span) => Fault::at(source, span.start, cause),
         None => Fault::new(cause),

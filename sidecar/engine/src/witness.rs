@@ -9,7 +9,7 @@ use crate::manifest::Verdict;
 use crate::rules::Reading;
 
 /// How far a witness that works may trail the screen.
-const LAG: Millis = 800;
+const WITNESS_LAG: Millis = 800;
 
 /// A witness other than the screen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,14 +31,14 @@ impl Source {
     }
 
     /// How long a live screen must show otherwise before this witness is disbelieved.
-    fn patience(self, says: Verdict, screen: Verdict) -> Millis {
+    fn grace_period(self, says: Verdict, screen: Verdict) -> Millis {
         match (self, screen) {
             (Self::StatusFile, _) => 10_000,
             // A turn shows on screen before it is logged, and no hook tells of an interrupt.
             (_, Verdict::Working) if says.is_rest() => 0,
             (_, Verdict::Interrupted) => 0,
             (Self::EventLog, _) if screen.is_rest() => 10_000,
-            _ => LAG,
+            _ => WITNESS_LAG,
         }
     }
 
@@ -49,7 +49,7 @@ impl Source {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Testimony {
+pub struct StateReport {
     pub verdict: Verdict,
     /// When it became true, which may be before it was heard.
     pub at: Millis,
@@ -57,15 +57,15 @@ pub struct Testimony {
 }
 
 #[derive(Debug)]
-struct Heard {
-    testimony: Testimony,
+struct WitnessState {
+    state_report: StateReport,
     outlived: bool,
     /// It said that the agent was at rest through the whole of a turn on screen.
     missed_turn: bool,
 }
 
 #[derive(Debug)]
-struct Sight {
+struct ScreenState {
     reading: Reading,
     /// When the screen began to say this.
     since: Millis,
@@ -86,10 +86,10 @@ pub struct Finding {
 
 #[derive(Debug, Default)]
 pub struct Witnesses {
-    sight: Option<Sight>,
-    heard: BTreeMap<Source, Heard>,
+    screen_state: Option<ScreenState>,
+    heard: BTreeMap<Source, WitnessState>,
     /// Set while the transcript's latest turn stands ended on an error.
-    pub failure: Option<Testimony>,
+    pub failure: Option<StateReport>,
 }
 
 impl Witnesses {
@@ -98,34 +98,40 @@ impl Witnesses {
         if reading.verdict.is_rest() {
             self.note_missed_turn(now);
         }
-        let same = self.sight.as_ref().filter(|sight| sight.reading.verdict.agrees_with(reading.verdict));
-        self.sight = Some(Sight { since: same.map_or(now, |sight| sight.since), changed: now, reading });
+        let same =
+            self.screen_state.as_ref().filter(|screen_state| screen_state.reading.verdict.agrees_with(reading.verdict));
+        self.screen_state =
+            Some(ScreenState { since: same.map_or(now, |screen_state| screen_state.since), changed: now, reading });
     }
 
     fn note_missed_turn(&mut self, now: Millis) {
-        let Some(sight) = self.sight.as_ref().filter(|sight| sight.reading.verdict == Verdict::Working) else { return };
-        for heard in self.heard.values_mut().filter(|heard| heard.testimony.verdict.is_rest()) {
-            heard.missed_turn |= sight.since.max(heard.testimony.at) + LAG <= now;
+        let Some(screen_state) =
+            self.screen_state.as_ref().filter(|screen_state| screen_state.reading.verdict == Verdict::Working)
+        else {
+            return;
+        };
+        for heard in self.heard.values_mut().filter(|heard| heard.state_report.verdict.is_rest()) {
+            heard.missed_turn |= screen_state.since.max(heard.state_report.at) + WITNESS_LAG <= now;
         }
     }
 
     /// `None` means that the source has fallen silent.
-    pub fn hear(&mut self, source: Source, testimony: Option<Testimony>) {
-        let Some(testimony) = testimony else {
+    pub fn hear(&mut self, source: Source, state_report: Option<StateReport>) {
+        let Some(state_report) = state_report else {
             self.heard.remove(&source);
             return;
         };
-        if self.heard.get(&source).is_none_or(|heard| heard.testimony != testimony) {
-            self.heard.insert(source, Heard { testimony, outlived: false, missed_turn: false });
+        if self.heard.get(&source).is_none_or(|heard| heard.state_report != state_report) {
+            self.heard.insert(source, WitnessState { state_report, outlived: false, missed_turn: false });
         }
     }
 
     pub fn reading(&self) -> Option<&Reading> {
-        self.sight.as_ref().map(|sight| &sight.reading)
+        self.screen_state.as_ref().map(|screen_state| &screen_state.reading)
     }
 
     pub fn screen_changed(&self) -> Option<Millis> {
-        self.sight.as_ref().map(|sight| sight.changed)
+        self.screen_state.as_ref().map(|screen_state| screen_state.changed)
     }
 
     /// The screen says nothing, and nor does anything else.
@@ -140,14 +146,17 @@ impl Witnesses {
     }
 
     pub fn says_rest(&self, source: Source) -> bool {
-        self.heard.get(&source).is_some_and(|heard| !heard.outlived && heard.testimony.verdict.is_rest())
+        self.heard.get(&source).is_some_and(|heard| !heard.outlived && heard.state_report.verdict.is_rest())
     }
 
     pub fn weigh(&mut self, now: Millis) -> Option<Finding> {
         let finding = self.believe(now)?;
         // Few witnesses can tell a failure from any other end of a turn.
-        let of_hook =
-            self.heard.get(&Source::Hook).map(|heard| &heard.testimony).filter(|hook| hook.verdict == Verdict::Failed);
+        let of_hook = self
+            .heard
+            .get(&Source::Hook)
+            .map(|heard| &heard.state_report)
+            .filter(|hook| hook.verdict == Verdict::Failed);
         match self.failure.as_ref().or(of_hook).filter(|_| matches!(finding.verdict, Verdict::Idle | Verdict::Failed)) {
             Some(failure) => Some(Finding {
                 verdict: Verdict::Failed,
@@ -171,40 +180,44 @@ impl Witnesses {
             proven: reading.rule.is_some(),
         });
         let believed = self.heard.iter().filter(|(_, heard)| !heard.outlived);
-        let believed = believed.min_by_key(|(source, heard)| (source.rank(), std::cmp::Reverse(heard.testimony.at)));
-        let Some((source, Heard { testimony, .. })) = believed else { return on_screen };
+        let believed = believed.min_by_key(|(source, heard)| (source.rank(), std::cmp::Reverse(heard.state_report.at)));
+        let Some((source, WitnessState { state_report, .. })) = believed else { return on_screen };
         // Agents draw dialogs that they do not report, and a missed one costs the most.
-        if self.contradiction(testimony).is_some_and(|sight| sight.reading.verdict == Verdict::Blocked) {
+        if self.contradiction(state_report).is_some_and(|screen_state| screen_state.reading.verdict == Verdict::Blocked)
+        {
             return on_screen;
         }
         // Where they agree, the screen adds the question, and how a turn ended.
-        let agreeing = on_screen.filter(|finding| finding.verdict.agrees_with(testimony.verdict));
-        let refined = agreeing.as_ref().filter(|_| testimony.verdict == Verdict::Idle);
+        let agreeing = on_screen.filter(|finding| finding.verdict.agrees_with(state_report.verdict));
+        let refined = agreeing.as_ref().filter(|_| state_report.verdict == Verdict::Idle);
         Some(Finding {
-            verdict: refined.map_or(testimony.verdict, |finding| finding.verdict),
+            verdict: refined.map_or(state_report.verdict, |finding| finding.verdict),
             basis: source.name().into(),
-            detail: agreeing.and_then(|finding| finding.detail).or_else(|| testimony.detail.clone()),
-            at: Some(testimony.at),
+            detail: agreeing.and_then(|finding| finding.detail).or_else(|| state_report.detail.clone()),
+            at: Some(state_report.at),
             proven: true,
         })
     }
 
     /// A screen that has not changed since the testimony may be scrolled back, so it contradicts nothing.
-    fn contradiction(&self, testimony: &Testimony) -> Option<&Sight> {
-        self.sight.as_ref().filter(|sight| {
-            let Reading { verdict, rule, .. } = &sight.reading;
+    fn contradiction(&self, state_report: &StateReport) -> Option<&ScreenState> {
+        self.screen_state.as_ref().filter(|screen_state| {
+            let Reading { verdict, rule, .. } = &screen_state.reading;
             let speaks = rule.is_some() && *verdict != Verdict::Hold;
-            speaks && sight.changed > testimony.at && !verdict.agrees_with(testimony.verdict)
+            speaks && screen_state.changed > state_report.at && !verdict.agrees_with(state_report.verdict)
         })
     }
 
-    fn outlived_at(&self, source: Source, heard: &Heard) -> Option<Millis> {
-        let sight = self.contradiction(&heard.testimony).filter(|_| !heard.outlived)?;
+    fn outlived_at(&self, source: Source, heard: &WitnessState) -> Option<Millis> {
+        let screen_state = self.contradiction(&heard.state_report).filter(|_| !heard.outlived)?;
         // A dialog overrules a witness only while it shows.
-        let lasting = sight.reading.verdict != Verdict::Blocked;
-        let patience =
-            if heard.missed_turn { 0 } else { source.patience(heard.testimony.verdict, sight.reading.verdict) };
-        lasting.then(|| sight.since.max(heard.testimony.at) + patience)
+        let lasting = screen_state.reading.verdict != Verdict::Blocked;
+        let grace_period = if heard.missed_turn {
+            0
+        } else {
+            source.grace_period(heard.state_report.verdict, screen_state.reading.verdict)
+        };
+        lasting.then(|| screen_state.since.max(heard.state_report.at) + grace_period)
     }
 
     pub fn list(&self) -> Vec<Witness> {
@@ -214,11 +227,15 @@ impl Witnesses {
             since,
             outlived,
         };
-        let heard = self.heard.iter().map(|(source, Heard { testimony, outlived, .. })| {
-            witness(source.name(), testimony.verdict, testimony.at, *outlived)
+        let heard = self.heard.iter().map(|(source, WitnessState { state_report, outlived, .. })| {
+            witness(source.name(), state_report.verdict, state_report.at, *outlived)
         });
         heard
-            .chain(self.sight.iter().map(|sight| witness("screen", sight.reading.verdict, sight.since, false)))
+            .chain(
+                self.screen_state
+                    .iter()
+                    .map(|screen_state| witness("screen", screen_state.reading.verdict, screen_state.since, false)),
+            )
             .collect()
     }
 }

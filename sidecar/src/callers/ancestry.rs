@@ -39,12 +39,12 @@ pub fn pane_of(terminal: &Terminal) -> Option<PaneKey> {
     Some(PaneKey { server: *server_pid, pane: *pane_id })
 }
 
-struct Link {
+struct Ancestor {
     pid: u32,
     argv: Vec<String>,
 }
 
-impl Link {
+impl Ancestor {
     fn program(&self) -> &str {
         self.argv.first().map_or("", |program| text::file_name(program).trim_start_matches(['-', '.']))
     }
@@ -52,12 +52,14 @@ impl Link {
 
 /// `pane` is the one whose first process `pid` descends from, and `entries` are all panes, if a sidecar knows them.
 pub fn resolve(pid: u32, pane: Option<PaneKey>, entries: &[Entry], catalog: &Catalog) -> CallerOrigin {
-    let chain: Vec<Link> = os::lineage(pid).map(|pid| Link { pid, argv: processes::argv(pid) }).collect();
-    let environment = processes::first_environment(chain.iter().map(|link| link.pid));
-    let agent_with = |link: &Link| entries.iter().find(|entry| entry.agent.is_some() && entry.pid == Some(link.pid));
-    let daemon_of = |link: &Link| catalog.manifests().find(|manifest| manifest.identity.is_daemon(&link.argv));
+    let chain: Vec<Ancestor> = os::lineage(pid).map(|pid| Ancestor { pid, argv: processes::argv(pid) }).collect();
+    let environment = processes::first_environment(chain.iter().map(|ancestor| ancestor.pid));
+    let agent_with =
+        |ancestor: &Ancestor| entries.iter().find(|entry| entry.agent.is_some() && entry.pid == Some(ancestor.pid));
+    let daemon_of =
+        |ancestor: &Ancestor| catalog.manifests().find(|manifest| manifest.identity.is_daemon(&ancestor.argv));
     // Whichever is nearest: an agent may have been started from another's shell tool.
-    let nearest = chain.iter().find(|link| agent_with(link).is_some() || daemon_of(link).is_some());
+    let nearest = chain.iter().find(|ancestor| agent_with(ancestor).is_some() || daemon_of(ancestor).is_some());
     let daemon = nearest.and_then(daemon_of);
     let thread = catalog.manifests().find_map(|manifest| thread_of(manifest, &environment));
     let (origin, agent) = match daemon {
@@ -88,10 +90,10 @@ pub fn resolve(pid: u32, pane: Option<PaneKey>, entries: &[Entry], catalog: &Cat
     let is_marked = plan::markers(catalog).any(|marker| environment.contains_key(marker));
     found.is_agent = nearest.is_some() || is_marked || candidates.iter().any(|entry| entry.agent.is_some());
     found.candidate_panes = candidates.iter().map(|entry| entry.id.clone()).collect();
-    let runner = chain.iter().find(|link| link.program() != "zentry");
-    found.owner = agent.and_then(|agent| agent.pid).or(runner.map(|link| link.pid)).and_then(capture::identify);
+    let runner = chain.iter().find(|ancestor| ancestor.program() != "zentry");
+    found.owner = agent.and_then(|agent| agent.pid).or(runner.map(|ancestor| ancestor.pid)).and_then(capture::identify);
     let name = agent.and_then(|agent| agent.name.as_deref().or(agent.agent.as_deref()));
-    let name = name.or(daemon.map(|manifest| &*manifest.agent)).or(runner.map(Link::program));
+    let name = name.or(daemon.map(|manifest| &*manifest.agent)).or(runner.map(Ancestor::program));
     found.label = text::one_line(name.filter(|name| !name.is_empty()).unwrap_or(UNKNOWN), 64);
     found
 }
@@ -106,11 +108,11 @@ fn terminal_of(entry: &Entry) -> Option<Terminal> {
     Some(Terminal::Zellij { server_pid: server, session_name: entry.location()?.session.clone(), pane_id: pane })
 }
 
-fn by_ancestry(chain: &[Link], pane: Option<PaneKey>, entries: &[Entry]) -> Option<Terminal> {
+fn by_ancestry(chain: &[Ancestor], pane: Option<PaneKey>, entries: &[Entry]) -> Option<Terminal> {
     (1..chain.len()).find_map(|at| {
         let (first, server) = (&chain[at - 1], &chain[at]);
         // The outermost are the truest: anything below may have been given other variables.
-        let variables = || processes::first_environment(chain[..at].iter().rev().map(|link| link.pid));
+        let variables = || processes::first_environment(chain[..at].iter().rev().map(|ancestor| ancestor.pid));
         if let Some(socket) = processes::zellij_server_socket(server.pid) {
             let unlisted =
                 || Some(PaneKey { server: server.pid, pane: variables().get("ZELLIJ_PANE_ID")?.parse().ok()? });

@@ -11,7 +11,7 @@ pub mod tmux;
 use std::collections::BTreeMap;
 
 pub use ancestry::CallerOrigin;
-pub use registry::{Driven, Registry};
+pub use registry::{LastController, Registry};
 use zentry_engine::text;
 use zentry_wire::caller::{Caller, Identity, Terminal};
 use zentry_wire::{Code, Error};

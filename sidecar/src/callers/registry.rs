@@ -17,12 +17,12 @@ const MOST_CALLERS: usize = 500;
 pub struct Registry {
     /// Those with an id; the one that called last comes last.
     pub callers: Vec<Caller>,
-    pub panes: BTreeMap<EntryId, Driven>,
+    pub panes: BTreeMap<EntryId, LastController>,
 }
 
 /// A pane's latest controller.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Driven {
+pub struct LastController {
     pub caller: Caller,
     /// The agent that was there. It says nothing of the pane's next one.
     pub process: Option<u32>,

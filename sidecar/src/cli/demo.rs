@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use zentry_engine::cast::{Cast, Event};
+use zentry_engine::cast::{Cast, CastEvent};
 use zentry_engine::player::Player;
 
 use crate::zellij::config as zellij_config;
@@ -46,23 +46,23 @@ fn open() -> Result<()> {
     // Short, since it will hold sockets.
     let folder = tempfile::Builder::new().prefix("zentry-demo-").tempdir_in("/tmp")?;
     let home = folder.path();
-    furnish(home)?;
+    write_files(home)?;
     let zentry = |args: &[&str]| {
         let mut command = Command::new(env::current_exe()?);
-        confine(&mut command, home).args(args).output()
+        sandboxed(&mut command, home).args(args).output()
     };
     let setup = zentry(&["setup"])?;
     ensure!(setup.status.success(), "cannot prepare the demo: {}", String::from_utf8_lossy(&setup.stderr));
     zentry(&["sidecar", "start"])?;
-    let shown = confine(&mut zellij.command(), home).args(["--session", SESSION]).status();
+    let shown = sandboxed(&mut zellij.command(), home).args(["--session", SESSION]).status();
     // It is still there if the user detached.
-    confine(&mut zellij.command(), home).args(["kill-session", SESSION]).output()?;
+    sandboxed(&mut zellij.command(), home).args(["kill-session", SESSION]).output()?;
     zentry(&["sidecar", "stop"])?;
     ensure!(shown.context("cannot run Zellij")?.success(), "Zellij could not show the demo; run `zentry doctor`");
     Ok(())
 }
 
-fn confine<'a>(command: &'a mut Command, home: &Path) -> &'a mut Command {
+fn sandboxed<'a>(command: &'a mut Command, home: &Path) -> &'a mut Command {
     let inherited = env::vars_os().map(|(name, _)| name);
     for name in inherited
         .filter(|name| name.to_str().is_some_and(|name| name.starts_with("ZELLIJ") || name.starts_with("XDG_")))
@@ -76,7 +76,7 @@ fn confine<'a>(command: &'a mut Command, home: &Path) -> &'a mut Command {
     command.env("HOME", home).env("XDG_RUNTIME_DIR", home).env("TMPDIR", home).current_dir(home)
 }
 
-fn furnish(home: &Path) -> Result<()> {
+fn write_files(home: &Path) -> Result<()> {
     let theme =
         zellij_config::ZellijConfig::load().ok().and_then(|config| config.options("theme").next().map(str::to_owned));
     let theme = theme
@@ -114,7 +114,7 @@ fn play(name: &str, after: Duration) -> Result<()> {
     std::thread::sleep(after);
     loop {
         let (start, mut player) = (Instant::now(), Player::new(cast.size));
-        for (at, event) in cast.events.iter().filter(|(_, event)| *event != Event::Other) {
+        for (at, event) in cast.events.iter().filter(|(_, event)| *event != CastEvent::Other) {
             std::thread::sleep(Duration::from_millis(*at).saturating_sub(start.elapsed()));
             player.feed(event);
             let size = rustix::termios::tcgetwinsize(io::stdout())?;

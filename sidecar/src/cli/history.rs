@@ -37,7 +37,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct HistoryJson<'a> {
     conversations: &'a [Conversation],
     warnings: &'a [String],
 }
@@ -53,7 +53,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         .retain(|conversation| is_hidden(conversation) == args.hidden && history::matches(conversation, &query));
     conversations.truncate(args.limit.unwrap_or(usize::MAX));
     warn(&warnings);
-    output.print(&Report { conversations: &conversations, warnings: &warnings }, || match conversations.len() {
+    output.print(&HistoryJson { conversations: &conversations, warnings: &warnings }, || match conversations.len() {
         0 if args.hidden && query.trim().is_empty() => "No conversation is hidden.".into(),
         0 if query.trim().is_empty() => "No conversations yet.".into(),
         0 => format!("No conversation matches `{}`.", text::title(&query)),

@@ -6,7 +6,7 @@ use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_wire::{Code, Error};
 
 use super::output::{Output, table};
-use crate::integration::{self, Mode, Outcome, State, Status};
+use crate::integration::{self, InstallResult, Mode, State, Status};
 use crate::{manifests, paths};
 
 #[derive(Debug, clap::Args)]
@@ -78,7 +78,7 @@ fn apply(
     catalog: &Catalog,
     agents: &[Status],
     change: &Change,
-    act: fn(&Manifest, Mode) -> Result<Outcome, Error>,
+    act: fn(&Manifest, Mode) -> Result<InstallResult, Error>,
     output: Output,
 ) -> Result<()> {
     let mode = if change.dry_run { Mode::DryRun } else { Mode::Apply };
@@ -100,7 +100,7 @@ fn apply(
     errors.into_iter().reduce(join).map_or(Ok(()), |error| Err(error.into()))
 }
 
-fn describe(Outcome { agent, message, note, diff, .. }: &Outcome) -> String {
+fn describe(InstallResult { agent, message, note, diff, .. }: &InstallResult) -> String {
     let note = note.as_ref().map(|note| format!("\n  {note}")).unwrap_or_default();
     format!("{}{agent}: {message}{note}", diff.as_deref().unwrap_or_default())
 }

@@ -34,14 +34,14 @@ pub struct Args {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Report {
+struct RestoreJson {
     agents: Vec<Returning>,
 }
 
 pub fn run(args: Args, output: Output) -> Result<()> {
     let mut sidecar = Sidecar::connect()?;
     let mode = if args.forget { RestoreMode::Forget } else { RestoreMode::DryRun };
-    let report: Report = sidecar.ask(&Request::Restore(Restore { session: args.session, mode, ids: None }))?;
+    let report: RestoreJson = sidecar.ask(&Request::Restore(Restore { session: args.session, mode, ids: None }))?;
     if report.agents.is_empty() {
         return output.print(&report, || "No agent waits to be restored.");
     } else if args.forget {
@@ -51,7 +51,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     }
     let confirmed = args.yes || !output.json && confirm(&report.agents)?;
     let mode = if confirmed { RestoreMode::All } else { RestoreMode::Certain };
-    let report = Report { agents: restore(report.agents, mode)? };
+    let report = RestoreJson { agents: restore(report.agents, mode)? };
     output.print(&report, || {
         described(&report.agents, |agent| match agent {
             Returning { started: true, .. } => agent.way.name(),
@@ -76,7 +76,7 @@ fn restore(planned: Vec<Returning>, mode: RestoreMode) -> Result<Vec<Returning>>
     }
     let ids = Some(planned.iter().map(|agent| agent.id.clone()).collect());
     let request = Request::Restore(Restore { session: None, mode, ids });
-    let told: Report = with_sidecar(|sidecar| sidecar.ask_patiently(&request))?;
+    let told: RestoreJson = with_sidecar(|sidecar| sidecar.ask_patiently(&request))?;
     let outcome = |planned: Returning| {
         let gone = "it has ended again, or was forgotten; run `zentry agent restore` again";
         let agent = told.agents.iter().find(|agent| agent.id == planned.id).cloned();

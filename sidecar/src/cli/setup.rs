@@ -83,7 +83,7 @@ fn remove_all(dry_run: bool, output: Output) -> Result<()> {
         traces::ensure_nothing_runs()?;
         changes.iter().try_for_each(|change| change.apply().map(drop))?;
     }
-    let traces::Sweep { removed, kept } = traces::sweep(if dry_run { Mode::DryRun } else { Mode::Apply })?;
+    let traces::Cleanup { removed, kept } = traces::sweep(if dry_run { Mode::DryRun } else { Mode::Apply })?;
     output.print(&json!({"changes": listed(&changes), "applied": !dry_run, "removed": removed, "kept": kept}), || {
         let lines = |verb: &str, items: &[String]| items.iter().map(|item| format!("{verb} {item}\n")).collect();
         let parts: [String; 3] =

@@ -141,7 +141,7 @@ impl Core {
         }
     }
 
-    pub fn see_tasks(&mut self, sightings: Vec<crate::sources::tasks::Sighting>) {
+    pub fn see_tasks(&mut self, sightings: Vec<crate::sources::tasks::TaskSnapshot>) {
         for (need, entry) in self.tasks.update(sightings) {
             self.alert(need, &entry);
         }

@@ -1,6 +1,6 @@
 //! What agents' hooks, and programs that report for themselves, tell the sidecar.
 
-use zentry_engine::attribution::{HeardHook, Runner};
+use zentry_engine::attribution::{HookRunner, ReceivedHook};
 use zentry_engine::fact::{Fact, PaneKey, SelfReport};
 use zentry_engine::hooks;
 use zentry_wire::hook::Hook;
@@ -20,13 +20,13 @@ impl Core {
         }
     }
 
-    fn heard(&self, hook: &Hook) -> Result<HeardHook, String> {
+    fn heard(&self, hook: &Hook) -> Result<ReceivedHook, String> {
         let manifest = self.engine.catalog().get(&hook.agent).map_err(|error| error.message)?;
         let event = hooks::interpret(manifest, hook).map_err(|dropped| dropped.to_string())?;
         let pid = hook.runner.ok_or("it does not say which process ran it")?;
         let is_daemon = manifest.identity.daemon_arg.is_some() && manifest.identity.is_daemon(&processes::argv(pid));
-        let runner = if is_daemon { Runner::Daemon } else { Runner::Process(pid) };
-        Ok(HeardHook { agent: manifest.agent.clone(), runner, at: hook.at.min(clock::now()), event })
+        let runner = if is_daemon { HookRunner::Daemon } else { HookRunner::Process(pid) };
+        Ok(ReceivedHook { agent: manifest.agent.clone(), runner, at: hook.at.min(clock::now()), event })
     }
 
     pub fn hear_report(

@@ -12,7 +12,7 @@ use zentry_wire::{Action, Code, Entry, Error, Millis, State, UNKNOWN};
 
 use super::view;
 use crate::paths;
-use crate::sources::tasks::{Phase, Sighting, index};
+use crate::sources::tasks::{Phase, TaskSnapshot, index};
 
 /// Starts the id of a task's entry.
 const PREFIX: &str = "task:";
@@ -20,19 +20,19 @@ const PREFIX: &str = "task:";
 #[derive(Debug, Default)]
 pub struct Tasks {
     /// `None` until the first look.
-    known: Option<Vec<Sighting>>,
+    known: Option<Vec<TaskSnapshot>>,
     /// The tasks whose present need has been seen.
-    dismissed: Vec<Sighting>,
+    dismissed: Vec<TaskSnapshot>,
 }
 
-fn has_same_need(one: &Sighting, other: &Sighting) -> bool {
+fn has_same_need(one: &TaskSnapshot, other: &TaskSnapshot) -> bool {
     one.id == other.id && need(one) == need(other)
 }
 
 impl Tasks {
     /// Returns the alerts that are due. What the first look finds is left to the sidecar that came before.
-    pub fn update(&mut self, sightings: Vec<Sighting>) -> Vec<(Need, Entry)> {
-        let is_news = |task: &&Sighting| {
+    pub fn update(&mut self, sightings: Vec<TaskSnapshot>) -> Vec<(Need, Entry)> {
+        let is_news = |task: &&TaskSnapshot| {
             self.known.as_ref().is_some_and(|known| !known.iter().any(|old| has_same_need(old, task)))
         };
         let alerts = sightings.iter().filter(is_news).filter_map(|task| Some((need(task)?.0, entry(task)))).collect();
@@ -60,7 +60,7 @@ impl Tasks {
         Some(self.entries().find(|entry| entry.target == target).ok_or_else(missing))
     }
 
-    fn sighting(&self, id: &str) -> Option<&Sighting> {
+    fn sighting(&self, id: &str) -> Option<&TaskSnapshot> {
         self.known.iter().flatten().find(|task| Some(&*task.id) == id_in(id))
     }
 
@@ -73,7 +73,7 @@ impl Tasks {
         if *action != Action::MarkRead {
             return Err(Error::new(Code::BadRequest, "a task can only be marked read"));
         }
-        if let Some(Sighting { id, phase: Phase::Over { .. }, .. }) = self.sighting(id) {
+        if let Some(TaskSnapshot { id, phase: Phase::Over { .. }, .. }) = self.sighting(id) {
             index().remove(id);
         }
         self.dismiss(id);
@@ -82,7 +82,7 @@ impl Tasks {
 
     /// In the order of [`Self::entries`]. `group` gives an agent's project.
     pub fn rows(&self, panes: &[Entry], catalog: &Catalog, group: impl Fn(&Entry) -> Option<String>) -> Vec<Row> {
-        let row = |(task, entry): (&Sighting, Entry)| {
+        let row = |(task, entry): (&TaskSnapshot, Entry)| {
             let owner = owner(task, panes, catalog);
             let folder = || text::file_name(&paths::short(Path::new(&task.cwd))).to_owned();
             let of = TaskOf { owner: owner.map(|owner| owner.id.to_string()), started: Some(task.started) };
@@ -138,14 +138,14 @@ pub fn details(task: &Entry) -> Vec<(String, String)> {
     known.map(|(label, value)| (label.into(), value.unwrap_or_else(|| UNKNOWN.into()))).into()
 }
 
-fn need(task: &Sighting) -> Option<(Need, Millis)> {
+fn need(task: &TaskSnapshot) -> Option<(Need, Millis)> {
     match task.phase {
         Phase::Live { bell, .. } => Some((Need::Bell, bell?)),
         Phase::Over { at, .. } => Some((Need::Exit, at)),
     }
 }
 
-fn entry(task: &Sighting) -> Entry {
+fn entry(task: &TaskSnapshot) -> Entry {
     let (state, detail, exit) = match task.phase {
         Phase::Live { quiet, bell } => {
             (if quiet { State::Idle } else { State::Running }, bell.map(|_| "bell".into()), None)
@@ -175,7 +175,7 @@ fn entry(task: &Sighting) -> Entry {
 }
 
 /// An agent that names its thread may run tools in a daemon that its other panes share, so ancestry proves nothing.
-fn owner<'a>(task: &Sighting, entries: &'a [Entry], catalog: &Catalog) -> Option<&'a Entry> {
+fn owner<'a>(task: &TaskSnapshot, entries: &'a [Entry], catalog: &Catalog) -> Option<&'a Entry> {
     if task.thread.is_some() {
         return entries.iter().find(|entry| entry.conversation == task.thread);
     }
@@ -189,8 +189,8 @@ fn owner<'a>(task: &Sighting, entries: &'a [Entry], catalog: &Catalog) -> Option
 mod tests {
     use super::*;
 
-    fn task(ancestors: &[u32], thread: Option<&str>) -> Sighting {
-        Sighting {
+    fn task(ancestors: &[u32], thread: Option<&str>) -> TaskSnapshot {
+        TaskSnapshot {
             id: "abcdef".into(),
             command: "make".into(),
             cwd: "/".into(),
@@ -220,8 +220,8 @@ mod tests {
 
     #[test]
     fn a_bell_that_was_seen_does_not_hide_the_exit() {
-        let rung = Sighting { phase: Phase::Live { quiet: false, bell: Some(3) }, ..task(&[], None) };
-        let over = Sighting { phase: Phase::Over { at: 5, exit: None }, ..task(&[], None) };
+        let rung = TaskSnapshot { phase: Phase::Live { quiet: false, bell: Some(3) }, ..task(&[], None) };
+        let over = TaskSnapshot { phase: Phase::Over { at: 5, exit: None }, ..task(&[], None) };
         let mut tasks = Tasks::default();
         tasks.update(vec![rung.clone()]);
         tasks.dismiss("task:abcdef");
@@ -234,7 +234,7 @@ mod tests {
 
     #[test]
     fn an_exit_alerts_once_and_not_again_after_a_restart() {
-        let over = Sighting { phase: Phase::Over { at: 5, exit: Some(Exit::Code(1)) }, ..task(&[], None) };
+        let over = TaskSnapshot { phase: Phase::Over { at: 5, exit: Some(Exit::Code(1)) }, ..task(&[], None) };
         let mut tasks = Tasks::default();
         let counts = [task(&[], None), over.clone(), over.clone()].map(|seen| tasks.update(vec![seen]).len());
         assert_eq!(counts, [0, 1, 0]);

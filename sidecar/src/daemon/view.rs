@@ -60,7 +60,7 @@ impl View {
             .chain(skipped)
             .chain(core.remotes.warnings())
             .collect();
-        let seen = |entry: &Entry| core.engine.seen_launch(entry.id.pane()?);
+        let seen = |entry: &Entry| core.engine.observed_launch(entry.id.pane()?);
         Self {
             modes: entries.iter().filter_map(seen).map(|seen| seen.modes.clone()).collect(),
             entries,

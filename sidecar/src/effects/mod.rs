@@ -25,7 +25,7 @@ const COMMANDS_AT_ONCE: usize = 16;
 
 /// What `on_attention` reads on its standard input.
 #[derive(Serialize)]
-struct Event<'a> {
+struct AttentionEvent<'a> {
     event: Need,
     time: Millis,
     #[serde(flatten)]
@@ -53,7 +53,7 @@ impl Alerts {
             self.run(os::notice_command(&title, &body), Vec::new());
         }
         if !config.alerts.on_attention.is_empty() {
-            let mut line = serde_json::to_vec(&Event { event: need, time: now, entry }).unwrap_or_default();
+            let mut line = serde_json::to_vec(&AttentionEvent { event: need, time: now, entry }).unwrap_or_default();
             line.push(b'\n');
             self.run(config.alerts.on_attention.clone(), line);
         }

@@ -16,14 +16,14 @@ pub const PLAYERS: [&str; 4] = ["pw-play", "paplay", "aplay", "afplay"];
 const PLAYER_LIMIT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Default, Serialize)]
-pub struct Outcome {
+pub struct Playback {
     /// `None` if nothing could be heard.
     pub route: Option<String>,
     /// Each route that was tried first, and why it did not work.
     pub skipped: Vec<String>,
 }
 
-impl fmt::Display for Outcome {
+impl fmt::Display for Playback {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.route {
             Some(route) => write!(f, "played through {route}")?,
@@ -33,7 +33,7 @@ impl fmt::Display for Outcome {
     }
 }
 
-impl Outcome {
+impl Playback {
     /// Says whether it worked.
     fn note(&mut self, route: &str, result: Result<()>) -> bool {
         match result {
@@ -44,8 +44,8 @@ impl Outcome {
     }
 }
 
-pub async fn play(chime: Chime, settings: &Sound) -> Outcome {
-    let mut outcome = Outcome::default();
+pub async fn play(chime: Chime, settings: &Sound) -> Playback {
+    let mut outcome = Playback::default();
     let listeners = tokio::task::spawn_blocking(bell::listeners).await.unwrap_or_default();
     let all_remote = !listeners.is_empty() && listeners.iter().all(|listener| listener.over_ssh);
     let played = match wav_file(chime, settings.volume) {
@@ -64,7 +64,7 @@ async fn play_file(
     settings: &Sound,
     file: &NamedTempFile,
     all_remote: bool,
-    outcome: &mut Outcome,
+    outcome: &mut Playback,
 ) -> bool {
     let path = file.path().to_string_lossy();
     if let Some(name) = settings.command.first() {

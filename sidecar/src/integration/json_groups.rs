@@ -31,7 +31,7 @@ struct Handler<'a> {
 }
 
 /// One of Zentry's hooks in a file.
-struct Found<'a> {
+struct InstalledHook<'a> {
     event: &'a str,
     command: &'a str,
     /// The containers around it from the innermost out: each one's name in a receipt, and the item that leads to it.
@@ -87,7 +87,7 @@ impl JsonGroups<'_> {
     /// Also takes out the containers that were there only for that hook.
     fn remove_one(&self, text: &str, receipt: &Receipt) -> Result<Option<String>, Fault> {
         let document = Document::parse(text)?;
-        let Some(Found { levels, .. }) = self.find(&document)?.pop() else { return Ok(None) };
+        let Some(InstalledHook { levels, .. }) = self.find(&document)?.pop() else { return Ok(None) };
         let old_tail = |level: usize| receipt.empty.get(levels[level].0.as_ref()?).map(String::as_str);
         let stays = |level: &usize| {
             let (_, outer, index) = &levels[level + 1];
@@ -99,7 +99,7 @@ impl JsonGroups<'_> {
         Ok(Some(document.remove(container, *index, tail)))
     }
 
-    fn find<'d>(&self, document: &'d Document<'_>) -> Result<Vec<Found<'d>>, Fault> {
+    fn find<'d>(&self, document: &'d Document<'_>) -> Result<Vec<InstalledHook<'d>>, Fault> {
         let mut found = Vec::new();
         let Some(root) = root(document)? else { return Ok(found) };
         let Some(hooks) = hooks(document, root)? else { return Ok(found) };
@@ -117,7 +117,7 @@ impl JsonGroups<'_> {
                         (Some(HOOKS.into()), hooks.into(), event_index),
                         (Some(ROOT.into()), root.into(), hooks_index),
                     ];
-                    found.push(Found { event, command: &command.value, levels });
+                    found.push(InstalledHook { event, command: &command.value, levels });
                 }
             }
         }
@@ -136,18 +136,20 @@ fn with_root(blank: &str) -> String {
 }
 
 fn root<'d, 'a>(document: &'d Document<'a>) -> Result<Option<&'d Object<'a>>, Fault> {
-    let object = |root: &'d Value<'a>| root.as_object().ok_or_else(|| misfit(document, root, "the top level", "{…}"));
+    let object =
+        |root: &'d Value<'a>| root.as_object().ok_or_else(|| wrong_type(document, root, "the top level", "{…}"));
     document.root.as_ref().map(object).transpose()
 }
 
 fn hooks<'d, 'a>(document: &Document<'_>, root: &'d Object<'a>) -> Result<Option<&'d Object<'a>>, Fault> {
-    let object = |value: &'d Value<'a>| value.as_object().ok_or_else(|| misfit(document, value, "`hooks`", "{…}"));
+    let object = |value: &'d Value<'a>| value.as_object().ok_or_else(|| wrong_type(document, value, "`hooks`", "{…}"));
     member(document, root, HOOKS)?.map(object).transpose()
 }
 
 fn groups<'d, 'a>(document: &Document<'_>, hooks: &'d Object<'a>, event: &str) -> Result<Option<&'d Array<'a>>, Fault> {
-    let list =
-        |value: &'d Value<'a>| value.as_array().ok_or_else(|| misfit(document, value, &format!("`{event}`"), "[…]"));
+    let list = |value: &'d Value<'a>| {
+        value.as_array().ok_or_else(|| wrong_type(document, value, &format!("`{event}`"), "[…]"))
+    };
     member(document, hooks, event)?.map(list).transpose()
 }
 
@@ -162,6 +164,6 @@ fn member<'d, 'a>(document: &Document<'_>, object: &'d Object<'a>, key: &str) ->
     }
 }
 
-fn misfit(document: &Document<'_>, value: &Value<'_>, what: &str, shape: &str) -> Fault {
+fn wrong_type(document: &Document<'_>, value: &Value<'_>, what: &str, shape: &str) -> Fault {
     Fault::at(document.text, value.start(), format!("{what} has the wrong type; write it as {shape}"))
 }

@@ -52,7 +52,7 @@ pub enum Mode {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Outcome {
+pub struct InstallResult {
     pub agent: String,
     pub file: PathBuf,
     /// In a dry run, whether the file would change.
@@ -85,7 +85,7 @@ pub fn status(manifest: &Manifest) -> Result<Status, Error> {
     Ok(Status { agent: agent.into(), state, file: target.file, agent_found, message })
 }
 
-pub fn install(manifest: &Manifest, mode: Mode) -> Result<Outcome, Error> {
+pub fn install(manifest: &Manifest, mode: Mode) -> Result<InstallResult, Error> {
     let target = Target::of(manifest)?;
     let settings = target.read().map_err(|fault| target.refuse(&fault))?;
     if settings.presence == Presence::Current {
@@ -96,7 +96,7 @@ pub fn install(manifest: &Manifest, mode: Mode) -> Result<Outcome, Error> {
     let note = target.hooks.note.clone();
     if mode == Mode::DryRun {
         let diff = Some(diff::unified(&target.file, settings.text.as_deref(), Some(&after)));
-        return Ok(Outcome { note, diff, ..target.outcome(true, "would be installed in") });
+        return Ok(InstallResult { note, diff, ..target.outcome(true, "would be installed in") });
     }
     files::write(&target.file, after.as_bytes()).map_err(|error| {
         let snippet = target.format.add("", &mut Receipt::default()).unwrap_or_default();
@@ -105,10 +105,10 @@ pub fn install(manifest: &Manifest, mode: Mode) -> Result<Outcome, Error> {
     if let Err(error) = receipt.save(&target.file) {
         log::warn!("an uninstall may leave an empty part of {} changed: {error:#}", target.file.display());
     }
-    Ok(Outcome { note, ..target.outcome(true, "installed in") })
+    Ok(InstallResult { note, ..target.outcome(true, "installed in") })
 }
 
-pub fn uninstall(manifest: &Manifest, mode: Mode) -> Result<Outcome, Error> {
+pub fn uninstall(manifest: &Manifest, mode: Mode) -> Result<InstallResult, Error> {
     let target = Target::of(manifest)?;
     let settings = target.read().map_err(|fault| target.refuse(&fault))?;
     if settings.presence == Presence::Absent {
@@ -120,7 +120,7 @@ pub fn uninstall(manifest: &Manifest, mode: Mode) -> Result<Outcome, Error> {
     let after = (!goes).then(|| format!("{}{body}", settings.byte_order_mark()));
     if mode == Mode::DryRun {
         let diff = Some(diff::unified(&target.file, settings.text.as_deref(), after.as_deref()));
-        return Ok(Outcome { diff, ..target.outcome(true, "would be removed from") });
+        return Ok(InstallResult { diff, ..target.outcome(true, "would be removed from") });
     }
     let written = match after {
         Some(after) => files::write(&target.file, after.as_bytes()),
@@ -191,8 +191,8 @@ impl<'a> Target<'a> {
         Error::new(Code::BadSettings, format!("{}. The file is unchanged", fault.in_file(paths::short(&self.file))))
     }
 
-    fn outcome(&self, changed: bool, what: &str) -> Outcome {
+    fn outcome(&self, changed: bool, what: &str) -> InstallResult {
         let message = format!("{what} {}", paths::short(&self.file));
-        Outcome { agent: self.agent.into(), file: self.file.clone(), changed, message, note: None, diff: None }
+        InstallResult { agent: self.agent.into(), file: self.file.clone(), changed, message, note: None, diff: None }
     }
 }

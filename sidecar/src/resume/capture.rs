@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use zentry_engine::fact::{Process, ProcessId};
-use zentry_engine::launch::{Recipe, Seen, kept_variables};
+use zentry_engine::launch::{ObservedLaunch, Recipe, kept_variables};
 use zentry_engine::manifest::Manifest;
 use zentry_wire::Millis;
 
@@ -35,7 +35,7 @@ pub fn lineage(pid: u32) -> impl Iterator<Item = u32> {
 }
 
 /// `None` if `worker` has ended, or is not the agent itself, as when that runs behind ssh.
-pub fn capture(manifest: &Manifest, worker: u32, seen: &Seen) -> Option<Capture> {
+pub fn capture(manifest: &Manifest, worker: u32, seen: &ObservedLaunch) -> Option<Capture> {
     let group = os::stat(worker)?.group;
     let in_job = |pid: &u32| os::stat(*pid).is_some_and(|stat| stat.group == group);
     let pids: Vec<u32> = lineage(worker).take_while(in_job).collect();

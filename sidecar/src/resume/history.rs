@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use zentry_engine::manifest::Catalog;
 
-use super::roster::{Former, Roster};
+use super::roster::{PastLaunch, Roster};
 use crate::stores::{Cache, Conversation, Listing, Store};
 
 /// Those in the stores, and those that were seen in a pane, of agents whose stores cannot be read.
@@ -18,7 +18,7 @@ pub fn list(catalog: &Catalog, agent: Option<&str>) -> Result<Listing> {
         all.warnings.extend(listing.warnings);
         all.warnings.extend(cache.save(&store).err().map(|error| not_cached(&error)));
     }
-    let has_no_store = |former: &Former| catalog.get(&former.agent).is_ok_and(|manifest| manifest.store.is_none());
+    let has_no_store = |former: &PastLaunch| catalog.get(&former.agent).is_ok_and(|manifest| manifest.store.is_none());
     let formers = Roster::read_former().into_iter().filter(|former| agent.is_none() && has_no_store(former));
     all.conversations.extend(formers.map(conversation));
     all.conversations.sort_by_cached_key(|conversation| std::cmp::Reverse(conversation.updated));
@@ -29,7 +29,7 @@ pub fn not_cached(error: &anyhow::Error) -> String {
     format!("the list was not cached: {error:#}; set XDG_CACHE_HOME to a folder that you can write to")
 }
 
-fn conversation(Former { agent, conversation, topic, at, recipe }: Former) -> Conversation {
+fn conversation(PastLaunch { agent, conversation, topic, at, recipe }: PastLaunch) -> Conversation {
     Conversation {
         id: conversation,
         agent,

@@ -20,7 +20,7 @@ const MOST_FORMER: usize = 500;
 pub struct Roster {
     pub agents: Vec<Record>,
     /// The oldest first.
-    pub former: Vec<Former>,
+    pub former: Vec<PastLaunch>,
     /// The time of the latest launch with flags that `former` had no room for.
     #[serde(default)]
     pub forgotten_until: Option<Millis>,
@@ -67,7 +67,7 @@ pub struct Parent {
 
 /// How a conversation that has left its pane was launched.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Former {
+pub struct PastLaunch {
     pub agent: String,
     pub conversation: String,
     pub topic: Option<String>,
@@ -95,7 +95,7 @@ impl Record {
 
 impl Roster {
     /// Those of every machine that shares this home, as the agents' own files are shared too.
-    pub fn read_former() -> Vec<Former> {
+    pub fn read_former() -> Vec<PastLaunch> {
         let rosters =
             machine::all_state_files(FILE_STEM).into_iter().filter_map(|name| state_file::read::<Self>(&name));
         rosters.flat_map(|roster| roster.former).collect()
@@ -126,7 +126,7 @@ impl Roster {
             return;
         };
         self.former.retain(|former| (&former.agent, &former.conversation) != (&agent, &conversation));
-        self.former.push(Former { agent, conversation, topic, at, recipe });
+        self.former.push(PastLaunch { agent, conversation, topic, at, recipe });
         let oldest = self.former.drain(..self.former.len().saturating_sub(MOST_FORMER));
         let forgotten = oldest.filter(|former| !former.recipe.is_plain()).map(|former| former.at);
         self.forgotten_until = self.forgotten_until.max(forgotten.max());

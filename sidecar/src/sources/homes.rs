@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::sync::watch;
 use tokio::task::spawn_blocking;
-use zentry_engine::fact::{AgentWithJobs, Fact, Interest, Subject};
+use zentry_engine::fact::{AgentWithJobs, Fact, Interest, WatchedAgent};
 use zentry_engine::manifest::Manifest;
 
 use super::changes::Changes;
@@ -32,17 +32,17 @@ pub trait Reader: Send + Sized + 'static {
 /// What there is to read in one home.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Group {
-    pub subjects: Vec<Subject>,
+    pub subjects: Vec<WatchedAgent>,
     pub agent_with_jobs: Option<AgentWithJobs>,
 }
 
 /// An agent's name, and its home.
 type Key = (String, Option<PathBuf>);
-type Tell = Arc<dyn Fn(Vec<Fact>) + Send + Sync>;
+type Emit = Arc<dyn Fn(Vec<Fact>) + Send + Sync>;
 
 pub async fn run<R: Reader>(mut interest: watch::Receiver<Interest>, tell: impl Fn(Vec<Fact>) + Send + Sync + 'static) {
-    let tell: Tell = Arc::new(tell);
-    let mut placed: Vec<(Subject, Key)> = Vec::new();
+    let tell: Emit = Arc::new(tell);
+    let mut placed: Vec<(WatchedAgent, Key)> = Vec::new();
     let mut readers: HashMap<Key, watch::Sender<Group>> = HashMap::new();
     loop {
         let (subjects, always) = {
@@ -86,7 +86,7 @@ pub async fn run<R: Reader>(mut interest: watch::Receiver<Interest>, tell: impl 
 }
 
 /// By the agent's own environment, which may differ from the sidecar's.
-async fn home_of(subject: Subject) -> Option<PathBuf> {
+async fn home_of(subject: WatchedAgent) -> Option<PathBuf> {
     let find = move || {
         let environment = processes::environment(subject.worker.pid);
         stores::home(&subject.manifest, |name| environment.get(name).map(Into::into))
@@ -95,7 +95,7 @@ async fn home_of(subject: Subject) -> Option<PathBuf> {
 }
 
 /// Until the home has nothing left to read.
-async fn read<R: Reader>(mut reader: R, mut subjects: watch::Receiver<Group>, tell: Tell) {
+async fn read<R: Reader>(mut reader: R, mut subjects: watch::Receiver<Group>, tell: Emit) {
     let mut changes = Changes::new();
     loop {
         let group = subjects.borrow_and_update().clone();
@@ -120,11 +120,11 @@ async fn read<R: Reader>(mut reader: R, mut subjects: watch::Receiver<Group>, te
 
 /// A built-in agent, with no conversation, in a pane that has its pid for a number.
 #[cfg(test)]
-pub fn subject(agent: &str, pid: u32) -> Subject {
+pub fn subject(agent: &str, pid: u32) -> WatchedAgent {
     use zentry_engine::fact::{PaneKey, ProcessId};
 
     let process = ProcessId { pid, start: 0 };
-    Subject {
+    WatchedAgent {
         pane: PaneKey { server: 1, pane: pid },
         process,
         worker: process,
@@ -134,6 +134,6 @@ pub fn subject(agent: &str, pid: u32) -> Subject {
         conversation: None,
         transcript: None,
         active: true,
-        wants_leads: false,
+        wants_recent: false,
     }
 }

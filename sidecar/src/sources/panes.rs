@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use zentry_engine::fact::{Fact, PaneKey, Process, ProcessId, ProcessTree};
 
 use super::pane_roots::RootFinder;
-use super::terminal::Terminal;
+use super::terminal::PaneTty;
 use super::{processes, tmux_guest};
 use crate::background::Background;
 use crate::os::{self, Probe, TtyWatch};
@@ -30,7 +30,7 @@ struct Root {
     process: ProcessId,
     /// Kept while it prints.
     probe: Option<Probe>,
-    terminal: Option<Terminal>,
+    terminal: Option<PaneTty>,
     tree: Option<ProcessTree>,
     /// The part of the tree that runs in tmux.
     guests: Vec<Process>,
@@ -236,7 +236,7 @@ impl Root {
         Some(Self {
             process: ProcessId { pid, start: os::stat(pid)?.start },
             probe: None,
-            terminal: Terminal::of(pid),
+            terminal: PaneTty::of(pid),
             tree: None,
             guests: Vec::new(),
             scanned: now,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use zentry_engine::fact::ProcessId;
 use zentry_engine::manifest::StatusFile;
-use zentry_engine::witness::Testimony;
+use zentry_engine::witness::StateReport;
 use zentry_engine::{text, user_file};
 
 use super::changes::{self, Stamp};
@@ -50,10 +50,10 @@ pub fn is_of(spec: &StatusFile, file: &Value, process: ProcessId) -> bool {
     noted.and_then(|noted| os::is_same_start(&noted, process.start)) != Some(false)
 }
 
-pub fn testimony(spec: &StatusFile, file: &Value) -> Option<Testimony> {
+pub fn state_report(spec: &StatusFile, file: &Value) -> Option<StateReport> {
     let field = |name: &Option<String>| file.get(name.as_ref()?);
     let verdict = *spec.states.get(&user_file::plain_key(file.get(&spec.state)?.as_str()?))?;
     let at = field(&spec.time).and_then(Value::as_u64).unwrap_or(u64::MAX).min(clock::now());
     let detail = field(&spec.detail).and_then(Value::as_str).map(|detail| text::one_line(detail, 300));
-    Some(Testimony { verdict, at, detail })
+    Some(StateReport { verdict, at, detail })
 }

@@ -28,7 +28,7 @@ pub fn command_line(command: &[String]) -> String {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Sighting {
+pub struct TaskSnapshot {
     pub id: String,
     pub command: String,
     pub cwd: String,
@@ -52,7 +52,7 @@ pub enum Phase {
     },
 }
 
-fn sight(task: &Task, now: Millis) -> Option<Sighting> {
+fn sight(task: &Task, now: Millis) -> Option<TaskSnapshot> {
     let ((state, progress), record) = (task.look().ok()?, &task.record);
     let phase = match state {
         State::Completed { at, exit } if now.abs_diff(at) >= SETTLE => Phase::Over { at, exit: Some(exit) },
@@ -62,7 +62,7 @@ fn sight(task: &Task, now: Millis) -> Option<Sighting> {
     };
     let Starter { ancestors, thread } = &record.starter;
     let lives = |(pid, start): &&(u32, u64)| os::stat(*pid).is_some_and(|stat| stat.start == *start);
-    Some(Sighting {
+    Some(TaskSnapshot {
         id: record.id.clone(),
         command: command_line(&record.command),
         cwd: text::path(&record.cwd.to_string_lossy()),
@@ -74,7 +74,7 @@ fn sight(task: &Task, now: Millis) -> Option<Sighting> {
 }
 
 /// Tells once at the start, and then at each change.
-pub async fn run(tell: impl Fn(Vec<Sighting>)) {
+pub async fn run(tell: impl Fn(Vec<TaskSnapshot>)) {
     let (mut changes, mut told) = (Changes::new(), None);
     let (mut looks, mut latest) = (Background::default(), BTreeMap::new());
     loop {
@@ -88,7 +88,7 @@ pub async fn run(tell: impl Fn(Vec<Sighting>)) {
             let seen = looks.run(id.clone(), move || sight(&index().open(&own)?, clock::now())).await;
             latest.extend(seen.map(|seen| (id.clone(), seen)));
         }
-        let mut sightings: Vec<Sighting> = latest.values().flatten().cloned().collect();
+        let mut sightings: Vec<TaskSnapshot> = latest.values().flatten().cloned().collect();
         sightings.sort_by_key(|task| task.started);
         if told.as_ref() != Some(&sightings) {
             tell(told.insert(sightings).clone());

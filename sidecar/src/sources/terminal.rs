@@ -12,17 +12,17 @@ use crate::clock;
 use crate::os::{self, TtyWatch};
 
 /// A write through `/dev/tty` fires no watch, and some kernels report none. Such a terminal goes without for this long.
-const DISTRUST: Duration = Duration::from_secs(300);
+const UNWATCHED_PERIOD: Duration = Duration::from_secs(300);
 
 #[derive(Debug)]
-pub struct Terminal {
+pub struct PaneTty {
     path: PathBuf,
     stamp: (i64, i64),
     pub watch: Option<i32>,
     distrusted: Option<Instant>,
 }
 
-impl Terminal {
+impl PaneTty {
     pub fn of(pid: u32) -> Option<Self> {
         let mut terminal = Self { path: os::terminal(pid)?, stamp: (0, 0), watch: None, distrusted: None };
         terminal.printed()?;
@@ -31,7 +31,7 @@ impl Terminal {
 
     /// To be called before [`Self::printed`], so that no write falls between the two.
     pub fn start_watch(&mut self, tty_watch: &dyn TtyWatch) {
-        if self.watch.is_none() && self.distrusted.is_none_or(|since| since.elapsed() >= DISTRUST) {
+        if self.watch.is_none() && self.distrusted.is_none_or(|since| since.elapsed() >= UNWATCHED_PERIOD) {
             self.watch = tty_watch.add(&self.path);
         }
     }

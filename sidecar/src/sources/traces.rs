@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::sync::watch;
 use zentry_engine::binding::{Claim, JobFiles, Method};
-use zentry_engine::fact::{AgentWithJobs, Fact, Interest, Subject, Trace};
+use zentry_engine::fact::{AgentWithJobs, ConversationUpdate, Fact, Interest, WatchedAgent};
 use zentry_engine::jobs::Job;
 use zentry_engine::manifest::{Manifest, StatusFile};
 use zentry_engine::witness::Source;
@@ -15,7 +15,7 @@ use zentry_wire::status::Certainty;
 
 use super::changes::Changes;
 use super::homes::{self, Group, Reader};
-use super::status_file::jobs::{Jobs, Showing};
+use super::status_file::jobs::{Jobs, Shown};
 use super::status_file::{self, JsonFile};
 use crate::clock;
 
@@ -34,34 +34,34 @@ struct Status {
 }
 
 struct Followed {
-    subject: Subject,
+    subject: WatchedAgent,
     spec: StatusFile,
     own: JsonFile,
     told: Status,
 }
 
 impl Followed {
-    fn new(subject: Subject, home: &Path) -> Option<Self> {
+    fn new(subject: WatchedAgent, home: &Path) -> Option<Self> {
         let spec = subject.manifest.status_file.clone()?;
         let own = JsonFile::new(status_file::path(&spec, home, subject.worker.pid));
         Some(Self { subject, spec, own, told: Status::default() })
     }
 
     fn status(&mut self, jobs: &Jobs, home: &Path) -> Status {
-        let Subject { manifest, worker, .. } = &self.subject;
+        let WatchedAgent { manifest, worker, .. } = &self.subject;
         let showing = JobFiles::of(manifest).map(|keys| jobs.shown_by(worker.pid, manifest, keys, home));
-        let (file, id, certainty, evidence) = match showing.unwrap_or(Showing::Own) {
-            Showing::Own => {
+        let (file, id, certainty, evidence) = match showing.unwrap_or(Shown::Own) {
+            Shown::Own => {
                 let own = self.own.read().filter(|file| status_file::is_of(&self.spec, file, *worker));
                 let field = manifest.binding.iter().find_map(Method::status_field);
                 let id = own.zip(field).and_then(|(file, field)| file[field].as_str()).map(String::from);
                 (own, id, Certainty::Exact, "its status file names it")
             }
-            Showing::Job(job, certainty) => {
+            Shown::Job(job, certainty) => {
                 (Some(&job.file), job.conversation.clone(), certainty, "the background session that it shows has it")
             }
-            Showing::Stopped(id) => (None, Some(id), Certainty::Exact, "its stopped background session has it"),
-            Showing::Unknown => return Status::default(),
+            Shown::Stopped(id) => (None, Some(id), Certainty::Exact, "its stopped background session has it"),
+            Shown::Unknown => return Status::default(),
         };
         Status { file: file.cloned(), conversation: id.map(|id| (id, certainty, evidence)) }
     }
@@ -71,21 +71,21 @@ impl Followed {
         if status == self.told {
             return;
         }
-        let Subject { pane, process, .. } = self.subject;
-        let testimony = status.file.as_ref().and_then(|file| status_file::testimony(&self.spec, file));
-        facts.push(Fact::Testimony { pane, process, source: Source::StatusFile, testimony });
+        let WatchedAgent { pane, process, .. } = self.subject;
+        let state_report = status.file.as_ref().and_then(|file| status_file::state_report(&self.spec, file));
+        facts.push(Fact::StateReport { pane, process, source: Source::StatusFile, state_report });
         let claim = |(id, certainty, evidence): (String, Certainty, &str)| Claim {
             id,
             certainty,
             evidence: evidence.into(),
             at: clock::now(),
         };
-        facts.push(self.subject.tells(Trace::Standing(status.conversation.clone().map(claim))));
+        facts.push(self.subject.fact_of(ConversationUpdate::Standing(status.conversation.clone().map(claim))));
         self.told = status;
     }
 }
 
-struct Traces {
+struct StatusReader {
     home: PathBuf,
     followed: Vec<Followed>,
     jobs: Jobs,
@@ -95,7 +95,7 @@ struct Traces {
     has_new_folder: bool,
 }
 
-impl Reader for Traces {
+impl Reader for StatusReader {
     fn reads(manifest: &Manifest) -> bool {
         manifest.status_file.is_some() && manifest.home.is_some()
     }
@@ -156,5 +156,5 @@ impl Reader for Traces {
 }
 
 pub async fn run(interest: watch::Receiver<Interest>, tell: impl Fn(Vec<Fact>) + Send + Sync + 'static) {
-    homes::run::<Traces>(interest, tell).await;
+    homes::run::<StatusReader>(interest, tell).await;
 }

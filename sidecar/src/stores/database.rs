@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row};
 use zentry_engine::text;
-use zentry_engine::transcript::{About, Depth, Digest, Format, Reader, message_table, prompt};
+use zentry_engine::transcript::{About, Depth, Digest, Format, Reader, opencode, prompt};
 use zentry_wire::Millis;
 
 use super::log::Stamp;
@@ -68,13 +68,12 @@ pub fn list(store: &Store, patterns: &[PathPattern], id: Option<&str>, since: Mi
     let paths: Vec<PathBuf> = patterns.iter().flat_map(|pattern| pattern.find(None, &mut listing.warnings)).collect();
     for path in paths.into_iter().filter(|path| path.is_file()) {
         let read = query(&path, |connection| {
-            let mut sessions = connection.prepare(message_table::SESSIONS)?;
+            let mut sessions = connection.prepare(opencode::SESSIONS)?;
             let since = i64::try_from(since).unwrap_or(i64::MAX);
             let rows = sessions.query_map((since, id), |row| Ok(conversation(store, row, &path)))?;
             let conversations: Vec<_> = rows.collect::<rusqlite::Result<_>>()?;
             // Older versions do not have that table.
-            let unreadable: u32 =
-                connection.query_row(message_table::UNREADABLE, [since], |row| row.get(0)).unwrap_or(0);
+            let unreadable: u32 = connection.query_row(opencode::UNREADABLE, [since], |row| row.get(0)).unwrap_or(0);
             Ok((conversations, unreadable))
         });
         match read {
@@ -117,7 +116,7 @@ pub fn read(connection: &Connection, format: &Format, conversation: &Conversatio
 
 pub fn feed(connection: &Connection, reader: &mut Reader, conversation: &Conversation) -> rusqlite::Result<()> {
     reader.digest.calls.fork_at(conversation.created);
-    for query in message_table::RECORDS {
+    for query in opencode::RECORDS {
         let mut statement = connection.prepare_cached(query)?;
         let mut rows = statement.query([&conversation.id])?;
         while let Some(row) = rows.next()? {
@@ -154,7 +153,7 @@ impl Session {
     /// The files change for every conversation, so ask about this one before reading it.
     fn read_if_changed(&mut self, format: &Format) -> rusqlite::Result<()> {
         let changed = query(&self.conversation.path, |connection| {
-            let version = connection.query_row(message_table::VERSION, [&self.conversation.id], |row| row.get(0))?;
+            let version = connection.query_row(opencode::VERSION, [&self.conversation.id], |row| row.get(0))?;
             let digest = (self.version != version).then(|| read(connection, format, &self.conversation));
             Ok(digest.transpose()?.map(|digest| (digest, version)))
         })?;

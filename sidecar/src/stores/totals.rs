@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use zentry_engine::transcript::{Call, Digest, Format, Skipped, Storage, project_log};
+use zentry_engine::transcript::{Call, Digest, Format, Skipped, Storage, claude};
 use zentry_wire::Millis;
 
 use super::log::{self, Stamp};
@@ -156,7 +156,7 @@ impl Found {
 fn logs_under(folder: PathBuf, levels: usize) -> Vec<PathBuf> {
     let entries = folder.read_dir().into_iter().flatten().flatten();
     let logs = entries.flat_map(|entry| match entry.path() {
-        path if project_log::is_subagent_transcript(&entry.file_name().to_string_lossy()) => vec![path],
+        path if claude::is_subagent_transcript(&entry.file_name().to_string_lossy()) => vec![path],
         path if levels > 0 && entry.file_type().is_ok_and(|kind| kind.is_dir()) => logs_under(path, levels - 1),
         _ => Vec::new(),
     });

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use zentry_engine::transcript::{Depth, Digest, Format, Lines, Reader, Skipped, project_log};
+use zentry_engine::transcript::{Depth, Digest, Format, Lines, Reader, Skipped, claude};
 
 use super::log::{self, Log, Progress, Stamp};
 use super::{forks, packed, pattern};
@@ -107,7 +107,7 @@ impl Transcript {
             self.name_subagents(&folder);
         }
         self.reader.digest.activity.count_subagents(|task| {
-            let path = pattern::is_plain(task).then(|| folder.join(project_log::subagent_transcript(task)))?;
+            let path = pattern::is_plain(task).then(|| folder.join(claude::subagent_transcript(task)))?;
             let start = || Self::new(self.format, Depth::Tokens, path);
             let subagent = self.subagents.entry(task.into()).or_insert_with(start);
             subagent.catch_up(finish).ok()?;
@@ -119,12 +119,11 @@ impl Transcript {
     fn name_subagents(&mut self, folder: &Path) {
         for entry in folder.read_dir().into_iter().flatten().flatten() {
             let name = entry.file_name().to_string_lossy().into_owned();
-            let Some(task) = project_log::subagent_described_by(&name).filter(|task| !self.described.contains(*task))
-            else {
+            let Some(task) = claude::subagent_described_by(&name).filter(|task| !self.described.contains(*task)) else {
                 continue;
             };
             let description = files::read_limited(&entry.path(), 1 << 20).unwrap_or_default();
-            let call = project_log::call_that_started(&String::from_utf8_lossy(&description));
+            let call = claude::call_that_started(&String::from_utf8_lossy(&description));
             if call.is_some_and(|call| self.reader.digest.activity.name_task(&call, task)) {
                 self.described.insert(task.into());
             }
@@ -133,5 +132,5 @@ impl Transcript {
 }
 
 pub fn subagents_folder(transcript: &Path) -> PathBuf {
-    transcript.with_extension("").join(project_log::SUBAGENTS)
+    transcript.with_extension("").join(claude::SUBAGENTS)
 }

@@ -20,16 +20,16 @@ const ENTER: &[u8] = b"\x1b[?1049h";
 const LEAVE: &[u8] = b"\x18\x1b[m\x1b[0 q\x1b>\x1b[?1;9;1000;1002;1003;1004;1005;1006;2004l\x1b[?7;25h\x1b[?1049l";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Parting {
+pub enum AttachEnd {
     Detached,
     Ended,
     Signal(i32),
 }
 
-enum Event {
+enum AttachEvent {
     Draw(Vec<u8>),
     Forward(Request),
-    Part(Parting),
+    Part(AttachEnd),
 }
 
 struct RawMode(Termios);
@@ -64,47 +64,47 @@ fn own_size() -> Option<Size> {
 }
 
 impl Task {
-    pub fn attach(&self) -> Result<Parting> {
+    pub fn attach(&self) -> Result<AttachEnd> {
         let signals = Signals::new([SIGWINCH, SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
         let _raw = RawMode::enter()?;
         let stream = self.connect(&Request::Attach(own_size().unwrap_or(self.record.limits.size)))?;
         for event in listen(signals, stream.try_clone()?) {
             match event {
-                Event::Draw(bytes) => draw(&bytes)?,
+                AttachEvent::Draw(bytes) => draw(&bytes)?,
                 // If this fails, the end is about to be heard of.
-                Event::Forward(request) => _ = protocol::send(&stream, &request),
-                Event::Part(parting) => return Ok(parting),
+                AttachEvent::Forward(request) => _ = protocol::send(&stream, &request),
+                AttachEvent::Part(attach_end) => return Ok(attach_end),
             }
         }
-        Ok(Parting::Ended)
+        Ok(AttachEnd::Ended)
     }
 }
 
-fn listen(mut signals: Signals, mut stream: UnixStream) -> mpsc::Receiver<Event> {
+fn listen(mut signals: Signals, mut stream: UnixStream) -> mpsc::Receiver<AttachEvent> {
     let (to_draw, events) = mpsc::sync_channel(1);
     let (typed, signalled) = (to_draw.clone(), to_draw.clone());
     thread::spawn(move || {
         let mut buffer = [0; 16384];
         while let Ok(count @ 1..) = stream.read(&mut buffer) {
-            to_draw.send(Event::Draw(buffer[..count].to_vec()))?;
+            to_draw.send(AttachEvent::Draw(buffer[..count].to_vec()))?;
         }
-        to_draw.send(Event::Part(Parting::Ended))
+        to_draw.send(AttachEvent::Part(AttachEnd::Ended))
     });
     thread::spawn(move || {
         let mut buffer = [0; 4096];
         while let Ok(count @ 1..) = io::stdin().read(&mut buffer) {
             let detach = memchr::memchr(DETACH_BYTE, &buffer[..count]);
-            typed.send(Event::Forward(Request::Type(buffer[..detach.unwrap_or(count)].to_vec())))?;
+            typed.send(AttachEvent::Forward(Request::Type(buffer[..detach.unwrap_or(count)].to_vec())))?;
             if detach.is_some() {
                 break;
             }
         }
-        typed.send(Event::Part(Parting::Detached))
+        typed.send(AttachEvent::Part(AttachEnd::Detached))
     });
     thread::spawn(move || {
         let event = |signal| match signal {
-            SIGWINCH => own_size().map(|size| Event::Forward(Request::Resize(size))),
-            _ => Some(Event::Part(Parting::Signal(signal))),
+            SIGWINCH => own_size().map(|size| AttachEvent::Forward(Request::Resize(size))),
+            _ => Some(AttachEvent::Part(AttachEnd::Signal(signal))),
         };
         signals.forever().filter_map(event).try_for_each(|event| signalled.send(event))
     });

@@ -19,7 +19,7 @@ mod store;
 mod task;
 pub mod terminal;
 
-pub use attach::{DETACH_KEY, Parting};
+pub use attach::{AttachEnd, DETACH_KEY};
 pub use holder::control::TAKE_CONTROL_KEY;
 pub use index::Index;
 pub use keys::Key;

@@ -16,7 +16,7 @@ use crate::protocol::{self, REBIND_TIME, Request};
 use crate::record::{self, LOCK, PROGRESS, RECORD};
 use crate::{Key, Millis, Progress, Record, State, files};
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 
 #[derive(Debug, Clone)]
 pub struct Task {
@@ -124,7 +124,7 @@ impl Task {
     }
 
     fn answer_on<T: DeserializeOwned>(&self, stream: &UnixStream) -> Result<Result<T, String>> {
-        stream.set_read_timeout(Some(PATIENCE)).ok();
+        stream.set_read_timeout(Some(REPLY_TIMEOUT)).ok();
         let answer = protocol::receive(&mut BufReader::new(stream));
         stream.set_read_timeout(None).ok();
         answer.map_err(|_| anyhow!("task {} did not answer; `status` tells whether it still runs", self.record.id))
@@ -163,7 +163,7 @@ impl Task {
 
     pub fn kill(&self) -> Result<()> {
         let asked = self.ask::<()>(&Request::Signal(SIGKILL));
-        if self.ends_within(if asked.is_ok() { PATIENCE } else { Duration::from_secs(2) }) {
+        if self.ends_within(if asked.is_ok() { REPLY_TIMEOUT } else { Duration::from_secs(2) }) {
             return Ok(());
         }
         asked.and(Err(anyhow!("task {} outlives SIGKILL; it may be waiting for a device", self.record.id)))

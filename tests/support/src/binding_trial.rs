@@ -8,7 +8,7 @@ use crate::real::{send, start};
 use crate::{DEADLINE, Sandbox, until};
 
 #[derive(Debug)]
-pub struct Outcome {
+pub struct TrialResult {
     pub agent: String,
     /// 0 for the first conversation, and 1 for the one after starting anew.
     pub round: usize,
@@ -21,7 +21,7 @@ pub struct Outcome {
 }
 
 /// Each pane is a command, and what starts a new conversation in it. All are prompted at the same moment.
-pub fn run(sandbox: &mut Sandbox, panes: &[(&str, &str)]) -> Vec<Outcome> {
+pub fn run(sandbox: &mut Sandbox, panes: &[(&str, &str)]) -> Vec<TrialResult> {
     let (sandbox, _client) = start(sandbox, &panes.iter().map(|(command, _)| *command).collect::<Vec<_>>());
     let tabs = || (2..).take(panes.len());
     let mut outcomes = Vec::new();
@@ -41,7 +41,7 @@ pub fn run(sandbox: &mut Sandbox, panes: &[(&str, &str)]) -> Vec<Outcome> {
                 )
             };
             let was_bound =
-                outcomes[tab as usize - 2..].first().is_some_and(|outcome: &Outcome| outcome.bound_after.is_some());
+                outcomes[tab as usize - 2..].first().is_some_and(|outcome: &TrialResult| outcome.bound_after.is_some());
             until("a new conversation", look, |(screen, unbound)| {
                 !screen.contains("Echo: this is") || was_bound && *unbound
             });
@@ -75,9 +75,9 @@ fn screen(sandbox: &Sandbox, tab: u32) -> String {
     String::from_utf8_lossy(&until("a screen", dump, |dump| !dump.trim_ascii().is_empty())).into_owned()
 }
 
-fn follow(sandbox: &Sandbox, round: usize, prompts: &[String]) -> Vec<Outcome> {
+fn follow(sandbox: &Sandbox, round: usize, prompts: &[String]) -> Vec<TrialResult> {
     let start = Instant::now();
-    let blank = |entry: &Value| Outcome {
+    let blank = |entry: &Value| TrialResult {
         agent: entry["agent"].as_str().unwrap().into(),
         round,
         bound_after: None,
@@ -85,7 +85,7 @@ fn follow(sandbox: &Sandbox, round: usize, prompts: &[String]) -> Vec<Outcome> {
         evidence: String::new(),
         wrong: false,
     };
-    let mut outcomes: Vec<Outcome> = sandbox.agents().iter().map(blank).collect();
+    let mut outcomes: Vec<TrialResult> = sandbox.agents().iter().map(blank).collect();
     let mut ended: Vec<Option<Instant>> = vec![None; prompts.len()];
     while outcomes.iter().any(|outcome| outcome.bound_after.is_none()) && start.elapsed() < DEADLINE {
         let (entries, history) = (sandbox.agents(), sandbox.json(&["history"]));

@@ -87,7 +87,7 @@ impl Method {
     }
 
     /// Whether it compares the pane with the store's recent conversations.
-    pub fn needs_leads(&self) -> bool {
+    pub fn needs_recent(&self) -> bool {
         matches!(self, Self::Turn | Self::Title | Self::StartTime { .. })
     }
 }

@@ -18,7 +18,7 @@ use zentry_wire::status::Certainty;
 pub const LAUNCH_VARIABLE: &str = "ZENTRY_CONVERSATION";
 
 /// The event that ends a binding may be noticed this long after the one that starts the next.
-const NOTICED_LATE: Millis = 2000;
+const MAX_LEAVE_DELAY: Millis = 2000;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Claim {
@@ -31,7 +31,7 @@ pub struct Claim {
 
 /// A recent conversation in an agent's store.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Lead {
+pub struct RecentConversation {
     pub id: String,
     pub cwd: Option<String>,
     pub title: Option<String>,
@@ -115,7 +115,8 @@ impl Binding {
     }
 
     pub fn propose(&mut self, claim: Claim) {
-        let outdated = |(id, at): &(String, Millis)| *at >= claim.at + if *id == claim.id { 0 } else { NOTICED_LATE };
+        let outdated =
+            |(id, at): &(String, Millis)| *at >= claim.at + if *id == claim.id { 0 } else { MAX_LEAVE_DELAY };
         if !is_plain_id(&claim.id) || self.left.iter().any(outdated) {
             return;
         }
@@ -145,7 +146,7 @@ impl Binding {
 
     /// The screen says that the agent has left its conversation, which a hook may have said just before.
     pub fn reset(&mut self, now: Millis) {
-        let is_next = |claim: &Claim| claim.certainty == Certainty::Exact && now < claim.at + NOTICED_LATE;
+        let is_next = |claim: &Claim| claim.certainty == Certainty::Exact && now < claim.at + MAX_LEAVE_DELAY;
         if !self.latest.as_ref().is_some_and(is_next) {
             self.leave(now, "it has said that it left its conversation");
         }

@@ -6,7 +6,7 @@ use super::{Exchange, Method};
 use crate::text;
 
 /// How long after a picker closes the agent may still be loading the choice.
-pub const LOADING: Millis = 8000;
+pub const LOAD_TIME: Millis = 8000;
 
 /// The latest use of the agent's list of conversations.
 #[derive(Debug)]
@@ -25,7 +25,7 @@ pub struct Reset {
 }
 
 #[derive(Debug, Default)]
-pub struct Screen {
+pub struct ScreenHistory {
     /// `None` while it works or a picker covers it, when it says nothing of the conversation.
     letters: Option<String>,
     picker: Option<Picker>,
@@ -34,7 +34,7 @@ pub struct Screen {
     pub reset_at: Option<Millis>,
 }
 
-impl Screen {
+impl ScreenHistory {
     pub fn look(&mut self, now: Millis, methods: &[Method], screen: &str, is_working: bool) -> Option<Reset> {
         let is_picking = methods.iter().any(|it| matches!(it, Method::Picker { regex } if regex.is_match(screen)));
         let before = std::mem::replace(&mut self.letters, (!is_working && !is_picking).then(|| text::letters(screen)));
@@ -73,7 +73,7 @@ impl Screen {
     /// When the picker that has just closed was opened.
     pub fn picked(&self, now: Millis) -> Option<Millis> {
         let picker = self.picker.as_ref()?;
-        picker.closed.filter(|closed| now < closed + LOADING).map(|_| picker.opened)
+        picker.closed.filter(|closed| now < closed + LOAD_TIME).map(|_| picker.opened)
     }
 
     /// The exchange came on screen with the picker's choice.

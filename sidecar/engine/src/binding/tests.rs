@@ -5,15 +5,17 @@ mod switches;
 use zentry_wire::status::Certainty;
 use zentry_wire::{Entry, Millis, State};
 
-use super::{Claim, Lead};
+use super::{Claim, RecentConversation};
 use crate::Engine;
-use crate::attribution::{HeardHook, Runner};
-use crate::fact::{Fact, PaneKey, PaneListing, Process, ProcessId, ProcessTree, Survey, Tab, Trace};
+use crate::attribution::{HookRunner, ReceivedHook};
+use crate::fact::{
+    ConversationUpdate, Fact, PaneKey, PaneListing, Process, ProcessId, ProcessTree, SessionListing, Tab,
+};
 use crate::hooks::HookEvent;
 use crate::manifest::{Catalog, Source, Verdict};
 use crate::memory::Memory;
 use crate::transcript::Observation;
-use crate::witness::Testimony;
+use crate::witness::StateReport;
 
 const MANIFEST: &str = r#"
 agent = "bot"
@@ -48,13 +50,13 @@ fn process(pane: u32) -> ProcessId {
     ProcessId { pid: 100 + pane, start: 1 }
 }
 
-fn lead(id: &str, prompt: &str, at: Millis) -> Lead {
-    Lead {
+fn lead(id: &str, prompt: &str, at: Millis) -> RecentConversation {
+    RecentConversation {
         id: id.into(),
         first_prompt: Some(prompt.into()),
         created: Some(at),
         turn_started: Some(at),
-        ..Lead::default()
+        ..RecentConversation::default()
     }
 }
 
@@ -88,13 +90,13 @@ impl World {
     fn survey(&mut self, titles: [&str; 2], watched: Option<u32>) {
         let panes =
             (1..).zip(titles).map(|(id, title)| PaneListing { id, title: title.into(), ..PaneListing::default() });
-        let survey = Survey {
+        let survey = SessionListing {
             name: "s".into(),
             tabs: vec![Tab::default()],
             panes: panes.collect(),
             watched: watched.into_iter().collect(),
         };
-        self.tell([Fact::Survey { server: 9, survey }]);
+        self.tell([Fact::SessionListing { server: 9, survey }]);
     }
 
     fn run(&mut self, pane: u32, stopped: bool) {
@@ -116,30 +118,35 @@ impl World {
         self.tell([Fact::Screen { pane: key(pane), text: text.into() }]);
     }
 
-    fn trace(&mut self, pane: u32, trace: Trace) {
-        self.tell([Fact::Trace { pane: key(pane), process: process(pane), trace }]);
+    fn trace(&mut self, pane: u32, trace: ConversationUpdate) {
+        self.tell([Fact::Conversation { pane: key(pane), process: process(pane), trace }]);
     }
 
     fn claim(&mut self, pane: u32, id: &str, at: Millis) {
         self.trace(
             pane,
-            Trace::Claim(Claim { id: id.into(), certainty: Certainty::Inferred, evidence: "test".into(), at }),
+            ConversationUpdate::Claim(Claim {
+                id: id.into(),
+                certainty: Certainty::Inferred,
+                evidence: "test".into(),
+                at,
+            }),
         );
     }
 
     /// The store is searched a few seconds later.
-    fn search(&mut self, leads: &[Lead]) -> [Option<String>; 2] {
+    fn search(&mut self, recent: &[RecentConversation]) -> [Option<String>; 2] {
         self.wait(3000);
-        self.tell([1, 2].map(|pane| Fact::Trace {
+        self.tell([1, 2].map(|pane| Fact::Conversation {
             pane: key(pane),
             process: process(pane),
-            trace: Trace::Leads(leads.into()),
+            trace: ConversationUpdate::Recent(recent.into()),
         }));
         [1, 2].map(|pane| self.entry(pane).conversation)
     }
 
-    fn hook(&mut self, runner: Runner, at: Millis, event: HookEvent) {
-        self.tell([Fact::Hook(Box::new(HeardHook { agent: "bot".into(), runner, at, event }))]);
+    fn hook(&mut self, runner: HookRunner, at: Millis, event: HookEvent) {
+        self.tell([Fact::Hook(Box::new(ReceivedHook { agent: "bot".into(), runner, at, event }))]);
     }
 
     fn entry(&self, pane: usize) -> Entry {
@@ -155,7 +162,7 @@ fn says(verdict: Verdict, id: &str) -> HookEvent {
     HookEvent { verdict: Some(verdict), conversation: Some(id.into()), ..HookEvent::default() }
 }
 
-const FIRST: Runner = Runner::Process(101);
+const FIRST: HookRunner = HookRunner::Process(101);
 
 #[test]
 fn a_turn_binds_its_own_pane_and_not_the_newest_conversation() {
@@ -180,13 +187,13 @@ fn turns_that_start_together_are_told_apart_by_their_prompts_or_not_at_all() {
 #[test]
 fn an_ambiguous_turn_is_not_settled_by_the_rival_leaving() {
     let mut world = World::new();
-    let leads = [lead("seconds", "add tests", world.now)];
+    let recent = [lead("seconds", "add tests", world.now)];
     world.show(1, "busy");
     world.show(2, "› add tests\nbusy");
-    assert_eq!(world.search(&leads), bound("", "seconds"));
+    assert_eq!(world.search(&recent), bound("", "seconds"));
     world.wait(10_000);
     world.tell([Fact::Processes { pane: key(2), tree: Some(ProcessTree::default()) }]);
-    assert_eq!(world.search(&leads)[0], None);
+    assert_eq!(world.search(&recent)[0], None);
 }
 
 #[test]
@@ -199,7 +206,7 @@ fn typing_while_an_agent_elsewhere_takes_a_turn_binds_nothing() {
 
 #[test]
 fn two_processes_that_start_together_are_not_bound_by_start_time() {
-    let created = Lead { id: "a".into(), created: Some(START + 600), ..Lead::default() };
+    let created = RecentConversation { id: "a".into(), created: Some(START + 600), ..RecentConversation::default() };
     assert_eq!(World::new().search(&[created]), bound("", ""));
 }
 
@@ -208,7 +215,7 @@ fn a_binding_ends_with_its_title_and_late_word_of_it_does_not_bring_it_back() {
     let mut world = World::new();
     let loaded = world.now;
     world.survey(["bot: Cart", "bot: Docs"], None);
-    let titled = Lead { id: "a".into(), title: Some("Cart".into()), ..Lead::default() };
+    let titled = RecentConversation { id: "a".into(), title: Some("Cart".into()), ..RecentConversation::default() };
     assert_eq!(world.search(std::slice::from_ref(&titled)), bound("a", ""));
     world.survey(["", "bot: Docs"], None);
     let cleared = world.now;
@@ -224,7 +231,14 @@ fn a_conversation_that_appears_as_the_screen_changes_ends_the_binding() {
     world.claim(1, "a", START);
     world.claim(2, "b", START);
     world.show(1, "ready, cleared");
-    assert_eq!(world.search(&[Lead { id: "new".into(), created: Some(world.now), ..Lead::default() }]), bound("", "b"));
+    assert_eq!(
+        world.search(&[RecentConversation {
+            id: "new".into(),
+            created: Some(world.now),
+            ..RecentConversation::default()
+        }]),
+        bound("", "b")
+    );
 }
 
 #[test]
@@ -242,9 +256,9 @@ fn the_event_log_keeps_a_frozen_pane_right_and_tells_of_turns_too_quick_to_see()
     let mut world = World::new();
     world.claim(1, "a", START);
     let mut log = |verdict, started: Millis| {
-        let turn = Some(Testimony { verdict, at: world.now, detail: None });
+        let turn = Some(StateReport { verdict, at: world.now, detail: None });
         let read = Ok(Box::new(Observation { turn, turn_started: Some(START + started), ..Observation::default() }));
-        world.trace(1, Trace::Transcript { id: "a".into(), read });
+        world.trace(1, ConversationUpdate::Transcript { id: "a".into(), read });
         world.wait(30_000);
         (world.entry(1).state, world.alerts)
     };
@@ -253,9 +267,9 @@ fn the_event_log_keeps_a_frozen_pane_right_and_tells_of_turns_too_quick_to_see()
     assert_eq!(log(Verdict::Idle, 79_000), (Some(State::Done), 1), "it was done and unseen already");
     world.survey(["", ""], Some(1));
     world.survey(["", ""], Some(2));
-    let turn = Some(Testimony { verdict: Verdict::Idle, at: world.now, detail: None });
+    let turn = Some(StateReport { verdict: Verdict::Idle, at: world.now, detail: None });
     let read = Ok(Box::new(Observation { turn, turn_started: Some(world.now - 50), ..Observation::default() }));
-    world.trace(1, Trace::Transcript { id: "a".into(), read });
+    world.trace(1, ConversationUpdate::Transcript { id: "a".into(), read });
     world.wait(1000);
     assert_eq!((world.entry(1).state, world.alerts), (Some(State::Done), 2));
 }
@@ -287,8 +301,8 @@ fn the_screen_outlives_a_hook_that_falls_silent() {
 fn a_nested_agents_event_is_nobodys_and_a_daemons_waits_for_its_binding() {
     let mut world = World::new();
     world.claim(1, "a", START);
-    world.hook(Runner::Process(555), world.now, HookEvent { binds: true, ..says(Verdict::Working, "a") });
-    world.hook(Runner::Daemon, world.now, HookEvent { binds: true, ..says(Verdict::Blocked, "b") });
+    world.hook(HookRunner::Process(555), world.now, HookEvent { binds: true, ..says(Verdict::Working, "a") });
+    world.hook(HookRunner::Daemon, world.now, HookEvent { binds: true, ..says(Verdict::Blocked, "b") });
     assert_eq!([1, 2].map(|pane| world.entry(pane).state), [Some(State::Idle); 2]);
     world.wait(10_000);
     world.claim(2, "b", START);

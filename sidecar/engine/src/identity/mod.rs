@@ -2,13 +2,13 @@
 
 mod gateway;
 pub(crate) mod program;
-mod sighting;
+mod text_match;
 
 use std::sync::Arc;
 
 pub use gateway::Gateway;
 pub use program::{is_shell, script_of};
-pub use sighting::by_text;
+pub use text_match::by_text;
 
 use crate::fact::{Process, ProcessTree};
 use crate::manifest::{Catalog, Manifest};
@@ -16,14 +16,14 @@ use program::Program;
 
 #[derive(Debug)]
 pub enum Occupant<'a> {
-    Agent(Found<'a>),
+    Agent(AgentMatch<'a>),
     /// A program such as ssh, behind which anything could run.
     Gateway(&'a Process, Gateway),
     Plain,
 }
 
 #[derive(Debug)]
-pub struct Found<'a> {
+pub struct AgentMatch<'a> {
     pub manifest: &'a Arc<Manifest>,
     pub process: &'a Process,
     /// The same agent's innermost process: some start through a launcher of their own name.
@@ -91,7 +91,7 @@ fn found<'a>(
     process: &'a Process,
     manifest: &'a Arc<Manifest>,
     evidence: String,
-) -> Found<'a> {
+) -> AgentMatch<'a> {
     let same_agent =
         |child: &Process| matches!(role(catalog, child), Role::Agent(other, _) if Arc::ptr_eq(other, manifest));
     let inner = |outer: &&'a Process| {
@@ -102,5 +102,5 @@ fn found<'a>(
     let nested = std::iter::successors(Some(process), inner).take(4);
     let worker = nested.filter(|inner| !inner.is_fork).last().unwrap_or(process);
     let suspended = process.stopped && process.group != tree.foreground;
-    Found { manifest, process, worker, suspended, evidence }
+    AgentMatch { manifest, process, worker, suspended, evidence }
 }

@@ -114,7 +114,7 @@ impl Dialog {
     }
 
     /// Its text without what a resize or a moved selection changes.
-    pub fn essence(&self) -> String {
+    pub fn normalized(&self) -> String {
         let is_drawing = |c: &char| ('\u{2500}'..='\u{25ff}').contains(c) || matches!(c, '❯' | '›' | '→');
         self.text.split_whitespace().flat_map(str::chars).filter(|c| !is_drawing(c)).collect()
     }

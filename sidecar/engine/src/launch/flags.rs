@@ -36,11 +36,11 @@ pub(super) struct Flag {
     pub attached: Option<String>,
     /// As in `--no-yolo` and `--yolo=false`.
     pub is_off: bool,
-    pub clarity: Clarity,
+    pub clarity: ParseCertainty,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Clarity {
+pub(super) enum ParseCertainty {
     Listed,
     /// It needs a value and has none, so it would take the next flag for one.
     Incomplete,
@@ -127,7 +127,7 @@ impl Launch {
             words: vec![word.into()],
             attached: attached.map(String::from),
             is_off: false,
-            clarity: Clarity::Listed,
+            clarity: ParseCertainty::Listed,
         };
         let letters = arg.strip_prefix('-').filter(|_| !is_word(arg))?;
         let (name, attached) = arg.split_once('=').map_or((arg, None), |(name, value)| (name, Some(value)));
@@ -182,7 +182,7 @@ impl Launch {
         flag.words.extend(std::iter::from_fn(|| rest.next_if(is_value)).take(count).cloned());
         flag.is_off = takes == Takes::Nothing && flag.values().eq(["false"]);
         if matches!(takes, Takes::One | Takes::Several) && flag.values().next().is_none() {
-            flag.clarity = Clarity::Incomplete;
+            flag.clarity = ParseCertainty::Incomplete;
         }
     }
 }
@@ -202,6 +202,6 @@ fn unlisted(arg: &str, is_before_word: bool) -> Flag {
         words: vec![arg.into()],
         attached,
         is_off: false,
-        clarity: if is_plain { Clarity::Unlisted } else { Clarity::Ambiguous },
+        clarity: if is_plain { ParseCertainty::Unlisted } else { ParseCertainty::Ambiguous },
     }
 }

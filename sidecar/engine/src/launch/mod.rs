@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 pub use flags::{Syntax, Takes};
 pub use mode::{LoggedModes, ShownModes};
 pub use recipe::{MAY_HOLD_SECRET, Recipe, shown};
-pub use seen::Seen;
+pub use seen::ObservedLaunch;
 use serde::Deserialize;
 
 use crate::manifest::{Manifest, Pattern};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::flags::{Clarity, Flag, has};
+use super::flags::{Flag, ParseCertainty, has};
 use super::{Launch, ShownModes, secrets, wrapper};
 use crate::fact::Process;
 use crate::identity::program::Program;
@@ -33,7 +33,7 @@ pub struct Recipe {
 }
 
 #[derive(Debug)]
-pub struct Reading<'a> {
+pub struct RecipeSource<'a> {
     pub recipe: Recipe,
     /// The process that the recipe starts.
     pub outermost: &'a Process,
@@ -60,7 +60,11 @@ impl Recipe {
 
     /// `job` is the agent's process, then its ancestors in the same job. `forwards` says whether a script
     /// passes its arguments on.
-    pub fn read<'a>(manifest: &Manifest, job: &'a [Process], forwards: impl Fn(&str) -> bool) -> Option<Reading<'a>> {
+    pub fn read<'a>(
+        manifest: &Manifest,
+        job: &'a [Process],
+        forwards: impl Fn(&str) -> bool,
+    ) -> Option<RecipeSource<'a>> {
         let (launch, agent) = (manifest.launch.as_ref()?, job.first()?);
         Program::of(agent).matches(&manifest.identity)?;
         let wrapping = wrapper::find(manifest, job, forwards)?;
@@ -68,7 +72,7 @@ impl Recipe {
         recipe.notes.extend(wrapping.left_out.map(|name| format!("{name}, which started it, is left out")));
         if launch.is_erased(outermost) {
             recipe.note(format!("{} erases its command line, so its flags are not known", manifest.agent));
-            return Some(Reading { recipe, outermost, selects: false });
+            return Some(RecipeSource { recipe, outermost, selects: false });
         }
         let line = launch.parse(wrapping.args);
         let mut names = line.flags.iter().map(|flag| &flag.name).chain(&line.subcommand);
@@ -83,7 +87,7 @@ impl Recipe {
         recipe.wrapper_bypasses = added.filter(|flag| launch.bypasses(flag)).map(|flag| flag.name).collect();
         recipe.program = wrapping.program;
         recipe.keep(launch, wrapping.args);
-        Some(Reading { recipe, outermost, selects })
+        Some(RecipeSource { recipe, outermost, selects })
     }
 
     /// Adds those of these arguments that can be repeated. A word that belongs to no flag never is.
@@ -98,12 +102,12 @@ impl Recipe {
             match clarity {
                 _ if has(&launch.unrepeatable, &name) => self.note(unrepeatable(&name)),
                 _ if has(&launch.selectors, &name) || has(&launch.once, &name) => {}
-                Clarity::Incomplete => self.note(left_out("it has no value")),
-                Clarity::Ambiguous => self.note(left_out("the manifest does not say whether it takes a value")),
+                ParseCertainty::Incomplete => self.note(left_out("it has no value")),
+                ParseCertainty::Ambiguous => self.note(left_out("the manifest does not say whether it takes a value")),
                 _ if words.iter().any(|word| word.contains(char::REPLACEMENT_CHARACTER)) => {
                     self.note(left_out("its value is not UTF-8"));
                 }
-                Clarity::Listed | Clarity::Unlisted => self.flags.push(words),
+                ParseCertainty::Listed | ParseCertainty::Unlisted => self.flags.push(words),
             }
         }
     }
@@ -150,7 +154,7 @@ impl Recipe {
     pub fn doubts(&self, launch: &Launch) -> Vec<String> {
         let of_flag = |flag: Flag| match flag.clarity {
             _ if launch.bypasses(&flag) => Some(format!("{} bypasses permissions", shown(&flag.words))),
-            Clarity::Listed => None,
+            ParseCertainty::Listed => None,
             _ => Some(format!("{} is not in the manifest, and may bypass permissions", text::title(&flag.name))),
         };
         let of_wrapper = self.wrapper_bypasses.iter().map(|name| format!("its wrapper's {name} bypasses permissions"));
@@ -181,7 +185,9 @@ impl Recipe {
 /// The flag with those of its values that hold no secret. `None` if it has values and none is left.
 fn storable(launch: &Launch, flag: &Flag) -> Option<Vec<String>> {
     let is_secret = |value: &str| {
-        flag.clarity != Clarity::Listed || has(&launch.secrets, &flag.name) || secrets::is_value_of(&flag.name, value)
+        flag.clarity != ParseCertainty::Listed
+            || has(&launch.secrets, &flag.name)
+            || secrets::is_value_of(&flag.name, value)
     };
     let kept: Vec<String> = flag.values().filter(|value| !is_secret(value)).filter_map(secrets::remove_from).collect();
     if flag.values().eq(&kept) {

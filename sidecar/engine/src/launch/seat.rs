@@ -15,7 +15,7 @@ pub struct Seat {
 
 /// A pane that waits to run its command.
 #[derive(Debug, Clone)]
-pub struct Held {
+pub struct HeldPane {
     pub pane: u32,
     pub seat: Seat,
     pub program: String,
@@ -28,8 +28,8 @@ pub fn fingerprint(command: &str) -> u32 {
 }
 
 /// For each agent and its seat, its pane. The surest matches are made first, and another program's pane is never taken.
-pub fn assign(wanted: &[(&str, &Seat)], mut held: Vec<Held>) -> Vec<Option<u32>> {
-    type Test = fn(&str, &Seat, &Held) -> bool;
+pub fn assign(wanted: &[(&str, &Seat)], mut held: Vec<HeldPane>) -> Vec<Option<u32>> {
+    type Test = fn(&str, &Seat, &HeldPane) -> bool;
     let tests: [Test; 4] = [
         |_, seat, held| (seat.command, seat.tab, seat.rank) == (held.seat.command, held.seat.tab, held.seat.rank),
         |_, seat, held| (seat.command, seat.tab) == (held.seat.command, held.seat.tab),

@@ -5,7 +5,7 @@ use crate::fact::Process;
 use crate::manifest::Manifest;
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Seen {
+pub struct ObservedLaunch {
     /// The command line of an agent that erases it, from before it did.
     pub argv: Option<Vec<String>>,
     pub modes: ShownModes,
@@ -13,7 +13,7 @@ pub struct Seen {
     from_start: bool,
 }
 
-impl Seen {
+impl ObservedLaunch {
     pub fn new(from_start: bool) -> Self {
         Self { from_start, ..Self::default() }
     }

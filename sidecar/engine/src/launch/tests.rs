@@ -1,4 +1,4 @@
-use super::seat::{Held, Seat, assign, fingerprint};
+use super::seat::{HeldPane, Seat, assign, fingerprint};
 use super::*;
 use crate::fact::{Process, ProcessId};
 use crate::manifest::Catalog;
@@ -236,7 +236,7 @@ fn a_launch_that_lists_only_the_first_releases_keys_works() {
 #[test]
 fn agents_return_to_their_own_panes_and_never_to_another_programs() {
     let seat = |tab, rank, command| Seat { tab, tab_name: format!("t{tab}"), rank, command: fingerprint(command) };
-    let held = |pane, tab, rank, command| Held { pane, seat: seat(tab, rank, command), program: command.into() };
+    let held = |pane, tab, rank, command| HeldPane { pane, seat: seat(tab, rank, command), program: command.into() };
     let seats = [seat(0, 2, "a"), seat(0, 0, "a"), seat(1, 0, "a"), seat(2, 0, "a --x")];
     let panes = vec![held(7, 0, 0, "a"), held(8, 0, 1, "a"), held(9, 1, 0, "vim"), held(10, 2, 0, "/bin/a")];
     assert_eq!(assign(&seats.each_ref().map(|seat| ("a", seat)), panes), [Some(8), Some(7), None, Some(10)]);

@@ -17,7 +17,7 @@ use crate::binding::Method;
 use crate::text;
 use crate::transcript::StoreLayout;
 
-const USUAL_SETTLE: Millis = 1200;
+const DEFAULT_SETTLE: Millis = 1200;
 
 /// All the files for one agent, merged.
 #[derive(Debug, Clone, Default)]
@@ -50,7 +50,7 @@ impl Manifest {
     }
 
     pub fn settle(&self) -> Millis {
-        self.settle_ms.unwrap_or(USUAL_SETTLE)
+        self.settle_ms.unwrap_or(DEFAULT_SETTLE)
     }
 
     /// Whether its rules can recognise the agent's interface at rest, and so tell when it has gone.

@@ -3,7 +3,7 @@
 mod carryover;
 mod occupancy;
 mod report;
-mod voices;
+mod self_reports;
 
 use serde::{Deserialize, Serialize};
 use zentry_wire::{Action, Millis, State};
@@ -18,7 +18,7 @@ use crate::text;
 use occupancy::Hidden;
 
 /// A plain command that has printed nothing for this long is idle.
-const SILENCE: Millis = 2500;
+const IDLE_AFTER: Millis = 2500;
 
 /// Why a plain pane needs attention.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -122,7 +122,7 @@ impl Pane {
 
     /// Brings the pane up to `now`, and returns a need that should be announced.
     pub fn advance(&mut self, now: Millis, watched: bool) -> Option<Need> {
-        self.printing.take_if(|_| self.last_output.is_some_and(|last| last + SILENCE <= now));
+        self.printing.take_if(|_| self.last_output.is_some_and(|last| last + IDLE_AFTER <= now));
         if self.agent.as_ref().and_then(Agent::vanishes_at).is_some_and(|at| at <= now) {
             self.drop_agent();
         }
@@ -183,11 +183,10 @@ impl Pane {
     }
 
     pub fn deadline(&self) -> Option<Millis> {
-        let silent = self.printing.and(self.last_output).map(|last| last + SILENCE);
-        let agent = self
-            .agent
-            .iter()
-            .flat_map(|agent| [agent.tracker.deadline(), agent.vanishes_at(), agent.talk.deadline(&agent.tracker)]);
+        let silent = self.printing.and(self.last_output).map(|last| last + IDLE_AFTER);
+        let agent = self.agent.iter().flat_map(|agent| {
+            [agent.tracker.deadline(), agent.vanishes_at(), agent.conversation.deadline(&agent.tracker)]
+        });
         agent.chain([silent.filter(|_| self.agent.is_none()), self.marks.snoozed_until]).flatten().min()
     }
 }

@@ -7,7 +7,7 @@ use zentry_wire::{Millis, State};
 use super::Pane;
 use crate::agent::{Agent, Presence};
 use crate::fact::{Process, ProcessTree};
-use crate::identity::{self, Found, Gateway, Occupant};
+use crate::identity::{self, AgentMatch, Gateway, Occupant};
 use crate::manifest::{Catalog, Manifest};
 use crate::marks::Marks;
 use crate::text;
@@ -66,7 +66,7 @@ impl Pane {
         self.hidden.is_some() || self.agent.as_ref().is_some_and(Agent::owns_screen)
     }
 
-    fn host(&mut self, now: Millis, Found { manifest, process, worker, suspended, evidence }: Found<'_>) {
+    fn host(&mut self, now: Millis, AgentMatch { manifest, process, worker, suspended, evidence }: AgentMatch<'_>) {
         let running = Presence::Running { worker: worker.id };
         if !self.agent.as_ref().is_some_and(|agent| agent.is(manifest, process.id)) {
             // What is on record is the screen of whatever ran here before.
@@ -101,18 +101,18 @@ impl Pane {
     pub(super) fn look(&mut self, now: Millis, catalog: &Catalog) {
         self.read_screen(now);
         let (Some(hidden), Some(screen)) = (&self.hidden, &self.screen) else { return };
-        let sighting = identity::by_text(catalog, &hidden.gateway, &self.listing.title, screen);
+        let text_match = identity::by_text(catalog, &hidden.gateway, &self.listing.title, screen);
         if let Some(agent) = &mut self.agent {
-            let named = sighting.as_ref().is_some_and(|sighting| sighting.manifest.agent == agent.name());
+            let named = text_match.as_ref().is_some_and(|text_match| text_match.manifest.agent == agent.name());
             agent.keep_in_sight(now, named);
             // An agent that is still in sight, or whose death is unseen, is not displaced by a mention of another.
             if agent.vanishes_at().is_none() && (agent.presence != Presence::Dead || hidden.process.is_none()) {
                 return;
             }
         }
-        if let Some(sighting) = sighting {
-            let presence = if sighting.launched { Presence::Launched } else { Presence::Sighted { lost: None } };
-            self.admit(Agent::new(now, sighting.manifest, hidden.process.as_ref(), presence, sighting.evidence));
+        if let Some(text_match) = text_match {
+            let presence = if text_match.launched { Presence::Launched } else { Presence::Sighted { lost: None } };
+            self.admit(Agent::new(now, text_match.manifest, hidden.process.as_ref(), presence, text_match.evidence));
             self.read_screen(now);
         }
     }
@@ -121,7 +121,7 @@ impl Pane {
         if let (Some(agent), Some(screen)) = (self.agent.as_mut().filter(|agent| agent.owns_screen()), &self.screen) {
             agent.tracker.look(now, &self.listing.title, screen);
             agent.launch.read_screen(&agent.tracker.manifest, &self.listing.title, screen);
-            agent.talk.look(now, &agent.tracker, &self.listing.title, screen);
+            agent.conversation.look(now, &agent.tracker, &self.listing.title, screen);
         }
     }
 
@@ -133,7 +133,7 @@ impl Pane {
             && known.agent == agent.name()
         {
             agent.tracker.resume(known.state, known.since, known.detail, known.turn);
-            known.conversation.into_iter().for_each(|claim| agent.talk.binding.propose(claim));
+            known.conversation.into_iter().for_each(|claim| agent.conversation.binding.propose(claim));
             agent.tracker.restored = known.restored;
             (self.marks, self.raised) = (marks, true);
         }

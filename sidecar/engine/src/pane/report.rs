@@ -5,7 +5,7 @@ use zentry_wire::{Entry, State};
 
 use super::{Notice, Pane};
 use crate::agent::Presence;
-use crate::fact::{PaneKey, ProcessTree, Subject};
+use crate::fact::{PaneKey, ProcessTree, WatchedAgent};
 use crate::memory::{AgentMemory, PaneMemory};
 use crate::text;
 
@@ -27,7 +27,7 @@ impl Pane {
             entry.pid = agent.worker().map(|worker| worker.pid);
             (entry.state, entry.since, entry.detail) = (tracker.state, tracker.since, tracker.detail.clone());
             entry.turn = tracker.latest;
-            agent.talk.describe(&tracker.manifest, entry);
+            agent.conversation.describe(&tracker.manifest, entry);
             return;
         }
         if let Some(leader) = self.tree.as_ref().and_then(ProcessTree::foreground_leader) {
@@ -62,7 +62,7 @@ impl Pane {
         Explanation {
             entry,
             identity,
-            binding_evidence: self.agent.as_ref().map(|agent| agent.talk.binding.evidence()),
+            binding_evidence: self.agent.as_ref().map(|agent| agent.conversation.binding.evidence()),
             basis: tracker.and_then(|tracker| tracker.basis.clone()),
             rule: reading.and_then(|reading| reading.rule.clone()),
             matched: reading.and_then(|reading| reading.matched.clone()),
@@ -71,19 +71,19 @@ impl Pane {
         }
     }
 
-    pub fn subject(&self, pane: PaneKey) -> Option<Subject> {
+    pub fn subject(&self, pane: PaneKey) -> Option<WatchedAgent> {
         let agent = self.agent.as_ref().filter(|agent| agent.owns_screen())?;
-        Some(Subject {
+        Some(WatchedAgent {
             pane,
             process: agent.process,
             worker: agent.worker()?,
             manifest: agent.tracker.manifest.clone(),
             started: agent.started,
             cwd: agent.cwd.clone(),
-            conversation: agent.talk.binding.id().map(str::to_owned),
-            transcript: agent.talk.binding.candidate_id().map(str::to_owned),
-            active: agent.talk.active_until.is_some(),
-            wants_leads: agent.talk.wants_leads(&agent.tracker.manifest),
+            conversation: agent.conversation.binding.id().map(str::to_owned),
+            transcript: agent.conversation.binding.candidate_id().map(str::to_owned),
+            active: agent.conversation.active_until.is_some(),
+            wants_recent: agent.conversation.wants_recent(&agent.tracker.manifest),
         })
     }
 
@@ -97,7 +97,7 @@ impl Pane {
             state: agent.tracker.state,
             since: agent.tracker.since,
             detail: agent.tracker.detail.clone(),
-            conversation: agent.talk.binding.memory(),
+            conversation: agent.conversation.binding.memory(),
             turn: agent.tracker.latest,
             restored: agent.tracker.restored.clone(),
             reporter: if let Presence::Reported { job, .. } = agent.presence { Some(job) } else { None },

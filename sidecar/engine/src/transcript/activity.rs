@@ -5,15 +5,15 @@ use zentry_wire::status::{Subagent, Tokens};
 
 #[derive(Debug, Clone, Default)]
 pub struct Activity {
-    tools: Vec<Job<String>>,
-    subagents: Vec<Job<Subagent>>,
-    shells: Vec<Job<()>>,
-    workflows: Vec<Job<String>>,
+    tools: Vec<Running<String>>,
+    subagents: Vec<Running<Subagent>>,
+    shells: Vec<Running<()>>,
+    workflows: Vec<Running<String>>,
     pub(super) skill: Option<String>,
 }
 
 #[derive(Debug, Clone)]
-struct Job<T> {
+struct Running<T> {
     /// The tool call that started it.
     call: String,
     /// Its own id, once the agent has named it.
@@ -24,7 +24,7 @@ struct Job<T> {
     what: T,
 }
 
-impl<T> Job<T> {
+impl<T> Running<T> {
     fn new(call: &str, task: Option<String>, at: Option<Millis>, what: T) -> Self {
         Self { call: call.into(), task, name: None, at, what }
     }
@@ -41,7 +41,7 @@ impl<T> Job<T> {
 
 impl Activity {
     pub(super) fn start_tool(&mut self, call: &str, at: Option<Millis>, name: Option<String>) {
-        self.tools.extend(name.map(|name| Job::new(call, None, at, name)));
+        self.tools.extend(name.map(|name| Running::new(call, None, at, name)));
     }
 
     pub(super) fn end_tool(&mut self, call: &str) {
@@ -56,17 +56,17 @@ impl Activity {
 
     pub(super) fn start_subagent(&mut self, call: &str, at: Option<Millis>, subagent: Subagent) {
         if !self.subagents.iter().any(|known| known.is(call)) {
-            self.subagents.push(Job::new(call, None, at, subagent));
+            self.subagents.push(Running::new(call, None, at, subagent));
         }
     }
 
     pub(super) fn start_shell(&mut self, call: &str, task: String, at: Option<Millis>) {
-        self.shells.push(Job::new(call, Some(task), at, ()));
+        self.shells.push(Running::new(call, Some(task), at, ()));
     }
 
     pub(super) fn start_workflow(&mut self, call: &str, at: Option<Millis>, name: String) {
         self.workflows.retain(|workflow| !workflow.is(call));
-        self.workflows.push(Job::new(call, None, at, name));
+        self.workflows.push(Running::new(call, None, at, name));
     }
 
     /// Gives the subagent or workflow that `call` started its own id. Says whether there is such a subagent.
@@ -120,8 +120,10 @@ impl Activity {
     }
 
     pub(super) fn subagents(&self, process_start: Millis) -> Vec<Subagent> {
-        let seen =
-            |job: &Job<Subagent>| Subagent { done: job.what.done || !job.outlives(process_start), ..job.what.clone() };
+        let seen = |job: &Running<Subagent>| Subagent {
+            done: job.what.done || !job.outlives(process_start),
+            ..job.what.clone()
+        };
         self.subagents.iter().map(seen).collect()
     }
 }

@@ -8,7 +8,7 @@ use super::record::{self, Record};
 use super::turn::Turn;
 use super::{Activity, Answers, Calls, Format, Model, StoreLayout, windows};
 use crate::manifest::Verdict;
-use crate::witness::Testimony;
+use crate::witness::StateReport;
 
 /// What a list of conversations shows.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -103,7 +103,7 @@ pub struct Observation {
     pub cost: Option<f64>,
     pub skipped: Skipped,
     /// The state of the latest turn, in formats that record how every turn ends.
-    pub turn: Option<Testimony>,
+    pub turn: Option<StateReport>,
     pub turn_started: Option<Millis>,
     /// When the latest turn ran to its end, be it under an earlier process.
     pub turn_finished: Option<Millis>,
@@ -111,7 +111,7 @@ pub struct Observation {
     /// Only from a reader that keeps answers.
     pub latest_answer: Option<String>,
     /// Set while the latest turn stands ended on an error or a rate limit.
-    pub failure: Option<Testimony>,
+    pub failure: Option<StateReport>,
 }
 
 impl Digest {
@@ -123,7 +123,7 @@ impl Digest {
         let window = self.window.or_else(|| listed().filter(|window| Some(*window) >= self.context.max(self.peak)));
         let share = self.context.zip(window.filter(|window| *window > 0));
         let background = tells_background && self.model.id.is_some();
-        let testimony = self.turn.testimony.clone().filter(|testimony| testimony.at >= process_start);
+        let state_report = self.turn.state_report.clone().filter(|state_report| state_report.at >= process_start);
         Observation {
             usage: Usage {
                 model: self.model.id.clone(),
@@ -139,12 +139,12 @@ impl Digest {
             background_shells: background.then(|| self.activity.shells(process_start)),
             cost: self.calls.cost().or(self.total_cost.filter(|_| self.about.parent.is_none())),
             skipped: Skipped { may_be_short: self.skipped.may_be_short || self.has_uncounted_calls, ..self.skipped },
-            turn: testimony.clone().filter(|_| tells_state),
+            turn: state_report.clone().filter(|_| tells_state),
             turn_started: self.turn.started,
-            turn_finished: self.turn.testimony.as_ref().filter(|it| it.verdict == Verdict::Idle).map(|it| it.at),
+            turn_finished: self.turn.state_report.as_ref().filter(|it| it.verdict == Verdict::Idle).map(|it| it.at),
             latest_prompt: self.latest_prompt.clone(),
             latest_answer: self.answers.text(),
-            failure: testimony.filter(|testimony| testimony.verdict == Verdict::Failed),
+            failure: state_report.filter(|state_report| state_report.verdict == Verdict::Failed),
         }
     }
 

@@ -19,7 +19,7 @@ pub use activity::Activity;
 pub use answers::Answers;
 pub use calls::{Call, Calls, add, sum};
 pub use digest::{About, Digest, Observation, Skipped, Summary};
-pub use formats::{Companion, Format, Storage, message_table, project_log, thread_title};
+pub use formats::{Companion, Format, Storage, claude, opencode, thread_title};
 pub use layout::{Moved, StoreLayout};
 pub use lines::{Lines, MAX_LINE};
 pub use reader::{Depth, Reader};

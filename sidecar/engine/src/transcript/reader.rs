@@ -2,7 +2,7 @@
 
 use memchr::memmem::Finder;
 
-use super::formats::Fold;
+use super::formats::RecordParser;
 use super::{Answers, Digest, Format, Lines, Record, Skipped};
 
 /// How much of a transcript is wanted. The lesser depths parse only the lines that can matter to them.
@@ -15,7 +15,7 @@ pub enum Depth {
 pub struct Reader {
     pub digest: Digest,
     lines: Lines,
-    fold: Box<dyn Fold>,
+    fold: Box<dyn RecordParser>,
     depth: Depth,
     marks: Vec<Finder<'static>>,
 }

@@ -3,12 +3,12 @@
 use zentry_wire::Millis;
 
 use crate::manifest::Verdict;
-use crate::witness::Testimony;
+use crate::witness::StateReport;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Turn {
     pub started: Option<Millis>,
-    pub testimony: Option<Testimony>,
+    pub state_report: Option<StateReport>,
     /// Open dialogs, oldest first, with their questions.
     dialogs: Vec<(String, Option<String>)>,
 }
@@ -56,10 +56,10 @@ impl Turn {
     }
 
     pub fn is_over(&self) -> bool {
-        self.testimony.as_ref().is_some_and(|testimony| testimony.verdict.is_rest())
+        self.state_report.as_ref().is_some_and(|state_report| state_report.verdict.is_rest())
     }
 
     fn tell(&mut self, at: Option<Millis>, verdict: Verdict, detail: Option<String>) {
-        self.testimony = at.map(|at| Testimony { verdict, at, detail });
+        self.state_report = at.map(|at| StateReport { verdict, at, detail });
     }
 }

@@ -7,14 +7,14 @@ use crate::text;
 const LONGEST_QUOTE: usize = 60;
 
 /// Where a fault is.
-pub struct Place<'a> {
+pub struct FaultSite<'a> {
     line: &'a str,
     /// The line up to the fault.
     before: &'a str,
     marked: &'a str,
 }
 
-impl<'a> Place<'a> {
+impl<'a> FaultSite<'a> {
     pub fn new(source: &'a str, span: Range<usize>) -> Self {
         let at = source.floor_char_boundary(span.start);
         let start = source[..at].rfind('\n').map_or(0, |newline| newline + 1);
@@ -33,7 +33,7 @@ impl<'a> Place<'a> {
     }
 }
 
-pub fn of_syntax(message: &str, place: &Place<'_>) -> String {
+pub fn of_syntax(message: &str, place: &FaultSite<'_>) -> String {
     if let Some(cause) = outside_quotes(place.line).find_map(lookalike) {
         return cause;
     }
@@ -90,7 +90,7 @@ fn lookalike(c: char) -> Option<String> {
     Some(format!("this line has {what} (U+{:04X}); {remedy}", u32::from(c)))
 }
 
-pub fn of_value(message: &str, place: &Place<'_>) -> String {
+pub fn of_value(message: &str, place: &FaultSite<'_>) -> String {
     let mut quoted = message.split('`').skip(1).step_by(2);
     let subject = place.key().map_or("this".into(), |key| format!("`{}`", text::one_line(key, LONGEST_QUOTE)));
     if message.starts_with("unknown field") || message.starts_with("unknown variant") {
@@ -115,7 +115,7 @@ pub fn of_value(message: &str, place: &Place<'_>) -> String {
     }
 }
 
-fn mismatch(subject: &str, expected: &str, place: &Place<'_>) -> String {
+fn mismatch(subject: &str, expected: &str, place: &FaultSite<'_>) -> String {
     let written = place.quoted();
     let bare = written.trim_matches(['"', '\'']);
     let (wanted, fits_unquoted) = match expected {

@@ -115,10 +115,10 @@ fn a_key_is_not_offered_where_it_would_mean_something_else() {
 #[test]
 fn a_dialog_stays_the_same_as_its_selection_moves_and_not_as_its_command_changes() {
     let plain = Styled::parse(&screen("claude", "shell")).text;
-    let essence = |text: &str| dialog_in("claude", text).essence();
+    let normalized = |text: &str| dialog_in("claude", text).normalized();
     let moved = plain.replace("❯ 1.", "  1.").replace("  2.", "❯ 2.").replace("──────────\n", "\n");
-    assert_eq!(essence(&plain), essence(&moved));
-    assert_ne!(essence(&plain), essence(&plain.replace("build/old", "build/OLD")));
+    assert_eq!(normalized(&plain), normalized(&moved));
+    assert_ne!(normalized(&plain), normalized(&plain.replace("build/old", "build/OLD")));
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Permission modes that were changed inside an agent.
 
 use zentry_engine::cast::Cast;
-use zentry_engine::launch::{LoggedModes, Recipe, Seen, shown};
+use zentry_engine::launch::{LoggedModes, ObservedLaunch, Recipe, shown};
 use zentry_engine::player::Player;
 
 use crate::recordings::files;
@@ -27,7 +27,7 @@ fn comes_back(line: &str, rows: &[&str], transcript: &[String]) -> (String, bool
     let words: Vec<String> = line.split(' ').map(String::from).collect();
     let manifest = BUILT_IN.get(&words[0]).unwrap();
     let launch = manifest.launch.as_ref().unwrap();
-    let (mut seen, mut logged) = (Seen::new(true), LoggedModes::default());
+    let (mut seen, mut logged) = (ObservedLaunch::new(true), LoggedModes::default());
     rows.iter().for_each(|row| seen.read_screen(manifest, "", &screen(&words[0], row)));
     seen.read_screen(manifest, "", "a dialog covers it");
     transcript.iter().for_each(|line| logged.read_line(launch, line));
@@ -123,7 +123,7 @@ fn each_mode_is_found_in_a_recorded_turn_and_is_not_seen_to_change() {
         let manifest = BUILT_IN.get(&agent).unwrap();
         let Some(launch) = &manifest.launch else { continue };
         let cast = Cast::parse(&std::fs::read(&path).unwrap()).unwrap();
-        let (mut player, mut seen) = (Player::new(cast.size), Seen::new(true));
+        let (mut player, mut seen) = (Player::new(cast.size), ObservedLaunch::new(true));
         for (index, (at, event)) in cast.events.iter().enumerate() {
             player.feed(event);
             if cast.events.get(index + 1).is_none_or(|(next, _)| *next > at + 100) {

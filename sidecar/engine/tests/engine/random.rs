@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use zentry_engine::fact::{Fact, SelfReport};
 use zentry_engine::manifest::Verdict;
-use zentry_engine::witness::{Source, Testimony};
+use zentry_engine::witness::{Source, StateReport};
 use zentry_wire::Action;
 use zentry_wire::request::Reported;
 
@@ -27,10 +27,11 @@ fn happen(world: &mut World, random: &mut Rng) {
         5..9 => {
             let verdicts = [Verdict::Working, Verdict::Idle, Verdict::Blocked, Verdict::Failed, Verdict::Interrupted];
             let at = world.now + 1000 - random.u64(..3000);
-            let testimony = verdicts.get(random.usize(..7)).map(|&verdict| Testimony { verdict, at, detail: None });
+            let state_report =
+                verdicts.get(random.usize(..7)).map(|&verdict| StateReport { verdict, at, detail: None });
             let source =
                 random.choice([Source::StatusFile, Source::StatusFile, Source::EventLog, Source::Hook]).unwrap();
-            world.step([Fact::Testimony { pane, process: id(2), source, testimony }]);
+            world.step([Fact::StateReport { pane, process: id(2), source, state_report }]);
         }
         9 => world.resurvey(|survey| {
             survey.watched = (1..=2).filter(|_| random.u8(..3) == 0).collect();
@@ -83,7 +84,9 @@ fn a_step_that_leaves_the_affected_panes_alone_changes_nothing() {
             survey.panes[0].title = random.choice(["", "toy"]).unwrap().into();
             survey.tabs[0].bell ^= random.u8(..4) == 0;
             let screen = Fact::Screen { pane, text: random.choice(SCREENS).unwrap().into() };
-            let fact = random.choice([screen, Fact::Output { pane }, Fact::Survey { server: SERVER, survey }]).unwrap();
+            let fact = random
+                .choice([screen, Fact::Output { pane }, Fact::SessionListing { server: SERVER, survey }])
+                .unwrap();
             let Some(affected) = world.engine.affected_panes(world.now, std::slice::from_ref(&fact)) else { continue };
             let told = |world: &World| (world.engine.entries(), world.engine.interest(), world.engine.memory());
             let (snapshots, before) = (world.engine.snapshots(&affected), told(&world));

@@ -6,7 +6,7 @@ mod signed_in;
 
 use std::path::{Path, PathBuf};
 
-use zentry_engine::cast::{Cast, Event};
+use zentry_engine::cast::{Cast, CastEvent};
 use zentry_engine::replay::replay;
 use zentry_wire::State;
 use zentry_wire::status::Screen;
@@ -58,8 +58,9 @@ fn a_recorded_turn_is_done_exactly_once() {
 fn expect_same_with_title(agent: &str, title: &str) {
     for scenario in ["turn", "approve"] {
         let cast = load(agent, scenario);
-        let retitle =
-            |(at, event): &(u64, Event)| [(*at, event.clone()), (*at, Event::Output(format!("\x1b]0;{title}\x07")))];
+        let retitle = |(at, event): &(u64, CastEvent)| {
+            [(*at, event.clone()), (*at, CastEvent::Output(format!("\x1b]0;{title}\x07")))]
+        };
         let retitled = Cast { events: cast.events.iter().flat_map(retitle).collect(), ..cast.clone() };
         assert_eq!(states(agent, &retitled), states(agent, &cast), "{agent} {scenario}");
     }

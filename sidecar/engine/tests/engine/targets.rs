@@ -1,4 +1,4 @@
-use zentry_engine::fact::{Fact, Survey};
+use zentry_engine::fact::{Fact, SessionListing};
 use zentry_wire::request::Origin;
 use zentry_wire::{Action, Code};
 
@@ -8,7 +8,10 @@ use crate::world::{SERVER, World, key};
 fn two_sessions() -> World {
     let mut world = World::agents(2);
     world.resurvey(|survey| (survey.panes[1].tab, survey.panes[1].selected) = (1, true));
-    world.step([Fact::Survey { server: 8, survey: Survey { name: "other".into(), ..world.survey.clone() } }]);
+    world.step([Fact::SessionListing {
+        server: 8,
+        survey: SessionListing { name: "other".into(), ..world.survey.clone() },
+    }]);
     world.engine.act(0, &key(2).into(), Action::Rename { name: "Db".into() }).unwrap();
     world
 }

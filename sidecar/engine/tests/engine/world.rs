@@ -3,10 +3,12 @@
 use std::sync::LazyLock;
 
 use zentry_engine::Engine;
-use zentry_engine::fact::{Effect, Fact, Need, PaneKey, PaneListing, Process, ProcessId, ProcessTree, Survey, Tab};
+use zentry_engine::fact::{
+    Effect, Fact, Need, PaneKey, PaneListing, Process, ProcessId, ProcessTree, SessionListing, Tab,
+};
 use zentry_engine::manifest::{Catalog, Source, Verdict};
 use zentry_engine::memory::Memory;
-use zentry_engine::witness::{self, Testimony};
+use zentry_engine::witness::{self, StateReport};
 use zentry_wire::{Action, Entry, Millis, State};
 
 pub const SERVER: u32 = 7;
@@ -58,7 +60,7 @@ pub fn job(lines: &[&str]) -> ProcessTree {
 pub struct World {
     pub engine: Engine,
     pub now: Millis,
-    pub survey: Survey,
+    pub survey: SessionListing,
     alerts: Vec<Need>,
 }
 
@@ -66,7 +68,7 @@ impl World {
     pub fn shells(count: u32, memory: Memory) -> Self {
         let tabs = (1..=count).map(|id| Tab { id, position: id - 1, ..Default::default() }).collect();
         let panes = (1..=count).map(|id| PaneListing { id, tab: id, ..Default::default() }).collect();
-        let survey = Survey { name: "work".into(), tabs, panes, ..Default::default() };
+        let survey = SessionListing { name: "work".into(), tabs, panes, ..Default::default() };
         let mut world = Self { engine: Engine::new(CATALOG.clone(), memory), now: 100_000, survey, alerts: Vec::new() };
         world.resurvey(|_| {});
         (1..=count).for_each(|pane| world.run(pane, &[]));
@@ -100,9 +102,9 @@ impl World {
         self.now = end;
     }
 
-    pub fn resurvey(&mut self, edit: impl FnOnce(&mut Survey)) {
+    pub fn resurvey(&mut self, edit: impl FnOnce(&mut SessionListing)) {
         edit(&mut self.survey);
-        self.step([Fact::Survey { server: SERVER, survey: self.survey.clone() }]);
+        self.step([Fact::SessionListing { server: SERVER, survey: self.survey.clone() }]);
     }
 
     pub fn watch(&mut self, pane: u32) {
@@ -120,12 +122,12 @@ impl World {
 
     pub fn status_file(&mut self, pane: u32, verdict: Option<Verdict>) {
         self.wait(10);
-        let testimony = verdict.map(|verdict| Testimony { verdict, at: self.now, detail: None });
-        self.step([Fact::Testimony {
+        let state_report = verdict.map(|verdict| StateReport { verdict, at: self.now, detail: None });
+        self.step([Fact::StateReport {
             pane: key(pane),
             process: id(2),
             source: witness::Source::StatusFile,
-            testimony,
+            state_report,
         }]);
     }
 

@@ -20,7 +20,7 @@ use crate::{files, manifests, os, paths};
 
 /// Lines for people.
 #[derive(Debug, Default)]
-pub struct Sweep {
+pub struct Cleanup {
     pub removed: Vec<String>,
     /// What is the user's to remove, and how.
     pub kept: Vec<String>,
@@ -53,7 +53,7 @@ fn running_sessions() -> Vec<String> {
 }
 
 /// Zentry's own folders go last: after a failure they still hold what an exact undoing needs.
-pub fn sweep(mode: Mode) -> Result<Sweep> {
+pub fn sweep(mode: Mode) -> Result<Cleanup> {
     let catalog = manifests::load(&manifests::files_in(&paths::manifests_dir()));
     if mode == Mode::Apply {
         Sidecar::running()?.map(Sidecar::stop).transpose()?;
@@ -70,7 +70,7 @@ pub fn sweep(mode: Mode) -> Result<Sweep> {
         removed.push(paths::short(&path));
     }
     let clones = clones.iter().map(|path| format!("{}, which is also a git repository", paths::short(path)));
-    Ok(Sweep { removed, kept: clones.chain(users_own()).collect() })
+    Ok(Cleanup { removed, kept: clones.chain(users_own()).collect() })
 }
 
 fn remove_hooks(catalog: &Catalog, mode: Mode) -> Result<Vec<String>> {

@@ -8,14 +8,14 @@ use zentry_engine::text::one_line;
 use zentry_tasks::{Task, Text};
 use zentry_wire::time::age;
 
-use super::report::Report;
+use super::report::TaskReport;
 use super::{Output, Project};
 use crate::cli::output::table;
 use crate::sources::tasks::command_line;
 
 pub fn list(project: &Project, output: Output) -> Result<()> {
-    let reports: Vec<Report> = project.tasks().flat_map(|task| Report::of(&task)).collect();
-    let row = |report: &Report| {
+    let reports: Vec<TaskReport> = project.tasks().flat_map(|task| TaskReport::of(&task)).collect();
+    let row = |report: &TaskReport| {
         let exit = report.exit_code.map(|code| code.to_string()).or(report.signal.map(|n| format!("signal {n}")));
         let (elapsed, command) = (age(Some(0), (report.elapsed * 1000.0) as u64), command_line(&report.command));
         [report.id.clone(), report.state.into(), exit.unwrap_or_default(), elapsed, one_line(&command, 80)]
@@ -28,15 +28,15 @@ pub fn list(project: &Project, output: Output) -> Result<()> {
 }
 
 pub fn status(task: &Task, output: Output) -> Result<()> {
-    Report::of(task)?.print(output)
+    TaskReport::of(task)?.print(output)
 }
 
 pub fn text(task: &Task, read: impl FnOnce(&Task) -> Text, output: Output) -> Result<()> {
-    Report::of(task)?.with_output(read(task)).print(output)
+    TaskReport::of(task)?.with_output(read(task)).print(output)
 }
 
 pub fn transcript(task: &Task, output: Output) -> Result<()> {
-    let (report, (bytes, truncated)) = (Report::of(task)?, task.transcript());
+    let (report, (bytes, truncated)) = (TaskReport::of(task)?, task.transcript());
     if !output.json {
         std::io::stdout().write_all(&bytes)?;
     }

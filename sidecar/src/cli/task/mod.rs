@@ -20,7 +20,7 @@ pub enum Verb {
     /// Run a command, and wait up to the interval for its output and exit status
     Run {
         #[command(flatten)]
-        patience: Patience,
+        options: WaitOptions,
         #[command(flatten)]
         command: start::Args,
     },
@@ -43,7 +43,7 @@ pub enum Verb {
     /// Wait for a task again; one that has finished is printed and removed
     Resume {
         #[command(flatten)]
-        patience: Patience,
+        options: WaitOptions,
         id: String,
     },
     /// Type into a task; no Enter is added
@@ -64,7 +64,7 @@ pub enum Verb {
 }
 
 #[derive(Debug, clap::Args)]
-pub struct Patience {
+pub struct WaitOptions {
     /// How long to wait, as in 30s or 5m [default: `interval` in .zentry.toml, or 3m]
     #[arg(long, value_name = "TIME", value_parser = settings::duration)]
     interval: Option<Duration>,
@@ -99,8 +99,8 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
         })
     };
     match verb {
-        Verb::Run { patience, command } => wait::run(project, || start::task(project, command), patience, output),
-        Verb::Resume { patience, id } => wait::run(project, || find(&id), patience, output),
+        Verb::Run { options, command } => wait::run(project, || start::task(project, command), options, output),
+        Verb::Resume { options, id } => wait::run(project, || find(&id), options, output),
         Verb::Start(command) => start::run(project, command, output),
         Verb::Ls => inspect::list(project, output),
         Verb::Status { id } => inspect::status(&find(&id)?, output),

@@ -12,7 +12,7 @@ use crate::clock;
 use crate::sources::tasks::command_line;
 
 #[derive(Debug, Serialize)]
-pub struct Report {
+pub struct TaskReport {
     pub id: String,
     pub state: &'static str,
     pub command: Vec<String>,
@@ -42,7 +42,7 @@ pub struct Report {
     pub fate: State,
 }
 
-impl Report {
+impl TaskReport {
     pub fn of(task: &Task) -> Result<Self> {
         let ((fate, progress), record) = (task.look()?, task.record.clone());
         let (state, ended, exit) = match fate {

@@ -8,7 +8,7 @@ use anyhow::Result;
 use zentry_tasks::{Starter, Task};
 use zentry_wire::{Code, Error};
 
-use super::report::Report;
+use super::report::TaskReport;
 use super::{Output, Project};
 use crate::{manifests, os, paths, resume};
 
@@ -23,7 +23,7 @@ pub struct Args {
 }
 
 pub fn run(project: &Project, args: Args, output: Output) -> Result<()> {
-    let report = Report::of(&task(project, args)?)?;
+    let report = TaskReport::of(&task(project, args)?)?;
     output.print(&report, || &report.id)
 }
 

@@ -4,10 +4,10 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 
 use anyhow::Result;
-use zentry_tasks::{Parting, State, Task};
+use zentry_tasks::{AttachEnd, State, Task};
 use zentry_wire::{Code, Error};
 
-use super::report::Report;
+use super::report::TaskReport;
 use super::{Output, Project, Status};
 
 /// How much of a finished task `attach` shows.
@@ -34,16 +34,16 @@ pub fn send(task: &Task, Send { key, input, .. }: Send, output: Output) -> Resul
         [text] => task.type_text(text.as_bytes())?,
         _ => return Err(Error::new(Code::Usage, "send takes one text; quote it, or add --key").into()),
     }
-    if output.json { Report::of(task)?.print(output) } else { Ok(()) }
+    if output.json { TaskReport::of(task)?.print(output) } else { Ok(()) }
 }
 
 pub fn attach(project: &Project, task: Task, output: Output) -> Result<()> {
-    let parting = if task.look()?.0 == State::Running { task.attach()? } else { Parting::Ended };
-    if let Parting::Signal(signal) = parting {
+    let attach_end = if task.look()?.0 == State::Running { task.attach()? } else { AttachEnd::Ended };
+    if let AttachEnd::Signal(signal) = attach_end {
         return Err(Status(128 + signal as u8).into());
     }
     let task = &project.store.follow(task);
-    let report = Report::of(task)?;
+    let report = TaskReport::of(task)?;
     if report.fate != State::Running {
         project.store.registry.listed().forget(task);
         if !output.json {
@@ -62,5 +62,5 @@ pub fn cancel(project: &Project, task: &Task, output: Output) -> Result<()> {
     task.cancel(project.settings_for(task).cancel_grace)?;
     // Whoever asked for the end needs no alert about it.
     project.store.registry.listed().forget(task);
-    Report::of(task)?.print(output)
+    TaskReport::of(task)?.print(output)
 }

@@ -4,12 +4,12 @@ use anyhow::Result;
 use serde_json::json;
 use zentry_tasks::Task;
 
-use super::report::Report;
+use super::report::TaskReport;
 use super::{Output, Project};
 
 pub fn clean(project: &Project, task: &Task, output: Output) -> Result<()> {
     task.kill()?;
-    let mut report = Report::of(task)?;
+    let mut report = TaskReport::of(task)?;
     project.store.registry.remove(task)?;
     report.consumed = true;
     report.print(output)

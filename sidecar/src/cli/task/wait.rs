@@ -7,12 +7,12 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
 use signal_hook::iterator::Signals;
 use zentry_tasks::{State, Task};
 
-use super::report::Report;
-use super::{Output, Patience, Project, Status};
+use super::report::TaskReport;
+use super::{Output, Project, Status, WaitOptions};
 
 const TIMED_OUT: u8 = 124;
 
-pub fn run(project: &Project, task: impl FnOnce() -> Result<Task>, patience: Patience, output: Output) -> Result<()> {
+pub fn run(project: &Project, task: impl FnOnce() -> Result<Task>, options: WaitOptions, output: Output) -> Result<()> {
     // Before the task starts, so that no signal can lose its id.
     let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
     let task = task()?;
@@ -27,12 +27,12 @@ pub fn run(project: &Project, task: impl FnOnce() -> Result<Task>, patience: Pat
             }
         }
     });
-    let interval = patience.interval.unwrap_or_else(|| project.settings_for(&task).interval);
+    let interval = options.interval.unwrap_or_else(|| project.settings_for(&task).interval);
     let wait_signal = woken.recv_timeout(interval).ok().flatten();
     drop(woken);
 
     let task = project.store.follow(task);
-    let mut report = Report::of(&task)?;
+    let mut report = TaskReport::of(&task)?;
     let status = match (wait_signal, report.fate) {
         (None, State::Completed { exit, .. }) => return consume(project, &task, report, exit.status() as u8, output),
         (None, State::Lost) => return consume(project, &task, report, 1, output),
@@ -45,7 +45,7 @@ pub fn run(project: &Project, task: impl FnOnce() -> Result<Task>, patience: Pat
     Err(Status(status).into())
 }
 
-fn consume(project: &Project, task: &Task, report: Report, status: u8, output: Output) -> Result<()> {
+fn consume(project: &Project, task: &Task, report: TaskReport, status: u8, output: Output) -> Result<()> {
     let limit = project.settings_for(task).output_limit.map_or(usize::MAX, |bytes| bytes as usize);
     let mut report = report.with_output(task.history().head_and_tail(limit));
     report.consumed = true;

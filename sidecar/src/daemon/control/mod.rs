@@ -16,7 +16,7 @@ use zentry_wire::{Code, Entry, Error, Millis};
 
 use super::core::{Core, Handle};
 use super::scripting::{Call, Subject};
-use crate::callers::{Driven, Registry};
+use crate::callers::{LastController, Registry};
 use crate::{clock, os};
 
 /// Once a person has taken a pane back, callers leave it to them for this long.
@@ -124,7 +124,7 @@ impl Core {
 
     /// Notes who drives it, for the person to see.
     pub fn note_driver(&mut self, id: &str, process: Option<u32>, caller: &Caller) {
-        let (registry, driven) = (&mut self.control.registry, Driven { caller: caller.clone(), process });
+        let (registry, driven) = (&mut self.control.registry, LastController { caller: caller.clone(), process });
         let Ok(id) = id.parse::<zentry_wire::EntryId>() else { return };
         if registry.panes.get(&id) != Some(&driven) {
             let is_there = |id: &zentry_wire::EntryId| match id.server() {

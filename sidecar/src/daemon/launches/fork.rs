@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use zentry_engine::launch::{Recipe, Seen, fill};
+use zentry_engine::launch::{ObservedLaunch, Recipe, fill};
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_wire::launch::{Fork, Launched};
 use zentry_wire::status::Certainty;
@@ -23,7 +23,7 @@ struct Original {
     manifest: Arc<Manifest>,
     conversation: String,
     recorded: Option<Recipe>,
-    seen: Seen,
+    seen: ObservedLaunch,
     is_confirmed: bool,
 }
 
@@ -69,7 +69,7 @@ fn original(core: &Core, request: &Fork) -> Result<Original, Error> {
         return Err(Error::new(Code::ConversationUnconfirmed, message));
     }
     let recorded = core.launches.record_of(&entry).map(|record| record.recipe.clone());
-    let seen = key_of(&entry).and_then(|key| core.engine.seen_launch(key)).cloned().unwrap_or_default();
+    let seen = key_of(&entry).and_then(|key| core.engine.observed_launch(key)).cloned().unwrap_or_default();
     Ok(Original { manifest: manifest.clone(), conversation, recorded, seen, is_confirmed, entry })
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use zentry_engine::fact::PaneKey;
-use zentry_engine::launch::Seen;
+use zentry_engine::launch::ObservedLaunch;
 use zentry_engine::manifest::Manifest;
 use zentry_wire::{Entry, Millis};
 
@@ -27,7 +27,7 @@ pub async fn enrol_newcomers(handle: &Handle, view: Arc<View>, captures: &mut Ba
             let manifest = core.engine.catalog().get(entry.agent.as_ref()?).ok()?;
             let is_new = manifest.launch.is_some() && core.launches.place_of(entry).is_none();
             let key = key_of(entry).filter(|_| is_new)?;
-            Some((key, manifest.clone(), entry.pid?, core.engine.seen_launch(key)?.clone()))
+            Some((key, manifest.clone(), entry.pid?, core.engine.observed_launch(key)?.clone()))
         };
         view.entries.iter().filter_map(newcomer).collect()
     };
@@ -38,7 +38,7 @@ pub async fn enrol_newcomers(handle: &Handle, view: Arc<View>, captures: &mut Ba
     }
 }
 
-fn read(key: PaneKey, manifest: &Manifest, worker: u32, seen: &Seen) -> Option<Record> {
+fn read(key: PaneKey, manifest: &Manifest, worker: u32, seen: &ObservedLaunch) -> Option<Record> {
     let capture = capture::capture(manifest, worker, seen)?;
     // Asked first: an agent also loses its ancestors when its session ends.
     let outlives_session = !os::lineage(worker).any(|pid| pid == key.server);

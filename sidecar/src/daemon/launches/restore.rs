@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use zentry_engine::launch::seat::{self, Held};
+use zentry_engine::launch::seat::{self, HeldPane};
 use zentry_wire::Error;
 use zentry_wire::launch::{Restore, RestoreMode, Returning};
 
@@ -153,8 +153,9 @@ async fn with_held_panes(candidates: Vec<Candidate>, server: u32, link: &Link) -
 
 fn held_panes(candidates: &[Candidate], details: &[PaneDetail]) -> Vec<Option<u32>> {
     let held = listing::seats(details).into_iter().filter(|(detail, _)| detail.is_held && !detail.exited);
-    let held = held
-        .filter_map(|(detail, seat)| Some(Held { pane: detail.id, seat, program: detail.terminal_command.clone()? }));
+    let held = held.filter_map(|(detail, seat)| {
+        Some(HeldPane { pane: detail.id, seat, program: detail.terminal_command.clone()? })
+    });
     let wanted: Vec<_> = candidates.iter().map(|it| (it.record.agent.as_str(), &it.record.seat)).collect();
     seat::assign(&wanted, held.collect())
 }

@@ -46,7 +46,7 @@ impl Core {
 
     fn note_modes(&mut self, at: usize) {
         let record = &mut self.launches.roster.agents[at];
-        if let Some(seen) = self.engine.seen_launch(pane_of(record)) {
+        if let Some(seen) = self.engine.observed_launch(pane_of(record)) {
             record.recipe.modes.update(&seen.modes);
         }
     }

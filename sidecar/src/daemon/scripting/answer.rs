@@ -33,7 +33,7 @@ fn shown(pane: &Pane, Sight { screen, reading, entry }: &Sight) -> Option<Shown>
     let read = input::Dialog::read(pane.manifest().filter(|_| reading.verdict == Verdict::Blocked)?, screen);
     // With its time, so that the same command asked for later is another dialog.
     let mut hasher = DefaultHasher::new();
-    (read.essence(), entry.pid, entry.since).hash(&mut hasher);
+    (read.normalized(), entry.pid, entry.since).hash(&mut hasher);
     let choices = read.keys.iter().map(|(choice, _)| *choice).collect();
     let (target, dialog) = (entry.target.clone(), format!("{:016x}", hasher.finish()));
     Some(Shown {

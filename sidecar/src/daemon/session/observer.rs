@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use zentry_engine::fact::{Fact, PaneKey, PaneListing, Survey, Tab};
+use zentry_engine::fact::{Fact, PaneKey, PaneListing, SessionListing, Tab};
 use zentry_engine::{LOOK_INTERVAL, text};
 
 use crate::install::assets;
@@ -55,7 +55,7 @@ pub struct Observer {
     moved: Option<Instant>,
     listed: Option<Instant>,
     clients_listed: Option<Instant>,
-    survey: Option<Survey>,
+    survey: Option<SessionListing>,
     screens: BTreeMap<u32, Read>,
 }
 
@@ -147,7 +147,7 @@ impl Observer {
             if let Some(survey) =
                 has_changed.then(|| self.survey(name)).filter(|survey| self.survey.as_ref() != Some(survey))
             {
-                facts.push(Fact::Survey { server, survey: self.survey.insert(survey).clone() });
+                facts.push(Fact::SessionListing { server, survey: self.survey.insert(survey).clone() });
             }
         }
 
@@ -237,7 +237,7 @@ impl Observer {
         row.focused && self.tab_of(row).is_some_and(|tab| tab.are_floating_panes_visible == row.floating)
     }
 
-    fn survey(&self, name: String) -> Survey {
+    fn survey(&self, name: String) -> SessionListing {
         let tab = |row: &TabRow| Tab {
             id: row.tab_id,
             position: row.position,
@@ -258,7 +258,7 @@ impl Observer {
             })
         };
         let counts = |client: &&Client| self.only_watchers.as_ref().is_none_or(|only| only.contains(&client.id));
-        Survey {
+        SessionListing {
             name,
             tabs: self.tabs.iter().map(tab).collect(),
             panes: self.panes.iter().filter_map(pane).collect(),

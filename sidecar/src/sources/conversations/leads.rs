@@ -3,24 +3,24 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use zentry_engine::binding::{Exchange, Lead};
-use zentry_engine::fact::Subject;
+use zentry_engine::binding::{Exchange, RecentConversation};
+use zentry_engine::fact::WatchedAgent;
 use zentry_wire::Millis;
 
-use super::Pace;
+use super::Throttle;
 use crate::clock;
 use crate::stores::{Cache, Conversation, Store, Tail};
 
 const RECENT: Millis = 60_000;
 const INTERVAL: Duration = Duration::from_millis(900);
 /// A large store is searched less often, so that it takes no more than this share of the time.
-const DUTY: u32 = 40;
+const DUTY_CYCLE: u32 = 40;
 
 #[derive(Default)]
 pub struct Leads {
     cache: Cache,
     tails: HashMap<String, Tail>,
-    pace: Pace,
+    pace: Throttle,
     took: Duration,
 }
 
@@ -30,8 +30,8 @@ impl Leads {
     }
 
     /// `None` if it is too soon to search again.
-    pub fn poll(&mut self, store: &Store, subjects: &[&Subject]) -> Option<Vec<Lead>> {
-        if !self.pace.is_due((self.took * DUTY).clamp(INTERVAL, INTERVAL * 3)) {
+    pub fn poll(&mut self, store: &Store, subjects: &[&WatchedAgent]) -> Option<Vec<RecentConversation>> {
+        if !self.pace.is_due((self.took * DUTY_CYCLE).clamp(INTERVAL, INTERVAL * 3)) {
             return None;
         }
         let start = Instant::now();
@@ -43,7 +43,7 @@ impl Leads {
             let read = self.tails.entry(found.id.clone()).or_insert_with(|| store.tail(&found)).poll();
             let Conversation { id, cwd, title, first_prompt, created, .. } = found;
             let read = read.unwrap_or_default();
-            Lead {
+            RecentConversation {
                 id,
                 cwd,
                 title,

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use rusqlite::{Connection, OpenFlags, named_params};
-use zentry_engine::fact::Subject;
+use zentry_engine::fact::WatchedAgent;
 use zentry_wire::Millis;
 
 use crate::clock;
@@ -14,7 +14,7 @@ use crate::clock;
 const RECENT: Millis = 600_000;
 
 /// The id and time that the query gives, if it gives just one.
-pub fn only_row(path: &Path, query: &str, subject: &Subject) -> Result<Option<(String, Millis)>> {
+pub fn only_row(path: &Path, query: &str, subject: &WatchedAgent) -> Result<Option<(String, Millis)>> {
     let database = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
     database.busy_timeout(Duration::from_millis(100))?;
     let since = subject.started.max(clock::now().saturating_sub(RECENT)) as i64;

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use tokio::sync::watch;
-use zentry_engine::fact::{Fact, Interest, Subject, Trace};
+use zentry_engine::fact::{ConversationUpdate, Fact, Interest, WatchedAgent};
 use zentry_engine::manifest::Manifest;
 
 use super::changes::Changes;
@@ -19,17 +19,17 @@ use super::homes::{self, Group, Reader};
 use super::processes;
 use crate::stores::Store;
 use leads::Leads;
-use names::Names;
-use reading::Reading;
+use names::IdFinder;
+use reading::TranscriptReader;
 
 const WHILE_ACTIVE: Duration = Duration::from_millis(500);
 const WHILE_QUIET: Duration = Duration::from_secs(2);
 
 /// Lets something run at most once in a while.
 #[derive(Debug, Default)]
-struct Pace(Option<Instant>);
+struct Throttle(Option<Instant>);
 
-impl Pace {
+impl Throttle {
     fn is_due(&mut self, every: Duration) -> bool {
         let due = self.0.is_none_or(|last| last.elapsed() >= every);
         if due {
@@ -40,19 +40,19 @@ impl Pace {
 }
 
 struct Followed {
-    subject: Subject,
+    subject: WatchedAgent,
     store: Option<Store>,
-    names: Names,
-    reading: Reading,
+    names: IdFinder,
+    reading: TranscriptReader,
 }
 
 impl Followed {
-    fn new(subject: Subject) -> Self {
+    fn new(subject: WatchedAgent) -> Self {
         // The agent's own environment, which may differ from the sidecar's.
         let environment = processes::environment(subject.worker.pid);
         let variable = |name: &str| environment.get(name).map(Into::into);
         let store = Store::of(&subject.manifest, variable);
-        Self { names: Names::new(&subject, &environment), subject, store, reading: Reading::default() }
+        Self { names: IdFinder::new(&subject, &environment), subject, store, reading: TranscriptReader::default() }
     }
 }
 
@@ -83,7 +83,7 @@ impl Reader for Conversations {
         for Followed { subject, store, names, reading } in &mut self.followed {
             let read = store.as_ref().and_then(|store| reading.poll(subject, store));
             let named = names.poll(subject, self.home.as_deref());
-            facts.extend(named.into_iter().chain(read).map(|trace| subject.tells(trace)));
+            facts.extend(named.into_iter().chain(read).map(|trace| subject.fact_of(trace)));
         }
         self.search(&mut facts);
         facts
@@ -101,17 +101,17 @@ impl Reader for Conversations {
 impl Conversations {
     /// Panes that share a store and a folder get the same leads at the same moment, since they compete for them.
     fn search(&mut self, facts: &mut Vec<Fact>) -> Option<()> {
-        let Some(asker) = self.followed.iter().find(|known| known.subject.wants_leads) else {
+        let Some(asker) = self.followed.iter().find(|known| known.subject.wants_recent) else {
             if self.leads.is_stale() {
                 self.leads = Leads::default();
             }
             return None;
         };
-        let subjects: Vec<&Subject> = self.followed.iter().map(|known| &known.subject).collect();
+        let subjects: Vec<&WatchedAgent> = self.followed.iter().map(|known| &known.subject).collect();
         let found = self.leads.poll(asker.store.as_ref()?, &subjects)?;
         for subject in subjects {
             let here = found.iter().filter(|lead| lead.cwd.is_some() && lead.cwd == subject.cwd).cloned();
-            facts.push(subject.tells(Trace::Leads(here.collect())));
+            facts.push(subject.fact_of(ConversationUpdate::Recent(here.collect())));
         }
         Some(())
     }

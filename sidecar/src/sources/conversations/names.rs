@@ -8,13 +8,13 @@ use std::time::Duration;
 
 use serde_json::Value;
 use zentry_engine::binding::{Claim, LAUNCH_VARIABLE, Method};
-use zentry_engine::fact::{Subject, Trace};
+use zentry_engine::fact::{ConversationUpdate, WatchedAgent};
 use zentry_engine::manifest::Pattern;
 use zentry_engine::user_file;
 use zentry_wire::Millis;
 use zentry_wire::status::Certainty;
 
-use super::{Pace, app_server, log_database};
+use super::{Throttle, app_server, log_database};
 use crate::sources::processes;
 use crate::{clock, files, os};
 
@@ -26,7 +26,7 @@ const LOGGED_WITHIN: Millis = 12_000;
 const LOG_CHUNK: u64 = 4 << 20;
 
 #[derive(Default)]
-pub struct Names {
+pub struct IdFinder {
     launched: Option<Claim>,
     standing: Option<(String, Certainty)>,
     /// The values of the variables that move a log database.
@@ -35,16 +35,16 @@ pub struct Names {
     asking_until: Millis,
     /// How far each log has been read, and the last id in it.
     logs: HashMap<PathBuf, (u64, Option<String>)>,
-    pace: Pace,
-    slow_pace: Pace,
+    pace: Throttle,
+    slow_pace: Throttle,
 }
 
 fn exact(id: &str, evidence: &str, at: Millis) -> Claim {
     Claim { id: id.into(), certainty: Certainty::Exact, evidence: evidence.into(), at }
 }
 
-impl Names {
-    pub fn new(subject: &Subject, environment: &HashMap<String, String>) -> Self {
+impl IdFinder {
+    pub fn new(subject: &WatchedAgent, environment: &HashMap<String, String>) -> Self {
         let inherited = |id: &&String| processes::environment(subject.pane.server).get(LAUNCH_VARIABLE) == Some(id);
         let chosen = || {
             Some(exact(
@@ -73,8 +73,9 @@ impl Names {
         }
     }
 
-    pub fn poll(&mut self, subject: &Subject, home: Option<&Path>) -> Vec<Trace> {
-        let mut traces: Vec<Trace> = self.launched.take().map(Trace::Claim).into_iter().collect();
+    pub fn poll(&mut self, subject: &WatchedAgent, home: Option<&Path>) -> Vec<ConversationUpdate> {
+        let mut traces: Vec<ConversationUpdate> =
+            self.launched.take().map(ConversationUpdate::Claim).into_iter().collect();
         if !self.pace.is_due(Duration::from_millis(if subject.active { 400 } else { 1900 })) {
             return traces;
         }
@@ -83,22 +84,25 @@ impl Names {
         let named = standing.as_ref().map(|claim| (claim.id.clone(), claim.certainty));
         if named != self.standing {
             self.standing = named;
-            traces.push(Trace::Standing(standing));
+            traces.push(ConversationUpdate::Standing(standing));
         }
-        if subject.wants_leads {
+        if subject.wants_recent {
             self.asking_until = clock::now() + LOGGED_WITHIN;
         }
         let worth_asking =
             self.standing.is_none() && (subject.conversation.is_none() || clock::now() < self.asking_until);
         if let Some(home) = home.filter(|_| worth_asking && self.slow_pace.is_due(Duration::from_millis(1500))) {
             traces.extend(
-                methods.iter().filter_map(|method| asked(method, subject, home, &self.moved)).map(Trace::Claim),
+                methods
+                    .iter()
+                    .filter_map(|method| asked(method, subject, home, &self.moved))
+                    .map(ConversationUpdate::Claim),
             );
         }
         traces
     }
 
-    fn standing(&mut self, method: &Method, subject: &Subject, home: Option<&Path>) -> Option<Claim> {
+    fn standing(&mut self, method: &Method, subject: &WatchedAgent, home: Option<&Path>) -> Option<Claim> {
         let (pid, now) = (subject.worker.pid, clock::now());
         match method {
             Method::PidList { path, pid: pid_field, field } => {
@@ -150,7 +154,7 @@ impl Names {
 }
 
 /// The methods that cost more than reading a small file.
-fn asked(method: &Method, subject: &Subject, home: &Path, moved: &HashMap<String, PathBuf>) -> Option<Claim> {
+fn asked(method: &Method, subject: &WatchedAgent, home: &Path, moved: &HashMap<String, PathBuf>) -> Option<Claim> {
     let (found, evidence) = match method {
         Method::LogDatabase { path, query, env } => {
             let folder = env.as_ref().and_then(|name| moved.get(name)).map_or(home, PathBuf::as_path);
@@ -184,11 +188,11 @@ mod tests {
                 ({second}, 0, 'pid:1:b', '', 'codex_core::shell_snapshot', 'thread');"
         );
         rusqlite::Connection::open(folder.path().join("moved/logs_2.sqlite")).unwrap().execute_batch(&rows).unwrap();
-        let subject = Subject { cwd: folder.path().to_str().map(String::from), ..subject("codex", pid) };
+        let subject = WatchedAgent { cwd: folder.path().to_str().map(String::from), ..subject("codex", pid) };
         let is_bound = |value: &str| {
             let environment = HashMap::from([("CODEX_SQLITE_HOME".into(), value.into())]);
-            let traces = Names::new(&subject, &environment).poll(&subject, Some(folder.path()));
-            traces.iter().any(|trace| matches!(trace, Trace::Claim(claim) if claim.id == "thread"))
+            let traces = IdFinder::new(&subject, &environment).poll(&subject, Some(folder.path()));
+            traces.iter().any(|trace| matches!(trace, ConversationUpdate::Claim(claim) if claim.id == "thread"))
         };
         assert_eq!(["", "moved", folder.path().join("moved").to_str().unwrap()].map(is_bound), [false, true, true]);
     }

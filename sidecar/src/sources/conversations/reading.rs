@@ -3,30 +3,30 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use zentry_engine::fact::{Subject, Trace};
+use zentry_engine::fact::{ConversationUpdate, WatchedAgent};
 use zentry_engine::text;
 use zentry_engine::transcript::Observation;
 
-use super::Pace;
+use super::Throttle;
 use crate::sources::changes::{self, Stamp};
 use crate::stores::{Store, Tail};
 
 #[derive(Default)]
-pub struct Reading {
+pub struct TranscriptReader {
     id: Option<String>,
     tail: Option<(Tail, PathBuf)>,
-    locating: Pace,
+    locating: Throttle,
     stamp: Option<Stamp>,
     told: Option<Result<Box<Observation>, String>>,
 }
 
-impl Reading {
+impl TranscriptReader {
     pub fn folder(&self) -> Option<PathBuf> {
         Some(self.tail.as_ref()?.1.parent()?.to_owned())
     }
 
     /// What it says, if that or its file has changed. Any write shows that the agent is still in the conversation.
-    pub fn poll(&mut self, subject: &Subject, store: &Store) -> Option<Trace> {
+    pub fn poll(&mut self, subject: &WatchedAgent, store: &Store) -> Option<ConversationUpdate> {
         if self.id != subject.transcript {
             *self = Self { id: subject.transcript.clone(), ..Self::default() };
         }
@@ -44,7 +44,7 @@ impl Reading {
         let stamp = self.tail.as_ref().and_then(|(_, path)| changes::stamp(path));
         let was_written = stamp != std::mem::replace(&mut self.stamp, stamp);
         (was_written || self.told.as_ref() != Some(&read))
-            .then(|| Trace::Transcript { id, read: self.told.insert(read).clone() })
+            .then(|| ConversationUpdate::Transcript { id, read: self.told.insert(read).clone() })
     }
 }
 
@@ -58,14 +58,14 @@ mod tests {
     #[test]
     fn a_write_that_tells_nothing_new_is_still_told_once() {
         let home = tempfile::TempDir::new().unwrap();
-        let subject = Subject { transcript: Some("one".into()), ..subject("claude", 1) };
+        let subject = WatchedAgent { transcript: Some("one".into()), ..subject("claude", 1) };
         let store = Store::of(&subject.manifest, |name| (name == "HOME").then(|| home.path().into())).unwrap();
         std::fs::create_dir_all(home.path().join(".claude/projects/shop")).unwrap();
         let mut file = std::fs::File::create(home.path().join(".claude/projects/shop/one.jsonl")).unwrap();
-        let mut reading = Reading::default();
+        let mut reading = TranscriptReader::default();
         for line in [r#"{"type":"user","cwd":"/shop","message":{"content":"go"}}"#, r#"{"type":"mode"}"#] {
             writeln!(file, "{line}").unwrap();
-            assert!(matches!(reading.poll(&subject, &store), Some(Trace::Transcript { read: Ok(_), .. })));
+            assert!(matches!(reading.poll(&subject, &store), Some(ConversationUpdate::Transcript { read: Ok(_), .. })));
             assert!(reading.poll(&subject, &store).is_none());
         }
     }

@@ -18,7 +18,7 @@ use crate::stores::{self, Store};
 use crate::{clock, os};
 
 /// A job notes that it is watched within this time of its viewer noting that it has attached.
-const TOGETHER: Millis = 2000;
+const ATTACH_SKEW: Millis = 2000;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Job {
@@ -41,7 +41,7 @@ struct Viewer {
 
 /// What a pane's process shows.
 #[derive(Debug, PartialEq)]
-pub enum Showing<'a> {
+pub enum Shown<'a> {
     /// What its own status file says, if it has one.
     Own,
     Job(&'a Job, Certainty),
@@ -111,21 +111,21 @@ impl Jobs {
         self.running.sort_by(|a, b| a.id.cmp(&b.id));
     }
 
-    pub fn shown_by(&self, pid: u32, manifest: &Manifest, keys: &JobFiles, home: &Path) -> Showing<'_> {
+    pub fn shown_by(&self, pid: u32, manifest: &Manifest, keys: &JobFiles, home: &Path) -> Shown<'_> {
         let viewer = self.viewers.iter().filter(|viewer| viewer.pid == pid).max_by_key(|viewer| viewer.since);
         if let Some(viewer) = viewer {
-            return self.attached_to(viewer).map_or(Showing::Unknown, |(job, certainty)| Showing::Job(job, certainty));
+            return self.attached_to(viewer).map_or(Shown::Unknown, |(job, certainty)| Shown::Job(job, certainty));
         }
         // It shows the list of jobs, from which Esc leads back to its own.
-        let Some(own) = self.moved.get(&pid) else { return Showing::Own };
+        let Some(own) = self.moved.get(&pid) else { return Shown::Own };
         if let Some(job) = self.job(own) {
-            return Showing::Job(job, Certainty::Exact);
+            return Shown::Job(job, Certainty::Exact);
         }
         let resumed = |record: Value| {
             let id = record[&keys.resumes].as_str()?;
             Some(origin(id, &record, manifest, keys, home).unwrap_or_else(|| id.into()))
         };
-        record(own, keys, home).and_then(resumed).map_or(Showing::Unknown, Showing::Stopped)
+        record(own, keys, home).and_then(resumed).map_or(Shown::Unknown, Shown::Stopped)
     }
 
     /// Without the spare processes that wait for work.
@@ -144,7 +144,7 @@ impl Jobs {
                 topic: topic.map(|topic| text::one_line(topic, 120)),
                 cwd: cwd.map(text::path),
                 project: cwd.map(text::path),
-                testimony: super::testimony(spec, file),
+                state_report: super::state_report(spec, file),
                 is_watched: watched_since.is_some(),
                 attach: moved_home(manifest, home).into_iter().flatten().chain(command).collect(),
             }
@@ -159,12 +159,12 @@ impl Jobs {
     fn attached_to(&self, viewer: &Viewer) -> Option<(&Job, Certainty)> {
         let watched: Vec<&Job> = self.running.iter().filter(|job| job.watched_since.is_some()).collect();
         if let [job] = watched[..]
-            && (self.viewers.len() == 1 || viewer.since + TOGETHER < clock::now())
+            && (self.viewers.len() == 1 || viewer.since + ATTACH_SKEW < clock::now())
         {
             return Some((job, Certainty::Exact));
         }
         let fits =
-            |viewer: &Viewer, job: &Job| job.watched_since.is_some_and(|at| at.abs_diff(viewer.since) <= TOGETHER);
+            |viewer: &Viewer, job: &Job| job.watched_since.is_some_and(|at| at.abs_diff(viewer.since) <= ATTACH_SKEW);
         let by_time = |viewer: &Viewer| {
             let job = only(watched.iter().copied().filter(|job| fits(viewer, job)))?;
             only(self.viewers.iter().filter(|other| fits(other, job))).map(|_| job)

@@ -12,7 +12,7 @@ struct Desk {
     home: TempDir,
     processes: Vec<Child>,
     group: Group,
-    traces: Traces,
+    traces: StatusReader,
 }
 
 impl Drop for Desk {
@@ -28,7 +28,7 @@ impl Desk {
     fn new() -> Self {
         let processes: Vec<Child> = (0..4).map(|_| Command::new("sleep").arg("600").spawn().unwrap()).collect();
         let mut desk =
-            Self { home: TempDir::new().unwrap(), processes, group: Group::default(), traces: Traces::new(None) };
+            Self { home: TempDir::new().unwrap(), processes, group: Group::default(), traces: StatusReader::new(None) };
         desk.restart_sidecar();
         desk.status(0, json!({"sessionId": "old-a", "status": "idle", "parkedJobId": "a"}));
         desk.job("a", None);
@@ -37,9 +37,10 @@ impl Desk {
     }
 
     fn restart_sidecar(&mut self) {
-        let subjects: Vec<Subject> = self.processes[..2].iter().map(|it| homes::subject("claude", it.id())).collect();
+        let subjects: Vec<WatchedAgent> =
+            self.processes[..2].iter().map(|it| homes::subject("claude", it.id())).collect();
         self.group = Group { agent_with_jobs: Some(AgentWithJobs(subjects[0].manifest.clone())), subjects };
-        self.traces = Traces::new(Some(self.home.path().into()));
+        self.traces = StatusReader::new(Some(self.home.path().into()));
     }
 
     fn write(&self, path: &str, process: usize, mut file: Value) {
@@ -81,8 +82,7 @@ impl Desk {
 #[test]
 fn a_pane_that_moved_its_conversation_to_the_background_has_that_ones_id_and_state() {
     let mut desk = Desk::new();
-    let is_working =
-        |fact: &Fact| matches!(fact, Fact::Testimony { testimony: Some(it), .. } if it.verdict == Verdict::Working);
+    let is_working = |fact: &Fact| matches!(fact, Fact::StateReport { state_report: Some(it), .. } if it.verdict == Verdict::Working);
     assert!(desk.traces.poll(desk.group.clone()).iter().any(is_working));
     assert_eq!(desk.shown(), ["live-a", ""]);
     desk.attach(0, "a", 10_000);

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
 
 use self::pty::Pty;
-use self::pump::Event;
+use self::pump::PtyEvent;
 use self::recorder::Recorder;
 use crate::record::{LOCK, RECORD};
 use crate::{Exit, Index, Record, Size, files, protocol};
@@ -128,9 +128,9 @@ impl Holder {
         self.redraw(recorder);
     }
 
-    fn record(&self, event: Event<'_>) {
+    fn record(&self, event: PtyEvent<'_>) {
         let mut recorder = self.recorder();
-        let Event::Output(bytes) = event else { return recorder.rest() };
+        let PtyEvent::Output(bytes) = event else { return recorder.rest() };
         let replies = recorder.take(bytes);
         self.redraw(recorder);
         if !replies.is_empty() {

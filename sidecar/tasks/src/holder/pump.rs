@@ -10,14 +10,14 @@ const QUIET_AFTER: Duration = Duration::from_secs(2);
 /// More than a terminal can hold. Whatever comes after that is from processes that the command left behind.
 const LAST_OUTPUT: usize = 1 << 20;
 
-pub enum Event<'a> {
+pub enum PtyEvent<'a> {
     Output(&'a [u8]),
     /// Nothing has been printed for a while.
     Quiet,
 }
 
 /// `exited` becomes readable when the command exits.
-pub fn run(mut terminal: impl Read + AsRawFd, exited: &impl AsRawFd, mut tell: impl FnMut(Event<'_>)) {
+pub fn run(mut terminal: impl Read + AsRawFd, exited: &impl AsRawFd, mut tell: impl FnMut(PtyEvent<'_>)) {
     let mut buffer = vec![0; 1 << 16];
     let (mut timeout, mut over, mut left) = (Some(QUIET_AFTER), false, LAST_OUTPUT);
     while left > 0 {
@@ -35,13 +35,13 @@ pub fn run(mut terminal: impl Read + AsRawFd, exited: &impl AsRawFd, mut tell: i
                 Ok(0) | Err(_) => return,
                 Ok(count) => count,
             };
-            tell(Event::Output(&buffer[..count]));
+            tell(PtyEvent::Output(&buffer[..count]));
             timeout = Some(QUIET_AFTER);
             left = left.saturating_sub(if over { count } else { 0 });
         } else if over {
             return;
         } else if !has_exited {
-            tell(Event::Quiet);
+            tell(PtyEvent::Quiet);
             timeout = None;
         }
         over = has_exited;
@@ -86,7 +86,7 @@ mod tests {
                 let _running = (!has_exited).then_some(running);
                 let mut printed = Vec::<u8>::new();
                 run(Closing { pipe, end: Some(end) }, &exited, |event| {
-                    if let Event::Output(bytes) = event {
+                    if let PtyEvent::Output(bytes) = event {
                         printed.extend(bytes);
                     }
                 });

@@ -13,8 +13,8 @@ fn observed(id: &str, started: Millis) -> Observation {
     Observation { latest_prompt, latest_answer, turn_started: Some(started), ..Observation::default() }
 }
 
-fn old_lead(id: &str) -> Lead {
-    Lead { exchange: Exchange::of(&observed(id, 10)), ..lead(id, "long ago", 10) }
+fn old_lead(id: &str) -> RecentConversation {
+    RecentConversation { exchange: Exchange::of(&observed(id, 10)), ..lead(id, "long ago", 10) }
 }
 
 fn showing(id: &str) -> String {
@@ -27,7 +27,7 @@ fn exact(id: &str, at: Millis) -> Claim {
 
 impl World {
     /// Pane 1 shows the conversation `a`, and is bound to it by this trace.
-    fn in_a(trace: Trace) -> Self {
+    fn in_a(trace: ConversationUpdate) -> Self {
         let mut world = Self::new();
         world.trace(1, trace);
         world.read("a", observed("a", 10));
@@ -37,11 +37,11 @@ impl World {
     }
 
     fn launched() -> Self {
-        Self::in_a(Trace::Claim(exact("a", START)))
+        Self::in_a(ConversationUpdate::Claim(exact("a", START)))
     }
 
     fn read(&mut self, id: &str, observation: Observation) {
-        self.trace(1, Trace::Transcript { id: id.into(), read: Ok(Box::new(observation)) });
+        self.trace(1, ConversationUpdate::Transcript { id: id.into(), read: Ok(Box::new(observation)) });
     }
 
     fn pick(&mut self, then: &str) {
@@ -88,7 +88,7 @@ fn a_picker_that_is_closed_keeps_the_binding_and_one_that_loads_late_does_not() 
 fn a_fork_and_its_parent_cannot_be_told_apart_after_a_picker() {
     let mut world = World::launched();
     world.pick(&showing("a"));
-    assert_eq!(world.search(&[Lead { id: "fork".into(), ..old_lead("a") }]), bound("", ""));
+    assert_eq!(world.search(&[RecentConversation { id: "fork".into(), ..old_lead("a") }]), bound("", ""));
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn scrolling_keeps_the_binding_and_another_conversation_on_screen_does_not() {
 fn a_turn_too_quick_to_see_moves_the_binding_to_an_old_conversation() {
     let mut world = World::launched();
     world.show(1, &showing("b"));
-    let resumed = Lead { turn_started: Some(world.now - 100), ..old_lead("b") };
+    let resumed = RecentConversation { turn_started: Some(world.now - 100), ..old_lead("b") };
     assert_eq!(world.search(&[resumed]), bound("b", ""));
 }
 
@@ -115,7 +115,8 @@ fn a_turn_that_the_transcript_lacks_ends_any_binding_until_one_that_it_has() {
         world.hook(FIRST, START + 1, HookEvent { binds: true, conversation: Some("a".into()), ..Default::default() });
         world
     };
-    for mut world in [World::launched(), by_hook(), World::in_a(Trace::Standing(Some(exact("a", START))))] {
+    for mut world in [World::launched(), by_hook(), World::in_a(ConversationUpdate::Standing(Some(exact("a", START))))]
+    {
         world.turn(2000, &showing("elsewhere"));
         assert_eq!(world.first(), None);
         world.show(1, "busy");
@@ -167,7 +168,7 @@ fn a_printed_switch_spares_what_a_hook_has_just_bound_and_outdates_an_earlier_tu
 fn a_copy_that_an_agent_makes_without_switching_takes_nothing() {
     let mut world = World::launched();
     world.show(1, &format!("{}\nCopied", showing("a")));
-    let copy = Lead { id: "copy".into(), created: Some(world.now), ..old_lead("a") };
+    let copy = RecentConversation { id: "copy".into(), created: Some(world.now), ..old_lead("a") };
     assert_eq!(world.search(&[copy]), bound("a", ""));
 }
 
@@ -185,14 +186,21 @@ fn a_title_that_catches_up_with_a_printed_switch_keeps_the_binding() {
 fn a_conversation_that_starts_elsewhere_while_the_user_types_takes_nothing() {
     let mut world = World::launched();
     world.show(1, &format!("{} > a draft", showing("a")));
-    assert_eq!(world.search(&[Lead { id: "new".into(), created: Some(world.now), ..Lead::default() }]), bound("a", ""));
+    assert_eq!(
+        world.search(&[RecentConversation {
+            id: "new".into(),
+            created: Some(world.now),
+            ..RecentConversation::default()
+        }]),
+        bound("a", "")
+    );
 }
 
 #[test]
 fn a_status_file_that_has_missed_one_turn_loses_to_the_next_at_once() {
     let mut world = World::new();
-    let testimony = Some(Testimony { verdict: Verdict::Idle, at: world.now, detail: None });
-    world.tell([Fact::Testimony { pane: key(1), process: process(1), source: Witness::StatusFile, testimony }]);
+    let state_report = Some(StateReport { verdict: Verdict::Idle, at: world.now, detail: None });
+    world.tell([Fact::StateReport { pane: key(1), process: process(1), source: Witness::StatusFile, state_report }]);
     world.wait(1000);
     world.turn(2000, "ready again");
     assert_eq!(world.entry(1).state, Some(State::Idle));
@@ -203,7 +211,7 @@ fn a_status_file_that_has_missed_one_turn_loses_to_the_next_at_once() {
 #[test]
 fn a_claim_that_a_status_file_has_outdated_does_not_return_when_that_falls_silent() {
     let mut world = World::launched();
-    world.trace(1, Trace::Standing(Some(exact("b", world.now))));
-    world.trace(1, Trace::Standing(None));
+    world.trace(1, ConversationUpdate::Standing(Some(exact("b", world.now))));
+    world.trace(1, ConversationUpdate::Standing(None));
     assert_eq!(world.first(), None);
 }

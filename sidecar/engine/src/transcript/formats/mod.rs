@@ -1,20 +1,20 @@
 //! The formats that a manifest can pick, one to a file.
 
-mod acp_updates;
-mod chat_patches;
-mod entry_tree;
-mod message_records;
-pub mod message_table;
-pub mod project_log;
-mod rollout;
-mod session_events;
-mod wire_log;
+pub mod claude;
+mod codex;
+mod copilot;
+mod gemini;
+mod grok;
+mod kimi;
+pub mod opencode;
+mod pi;
+mod qwen;
 
-pub use rollout::thread_title;
+pub use codex::thread_title;
 
 use super::{Depth, Digest, Record};
 
-pub(super) trait Fold: Send {
+pub(super) trait RecordParser: Send {
     /// Says whether the record is of a known type.
     fn read(&mut self, record: &Record, digest: &mut Digest, depth: Depth) -> bool;
 }
@@ -55,31 +55,31 @@ pub struct Format {
     pub logs_silent_approvals: bool,
     /// A fork is a copy that does not say so, and only a comparison with other transcripts shows it.
     pub hides_forks: bool,
-    /// It records subagents and background work, and keeps subagents' transcripts as [`project_log`] says.
+    /// It records subagents and background work, and keeps subagents' transcripts as [`claude`] says.
     pub tells_background: bool,
     /// It records the end of every turn, so it can witness the agent's state.
     pub(super) tells_state: bool,
     /// Each line that bears on the totals holds one of these.
     pub(super) token_marks: &'static [&'static str],
-    pub(super) fold: fn() -> Box<dyn Fold>,
+    pub(super) fold: fn() -> Box<dyn RecordParser>,
     recognises: fn(&Record) -> bool,
 }
 
 impl Format {
     pub const ALL: [&Self; 9] = [
-        &acp_updates::FORMAT,
-        &chat_patches::FORMAT,
-        &entry_tree::FORMAT,
-        &message_records::FORMAT,
-        &message_table::FORMAT,
-        &rollout::FORMAT,
-        &session_events::FORMAT,
-        &wire_log::FORMAT,
-        &project_log::FORMAT,
+        &grok::FORMAT,
+        &gemini::FORMAT,
+        &pi::FORMAT,
+        &qwen::FORMAT,
+        &opencode::FORMAT,
+        &codex::FORMAT,
+        &copilot::FORMAT,
+        &kimi::FORMAT,
+        &claude::FORMAT,
     ];
 
     /// A format with none of the optional parts.
-    const fn log<F: Fold + Default + 'static>(
+    const fn log<F: RecordParser + Default + 'static>(
         name: &'static str,
         token_marks: &'static [&'static str],
         recognises: fn(&Record) -> bool,

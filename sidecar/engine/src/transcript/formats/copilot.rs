@@ -3,7 +3,7 @@
 use zentry_wire::Millis;
 use zentry_wire::status::Tokens;
 
-use super::{Companion, Fold, Format, is_in_family};
+use super::{Companion, Format, RecordParser, is_in_family};
 use crate::manifest::Verdict;
 use crate::transcript::calls::{add, less, without_cache_in_input};
 use crate::transcript::{Call, Depth, Digest, Record, prompt, record};
@@ -11,7 +11,7 @@ use crate::transcript::{Call, Depth, Digest, Record, prompt, record};
 pub(super) const FORMAT: Format = Format {
     companions: &[Companion { path: "workspace.yaml", read: read_workspace }],
     tells_state: true,
-    ..Format::log::<SessionEvents>("session-events", TOKEN_MARKS, |record| {
+    ..Format::log::<Copilot>("session-events", TOKEN_MARKS, |record| {
         record.has("data") && is_in_family(&record.str("type"), FAMILIES)
     })
 };
@@ -23,7 +23,7 @@ const FAMILIES: &[&str] =
     &["assistant", "hook", "permission", "session", "skill", "subagent", "system", "tool", "user"];
 
 #[derive(Default)]
-struct SessionEvents {
+struct Copilot {
     /// `assistant.turn_end` follows every model call; the turn ends with one that asked for no tool.
     answered: bool,
     /// Older versions write only totals, at exit.
@@ -42,7 +42,7 @@ struct Work {
     tokens: Tokens,
 }
 
-impl Fold for SessionEvents {
+impl RecordParser for Copilot {
     fn read(&mut self, record: &Record, digest: &mut Digest, _: Depth) -> bool {
         let at = digest.dated(record.time("timestamp"));
         let (kind, data) = (record.str("type"), record.object("data"));
@@ -111,7 +111,7 @@ impl Fold for SessionEvents {
     }
 }
 
-impl SessionEvents {
+impl Copilot {
     fn count(&mut self, kind: &str, record: &Record, data: &Record, at: Option<Millis>, digest: &mut Digest) {
         match kind {
             "session.usage_record" => (self.records_each_call, self.run) = (true, Work::default()),

@@ -3,13 +3,13 @@
 use zentry_wire::Millis;
 use zentry_wire::status::Tokens;
 
-use super::{Fold, Format};
+use super::{Format, RecordParser};
 use crate::transcript::calls::without_cache_in_input;
 use crate::transcript::{Call, Depth, Digest, Record};
 
 pub(super) const FORMAT: Format = Format {
     title_marks: &["\"custom_title\""],
-    ..Format::log::<MessageRecords>("message-records", &["\"usageMetadata\"", "api_response"], recognises)
+    ..Format::log::<Qwen>("message-records", &["\"usageMetadata\"", "api_response"], recognises)
 };
 
 /// Input, output, cache read, thoughts and total.
@@ -28,12 +28,12 @@ fn recognises(record: &Record) -> bool {
 }
 
 #[derive(Default)]
-struct MessageRecords {
+struct Qwen {
     /// An answer then repeats the tokens of the event before it.
     logs_calls: bool,
 }
 
-impl Fold for MessageRecords {
+impl RecordParser for Qwen {
     fn read(&mut self, record: &Record, digest: &mut Digest, _: Depth) -> bool {
         let kind = record.str("type");
         if !matches!(&*kind, "user" | "assistant" | "tool_result" | "system") {
@@ -71,7 +71,7 @@ impl Fold for MessageRecords {
     }
 }
 
-impl MessageRecords {
+impl Qwen {
     fn read_answer(&self, record: &Record, message: &Record, at: Option<Millis>, digest: &mut Digest) {
         let usage = record.object("usageMetadata");
         if !self.logs_calls {

@@ -2,7 +2,7 @@
 
 use zentry_wire::Millis;
 
-use super::{Companion, Fold, Format};
+use super::{Companion, Format, RecordParser};
 use crate::manifest::Verdict;
 use crate::transcript::calls::without_cache_in_input;
 use crate::transcript::{Call, Depth, Digest, Record, record};
@@ -15,7 +15,7 @@ pub(super) const FORMAT: Format = Format {
     journal: Some("events.jsonl"),
     logs_silent_approvals: true,
     tells_state: true,
-    ..Format::log::<AcpUpdates>("acp-updates", &["\"usage\""], is_update)
+    ..Format::log::<Grok>("acp-updates", &["\"usage\""], is_update)
 };
 
 const TICKS_PER_DOLLAR: f64 = 1e10;
@@ -25,12 +25,12 @@ fn is_update(record: &Record) -> bool {
 }
 
 #[derive(Default)]
-struct AcpUpdates {
+struct Grok {
     /// Only the updates give the reason for an error, and the two logs are read in no fixed order.
     last_error: Option<(Millis, String)>,
 }
 
-impl Fold for AcpUpdates {
+impl RecordParser for Grok {
     fn read(&mut self, record: &Record, digest: &mut Digest, _: Depth) -> bool {
         match record.time("ts") {
             Some(at) => read_event(record, Some(at), digest),
@@ -40,7 +40,7 @@ impl Fold for AcpUpdates {
         if let Some((at, reason)) = &self.last_error
             && Some(*at) >= digest.turn.started
             && let Some(failure) =
-                digest.turn.testimony.as_mut().filter(|testimony| testimony.verdict == Verdict::Failed)
+                digest.turn.state_report.as_mut().filter(|state_report| state_report.verdict == Verdict::Failed)
         {
             failure.detail = Some(reason.clone());
         }
@@ -48,7 +48,7 @@ impl Fold for AcpUpdates {
     }
 }
 
-impl AcpUpdates {
+impl Grok {
     fn read_update(&mut self, record: &Record, digest: &mut Digest) {
         let params = record.object("params");
         // A fork restamps the lines that it copies, but leaves this time.

@@ -5,27 +5,27 @@ use std::sync::Arc;
 use zentry_wire::status::{Activity, Certainty, Outcome};
 use zentry_wire::{Entry, Millis, State};
 
-use crate::binding::infer::{Clues, TOGETHER, Visibility};
-use crate::binding::screen::{LOADING, Screen};
-use crate::binding::{Binding, Claim, Exchange, Lead, Method};
-use crate::fact::Trace;
+use crate::binding::infer::{PaneEvidence, TURN_SKEW, Visibility};
+use crate::binding::screen::{LOAD_TIME, ScreenHistory};
+use crate::binding::{Binding, Claim, Exchange, Method, RecentConversation};
+use crate::fact::ConversationUpdate;
 use crate::hooks::HookEvent;
 use crate::manifest::{Manifest, Verdict};
 use crate::tracker::Tracker;
 use crate::transcript::Observation;
-use crate::witness::{Source, Testimony};
+use crate::witness::{Source, StateReport};
 
 /// After something happens in a pane, its store is searched for this long.
-const SEARCH: Millis = 8000;
+const SEARCH_WINDOW: Millis = 8000;
 /// Enough to span a search, at one for each look.
-const MOST_STIRS: usize = 128;
+const MOST_CHANGE_TIMES: usize = 128;
 /// By this long after a turn's end, its transcript has been written and read.
 const RECORDED_WITHIN: Millis = 3000;
 
 #[derive(Debug, Default)]
-pub struct Talk {
+pub struct ConversationState {
     pub binding: Binding,
-    leads: Arc<[Lead]>,
+    recent: Arc<[RecentConversation]>,
     /// The conversation that was read, and what came of it.
     read: Option<(String, Result<Box<Observation>, String>)>,
     /// When that last changed.
@@ -38,10 +38,10 @@ pub struct Talk {
     checked_turn: Option<Millis>,
     /// The conversation whose log is a witness.
     witnessed: Option<String>,
-    stirred: Vec<Millis>,
+    changed_at: Vec<Millis>,
     topic: Option<String>,
     topic_since: Millis,
-    screen: Screen,
+    screen: ScreenHistory,
     /// Set while its screen has changed lately.
     pub active_until: Option<Millis>,
     /// A long turn tells nothing new.
@@ -51,16 +51,16 @@ pub struct Talk {
     hook_window: Option<u64>,
 }
 
-impl Talk {
+impl ConversationState {
     /// The screen or the title has changed.
     pub fn look(&mut self, now: Millis, tracker: &Tracker, title: &str, screen: &str) {
         let methods = &tracker.manifest.binding;
         if !tracker.is_busy() {
-            self.stirred.push(now);
-            self.stirred.drain(..self.stirred.len().saturating_sub(MOST_STIRS));
+            self.changed_at.push(now);
+            self.changed_at.drain(..self.changed_at.len().saturating_sub(MOST_CHANGE_TIMES));
         }
-        self.active_until = Some(now + SEARCH);
-        self.searching = !tracker.is_busy() || tracker.began.is_some_and(|began| now < began + SEARCH);
+        self.active_until = Some(now + SEARCH_WINDOW);
+        self.searching = !tracker.is_busy() || tracker.began.is_some_and(|began| now < began + SEARCH_WINDOW);
         let old = std::mem::replace(&mut self.topic, tracker.manifest.topic(title));
         if old != self.topic {
             self.topic_since = now;
@@ -93,25 +93,25 @@ impl Talk {
         let is_recent = |at: Option<Millis>, within| at.is_some_and(|at| now <= at + within);
         let recorded = self.observation().and_then(|observation| observation.turn_started);
         let claimed = self.binding.candidate().map(|claim| claim.at);
-        let is_named = is_recent(tracker.began.max(recorded), SEARCH)
-            || is_recent(claimed, TOGETHER)
+        let is_named = is_recent(tracker.began.max(recorded), SEARCH_WINDOW)
+            || is_recent(claimed, TURN_SKEW)
             || recorded.is_none() && claimed.is_some() && self.screen.reset_at.is_some();
         !tracker.is_busy() && (self.topic.is_none() || !is_named)
     }
 
-    pub fn take(&mut self, now: Millis, tracker: &mut Tracker, trace: Trace) {
+    pub fn take(&mut self, now: Millis, tracker: &mut Tracker, trace: ConversationUpdate) {
         match trace {
-            Trace::Standing(claim) => self.binding.stand(now, claim),
-            Trace::Claim(claim) => {
+            ConversationUpdate::Standing(claim) => self.binding.stand(now, claim),
+            ConversationUpdate::Claim(claim) => {
                 let (old, is_inferred) =
                     (self.binding.candidate_id().map(str::to_owned), claim.certainty == Certainty::Inferred);
                 self.binding.propose(claim);
                 if is_inferred && old.as_deref() != self.binding.candidate_id() {
-                    self.unproven_until = now + LOADING;
+                    self.unproven_until = now + LOAD_TIME;
                 }
             }
-            Trace::Leads(leads) => self.leads = leads,
-            Trace::Transcript { id, read } if self.binding.id() == Some(&id) => {
+            ConversationUpdate::Recent(recent) => self.recent = recent,
+            ConversationUpdate::Transcript { id, read } if self.binding.id() == Some(&id) => {
                 let observation = read.as_ref().ok();
                 let turn = observation.and_then(|observation| observation.turn.clone());
                 if let Some(started) = observation.and_then(|observation| observation.turn_started) {
@@ -125,18 +125,18 @@ impl Talk {
                 self.witnessed = Some(id.clone());
                 self.note_read(now, id, read);
             }
-            Trace::Transcript { id, read } if self.binding.candidate_id() == Some(&id) => {
+            ConversationUpdate::Transcript { id, read } if self.binding.candidate_id() == Some(&id) => {
                 let started = read.as_ref().ok().and_then(|observation| observation.turn_started);
                 let is_new = started > self.observation().and_then(|observation| observation.turn_started);
                 if is_new
-                    && started.zip(tracker.began).is_some_and(|(started, began)| started.abs_diff(began) <= TOGETHER)
+                    && started.zip(tracker.began).is_some_and(|(started, began)| started.abs_diff(began) <= TURN_SKEW)
                 {
                     self.binding.reinstate();
-                    return self.take(now, tracker, Trace::Transcript { id, read });
+                    return self.take(now, tracker, ConversationUpdate::Transcript { id, read });
                 }
                 self.note_read(now, id, read);
             }
-            Trace::Transcript { .. } => {}
+            ConversationUpdate::Transcript { .. } => {}
         }
     }
 
@@ -198,7 +198,7 @@ impl Talk {
         self.checked_turn = Some(ended);
         let last_word = self.binding.candidate().map_or(0, |claim| claim.at).max(self.read_at);
         // A shell command or a slash command also looks like a turn, and leaves the conversation on screen.
-        if self.observation().is_some() && last_word + TOGETHER < began && self.compared.1 != Visibility::Shown {
+        if self.observation().is_some() && last_word + TURN_SKEW < began && self.compared.1 != Visibility::Shown {
             self.binding.suspend(now, "it took a turn that its conversation does not have");
         }
     }
@@ -235,25 +235,31 @@ impl Talk {
             || tracker.state == Some(State::Blocked);
         if let Some(verdict) = event.verdict.filter(|_| !event.continues || in_turn) {
             self.last_hook = at;
-            let testimony = (verdict != Verdict::Hold).then(|| Testimony { verdict, at, detail: event.detail.clone() });
-            tracker.witnesses.hear(Source::Hook, testimony);
+            let state_report =
+                (verdict != Verdict::Hold).then(|| StateReport { verdict, at, detail: event.detail.clone() });
+            tracker.witnesses.hear(Source::Hook, state_report);
         }
     }
 
     /// Whether its store's recent conversations could tell something now.
-    pub fn wants_leads(&self, manifest: &Manifest) -> bool {
-        let needed = !self.binding.is_standing() && manifest.binding.iter().any(Method::needs_leads);
+    pub fn wants_recent(&self, manifest: &Manifest) -> bool {
+        let needed = !self.binding.is_standing() && manifest.binding.iter().any(Method::needs_recent);
         needed && self.searching && self.active_until.is_some()
     }
 
-    pub fn clues<'a>(&'a mut self, tracker: &'a Tracker, started: Millis, screen: &'a str) -> Clues<'a> {
-        Clues {
+    pub fn binding_evidence<'a>(
+        &'a mut self,
+        tracker: &'a Tracker,
+        started: Millis,
+        screen: &'a str,
+    ) -> PaneEvidence<'a> {
+        PaneEvidence {
             binding: &mut self.binding,
             methods: &tracker.manifest.binding,
-            leads: &self.leads,
+            recent: &self.recent,
             started,
             turn_began: tracker.began,
-            stirred: &self.stirred,
+            changed_at: &self.changed_at,
             topic: self.topic.as_deref(),
             topic_since: self.topic_since,
             text: screen,

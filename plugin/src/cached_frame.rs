@@ -14,7 +14,7 @@ const SECONDS: Millis = 1000;
 const MINUTES: Millis = 10_000;
 
 #[derive(Debug)]
-pub struct Picture {
+pub struct CachedFrame {
     frame: String,
     /// Rows and columns.
     size: (usize, usize),
@@ -23,7 +23,7 @@ pub struct Picture {
     spinners: Vec<usize>,
 }
 
-impl Picture {
+impl CachedFrame {
     pub fn new(frame: String, &Scene { board, now, rows, columns, saying }: &Scene<'_>) -> Self {
         let mut shown = board.rows().chain(board.tasks());
         let is_quick = saying.is_some() || shown.any(|row| row.since.is_some_and(|since| now < since + YOUNG));

@@ -8,18 +8,18 @@ use crate::manifest::{Catalog, Manifest};
 use crate::rules;
 
 #[derive(Debug)]
-pub struct Sighting<'a> {
+pub struct TextMatch<'a> {
     pub manifest: &'a Arc<Manifest>,
     pub evidence: String,
     /// The gateway was started to run it, and ends when it does.
     pub launched: bool,
 }
 
-pub fn by_text<'a>(catalog: &'a Catalog, gateway: &Gateway, title: &str, screen: &str) -> Option<Sighting<'a>> {
+pub fn by_text<'a>(catalog: &'a Catalog, gateway: &Gateway, title: &str, screen: &str) -> Option<TextMatch<'a>> {
     let behind =
         if gateway.program.is_empty() { "no process in sight".into() } else { format!("behind {}", gateway.program) };
-    let sighting =
-        |manifest, how: &str, launched| Sighting { manifest, evidence: format!("{behind}; {how}"), launched };
+    let text_match =
+        |manifest, how: &str, launched| TextMatch { manifest, evidence: format!("{behind}; {how}"), launched };
 
     let runs = |manifest: &Manifest, command: &[String]| {
         let named = manifest.identity.names().any(|name| name == plain_name(&command[0]));
@@ -28,7 +28,7 @@ pub fn by_text<'a>(catalog: &'a Catalog, gateway: &Gateway, title: &str, screen:
     if let Some(manifest) =
         catalog.manifests().find(|manifest| gateway.commands.iter().any(|command| runs(manifest, command)))
     {
-        return Some(sighting(manifest, "named by the launch command", true));
+        return Some(text_match(manifest, "named by the launch command", true));
     }
 
     // A title or a line of output can outlast the agent, or merely mention it.
@@ -42,13 +42,13 @@ pub fn by_text<'a>(catalog: &'a Catalog, gateway: &Gateway, title: &str, screen:
             || manifest.identity.titles.iter().any(|pattern| pattern.is_match(own_title))
     };
     if let Some(manifest) = catalog.manifests().find(|manifest| in_title(manifest) && on_screen(manifest)) {
-        return Some(sighting(manifest, "named by the title", false));
+        return Some(text_match(manifest, "named by the title", false));
     }
     let marked = |manifest: &Manifest| manifest.identity.marks.iter().any(|pattern| pattern.is_match(screen));
     let named = |manifest: &Manifest| manifest.identity.distinct.iter().any(|name| has_word(&lower_screen, &name.0));
     let manifest = (catalog.manifests().find(|manifest| marked(manifest) && on_screen(manifest)))
         .or_else(|| catalog.manifests().find(|manifest| named(manifest) && on_screen(manifest)))?;
-    Some(sighting(manifest, "named on the screen", false))
+    Some(text_match(manifest, "named on the screen", false))
 }
 
 /// Not as part of a path, an address or a longer name: `pi@raspberrypi:~/claude` names no agent.

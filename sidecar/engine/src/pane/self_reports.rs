@@ -7,18 +7,18 @@ use zentry_wire::{Millis, State};
 
 use super::Pane;
 use crate::agent::{Agent, Presence};
-use crate::attribution::{HeardHook, Runner};
-use crate::binding::infer::Clues;
+use crate::attribution::{HookRunner, ReceivedHook};
+use crate::binding::infer::PaneEvidence;
 use crate::fact::SelfReport;
 use crate::manifest::{Manifest, Verdict};
-use crate::witness::{Source, Testimony};
+use crate::witness::{Source, StateReport};
 use crate::{LOOK_INTERVAL, text};
 
 impl Pane {
     /// Says whether the event was this pane's.
-    pub fn take_hook(&mut self, now: Millis, hook: &HeardHook) -> bool {
+    pub fn take_hook(&mut self, now: Millis, hook: &ReceivedHook) -> bool {
         let Some(agent) = self.agent.as_mut().filter(|agent| hook.is_for(agent)) else { return false };
-        agent.talk.hear(&mut agent.tracker, &hook.event, hook.at, hook.runner != Runner::Daemon);
+        agent.conversation.hear(&mut agent.tracker, &hook.event, hook.at, hook.runner != HookRunner::Daemon);
         // A reminder calls back only somebody who was looking when the need arose, and has left since.
         if hook.event.reminder && !self.raised {
             if hook.event.verdict == Some(Verdict::Idle) {
@@ -59,7 +59,7 @@ impl Pane {
             agent.tracker.acknowledge();
         }
         let detail = message.map(|message| text::one_line(&message, 300));
-        agent.tracker.witnesses.hear(Source::Report, verdict.map(|verdict| Testimony { verdict, at: now, detail }));
+        agent.tracker.witnesses.hear(Source::Report, verdict.map(|verdict| StateReport { verdict, at: now, detail }));
         if matches!(state, Reported::Done | Reported::Failed) && agent.tracker.state != Some(State::Done) {
             agent.tracker.open_turn(now);
         }
@@ -82,9 +82,16 @@ impl Pane {
     }
 
     /// With the agent and folder that it shares with its rivals.
-    pub fn clues(&mut self) -> Option<((&str, &str), Clues<'_>)> {
+    pub fn binding_evidence(&mut self) -> Option<((&str, &str), PaneEvidence<'_>)> {
         let agent = self.agent.as_mut().filter(|agent| agent.worker().is_some())?;
         let rivals = (agent.tracker.manifest.agent.as_str(), agent.cwd.as_deref()?);
-        Some((rivals, agent.talk.clues(&agent.tracker, agent.started, self.screen.as_deref().unwrap_or_default())))
+        Some((
+            rivals,
+            agent.conversation.binding_evidence(
+                &agent.tracker,
+                agent.started,
+                self.screen.as_deref().unwrap_or_default(),
+            ),
+        ))
     }
 }

@@ -3,7 +3,7 @@
 use zentry_wire::Millis;
 use zentry_wire::status::Subagent;
 
-use super::{Fold, Format};
+use super::{Format, RecordParser};
 use crate::manifest::Verdict;
 use crate::transcript::prompt::tag;
 use crate::transcript::{Call, Depth, Digest, Record, Summary, record};
@@ -12,7 +12,7 @@ pub(super) const FORMAT: Format = Format {
     title_marks: &["-title\"", "\"summary\""],
     hides_forks: true,
     tells_background: true,
-    ..Format::log::<ProjectLog>("project-log", &["\"usage\"", "\"cost-state\""], recognises)
+    ..Format::log::<Claude>("project-log", &["\"usage\"", "\"cost-state\""], recognises)
 };
 
 /// The folder of subagents' files, inside one named as the transcript is without its extension.
@@ -75,7 +75,7 @@ fn recognises(record: &Record) -> bool {
 }
 
 #[derive(Default)]
-struct ProjectLog {
+struct Claude {
     has_message: bool,
     has_custom_title: bool,
     /// Copied lines come before any of its own.
@@ -87,7 +87,7 @@ struct ProjectLog {
     names_chosen_model: bool,
 }
 
-impl Fold for ProjectLog {
+impl RecordParser for Claude {
     fn read(&mut self, record: &Record, digest: &mut Digest, depth: Depth) -> bool {
         let at = digest.dated(record.time("timestamp"));
         let kind = record.str("type");
@@ -138,7 +138,7 @@ impl Fold for ProjectLog {
     }
 }
 
-impl ProjectLog {
+impl Claude {
     fn note_maker(&mut self, record: &Record, at: Option<Millis>, digest: &mut Digest) {
         if self.has_own_call {
             return;

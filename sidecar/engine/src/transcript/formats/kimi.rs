@@ -1,6 +1,6 @@
 //! Kimi Code: the main agent's `wire.jsonl`, with `state.json` two folders up.
 
-use super::{Companion, Fold, Format, is_in_family};
+use super::{Companion, Format, RecordParser, is_in_family};
 use crate::manifest::Verdict;
 use crate::transcript::{Call, Calls, Depth, Digest, Record, record, sum};
 
@@ -9,7 +9,7 @@ pub(super) const FORMAT: Format = Format {
     prompt_marks: &["turn.prompt"],
     subagent_logs: &["../*/wire.jsonl"],
     tells_state: true,
-    ..Format::log::<WireLog>("wire-log", &["\"usage", "\"forked\""], |record| {
+    ..Format::log::<Kimi>("wire-log", &["\"usage", "\"forked\""], |record| {
         record.has("protocol_version") || record.has("agentId") && record.has("time")
     })
 };
@@ -43,12 +43,12 @@ const FAMILIES: &[&str] = &[
 ];
 
 #[derive(Default)]
-struct WireLog {
+struct Kimi {
     /// A usage record names the model only by its alias in the configuration.
     requested_model: Option<String>,
 }
 
-impl Fold for WireLog {
+impl RecordParser for Kimi {
     fn read(&mut self, record: &Record, digest: &mut Digest, _: Depth) -> bool {
         let at = digest.dated(record.time("time"));
         match &*record.str("type") {

@@ -4,7 +4,7 @@
 use zentry_wire::Millis;
 use zentry_wire::status::Tokens;
 
-use super::{Companion, Fold, Format};
+use super::{Companion, Format, RecordParser};
 use crate::text;
 use crate::transcript::calls::without_cache_in_input;
 use crate::transcript::{Call, Depth, Digest, Record};
@@ -13,15 +13,15 @@ pub(super) const FORMAT: Format = Format {
     companions: &[Companion { path: "../.project_root", read: read_project_root }],
     title_marks: &["\"summary\""],
     subagent_logs: &["{id}/*.jsonl", "{id}/*.json"],
-    ..Format::log::<ChatPatches>("chat-patches", &["\"tokens\"", "Imported session"], |record| {
+    ..Format::log::<Gemini>("chat-patches", &["\"tokens\"", "Imported session"], |record| {
         record.has("projectHash") || record.str("type") == "gemini"
     })
 };
 
 #[derive(Default)]
-struct ChatPatches;
+struct Gemini;
 
-impl Fold for ChatPatches {
+impl RecordParser for Gemini {
     fn read(&mut self, record: &Record, digest: &mut Digest, _: Depth) -> bool {
         let at = digest.dated(record.time("timestamp"));
         match &*record.str("type") {

@@ -2,14 +2,14 @@
 
 use zentry_wire::Millis;
 
-use super::{Fold, Format};
+use super::{Format, RecordParser};
 use crate::manifest::Verdict;
 use crate::transcript::{Call, Depth, Digest, Record, sum};
 
 pub(super) const FORMAT: Format = Format {
     subagent_logs: &["{stem}/*.jsonl", "{stem}/*/run-*/session.jsonl"],
     title_marks: &["\"session_info\"", "\"title_change\""],
-    ..Format::log::<EntryTree>("entry-tree", &["\"usage\""], |record| match &*record.str("type") {
+    ..Format::log::<Pi>("entry-tree", &["\"usage\""], |record| match &*record.str("type") {
         "session" => record.has("cwd"),
         kind => kind == "message" && record.has("parentId"),
     })
@@ -30,9 +30,9 @@ const OTHER_TYPES: &[&str] = &[
 ];
 
 #[derive(Default)]
-struct EntryTree;
+struct Pi;
 
-impl Fold for EntryTree {
+impl RecordParser for Pi {
     fn read(&mut self, record: &Record, digest: &mut Digest, _: Depth) -> bool {
         let at = digest.dated(record.time("timestamp"));
         match &*record.str("type") {

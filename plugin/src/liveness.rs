@@ -10,14 +10,14 @@ const WHILE_AWAY: Millis = 500;
 const RETRY: Millis = 3000;
 
 #[derive(Debug, Default)]
-pub struct Presence {
+pub struct Liveness {
     shown: Millis,
     heard: Option<Millis>,
     started: Option<Millis>,
     failure: Option<String>,
 }
 
-impl Presence {
+impl Liveness {
     pub fn show(&mut self, now: Millis) {
         (self.shown, self.heard) = (now, None);
     }

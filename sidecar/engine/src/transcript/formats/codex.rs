@@ -2,7 +2,7 @@
 
 use zentry_wire::Millis;
 
-use super::{Fold, Format};
+use super::{Format, RecordParser};
 use crate::manifest::Verdict;
 use crate::transcript::calls::without_cache_in_input;
 use crate::transcript::{Call, Depth, Digest, Record, prompt, record};
@@ -10,7 +10,7 @@ use crate::transcript::{Call, Depth, Digest, Record, prompt, record};
 pub(super) const FORMAT: Format = Format {
     prompt_marks: &["UserMessage", "user_message", "token_usage"],
     tells_state: true,
-    ..Format::log::<Rollout>("rollout", &["token_usage"], |record| {
+    ..Format::log::<Codex>("rollout", &["token_usage"], |record| {
         let kinds = ["session_meta", "event_msg", "response_item", "turn_context", "token_usage_record"];
         record.has("payload") && kinds.contains(&&*record.str("type"))
     })
@@ -23,14 +23,14 @@ pub fn thread_title(line: &[u8]) -> Option<(String, String)> {
 }
 
 #[derive(Default)]
-struct Rollout {
+struct Codex {
     /// Older versions write only running totals.
     records_each_call: bool,
     /// The oldest ancestor that it names. Forks share its running totals.
     family: Option<String>,
 }
 
-impl Fold for Rollout {
+impl RecordParser for Codex {
     fn read(&mut self, record: &Record, digest: &mut Digest, _: Depth) -> bool {
         let at = digest.dated(record.time("timestamp"));
         let payload = record.object("payload");
@@ -72,7 +72,7 @@ impl Fold for Rollout {
     }
 }
 
-impl Rollout {
+impl Codex {
     fn read_event(&self, event: &Record, at: Option<Millis>, digest: &mut Digest) {
         match &*event.str("type") {
             "task_started" => {

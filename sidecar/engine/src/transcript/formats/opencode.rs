@@ -2,12 +2,12 @@
 
 use zentry_wire::status::Tokens;
 
-use super::{Fold, Format, Storage};
+use super::{Format, RecordParser, Storage};
 use crate::manifest::Verdict;
 use crate::transcript::{Call, Depth, Digest, Record, record, sum};
 
 pub(super) const FORMAT: Format =
-    Format { storage: Storage::Database, ..Format::log::<MessageTable>("message-table", &["\"tokens\""], |_| false) };
+    Format { storage: Storage::Database, ..Format::log::<Opencode>("message-table", &["\"tokens\""], |_| false) };
 
 /// Id, title, folder, created, updated, whether a subagent's, first prompt, parent and whether it has messages, for the
 /// sessions updated since `?1`, or for the one with the id `?2`. A synthetic part is the editor's or opencode's own.
@@ -49,12 +49,12 @@ pub const VERSION: &str = "
             (SELECT id FROM message WHERE session_id = ?1 ORDER BY time_created DESC, id DESC LIMIT 1))";
 
 #[derive(Default)]
-struct MessageTable {
+struct Opencode {
     /// The parts that follow are those of an answer, not of a prompt.
     ends_on_answer: bool,
 }
 
-impl Fold for MessageTable {
+impl RecordParser for Opencode {
     fn read(&mut self, row: &Record, digest: &mut Digest, _: Depth) -> bool {
         match &*row.str("role") {
             "user" => {
