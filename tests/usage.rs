@@ -9,11 +9,12 @@ use std::fs;
 use std::path::Path;
 
 use binary::{json, run, text};
-use scratch::{FIXTURES, Scratch};
+use scratch::{Scratch, fixtures};
 use serde_json::{Map, Value, json};
 
 fn expected(agent: &str) -> Map<String, Value> {
-    let file: Value = serde_json::from_slice(&fs::read(format!("{FIXTURES}/{agent}.expected.json")).unwrap()).unwrap();
+    let file: Value =
+        serde_json::from_slice(&fs::read(fixtures().join(format!("{agent}.expected.json"))).unwrap()).unwrap();
     file["sessions"].as_object().unwrap().clone()
 }
 

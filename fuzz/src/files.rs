@@ -1,4 +1,4 @@
-//! Stands in for the binary's module of this name, so that no target touches the user's files.
+//! Stands in for the platform's module of this name, so that no target touches the user's files.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;

@@ -3,15 +3,15 @@
 // The binary uses what the targets do not.
 #![allow(dead_code, unused_imports)]
 
+// The included modules get the real platform, but for `files`.
+extern crate self as zentry_platform;
+pub use platform::*;
+
 #[path = "../../sidecar/src/config/mod.rs"]
 pub mod config;
 #[path = "../../sidecar/src/daemon/envelope.rs"]
 pub mod envelope;
 pub mod files;
-#[path = "../../sidecar/src/os/mod.rs"]
-mod os;
-#[path = "../../sidecar/src/paths.rs"]
-pub mod paths;
 #[path = "../../sidecar/src/project/settings.rs"]
 pub mod task_settings;
 #[path = "../../sidecar/engine/tests/engine/world.rs"]

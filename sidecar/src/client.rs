@@ -11,11 +11,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use zentry_platform::{clock, os, paths};
 use zentry_wire::request::{MAX_REQUEST, Origin};
 use zentry_wire::{Code, Error, Greeting, PROTOCOL, Reply, Request};
 
 use crate::zellij::{PANE_VARIABLES, sessions};
-use crate::{clock, os, paths};
 
 const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 /// The shortest limit among the systems that Zentry runs on.

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use zentry_engine::manifest::{Catalog, Source};
 use zentry_engine::user_file::{Fault, MAX_SIZE};
-
-use crate::{files, paths};
+use zentry_platform::{files, paths};
 
 /// The `*.toml` files in a folder, in the order that they merge. Editors' hidden lock files are left out.
 pub fn files_in(folder: &Path) -> Vec<PathBuf> {

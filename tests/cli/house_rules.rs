@@ -34,9 +34,9 @@ fn the_plugin_knows_no_agents_name() {
 
 #[test]
 fn only_the_os_module_knows_one_system_from_another() {
-    let folders = ["sidecar/engine/src", "sidecar/tasks/src", "sidecar/wire/src"].map(String::from);
-    let parts = checkout().join("sidecar/src").read_dir().unwrap().map(|part| part.unwrap().file_name());
-    let parts = parts.filter(|name| name != "os").map(|name| format!("sidecar/src/{}", name.display()));
+    let folders = ["engine/src", "src", "stores/src", "tasks/src", "wire/src"].map(|part| format!("sidecar/{part}"));
+    let parts = checkout().join("sidecar/platform/src").read_dir().unwrap().map(|part| part.unwrap().file_name());
+    let parts = parts.filter(|name| name != "os").map(|name| format!("sidecar/platform/src/{}", name.display()));
     for part in folders.into_iter().chain(parts) {
         forbid(&part, |line| ["target_os", "\"/proc", "inotify::", "libc::"].iter().any(|word| line.contains(word)));
     }

@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
-pub const FIXTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stores");
 pub const DATABASE: &str = ".local/share/opencode/opencode.db";
+
+pub fn fixtures() -> PathBuf {
+    zentry_test_support::checkout().join("tests/stores")
+}
 
 pub struct Scratch(TempDir);
 
@@ -17,13 +20,13 @@ impl Scratch {
 
     pub fn with_stores() -> Self {
         let home = Self::empty();
-        let recorded = Path::new(FIXTURES).join("home");
+        let recorded = fixtures().join("home");
         for file in files_under(&recorded) {
             home.write(file.strip_prefix(&recorded).unwrap(), fs::read(&file).unwrap());
         }
         let database = rusqlite::Connection::open(home.write(DATABASE, "")).unwrap();
         database.execute_batch("PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL").unwrap();
-        database.execute_batch(&fs::read_to_string(Path::new(FIXTURES).join("opencode.sql")).unwrap()).unwrap();
+        database.execute_batch(&fs::read_to_string(fixtures().join("opencode.sql")).unwrap()).unwrap();
         home
     }
 

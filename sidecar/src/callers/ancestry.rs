@@ -5,14 +5,13 @@ use std::collections::HashMap;
 use zentry_engine::fact::{PaneKey, ProcessId};
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_engine::text;
+use zentry_platform::{os, processes};
+use zentry_stores::Store;
 use zentry_wire::caller::Terminal;
 use zentry_wire::{Entry, EntryId, UNKNOWN};
 
 use super::tmux;
-use crate::os;
 use crate::resume::{capture, plan};
-use crate::sources::processes;
-use crate::stores::Store;
 
 #[derive(Debug, Clone, Default)]
 pub struct CallerOrigin {

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
+use zentry_platform::{machine, state_file};
 use zentry_wire::EntryId;
 use zentry_wire::caller::Caller;
-
-use crate::{machine, state_file};
 
 const FILE_STEM: &str = "callers";
 const MOST_CALLERS: usize = 500;

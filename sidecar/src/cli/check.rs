@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use serde_json::json;
+use zentry_platform::paths;
 
 use super::Reported;
 use super::output::{Output, table};
-use crate::{manifests, paths};
+use crate::manifests;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

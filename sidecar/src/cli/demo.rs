@@ -11,10 +11,10 @@ use std::{env, fs};
 use anyhow::{Context, Result, anyhow, ensure};
 use zentry_engine::cast::{Cast, CastEvent};
 use zentry_engine::player::Player;
+use zentry_platform::{files, paths};
 
 use crate::zellij::config as zellij_config;
 use crate::zellij::program::Zellij;
-use crate::{files, paths};
 
 const SESSION: &str = "zentry-demo";
 const LAYOUT: &str = include_str!("../../../layouts/demo/layout.kdl");

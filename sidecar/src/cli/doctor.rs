@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::json;
 use zentry_engine::manifest::Catalog;
+use zentry_platform::{os, paths};
 use zentry_wire::Request;
 use zentry_wire::plugin::{KeyAction, key_sequence};
 use zentry_wire::remote::{LinkState, Query, Remote, Remotes};
@@ -20,10 +21,10 @@ use crate::effects::sound::PLAYERS;
 use crate::install::layout::{self, Purpose};
 use crate::install::{assets, permissions, setup};
 use crate::integration::{self, State, Status};
+use crate::manifests;
 use crate::zellij::config::ZellijConfig;
 use crate::zellij::program::Zellij;
 use crate::zellij::sessions;
-use crate::{manifests, os, paths};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -170,7 +171,7 @@ fn sidecar(checks: &mut Checks) -> Health {
 fn state(checks: &mut Checks) {
     let status = Request::Status { target: None, all: false, watch: false, origin: Default::default() };
     let of_sidecar = Sidecar::running().ok().flatten().and_then(|mut it| it.ask::<zentry_wire::Snapshot>(&status).ok());
-    let mut warnings = crate::state_file::warnings();
+    let mut warnings = zentry_platform::state_file::warnings();
     let is_new = |warning: &String| ["the session ", "cannot write "].iter().any(|start| warning.starts_with(start));
     warnings.extend(of_sidecar.into_iter().flat_map(|snapshot| snapshot.warnings).filter(is_new));
     for warning in &warnings {

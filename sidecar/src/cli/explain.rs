@@ -1,13 +1,14 @@
 //! `zentry explain`
 
 use anyhow::Result;
+use zentry_platform::clock;
 use zentry_wire::status::Explanation;
 use zentry_wire::time::age;
 use zentry_wire::{Request, State, UNKNOWN};
 
 use super::output::{Output, table};
 use crate::client::{self, Sidecar};
-use crate::{clock, daemon};
+use crate::daemon;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -4,13 +4,14 @@ use anyhow::Result;
 use serde::Serialize;
 use zentry_engine::manifest::Catalog;
 use zentry_engine::text;
+use zentry_platform::paths;
+use zentry_stores::{Cache, Conversation, Listing, Store};
 use zentry_wire::time::age;
 use zentry_wire::{Code, Error, Millis, UNKNOWN};
 
 use super::output::{Output, table};
+use crate::manifests;
 use crate::resume::{hidden, history};
-use crate::stores::{Cache, Conversation, Listing, Store};
-use crate::{manifests, paths};
 
 const TITLE_WIDTH: usize = 50;
 const MAX_WARNINGS: usize = 10;

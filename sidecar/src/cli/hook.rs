@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use std::{env, panic, process, thread};
 
 use zentry_engine::identity::is_shell;
+use zentry_platform::{clock, os, paths};
 use zentry_wire::Request;
 use zentry_wire::hook::Hook;
 use zentry_wire::request::MAX_REQUEST;
 
+use crate::client;
 use crate::integration::payload;
-use crate::{client, clock, os, paths};
 
 /// Leaves time to tell the sidecar that the payload never came.
 const INPUT_DEADLINE: Duration = Duration::from_millis(500);

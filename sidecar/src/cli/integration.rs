@@ -3,11 +3,12 @@
 use anyhow::Result;
 use serde_json::json;
 use zentry_engine::manifest::{Catalog, Manifest};
+use zentry_platform::paths;
 use zentry_wire::{Code, Error};
 
 use super::output::{Output, table};
 use crate::integration::{self, InstallResult, Mode, State, Status};
-use crate::{manifests, paths};
+use crate::manifests;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -8,15 +8,15 @@ use rustix::termios::{QueueSelector, tcflush};
 use zentry_engine::launch::shown;
 use zentry_engine::manifest::Manifest;
 use zentry_engine::text;
+use zentry_platform::clock;
+use zentry_stores::{Cache, Conversation};
 use zentry_wire::launch::LaunchMode;
 use zentry_wire::time::age;
 use zentry_wire::{Request, Snapshot, UNKNOWN};
 
 use crate::client::{self, Sidecar};
-use crate::clock;
 use crate::resume::plan::{self, Plan};
 use crate::resume::process;
-use crate::stores::{Cache, Conversation};
 
 const MOST_CHOICES: usize = 15;
 

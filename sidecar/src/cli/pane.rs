@@ -1,6 +1,7 @@
 //! `zentry pane`
 
 use anyhow::Result;
+use zentry_platform::clock;
 use zentry_wire::script::{Lease, Lock, Read, Sent, TargetParams, Text, Typing};
 use zentry_wire::time::age;
 use zentry_wire::{Entry, Request, Snapshot};
@@ -8,7 +9,6 @@ use zentry_wire::{Entry, Request, Snapshot};
 use super::identity::Flags;
 use super::output::Output;
 use super::{status, wait};
-use crate::clock;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Verb {

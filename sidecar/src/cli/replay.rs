@@ -7,10 +7,11 @@ use zentry_engine::cast::{self, Cast};
 use zentry_engine::manifest::Catalog;
 use zentry_engine::replay::{Change, Moment, replay};
 use zentry_engine::user_file::Fault;
+use zentry_platform::{files, paths};
 use zentry_wire::{Code, Error, Millis, State, UNKNOWN};
 
 use super::output::Output;
-use crate::{files, manifests, paths};
+use crate::manifests;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -3,13 +3,12 @@
 use anyhow::Result;
 use zentry_engine::fact::Process;
 use zentry_engine::{identity, text};
+use zentry_platform::{os, processes};
 use zentry_wire::request::Reported;
 use zentry_wire::{Entry, Request};
 
 use super::output::Output;
 use crate::client::{self, Sidecar};
-use crate::os;
-use crate::sources::processes;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -8,13 +8,13 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use zentry_engine::launch::shown;
 use zentry_engine::text;
+use zentry_platform::paths;
 use zentry_wire::launch::{Restore, RestoreMode, Returning};
 use zentry_wire::{Code, Error, Request};
 
 use super::output::Output;
 use super::{Reported, start};
 use crate::client::Sidecar;
-use crate::paths;
 
 const MOST_SIDECARS: usize = 4;
 

@@ -4,6 +4,7 @@ mod traces;
 
 use anyhow::{Result, bail};
 use serde_json::json;
+use zentry_platform::paths;
 
 use super::output::Output;
 use super::start;
@@ -11,7 +12,6 @@ use crate::config::Config;
 use crate::install::layout::HEADER;
 use crate::install::setup::{self, Change, Plan, Route};
 use crate::integration::Mode;
-use crate::paths;
 use crate::zellij::config as zellij_config;
 use crate::zellij::program::Zellij;
 

@@ -2,13 +2,14 @@
 
 use anyhow::{Result, bail};
 use serde_json::json;
+use zentry_platform::{files, paths};
 use zentry_wire::Request;
 use zentry_wire::plugin::STOPPED_ON_PURPOSE;
 use zentry_wire::request::Health;
 
 use super::output::Output;
 use crate::client::{self, Sidecar};
-use crate::{daemon, files, paths};
+use crate::daemon;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Verb {

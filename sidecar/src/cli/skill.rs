@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde_json::json;
 use zentry_engine::manifest::Manifest;
+use zentry_platform::{files, paths};
 use zentry_wire::{Code, Error};
 
 use super::output::Output;
-use crate::{files, manifests, paths, stores};
+use crate::manifests;
 
 const SKILL: &str = include_str!("task/SKILL.md");
 const NAME: &str = "zentry-tasks";
@@ -53,6 +54,6 @@ fn skills_folder(manifest: &Manifest) -> Option<PathBuf> {
     }
     match paths::expand_home(folder, &paths::home()) {
         folder if folder.is_absolute() => Some(folder),
-        folder => Some(stores::home(manifest, |variable| std::env::var_os(variable))?.join(folder)),
+        folder => Some(zentry_stores::home(manifest, |variable| std::env::var_os(variable))?.join(folder)),
     }
 }

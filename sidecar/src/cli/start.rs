@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
+use zentry_platform::{files, os, paths};
 use zentry_wire::request::{Health, Opened, Origin, SessionHealth, Surface};
 use zentry_wire::{Code, Error, Request};
 
@@ -18,11 +19,11 @@ use crate::client::{self, Sidecar};
 use crate::config::Config;
 use crate::install::layout::{self, Purpose};
 use crate::install::{assets, permissions};
+use crate::manifests;
 use crate::resume::plan;
 use crate::zellij::PANE_VARIABLES;
 use crate::zellij::program::Zellij;
 use crate::zellij::{saved, sessions};
-use crate::{files, manifests, os, paths};
 
 const DEFAULT_SESSION: &str = "zentry";
 const STARTING: Duration = Duration::from_secs(20);
@@ -44,7 +45,7 @@ pub fn is_inside_zellij() -> bool {
     let names_live_session = |name: String| sessions::sockets().iter().any(|socket| socket.name == name);
     env::var_os("ZELLIJ").is_some()
         && (env::var("ZELLIJ_SESSION_NAME").is_ok_and(names_live_session)
-            || crate::sources::processes::runs_in_zellij_pane())
+            || zentry_platform::processes::runs_in_zellij_pane())
 }
 
 pub fn run(name: Option<String>, output: Output) -> Result<()> {

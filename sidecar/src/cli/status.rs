@@ -5,12 +5,13 @@ use std::path::Path;
 
 use anyhow::Result;
 use zentry_engine::text;
+use zentry_platform::{clock, paths};
 use zentry_wire::time::age;
 use zentry_wire::{Entry, Request, Snapshot, State, UNKNOWN};
 
 use super::output::{Output, table};
 use crate::client::{self, Sidecar};
-use crate::{clock, daemon, paths};
+use crate::daemon;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

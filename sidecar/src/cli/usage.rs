@@ -12,15 +12,15 @@ use jiff::tz::TimeZone;
 use serde_json::json;
 use zentry_engine::text;
 use zentry_engine::transcript::{Observation, Skipped, add, sum};
+use zentry_platform::paths;
+use zentry_stores::tally::{By, Row, Tally};
+use zentry_stores::totals::{Faults, Progress, Scan};
+use zentry_stores::{Store, Tail};
 use zentry_wire::UNKNOWN;
 use zentry_wire::status::Tokens;
 
 use super::history;
 use super::output::{Output, table};
-use crate::paths;
-use crate::stores::tally::{By, Row, Tally};
-use crate::stores::totals::{Faults, Progress, Scan};
-use crate::stores::{Store, Tail};
 
 const BAR_WIDTH: usize = 20;
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(100);

@@ -3,10 +3,10 @@
 use anyhow::{Context, Result};
 use toml_edit::{DocumentMut, TableLike, Value};
 use zentry_engine::user_file;
+use zentry_platform::{files, paths};
 use zentry_wire::plugin::Setting;
 
 use super::{Config, FORMAT};
-use crate::{files, paths};
 
 pub fn set(setting: &Setting) -> Result<()> {
     let path = paths::config_file();

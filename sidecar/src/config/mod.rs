@@ -15,10 +15,9 @@ pub use keys::{Keys, key_clash};
 use serde::{Deserialize, Serialize};
 pub use values::Side;
 use zentry_engine::user_file::{self, Fault};
+use zentry_platform::{files, paths};
 use zentry_wire::plugin::Settings;
 use zentry_wire::{Code, Error};
-
-use crate::{files, paths};
 
 const FORMAT: u32 = 1;
 

@@ -71,7 +71,10 @@ pub fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>
     let words: Vec<String> = user_file::list(deserializer)?;
     match words.as_slice() {
         [only] if only.trim().is_empty() => Ok(Vec::new()),
-        [only] if only.contains(' ') && !crate::paths::expand_home(only, &crate::paths::home()).is_file() => {
+        [only]
+            if only.contains(' ')
+                && !zentry_platform::paths::expand_home(only, &zentry_platform::paths::home()).is_file() =>
+        {
             let split: Vec<&str> = only.split_whitespace().collect();
             Err(de::Error::custom(format!("a command is a list of words; write {split:?}")))
         }

@@ -49,7 +49,7 @@ impl Core {
                 Ok(())
             }
             task if task.is_task() => self.tasks.act(&task.target, &action),
-            pane => self.engine.act(crate::clock::now(), &pane.id, action),
+            pane => self.engine.act(zentry_platform::clock::now(), &pane.id, action),
         }
     }
 

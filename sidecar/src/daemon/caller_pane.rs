@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use zentry_engine::fact::PaneKey;
+use zentry_platform::os;
 
 use super::core::{Core, Handle};
 use super::session::Command;
-use crate::os;
 
 /// A command that a new pane runs can call before that pane has been listed.
 const NEW_PANE: Duration = Duration::from_millis(1500);

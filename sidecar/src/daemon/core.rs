@@ -9,6 +9,7 @@ use zentry_engine::Engine;
 use zentry_engine::fact::{Effect, Fact, Interest, Need};
 use zentry_engine::manifest::Catalog;
 use zentry_engine::memory::Memory;
+use zentry_platform::clock;
 use zentry_wire::Entry;
 use zentry_wire::request::SessionHealth;
 
@@ -16,7 +17,6 @@ use super::memory::Keepsake;
 use super::session::Link;
 use super::user_files::Preferences;
 use super::view::View;
-use crate::clock;
 use crate::effects::Alerts;
 
 type Job = Box<dyn FnOnce(&mut Core) + Send>;

@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
+use zentry_platform::paths;
 use zentry_wire::status::{Certainty, Subagent, Tokens, Usage};
 use zentry_wire::{Entry, UNKNOWN};
-
-use crate::paths;
 
 pub fn context(usage: &Usage) -> Option<String> {
     let used = match usage.context_tokens? {

@@ -7,13 +7,12 @@ use std::time::Duration;
 use tokio::sync::watch;
 use zentry_engine::fact::ProcessId;
 use zentry_engine::text;
+use zentry_platform::changes::Changes;
+use zentry_platform::{os, processes};
 use zentry_wire::Millis;
 
 use super::core::Handle;
 use super::session;
-use crate::os;
-use crate::sources::changes::Changes;
-use crate::sources::processes;
 use crate::zellij::sessions::{self, Socket};
 
 /// Counts one piece of work that others wait for, until it is dropped.

@@ -3,13 +3,12 @@
 use zentry_engine::attribution::{HookRunner, ReceivedHook};
 use zentry_engine::fact::{Fact, PaneKey, SelfReport};
 use zentry_engine::hooks;
+use zentry_platform::{clock, processes};
 use zentry_wire::hook::Hook;
 use zentry_wire::request::{Origin, Reported};
 use zentry_wire::{Code, Entry, Error};
 
 use super::core::Core;
-use crate::clock;
-use crate::sources::processes;
 
 impl Core {
     pub fn hear_hook(&mut self, hook: Hook) {

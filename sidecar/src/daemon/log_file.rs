@@ -7,8 +7,7 @@ use std::sync::mpsc::{self, SyncSender};
 use std::time::Duration;
 
 use zentry_engine::text;
-
-use crate::{clock, paths};
+use zentry_platform::{clock, paths};
 
 const MAX_SIZE: u64 = 512 << 10;
 /// Lines past this many are dropped while the disk is stuck.

@@ -6,8 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use log::Level::{Debug, Warn};
 use zentry_engine::memory::{FORMAT, Memory};
-
-use crate::{files, os, paths};
+use zentry_platform::{files, os, paths};
 
 const MAX_SIZE: usize = 16 << 20;
 /// The file is padded by this much, so that it can be written over on a full disk.
@@ -26,7 +25,7 @@ pub fn load() -> Memory {
             memory
         }
         _ => {
-            let aside = path().with_extension(format!("unreadable-{}", crate::clock::now()));
+            let aside = path().with_extension(format!("unreadable-{}", zentry_platform::clock::now()));
             log::warn!("cannot read {}; setting it aside as {}", path().display(), aside.display());
             std::fs::rename(path(), aside).ok();
             Memory::default()

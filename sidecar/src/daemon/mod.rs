@@ -28,15 +28,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};
+use zentry_platform::changes::Changes;
+use zentry_platform::{clock, paths};
 use zentry_wire::{Code, Error, Millis};
 
 use self::core::{Core, Handle};
 pub use self::details::{context, details};
 use self::standby::Standby;
 use self::tenancy::Tenancy;
-use crate::sources::changes::Changes;
+use crate::install;
 use crate::sources::{conversations, traces};
-use crate::{clock, install, paths};
 
 /// How long the sidecar stays with no session and no client.
 const LINGER: Duration = Duration::from_secs(5);

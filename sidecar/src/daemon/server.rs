@@ -9,6 +9,7 @@ use interprocess::local_socket::{GenericFilePath, ListenerOptions};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde::Serialize;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use zentry_platform::paths;
 use zentry_wire::caller::Identity;
 use zentry_wire::request::MAX_REQUEST;
 use zentry_wire::{Code, Error, Reply, Request};
@@ -17,7 +18,7 @@ use super::core::{Core, Handle};
 use super::discovery::Pending;
 use super::scripting::{self, Events};
 use super::{envelope, remote, requests};
-use crate::{client, paths};
+use crate::client;
 
 /// How often a caller that has stopped sending is checked for having gone.
 const PRESENCE: Duration = Duration::from_millis(500);

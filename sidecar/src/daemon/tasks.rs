@@ -5,13 +5,13 @@ use std::path::Path;
 use zentry_engine::fact::Need;
 use zentry_engine::manifest::Catalog;
 use zentry_engine::text;
+use zentry_platform::paths;
 use zentry_tasks::{Exit, Task};
 use zentry_wire::plugin::{PluginCommand, Row, TaskOf};
 use zentry_wire::status::Screen;
 use zentry_wire::{Action, Code, Entry, Error, Millis, State, UNKNOWN};
 
 use super::view;
-use crate::paths;
 use crate::sources::tasks::{Phase, TaskSnapshot, index};
 
 /// Starts the id of a task's entry.

@@ -7,10 +7,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use interprocess::local_socket::tokio::Listener;
 use interprocess::local_socket::tokio::prelude::*;
+use zentry_platform::paths;
 
 use super::server;
 use crate::client::Sidecar;
-use crate::paths;
 
 /// One every 10 ms, for longer than a stopping sidecar takes to answer its last callers.
 const TRIES: usize = 600;

@@ -4,14 +4,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use zentry_engine::fact::Fact;
+use zentry_platform::changes::{self, Changes, Stamp};
+use zentry_platform::{files, paths, state_file};
 use zentry_wire::plugin::Binding;
 
 use super::core::Handle;
 use super::settings;
 use crate::config::Config;
-use crate::sources::changes::{self, Changes, Stamp};
 use crate::zellij::config::{self as zellij_config, ZellijConfig};
-use crate::{files, install, manifests, paths, state_file};
+use crate::{install, manifests};
 
 #[derive(Debug, Default)]
 pub struct Preferences {

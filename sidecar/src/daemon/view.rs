@@ -8,12 +8,12 @@ use zentry_engine::launch::ShownModes;
 use zentry_engine::text;
 use zentry_wire::plugin::{Binding, Gauge, Preview, Row, Settings, TaskOf};
 
+use zentry_platform::paths;
 use zentry_wire::{Entry, Snapshot};
 
 use super::core::Core;
 use super::details::details;
 use super::remote::Mirrors;
-use crate::paths;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct View {

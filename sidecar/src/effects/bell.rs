@@ -8,9 +8,7 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
 use rustix::fs::OFlags;
-
-use crate::os;
-use crate::sources::processes;
+use zentry_platform::{os, processes};
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Listener {

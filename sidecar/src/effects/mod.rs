@@ -16,9 +16,9 @@ use zentry_engine::text;
 use zentry_wire::{Entry, Millis};
 
 use crate::config::Config;
-use crate::os;
 use burst::Burst;
 use chime::Chime;
+use zentry_platform::os;
 
 const COMMAND_LIMIT: Duration = Duration::from_secs(30);
 const COMMANDS_AT_ONCE: usize = 16;

@@ -8,8 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
-
-use crate::paths;
+use zentry_platform::paths;
 
 pub async fn run(argv: &[String], input: &[u8], limit: Duration) -> Result<()> {
     run_with(argv, &[], input, limit).await

@@ -6,11 +6,11 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::Serialize;
 use tempfile::NamedTempFile;
+use zentry_platform::paths;
 
 use super::chime::Chime;
 use super::{bell, program};
 use crate::config::Sound;
-use crate::paths;
 
 pub const PLAYERS: [&str; 4] = ["pw-play", "paplay", "aplay", "afplay"];
 const PLAYER_LIMIT: Duration = Duration::from_secs(3);

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 use anyhow::{Context, Result};
+use zentry_platform::{files, paths};
 
 use crate::zellij::sessions::{self, Socket};
-use crate::{files, paths};
 
 pub const PLUGIN_FILE: &str = "zentry.wasm";
 const PLUGIN: &[u8] = include_bytes!("../../../plugin/prebuilt/zentry.wasm");

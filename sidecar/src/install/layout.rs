@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use kdl::{KdlDocument, KdlEntry, KdlNode};
+use zentry_platform::{files, paths};
 
 use super::nodes::{PANE_TEMPLATE, TAB_TEMPLATE, Templates, children, children_mut, name, text_property, visit};
 use super::{assets, dock, extra_tabs, widths};
 use crate::config::Sidebar;
 use crate::zellij::config::{ZellijConfig, parse_kdl, read_kdl};
 use crate::zellij::program::Zellij;
-use crate::{files, paths};
 
 /// The name under which `zentry setup` installs it.
 pub const NAME: &str = "zentry";

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use kdl::{KdlDocument, KdlNode};
+use zentry_platform::{files, os, paths};
 use zentry_wire::plugin::PERMISSIONS;
 
 use super::assets;
 use crate::zellij::config::{children, read_kdl};
-use crate::{files, os, paths};
 
 pub fn file() -> PathBuf {
     os::zellij_cache_dir().join("permissions.kdl")

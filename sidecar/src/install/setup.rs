@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use kdl::KdlValue;
 use rustix::fs::Access;
+use zentry_platform::{clock, files, paths};
 
 use super::layout::{self, HEADER, NAME, Purpose};
 use crate::config::Sidebar;
 use crate::zellij::config::{self, ZellijConfig};
 use crate::zellij::program::Zellij;
-use crate::{clock, files, paths};
 
 const ADDED: &str = " // added by `zentry setup`; `zentry setup --undo` removes it";
 const CREATED: &str = " // `zentry setup` made this file; `zentry setup --undo` removes it";

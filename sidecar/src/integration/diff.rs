@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use similar::TextDiff;
-
-use crate::paths;
+use zentry_platform::paths;
 
 /// A unified diff, empty if nothing changes. `None` stands for a file that is not there.
 pub fn unified(path: &Path, before: Option<&str>, after: Option<&str>) -> String {

@@ -6,8 +6,7 @@ use std::{env, fs, io};
 use anyhow::{Context, Result};
 use zentry_engine::hooks::Hooks;
 use zentry_engine::user_file::Fault;
-
-use crate::{files, paths};
+use zentry_platform::{files, paths};
 
 const MAX_SIZE: usize = 8 << 20;
 

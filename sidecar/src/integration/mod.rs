@@ -21,9 +21,8 @@ use serde::Serialize;
 use zentry_engine::hooks::Hooks;
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_engine::user_file::Fault;
+use zentry_platform::{files, paths};
 use zentry_wire::{Code, Error};
-
-use crate::{files, paths};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-
-use crate::{files, paths};
+use zentry_platform::{files, paths};
 
 /// Holds none of the settings' values. Without it an uninstall still works, but may not restore an empty part.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]

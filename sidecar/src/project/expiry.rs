@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use zentry_platform::background::Background;
+use zentry_platform::{clock, paths};
 use zentry_tasks::{FolderId, Registry, State, Task};
 use zentry_wire::Millis;
 
 use super::settings::Settings;
 use super::{Project, registry};
-use crate::background::Background;
-use crate::{clock, paths};
 
 const SWEEP_EVERY: Duration = Duration::from_secs(10);
 

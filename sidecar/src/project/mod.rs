@@ -12,11 +12,11 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 use zentry_engine::text;
+use zentry_platform::{files, paths};
 use zentry_tasks::{FolderId, Origin, Registry, Store, Task};
 use zentry_wire::{Code, Error};
 
 use self::settings::Settings;
-use crate::{files, paths};
 
 const FILE: &str = ".zentry.toml";
 

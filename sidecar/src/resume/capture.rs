@@ -6,11 +6,10 @@ use std::path::Path;
 use zentry_engine::fact::{Process, ProcessId};
 use zentry_engine::launch::{ObservedLaunch, Recipe, kept_variables};
 use zentry_engine::manifest::Manifest;
+use zentry_platform::{files, os, processes};
 use zentry_wire::Millis;
 
 use super::folder;
-use crate::sources::processes;
-use crate::{files, os};
 
 const LONGEST_JOB: usize = 8;
 const LONGEST_SCRIPT: usize = 64 << 10;

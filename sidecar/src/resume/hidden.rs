@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
-
-use crate::state_file;
+use zentry_platform::state_file;
 
 const FILE: &str = "hidden.json";
 

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use zentry_engine::manifest::Catalog;
+use zentry_stores::{Cache, Conversation, Listing, Store};
 
 use super::roster::{PastLaunch, Roster};
-use crate::stores::{Cache, Conversation, Listing, Store};
 
 /// Those in the stores, and those that were seen in a pane, of agents whose stores cannot be read.
 pub fn list(catalog: &Catalog, agent: Option<&str>) -> Result<Listing> {

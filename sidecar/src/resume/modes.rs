@@ -5,9 +5,8 @@ use std::io::{BufRead, BufReader};
 
 use zentry_engine::launch::{Launch, LoggedModes};
 use zentry_engine::text;
+use zentry_stores::Conversation;
 use zentry_wire::{Code, Error};
-
-use crate::stores::Conversation;
 
 pub fn logged(launch: &Launch, conversation: Option<&Conversation>) -> Result<LoggedModes, Error> {
     let mut modes = LoggedModes::default();

@@ -10,12 +10,12 @@ use zentry_engine::binding::{LAUNCH_VARIABLE, is_plain_id};
 use zentry_engine::launch::{Launch, LoggedModes, Recipe, fill, shown};
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_engine::text;
+use zentry_stores::{Conversation, Store};
 use zentry_wire::launch::LaunchMode;
 use zentry_wire::{Code, Error};
 
 use super::{folder, modes};
 use crate::sources::status_file::jobs;
-use crate::stores::{self, Conversation, Store};
 
 /// In a refusal, between the doubts and the command.
 pub const YES_TO_RUN: &str = "; pass --yes to run ";
@@ -61,7 +61,7 @@ impl Plan {
     pub fn resume(manifest: &Manifest, recipe: Recipe, id: &str) -> Result<Self, Error> {
         let launch = launch_of(manifest)?;
         let selector = fill(&launch.resume, &[("id", checked_id(id)?)]);
-        let home = stores::home(manifest, variables_of(&recipe));
+        let home = zentry_stores::home(manifest, variables_of(&recipe));
         let attach = home.and_then(|home| jobs::attach_to_running(manifest, &home, id));
         let transcript = launch.logs_modes().then(|| locate(manifest, &recipe, id)).flatten();
         let recipe = continued(launch, recipe, transcript.as_ref())?;

@@ -7,10 +7,10 @@ use zentry_engine::binding::LAUNCH_VARIABLE;
 use zentry_engine::launch::{file_variables, shown};
 use zentry_engine::manifest::{Catalog, Pattern};
 use zentry_engine::text;
+use zentry_platform::paths;
 use zentry_wire::{Code, Error};
 
 use super::plan::{self, Plan};
-use crate::paths;
 use crate::zellij::PANE_VARIABLES;
 
 /// A parent may run inside tmux, and its fork does not.

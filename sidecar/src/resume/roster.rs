@@ -7,11 +7,11 @@ use zentry_engine::fact::ProcessId;
 use zentry_engine::launch::Recipe;
 use zentry_engine::launch::seat::Seat;
 use zentry_engine::manifest::Catalog;
+use zentry_platform::{machine, state_file};
 use zentry_wire::Millis;
 use zentry_wire::status::Certainty;
 
 use super::plan;
-use crate::{machine, state_file};
 
 const FILE_STEM: &str = "agents";
 const MOST_FORMER: usize = 500;

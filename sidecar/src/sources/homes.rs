@@ -9,10 +9,8 @@ use tokio::sync::watch;
 use tokio::task::spawn_blocking;
 use zentry_engine::fact::{AgentWithJobs, Fact, Interest, WatchedAgent};
 use zentry_engine::manifest::Manifest;
-
-use super::changes::Changes;
-use super::processes;
-use crate::stores;
+use zentry_platform::changes::Changes;
+use zentry_platform::processes;
 
 /// Reads the files of one agent in one home. Its methods may block.
 pub trait Reader: Send + Sized + 'static {
@@ -61,7 +59,7 @@ pub async fn run<R: Reader>(mut interest: watch::Receiver<Interest>, tell: impl 
         placed.iter().for_each(|(subject, key)| groups.entry(key.clone()).or_default().subjects.push(subject.clone()));
         for agent in always {
             // The sidecar's own home of that agent, and every one that a pane has had.
-            let usual = (agent.0.agent.clone(), stores::home(&agent.0, |name| std::env::var_os(name)));
+            let usual = (agent.0.agent.clone(), zentry_stores::home(&agent.0, |name| std::env::var_os(name)));
             let known = readers.keys().chain(placed.iter().map(|(_, key)| key)).filter(|key| key.0 == usual.0);
             for key in known.chain([&usual]) {
                 groups.entry(key.clone()).or_default().agent_with_jobs = Some(agent.clone());
@@ -89,7 +87,7 @@ pub async fn run<R: Reader>(mut interest: watch::Receiver<Interest>, tell: impl 
 async fn home_of(subject: WatchedAgent) -> Option<PathBuf> {
     let find = move || {
         let environment = processes::environment(subject.worker.pid);
-        stores::home(&subject.manifest, |name| environment.get(name).map(Into::into))
+        zentry_stores::home(&subject.manifest, |name| environment.get(name).map(Into::into))
     };
     spawn_blocking(find).await.ok()?
 }

@@ -1,11 +1,9 @@
 //! What the sidecar observes besides Zellij. Sources make facts, and do not know each other.
 
-pub mod changes;
 pub mod conversations;
 mod homes;
 pub mod pane_roots;
 pub mod panes;
-pub mod processes;
 pub mod status_file;
 pub mod tasks;
 mod terminal;

@@ -6,8 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use super::processes;
-use crate::os;
+use zentry_platform::{os, processes};
 
 /// How long the plugin has to name a pane's process. It may still be loading.
 const ANSWER: Duration = Duration::from_secs(3);

@@ -5,13 +5,13 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use zentry_engine::fact::{Fact, PaneKey, Process, ProcessId, ProcessTree};
+use zentry_platform::background::Background;
+use zentry_platform::os::{self, Probe, TtyWatch};
+use zentry_platform::{paths, processes};
 
 use super::pane_roots::RootFinder;
 use super::terminal::PaneTty;
-use super::{processes, tmux_guest};
-use crate::background::Background;
-use crate::os::{self, Probe, TtyWatch};
-use crate::paths;
+use super::tmux_guest;
 
 /// After a command starts, its launchers need this long to reach the agent.
 const STARTING: Duration = Duration::from_secs(3);

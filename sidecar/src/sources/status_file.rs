@@ -9,9 +9,8 @@ use zentry_engine::fact::ProcessId;
 use zentry_engine::manifest::StatusFile;
 use zentry_engine::witness::StateReport;
 use zentry_engine::{text, user_file};
-
-use super::changes::{self, Stamp};
-use crate::{clock, files, os};
+use zentry_platform::changes::{self, Stamp};
+use zentry_platform::{clock, files, os};
 
 /// A small JSON file, which is read again only when it has changed.
 #[derive(Debug)]

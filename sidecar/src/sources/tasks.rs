@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use zentry_engine::text;
+use zentry_platform::background::Background;
+use zentry_platform::changes::Changes;
+use zentry_platform::{clock, os};
 use zentry_tasks::{Exit, Index, Starter, State, Task};
 use zentry_wire::Millis;
 
-use super::changes::Changes;
-use crate::background::Background;
-use crate::{clock, os, project};
+use crate::project;
 
 /// A task that is started and consumed within this time never shows, and an exit consumed within it never alerts.
 const SETTLE: Millis = 700;

@@ -7,9 +7,8 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_OMIT};
-
-use crate::clock;
-use crate::os::{self, TtyWatch};
+use zentry_platform::clock;
+use zentry_platform::os::{self, TtyWatch};
 
 /// A write through `/dev/tty` fires no watch, and some kernels report none. Such a terminal goes without for this long.
 const UNWATCHED_PERIOD: Duration = Duration::from_secs(300);

@@ -4,9 +4,7 @@ use std::process::{Command, Stdio};
 
 use zentry_engine::fact::{Process, ProcessTree};
 use zentry_engine::text;
-
-use super::processes;
-use crate::os;
+use zentry_platform::{os, processes};
 
 /// The job in front in the pane that a tmux client shows, as that client's children. This blocks.
 pub fn guests(tree: &ProcessTree) -> Vec<Process> {

@@ -11,13 +11,13 @@ use zentry_engine::fact::{AgentWithJobs, ConversationUpdate, Fact, Interest, Wat
 use zentry_engine::jobs::Job;
 use zentry_engine::manifest::{Manifest, StatusFile};
 use zentry_engine::witness::Source;
+use zentry_platform::changes::Changes;
+use zentry_platform::clock;
 use zentry_wire::status::Certainty;
 
-use super::changes::Changes;
 use super::homes::{self, Group, Reader};
 use super::status_file::jobs::{Jobs, Shown};
 use super::status_file::{self, JsonFile};
-use crate::clock;
 
 #[cfg(test)]
 #[path = "status_file/tests.rs"]

@@ -6,9 +6,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use zentry_engine::text;
+use zentry_platform::{os, paths};
 use zentry_wire::{Code, Error};
-
-use crate::{os, paths};
 
 const OLDEST: (u32, u32) = (0, 45);
 const REMEDY: &str = "Zentry needs Zellij 0.45 or later: get it from https://zellij.dev/documentation/installation \

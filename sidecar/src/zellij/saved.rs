@@ -7,10 +7,10 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use kdl::{KdlDocument, KdlEntry};
+use zentry_platform::{files, paths};
 
 use super::program::Zellij;
 use super::sessions;
-use crate::{files, paths};
 
 /// The first line of a layout that is escaped. Zellij drops it when it next saves.
 const MARK: &str = "// Zentry has escaped the paths in this layout.\n";

@@ -5,10 +5,8 @@ use std::env;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
+use zentry_platform::{clock, os, paths, processes};
 use zentry_wire::Millis;
-
-use crate::sources::processes;
-use crate::{clock, os, paths};
 
 const CONTRACT: &str = "contract_version_1";
 

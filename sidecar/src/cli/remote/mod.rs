@@ -5,13 +5,13 @@ mod window;
 
 use anyhow::{Result, bail};
 use serde_json::json;
+use zentry_platform::clock;
 use zentry_wire::remote::{LinkState, Query, Remote, Remotes};
 use zentry_wire::time::age;
 use zentry_wire::{Code, Error, Request, UNKNOWN};
 
 use super::output::{Output, table};
 use crate::client::Sidecar;
-use crate::clock;
 use crate::daemon::remote::hosts;
 
 #[derive(Debug, clap::Subcommand)]

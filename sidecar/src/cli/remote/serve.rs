@@ -10,12 +10,12 @@ use std::thread;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use serde_json::{Value, json};
+use zentry_platform::{clock, paths};
 use zentry_wire::remote::{Down, FEED, Hello, LINK, MAX_LINE, Up};
 use zentry_wire::{Code, Error};
 
 use crate::client::{self, Sidecar};
 use crate::daemon::remote::hosts;
-use crate::{clock, paths};
 
 pub fn run() -> Result<()> {
     let hello = Hello { zentry_link: LINK, version: env!("CARGO_PKG_VERSION").into(), now: clock::now() };

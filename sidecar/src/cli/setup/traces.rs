@@ -6,17 +6,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use zentry_engine::manifest::{Catalog, Manifest};
+use zentry_platform::{files, os, paths};
 use zentry_tasks::{State, Task};
 
 use crate::cli::skill;
 use crate::client::Sidecar;
 use crate::install::{assets, permissions};
 use crate::integration::{self, Mode};
+use crate::manifests;
 use crate::sources::tasks;
 use crate::zellij::config::read_kdl;
 use crate::zellij::program::Zellij;
 use crate::zellij::sessions;
-use crate::{files, manifests, os, paths};
 
 /// Lines for people.
 #[derive(Debug, Default)]

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 use zentry_engine::text;
+use zentry_platform::clock;
 use zentry_tasks::{Exit, State, Task, Text};
 use zentry_wire::Millis;
 
-use crate::clock;
 use crate::sources::tasks::command_line;
 
 #[derive(Debug, Serialize)]

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
+use zentry_platform::{os, paths};
 use zentry_tasks::{Starter, Task};
 use zentry_wire::{Code, Error};
 
 use super::report::TaskReport;
 use super::{Output, Project};
-use crate::{manifests, os, paths, resume};
+use crate::{manifests, resume};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use tokio::io::AsyncReadExt;
 use tokio::net::UnixStream;
 use tokio::sync::Notify;
+use zentry_platform::processes;
 use zentry_tasks::Task;
 use zentry_wire::plugin::HOLD_RENEWAL;
 
@@ -13,7 +14,6 @@ use super::{CONFIRMING, Term};
 use crate::daemon::core::{Core, Handle};
 use crate::daemon::scripting::Subject;
 use crate::daemon::session::Input;
-use crate::sources::processes;
 
 /// Until a new hold is confirmed, it is asked about this often.
 const EAGER: Duration = Duration::from_millis(15);

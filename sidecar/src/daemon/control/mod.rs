@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 pub use information::{focus, information};
 use tokio::sync::{Notify, watch};
 use zentry_engine::fact::ProcessId;
+use zentry_platform::{clock, os};
 use zentry_wire::caller::{Caller, Controller};
 use zentry_wire::script::Lease;
 use zentry_wire::{Code, Entry, Error, Millis};
@@ -17,7 +18,6 @@ use zentry_wire::{Code, Entry, Error, Millis};
 use super::core::{Core, Handle};
 use super::scripting::{Call, Subject};
 use crate::callers::{LastController, Registry};
-use crate::{clock, os};
 
 /// Once a person has taken a pane back, callers leave it to them for this long.
 const RESPITE: Duration = Duration::from_secs(10);

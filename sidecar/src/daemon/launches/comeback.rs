@@ -4,17 +4,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::Semaphore;
+use zentry_platform::clock;
+use zentry_platform::processes::is_alive;
 use zentry_wire::State;
 use zentry_wire::launch::{LaunchMode, Returning};
 use zentry_wire::request::Origin;
 
 use super::returning::{Candidate, consider_all};
 use super::{keeper, pane_of, retype, start};
-use crate::clock;
 use crate::daemon::core::{Core, Handle};
 use crate::daemon::session::Placement;
 use crate::resume::roster::Record;
-use crate::sources::processes::is_alive;
 
 const AT_ONCE: usize = 3;
 /// An agent that has run this long has started, though its screen says nothing yet.

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use zentry_engine::launch::{MAY_HOLD_SECRET, shown};
 use zentry_engine::text;
+use zentry_platform::paths;
 use zentry_wire::launch::{Fork, LaunchMode, Launched, Restore, RestoreMode, Resume};
 use zentry_wire::plugin::{Question, UserAction};
 use zentry_wire::request::Origin;
@@ -14,7 +15,6 @@ use super::returning::Candidate;
 use super::{fork, restore, resume};
 use crate::daemon::core::{Core, Handle};
 use crate::daemon::{control, remote, scripting};
-use crate::paths;
 use crate::resume::plan;
 
 #[derive(Debug)]

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use zentry_engine::text;
+use zentry_platform::paths;
+use zentry_stores::{Conversation, Listing};
 use zentry_wire::UNKNOWN;
 use zentry_wire::plugin::{History, Past, Search};
 
 use super::blocking;
 use crate::daemon::core::{Core, Handle};
-use crate::paths;
 use crate::resume::{hidden, history};
-use crate::stores::{Conversation, Listing};
 
 const FRESH: Duration = Duration::from_secs(5);
 const LONGEST_PAGE: usize = 200;

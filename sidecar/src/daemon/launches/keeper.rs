@@ -7,12 +7,12 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::Mutex;
 use zentry_engine::fact::PaneKey;
+use zentry_platform::background::Background;
 use zentry_wire::{Entry, State};
 
 use super::layouts::escape_saved_layouts;
 use super::newcomers::enrol_newcomers;
 use super::{key_of, restore};
-use crate::background::Background;
 use crate::daemon::core::{Core, Handle};
 use crate::daemon::session::{Command, Link};
 use crate::resume::roster::Roster;

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use zentry_platform::changes::Changes;
+
 use crate::daemon::core::Handle;
-use crate::sources::changes::Changes;
 use crate::zellij::{saved, sessions};
 
 const INTERVAL: Duration = Duration::from_secs(5);

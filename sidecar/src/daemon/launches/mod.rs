@@ -88,13 +88,13 @@ impl Launches {
     /// Whether the agent that was launched in this pane has ended.
     pub fn has_exited(&self, entry: &Entry) -> bool {
         let mut there = self.running().filter(|record| key_of(entry) == Some(pane_of(record)));
-        there.all(|record| record.process.is_some_and(|process| !crate::sources::processes::is_alive(process)))
+        there.all(|record| record.process.is_some_and(|process| !zentry_platform::processes::is_alive(process)))
     }
 
     /// The pane that holds this conversation, or is about to.
     fn holder(&self, agent: &str, id: &str) -> Option<PaneKey> {
         let holds = |record: &&Record| record.agent == agent && record.conversation.as_deref() == Some(id);
-        let lives = |record: &&Record| record.process.is_none_or(crate::sources::processes::is_alive);
+        let lives = |record: &&Record| record.process.is_none_or(zentry_platform::processes::is_alive);
         self.running().filter(holds).find(lives).map(pane_of)
     }
 }

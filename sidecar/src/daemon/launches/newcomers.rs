@@ -5,15 +5,15 @@ use std::sync::Arc;
 use zentry_engine::fact::PaneKey;
 use zentry_engine::launch::ObservedLaunch;
 use zentry_engine::manifest::Manifest;
+use zentry_platform::background::Background;
+use zentry_platform::{clock, os};
 use zentry_wire::{Entry, Millis};
 
 use super::{key_of, pane_of};
-use crate::background::Background;
 use crate::daemon::core::{Core, Handle};
 use crate::daemon::view::View;
 use crate::resume::capture;
 use crate::resume::roster::Record;
-use crate::{clock, os};
 
 /// An agent that is older than this when first seen may have been prompted.
 const JUST_STARTED: Millis = 5000;

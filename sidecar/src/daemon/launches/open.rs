@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use tokio::sync::{Mutex, oneshot};
 use zentry_engine::fact::PaneKey;
+use zentry_platform::clock;
 use zentry_wire::launch::Launched;
 use zentry_wire::request::Origin;
 use zentry_wire::status::Certainty;
 use zentry_wire::{Action, Code, Error};
 
 use super::{keeper, retype};
-use crate::clock;
 use crate::daemon::blocking;
 use crate::daemon::core::{Core, Handle};
 use crate::daemon::session::{Command, Link, Placement, Visit};

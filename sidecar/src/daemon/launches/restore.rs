@@ -3,6 +3,8 @@
 use std::time::{Duration, Instant};
 
 use zentry_engine::launch::seat::{self, HeldPane};
+use zentry_platform::processes::is_alive;
+use zentry_platform::{clock, os};
 use zentry_wire::Error;
 use zentry_wire::launch::{Restore, RestoreMode, Returning};
 
@@ -11,9 +13,7 @@ use super::{comeback, deeds, keeper};
 use crate::daemon::core::{Core, Handle};
 use crate::daemon::session::{Command, Link};
 use crate::resume::roster::Record;
-use crate::sources::processes::is_alive;
 use crate::zellij::listing::{self, PaneDetail};
-use crate::{clock, os};
 
 /// Zellij resurrects tab after tab. It has finished when no pane has come for this long.
 const SETTLED: Duration = Duration::from_secs(2);

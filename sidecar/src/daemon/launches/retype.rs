@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
 use zentry_engine::fact::PaneKey;
+use zentry_platform::os;
 use zentry_wire::request::Origin;
 
 use crate::daemon::core::{Core, Handle};
 use crate::daemon::session::{Command, Link};
-use crate::os;
 
 const LOOK: Duration = Duration::from_millis(500);
 /// A shell that has read the command runs it well within this many looks.

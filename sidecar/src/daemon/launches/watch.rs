@@ -5,15 +5,15 @@ use std::time::{Duration, Instant};
 
 use zentry_engine::fact::ProcessId;
 use zentry_engine::text;
+use zentry_platform::clock;
+use zentry_platform::processes::is_alive;
 use zentry_wire::request::Origin;
 use zentry_wire::{Entry, Millis, State};
 
 use super::{Launches, RecordKey, key_of, pane_of};
-use crate::clock;
 use crate::daemon::core::Core;
 use crate::resume::capture;
 use crate::resume::roster::Record;
-use crate::sources::processes::is_alive;
 use crate::zellij::listing::{self, PaneDetail};
 
 /// A session that ends takes its agents with it, some a moment sooner. Those were not quit.

@@ -8,9 +8,8 @@ use serde::Deserialize;
 use toml_edit::{Array, DocumentMut};
 use zentry_engine::text;
 use zentry_engine::user_file::{self, Fault};
+use zentry_platform::{files, paths};
 use zentry_wire::{Code, Error};
-
-use crate::{files, paths};
 
 const FORMAT: u32 = 1;
 const MOST_HOSTS: usize = 64;

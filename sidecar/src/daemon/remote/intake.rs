@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::Value;
+use zentry_platform::clock;
 use zentry_wire::remote::{Hello, MAX_ITEMS};
 use zentry_wire::{Entry, Millis};
 
 use super::clean;
 use super::mirror::{Items, Listed};
-use crate::clock;
 
 /// A smaller difference between the clocks may only be the time that the greeting took.
 const LEAST_SKEW: u64 = 3000;

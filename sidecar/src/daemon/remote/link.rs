@@ -197,7 +197,7 @@ impl Near {
         let mirror = Mirror {
             host: self.mirror.host.clone(),
             state: LinkState::Up,
-            since: if was_up { self.mirror.since } else { crate::clock::now() },
+            since: if was_up { self.mirror.since } else { zentry_platform::clock::now() },
             version: Some(version(hello)),
             error: None,
             items: intake.items.clone(),

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use zentry_engine::fact::Need;
+use zentry_platform::clock;
 use zentry_wire::plugin::{Row, TaskOf, Update};
 use zentry_wire::remote::{Item, LinkState, Remote};
 use zentry_wire::{Code, Entry, Error, Millis, State};
 
-use crate::clock;
 use crate::daemon::view;
 
 /// Made once for each change, and then only shared.

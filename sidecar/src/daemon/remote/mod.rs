@@ -19,6 +19,8 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
+use zentry_platform::changes::{self, Stamp};
+use zentry_platform::clock;
 use zentry_wire::remote::{LinkState, Query, Remote};
 use zentry_wire::{Code, Entry, Error};
 
@@ -28,8 +30,6 @@ use self::link::Errand;
 pub(super) use self::mirror::{Mirror, Mirrors};
 use super::LINGER;
 use super::core::{Core, Handle};
-use crate::clock;
-use crate::sources::changes::{self, Stamp};
 
 /// A list of everything waits for a link's first attempt until that is this old.
 const FIRST_CONTACT: Duration = Duration::from_secs(2);

@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 use zentry_engine::input;
 use zentry_engine::manifest::Verdict;
+use zentry_platform::clock;
 use zentry_wire::plugin::{Question, UserAction};
 use zentry_wire::request::Origin;
 use zentry_wire::script::{Answer, Choice, Dialog, TargetParams};
@@ -13,7 +14,6 @@ use zentry_wire::{Code, Entry, Error, Request, State};
 
 use super::subject::{Pane, Sight, Subject};
 use super::{Call, typing};
-use crate::clock;
 use crate::daemon::core::Handle;
 use crate::daemon::remote;
 

@@ -4,11 +4,11 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use tokio::sync::watch;
+use zentry_platform::clock;
 use zentry_wire::script::{Change, Event, Subscription};
 use zentry_wire::{Code, Entry, Error};
 
 use super::Call;
-use crate::clock;
 use crate::daemon::anywhere;
 use crate::daemon::core::Handle;
 use crate::daemon::view::View;

@@ -59,7 +59,7 @@ fn origin_of(found: &CallerOrigin) -> Origin {
 async fn locate(handle: &Handle, peer: Option<u32>) -> Result<CallerOrigin, Error> {
     handle.caught_up().await;
     let Some(pid) = peer else { return Ok(CallerOrigin::default()) };
-    let pane = super::caller_pane::find(handle, crate::os::lineage(pid).collect()).await;
+    let pane = super::caller_pane::find(handle, zentry_platform::os::lineage(pid).collect()).await;
     let catalog = handle.call(|core| core.engine.catalog().clone()).await;
     let view = handle.view.borrow().clone();
     blocking(move || Ok(ancestry::resolve(pid, pane, &view.entries, &catalog))).await

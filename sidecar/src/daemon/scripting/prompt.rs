@@ -8,13 +8,13 @@ use tokio::time::{Instant, sleep};
 use zentry_engine::input::{InputBox, input_box};
 use zentry_engine::manifest::{Manifest, Verdict};
 use zentry_engine::text;
+use zentry_platform::clock;
 use zentry_wire::script::{Prompt, Prompted};
 use zentry_wire::status::Outcome;
 use zentry_wire::{Code, Entry, Error, Millis, State};
 
 use super::subject::{Pane, Sight, Subject};
 use super::{Call, Patience, to_the_end, transcript, typing, waits};
-use crate::clock;
 use crate::daemon::control::{self, Term};
 use crate::daemon::core::Handle;
 

@@ -8,6 +8,7 @@ use zentry_engine::input::Styled;
 use zentry_engine::manifest::{Manifest, Verdict};
 use zentry_engine::rules::{self, Reading};
 use zentry_engine::text;
+use zentry_platform::{os, processes};
 use zentry_tasks::Task;
 use zentry_wire::request::Origin;
 use zentry_wire::{Code, Entry, Error, State};
@@ -17,8 +18,6 @@ use crate::daemon::core::{Core, Handle};
 use crate::daemon::requests::server_of;
 use crate::daemon::session::{Command, Input, Link};
 use crate::daemon::{blocking, tasks};
-use crate::os;
-use crate::sources::processes;
 use crate::zellij::proto::Dump;
 
 #[derive(Clone)]

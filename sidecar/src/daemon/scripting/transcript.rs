@@ -5,6 +5,8 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 use zentry_engine::manifest::Manifest;
 use zentry_engine::transcript::Answers;
+use zentry_platform::processes;
+use zentry_stores::Store;
 use zentry_wire::script::Prompted;
 use zentry_wire::{Code, Entry, Error, Millis};
 
@@ -12,8 +14,6 @@ use super::subject::Pane;
 use super::{Call, waits};
 use crate::daemon::blocking;
 use crate::daemon::core::Handle;
-use crate::sources::processes;
-use crate::stores::Store;
 
 /// A transcript is written, and an inferred conversation found, a moment after its turn ends.
 const WRITTEN_WITHIN: Millis = 6000;
@@ -40,7 +40,9 @@ pub async fn with_answer(
 ) -> Result<Prompted, Error> {
     let ended = entry.turn.and_then(|turn| turn.ended).unwrap_or_default();
     let deadline = Instant::now()
-        + Duration::from_millis((ended + WRITTEN_WITHIN).saturating_sub(crate::clock::now()).min(WRITTEN_WITHIN));
+        + Duration::from_millis(
+            (ended + WRITTEN_WITHIN).saturating_sub(zentry_platform::clock::now()).min(WRITTEN_WITHIN),
+        );
     let Some(manifest) = pane.manifest().filter(|manifest| manifest.store.is_some() && entry.pid.is_some()) else {
         return Ok(Prompted {
             entry,

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use tokio::sync::{mpsc, oneshot};
+use zentry_platform::processes;
 use zentry_wire::plugin::{Intent, PluginCommand, Question, Role};
 use zentry_wire::request::{Opened, Surface};
 use zentry_wire::{Code, Entry, Error};
@@ -13,7 +14,6 @@ use super::{Placement, Session};
 use crate::daemon::launches::Outcome;
 use crate::daemon::requests::server_of;
 use crate::install::assets;
-use crate::sources::processes;
 use crate::zellij::connection::Actor;
 use crate::zellij::listing::{PaneDetail, PaneId};
 use crate::zellij::proto::{self, Action};

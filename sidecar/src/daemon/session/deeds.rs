@@ -4,13 +4,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 use tokio::task::JoinSet;
+use zentry_platform::clock;
 use zentry_wire::Millis;
 use zentry_wire::plugin::{Intent, PluginCommand, Question, Role, Search, UserAction};
 use zentry_wire::request::Origin;
 
 use super::instances::Address;
 use super::{Command, Session};
-use crate::clock;
 use crate::daemon::launches::{self, Outcome};
 use crate::resume::hidden;
 

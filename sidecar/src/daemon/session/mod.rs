@@ -29,15 +29,16 @@ use zentry_wire::request::SessionHealth;
 
 use super::core::{self, Handle};
 use super::discovery::Pending;
+use crate::config;
 use crate::zellij::connection::Connection;
 use crate::zellij::program;
 use crate::zellij::sessions::Socket;
-use crate::{clock, config, os};
 use instances::Instances;
 use keys::Keys;
 use observer::Observer;
 pub use observer::UNVISITED_SCREENS;
 use upgrade::Upgrade;
+use zentry_platform::{clock, os};
 
 /// A new session's own client should connect first, and so get the first client id.
 const HEAD_START: Millis = 400;

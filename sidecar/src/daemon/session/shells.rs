@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use zentry_engine::launch::shown;
+use zentry_platform::processes;
 use zentry_wire::{Code, Error};
 
 use super::Session;
-use crate::sources::processes;
 use crate::zellij::config::ZellijConfig;
 use crate::zellij::connection::{Actor, Connection};
 use crate::zellij::listing::{PaneDetail, PaneId, PaneRow};

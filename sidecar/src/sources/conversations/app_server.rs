@@ -9,9 +9,8 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, ensure};
 use serde_json::{Value, json};
 use tungstenite::{Message, WebSocket};
+use zentry_platform::{clock, os};
 use zentry_wire::Millis;
-
-use crate::{clock, os};
 
 /// The daemon also sends notices that nobody asked for.
 const MOST_NOTICES: usize = 200;

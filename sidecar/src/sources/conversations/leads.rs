@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use zentry_engine::binding::{Exchange, RecentConversation};
 use zentry_engine::fact::WatchedAgent;
+use zentry_platform::clock;
+use zentry_stores::{Cache, Conversation, Store, Tail};
 use zentry_wire::Millis;
 
 use super::Throttle;
-use crate::clock;
-use crate::stores::{Cache, Conversation, Store, Tail};
 
 const RECENT: Millis = 60_000;
 const INTERVAL: Duration = Duration::from_millis(900);

@@ -6,9 +6,8 @@ use std::time::Duration;
 use anyhow::Result;
 use rusqlite::{Connection, OpenFlags, named_params};
 use zentry_engine::fact::WatchedAgent;
+use zentry_platform::clock;
 use zentry_wire::Millis;
-
-use crate::clock;
 
 /// Keeps the query from reading a long-lived process's whole log.
 const RECENT: Millis = 600_000;

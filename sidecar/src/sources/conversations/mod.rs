@@ -14,13 +14,13 @@ use tokio::sync::watch;
 use zentry_engine::fact::{ConversationUpdate, Fact, Interest, WatchedAgent};
 use zentry_engine::manifest::Manifest;
 
-use super::changes::Changes;
 use super::homes::{self, Group, Reader};
-use super::processes;
-use crate::stores::Store;
 use leads::Leads;
 use names::IdFinder;
 use reading::TranscriptReader;
+use zentry_platform::changes::Changes;
+use zentry_platform::processes;
+use zentry_stores::Store;
 
 const WHILE_ACTIVE: Duration = Duration::from_millis(500);
 const WHILE_QUIET: Duration = Duration::from_secs(2);

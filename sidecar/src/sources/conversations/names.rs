@@ -11,12 +11,11 @@ use zentry_engine::binding::{Claim, LAUNCH_VARIABLE, Method};
 use zentry_engine::fact::{ConversationUpdate, WatchedAgent};
 use zentry_engine::manifest::Pattern;
 use zentry_engine::user_file;
+use zentry_platform::{clock, files, os, processes};
 use zentry_wire::Millis;
 use zentry_wire::status::Certainty;
 
 use super::{Throttle, app_server, log_database};
-use crate::sources::processes;
-use crate::{clock, files, os};
 
 /// How a process was launched says nothing of an older one, which may have moved on since.
 const JUST_LAUNCHED: Millis = 15_000;

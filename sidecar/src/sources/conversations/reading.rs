@@ -6,10 +6,10 @@ use std::time::Duration;
 use zentry_engine::fact::{ConversationUpdate, WatchedAgent};
 use zentry_engine::text;
 use zentry_engine::transcript::Observation;
+use zentry_platform::changes::{self, Stamp};
+use zentry_stores::{Store, Tail};
 
 use super::Throttle;
-use crate::sources::changes::{self, Stamp};
-use crate::stores::{Store, Tail};
 
 #[derive(Default)]
 pub struct TranscriptReader {

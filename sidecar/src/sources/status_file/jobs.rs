@@ -10,12 +10,12 @@ use zentry_engine::binding::{JobFiles, Method, is_plain_id};
 use zentry_engine::fact::ProcessId;
 use zentry_engine::manifest::{Manifest, StatusFile};
 use zentry_engine::{jobs, text};
+use zentry_platform::{clock, os};
+use zentry_stores::Store;
 use zentry_wire::Millis;
 use zentry_wire::status::Certainty;
 
 use super::JsonFile;
-use crate::stores::{self, Store};
-use crate::{clock, os};
 
 /// A job notes that it is watched within this time of its viewer noting that it has attached.
 const ATTACH_SKEW: Millis = 2000;
@@ -216,7 +216,11 @@ fn record(job: &str, keys: &JobFiles, home: &Path) -> Option<Value> {
 
 /// The words that run a command in this home, unless it is the agent's default.
 fn moved_home(manifest: &Manifest, home: &Path) -> Option<[String; 2]> {
-    let variable =
-        manifest.home.as_ref()?.env.as_ref().filter(|_| stores::home(manifest, |_| None).as_deref() != Some(home))?;
+    let variable = manifest
+        .home
+        .as_ref()?
+        .env
+        .as_ref()
+        .filter(|_| zentry_stores::home(manifest, |_| None).as_deref() != Some(home))?;
     Some(["env".into(), format!("{variable}={}", home.display())])
 }

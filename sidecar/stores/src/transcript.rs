@@ -5,10 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use zentry_engine::transcript::{Depth, Digest, Format, Lines, Reader, Skipped, claude};
+use zentry_platform::files;
 
 use super::log::{self, Log, Progress, Stamp};
 use super::{forks, packed, pattern};
-use crate::files;
 
 pub struct Transcript {
     format: &'static Format,

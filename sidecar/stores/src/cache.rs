@@ -7,11 +7,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use zentry_engine::transcript::About;
+use zentry_platform::{files, paths};
 use zentry_wire::Millis;
 
 use super::Store;
 use super::log::Stamp;
-use crate::{files, paths};
 
 /// Another release may read the same files differently. Raise the first part when a fold or [`Entry`] changes.
 const VERSION: &str = concat!("2 ", env!("CARGO_PKG_VERSION"));

@@ -4,8 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use zentry_engine::transcript::{Digest, Model, Record, WindowFile};
-
-use crate::files;
+use zentry_platform::files;
 
 const MAX_FILE: usize = 32 << 20;
 

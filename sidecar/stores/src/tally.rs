@@ -8,11 +8,11 @@ use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 use zentry_engine::transcript::{Call, add, sum};
+use zentry_platform::paths;
 use zentry_wire::Millis;
 use zentry_wire::status::Tokens;
 
 use super::Conversation;
-use crate::paths;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]

@@ -9,10 +9,10 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use rustix::fs::{Mode, OFlags};
 use serde::{Deserialize, Serialize};
 use zentry_engine::transcript::{Companion, Digest};
+use zentry_platform::files;
 use zentry_wire::Millis;
 
 use super::{cannot_read, packed, pattern};
-use crate::files;
 
 pub const CHUNK: usize = 128 << 10;
 const SAMPLE: u64 = 512;

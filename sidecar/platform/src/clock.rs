@@ -15,6 +15,12 @@ pub fn now() -> Millis {
 /// Compares the wall clock with one that nobody can set.
 pub struct Drift(Instant, Millis);
 
+impl Default for Drift {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Drift {
     /// A smaller step only delays a state by as much.
     const TOLERATED: Millis = 2000;

@@ -19,6 +19,12 @@ pub struct Changes {
     hint: Arc<Notify>,
 }
 
+impl Default for Changes {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
 impl Changes {
     pub fn new() -> Self {
         let hint = Arc::new(Notify::new());

@@ -34,9 +34,8 @@ use windows::Windows;
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_engine::text;
 use zentry_engine::transcript::{About, Answers, Depth, Reader, Storage, StoreLayout};
+use zentry_platform::paths;
 use zentry_wire::Millis;
-
-use crate::paths;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Conversation {
@@ -159,7 +158,8 @@ impl Store {
 
     fn is_own(&self, transcript: &std::path::Path) -> bool {
         let begins = |start: &String| {
-            crate::files::read_limited(transcript, start.len()).is_ok_and(|head| head.starts_with(start.as_bytes()))
+            zentry_platform::files::read_limited(transcript, start.len())
+                .is_ok_and(|head| head.starts_with(start.as_bytes()))
         };
         self.neighbours.is_empty()
             || self.layout.starts_with.as_ref().map_or_else(|| !self.neighbours.iter().flatten().any(begins), begins)

@@ -44,6 +44,12 @@ pub fn descendants(root: u32) -> Vec<(u32, Stat)> {
     found
 }
 
+/// The first processes of a server's panes. A command that a plugin runs has no terminal.
+pub fn children_with_terminal(server: u32) -> Vec<u32> {
+    let has_terminal = |pid: &u32| os::stat(*pid).is_some_and(|stat| stat.foreground.is_some());
+    os::system().children(server).into_iter().filter(has_terminal).collect()
+}
+
 /// Without the processes' projects. This may block.
 pub fn tree(root: u32) -> Option<ProcessTree> {
     let found = descendants(root);
