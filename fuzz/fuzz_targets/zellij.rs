@@ -5,9 +5,9 @@ use prost::Message;
 use tokio::io::AsyncWriteExt;
 use tokio::net::UnixListener;
 use tokio::runtime::Builder;
-use zentry_fuzz::zellij::connection::Connection;
-use zentry_fuzz::zellij::listing::{self, PaneDetail, PaneId};
-use zentry_fuzz::zellij::proto::{FromServer, Lines, ServerMessage};
+use zentry_zellij::connection::Connection;
+use zentry_zellij::listing::{self, PaneDetail, PaneId};
+use zentry_zellij::proto::{FromServer, Lines, ServerMessage};
 use zentry_fuzz::{assert_plain, pieces};
 
 const HEADER: &str = "TAB_ID  TAB_POS  TAB_NAME  PANE_ID  TYPE  TITLE  FOCUSED  FLOATING  EXITED";

@@ -29,15 +29,6 @@ pub mod integration {
     mod toml_tables;
 }
 
-#[path = "../../sidecar/src/zellij"]
-pub mod zellij {
-    pub mod config;
-    pub mod connection;
-    pub mod listing;
-    pub mod proto;
-    mod proto_panes;
-}
-
 /// None of these can steer a terminal.
 #[track_caller]
 pub fn assert_plain<S: AsRef<str>>(texts: impl IntoIterator<Item = S>) {

@@ -109,7 +109,7 @@ impl App {
                 }
             }
             _ if !self.granted => {}
-            Input::Shown(true) if self.shown => self.commands.push(Command::Report(PluginEvent::Stirred)),
+            Input::Shown(true) if self.shown => self.commands.push(Command::Report(PluginEvent::SessionChanged)),
             Input::Shown(shown) => self.set_shown(now, shown),
             Input::PluginCommand(order) => self.obey(now, order),
             Input::StartFailed(why) => self.liveness.fail(why),

@@ -14,8 +14,8 @@ use serde::de::DeserializeOwned;
 use zentry_platform::{clock, os, paths};
 use zentry_wire::request::{MAX_REQUEST, Origin};
 use zentry_wire::{Code, Error, Greeting, PROTOCOL, Reply, Request};
-
-use crate::zellij::{PANE_VARIABLES, sessions};
+use zentry_zellij::sessions;
+use zentry_zellij::variables::{PANE_VARIABLES, PaneVariables};
 
 const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 /// The shortest limit among the systems that Zentry runs on.
@@ -36,8 +36,8 @@ fn age_rank(greeting: &Greeting) -> (u32, Vec<u32>, u64) {
 }
 
 pub fn origin() -> Origin {
-    let pane = env::var("ZELLIJ_PANE_ID").ok().and_then(|id| id.parse().ok());
-    Origin { ancestors: os::ancestors(), session: env::var("ZELLIJ_SESSION_NAME").ok(), pane }
+    let PaneVariables { session, pane } = PaneVariables::own();
+    Origin { ancestors: os::ancestors(), session, pane }
 }
 
 /// While this file is there, sidebars leave the sidecar stopped.

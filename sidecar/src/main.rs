@@ -6,13 +6,11 @@ mod client;
 mod config;
 mod daemon;
 mod effects;
-mod install;
 mod integration;
 mod manifests;
 mod project;
 mod resume;
 mod sources;
-mod zellij;
 
 fn main() -> std::process::ExitCode {
     // Before anything that could print or fail: an agent may read either as an order.

@@ -34,7 +34,8 @@ fn the_plugin_knows_no_agents_name() {
 
 #[test]
 fn only_the_os_module_knows_one_system_from_another() {
-    let folders = ["engine/src", "src", "stores/src", "tasks/src", "wire/src"].map(|part| format!("sidecar/{part}"));
+    let folders = ["engine/src", "src", "stores/src", "tasks/src", "wire/src", "zellij/src"]
+        .map(|part| format!("sidecar/{part}"));
     let parts = checkout().join("sidecar/platform/src").read_dir().unwrap().map(|part| part.unwrap().file_name());
     let parts = parts.filter(|name| name != "os").map(|name| format!("sidecar/platform/src/{}", name.display()));
     for part in folders.into_iter().chain(parts) {

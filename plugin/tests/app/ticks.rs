@@ -22,7 +22,7 @@ fn a_sidebar_that_only_ticks_looks_as_if_it_were_drawn_anew() {
 #[test]
 fn a_shown_sidebar_passes_on_word_of_a_change_in_the_session() {
     let mut pane = Pane::new(Role::Sidebar, (28, 30), fleet());
-    assert!(pane.send(Input::Shown(true)).contains(&Command::Report(PluginEvent::Stirred)));
+    assert!(pane.send(Input::Shown(true)).contains(&Command::Report(PluginEvent::SessionChanged)));
 }
 
 #[test]

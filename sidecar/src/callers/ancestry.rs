@@ -9,6 +9,7 @@ use zentry_platform::{os, processes};
 use zentry_stores::Store;
 use zentry_wire::caller::Terminal;
 use zentry_wire::{Entry, EntryId, UNKNOWN};
+use zentry_zellij::variables::PaneVariables;
 
 use super::tmux;
 use crate::resume::{capture, plan};
@@ -73,10 +74,9 @@ pub fn resolve(pid: u32, pane: Option<PaneKey>, entries: &[Entry], catalog: &Cat
     let mut found = CallerOrigin { origin, thread, ..CallerOrigin::default() };
     let own = found.pane().and_then(|id| entries.iter().find(|entry| entry.id == id));
     // A task, or anything else that has detached, keeps only the variables of the pane that it came from.
+    let inherited = PaneVariables::of(&environment);
     let named = |entry: &&Entry| {
-        let pane = entry.pane().map(|pane| pane.to_string());
-        pane.as_ref() == environment.get("ZELLIJ_PANE_ID")
-            && entry.location().map(|at| &at.session) == environment.get("ZELLIJ_SESSION_NAME")
+        entry.pane() == inherited.pane && entry.location().map(|at| &at.session) == inherited.session.as_ref()
     };
     let candidates: Vec<&Entry> = match (own, daemon) {
         (Some(own), _) => vec![own],
@@ -113,8 +113,7 @@ fn by_ancestry(chain: &[Ancestor], pane: Option<PaneKey>, entries: &[Entry]) -> 
         // The outermost are the truest: anything below may have been given other variables.
         let variables = || processes::first_environment(chain[..at].iter().rev().map(|ancestor| ancestor.pid));
         if let Some(socket) = processes::zellij_server_socket(server.pid) {
-            let unlisted =
-                || Some(PaneKey { server: server.pid, pane: variables().get("ZELLIJ_PANE_ID")?.parse().ok()? });
+            let unlisted = || Some(PaneKey { server: server.pid, pane: PaneVariables::of(&variables()).pane? });
             let key = pane.filter(|key| key.server == server.pid).or_else(unlisted)?;
             let listed = entries.iter().find(|entry| entry.id == key.into());
             // After a rename, the server's command line still has the old name.

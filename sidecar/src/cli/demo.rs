@@ -12,9 +12,9 @@ use anyhow::{Context, Result, anyhow, ensure};
 use zentry_engine::cast::{Cast, CastEvent};
 use zentry_engine::player::Player;
 use zentry_platform::{files, paths};
-
-use crate::zellij::config as zellij_config;
-use crate::zellij::program::Zellij;
+use zentry_zellij::config as zellij_config;
+use zentry_zellij::program::Zellij;
+use zentry_zellij::variables::{is_inside_zellij, is_zellij_variable};
 
 const SESSION: &str = "zentry-demo";
 const LAYOUT: &str = include_str!("../../../layouts/demo/layout.kdl");
@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<()> {
 
 fn open() -> Result<()> {
     let zellij = Zellij::find()?;
-    ensure!(!super::start::is_inside_zellij(), "the demo is a session of its own; run it outside Zellij");
+    ensure!(!is_inside_zellij(), "the demo is a session of its own; run it outside Zellij");
     ensure!(io::stdin().is_terminal(), "the demo needs a terminal; run it in one");
     // Short, since it will hold sockets.
     let folder = tempfile::Builder::new().prefix("zentry-demo-").tempdir_in("/tmp")?;
@@ -64,8 +64,8 @@ fn open() -> Result<()> {
 
 fn sandboxed<'a>(command: &'a mut Command, home: &Path) -> &'a mut Command {
     let inherited = env::vars_os().map(|(name, _)| name);
-    for name in inherited
-        .filter(|name| name.to_str().is_some_and(|name| name.starts_with("ZELLIJ") || name.starts_with("XDG_")))
+    for name in
+        inherited.filter(|name| name.to_str().is_some_and(|name| is_zellij_variable(name) || name.starts_with("XDG_")))
     {
         command.env_remove(name);
     }

@@ -11,6 +11,11 @@ use zentry_wire::Request;
 use zentry_wire::plugin::{KeyAction, key_sequence};
 use zentry_wire::remote::{LinkState, Query, Remote, Remotes};
 use zentry_wire::request::Health;
+use zentry_zellij::config::ZellijConfig;
+use zentry_zellij::layout::{self, Purpose};
+use zentry_zellij::program::Zellij;
+use zentry_zellij::sessions;
+use zentry_zellij::{assets, permissions, setup};
 
 use super::Reported;
 use super::output::{Output, table};
@@ -18,13 +23,8 @@ use crate::client::Sidecar;
 use crate::config::Config;
 use crate::daemon::remote::hosts;
 use crate::effects::sound::PLAYERS;
-use crate::install::layout::{self, Purpose};
-use crate::install::{assets, permissions, setup};
 use crate::integration::{self, State, Status};
 use crate::manifests;
-use crate::zellij::config::ZellijConfig;
-use crate::zellij::program::Zellij;
-use crate::zellij::sessions;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -108,7 +108,7 @@ fn zellij(checks: &mut Checks, config: &Config) {
     };
     checks.ok("zellij", format!("version {}", zellij.version));
     let is_set_up = ZellijConfig::load().is_ok_and(|config| setup::is_done(&config));
-    let generated = layout::generate(&zellij, config.sidebar, Purpose::Attaching);
+    let generated = layout::generate(&zellij, config.sidebar.dock(), Purpose::Attaching);
     // Only after that, since Zellij would download a layout that is a URL.
     match generated.map(|_| zellij.check_defaults()) {
         Err(error) => checks.flag(
@@ -150,7 +150,7 @@ fn sidecar(checks: &mut Checks) -> Health {
         Ok(Some((health, pid))) => {
             checks.ok("sidecar", format!("process {pid} watches {} session(s)", health.sessions.len()));
             let ancestors = os::ancestors();
-            if super::start::is_inside_zellij()
+            if zentry_zellij::variables::is_inside_zellij()
                 && !health.sessions.iter().any(|session| ancestors.contains(&session.pid))
             {
                 let remedy = "It may have another ZELLIJ_SOCKET_DIR. Run `zentry sidecar stop` and `zentry sidecar start` from here.";

@@ -5,15 +5,15 @@ mod traces;
 use anyhow::{Result, bail};
 use serde_json::json;
 use zentry_platform::paths;
+use zentry_zellij::config as zellij_config;
+use zentry_zellij::layout::HEADER;
+use zentry_zellij::program::Zellij;
+use zentry_zellij::setup::{self, Change, Plan, Route};
 
 use super::output::Output;
 use super::start;
 use crate::config::Config;
-use crate::install::layout::HEADER;
-use crate::install::setup::{self, Change, Plan, Route};
 use crate::integration::Mode;
-use crate::zellij::config as zellij_config;
-use crate::zellij::program::Zellij;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -41,7 +41,7 @@ pub fn run(Args { dry_run, undo, all }: Args, output: Output) -> Result<()> {
         Plan { changes, route: Route::ByDefault }
     } else {
         let zellij = Zellij::find()?;
-        let plan = setup::plan(&zellij, Config::load()?.sidebar)?;
+        let plan = setup::plan(&zellij, Config::load()?.sidebar.dock())?;
         if !dry_run {
             start::prepare()?;
             backups = plan.apply(&zellij)?;

@@ -13,17 +13,17 @@ use serde_json::json;
 use zentry_platform::{files, os, paths};
 use zentry_wire::request::{Health, Opened, Origin, SessionHealth, Surface};
 use zentry_wire::{Code, Error, Request};
+use zentry_zellij::layout::{self, Purpose};
+use zentry_zellij::program::Zellij;
+use zentry_zellij::variables::{PANE_VARIABLES, is_inside_zellij};
+use zentry_zellij::{assets, permissions};
+use zentry_zellij::{saved, sessions};
 
 use super::output::Output;
 use crate::client::{self, Sidecar};
 use crate::config::Config;
-use crate::install::layout::{self, Purpose};
-use crate::install::{assets, permissions};
 use crate::manifests;
 use crate::resume::plan;
-use crate::zellij::PANE_VARIABLES;
-use crate::zellij::program::Zellij;
-use crate::zellij::{saved, sessions};
 
 const DEFAULT_SESSION: &str = "zentry";
 const STARTING: Duration = Duration::from_secs(20);
@@ -38,14 +38,6 @@ pub fn prepare() -> Result<bool> {
         eprintln!("zentry: {}", permissions::notice());
     }
     Ok(granted)
-}
-
-/// The variables alone may be left from a session that has ended, or name one that has been renamed.
-pub fn is_inside_zellij() -> bool {
-    let names_live_session = |name: String| sessions::sockets().iter().any(|socket| socket.name == name);
-    env::var_os("ZELLIJ").is_some()
-        && (env::var("ZELLIJ_SESSION_NAME").is_ok_and(names_live_session)
-            || zentry_platform::processes::runs_in_zellij_pane())
 }
 
 pub fn run(name: Option<String>, output: Output) -> Result<()> {
@@ -147,7 +139,7 @@ fn write_layout(zellij: &Zellij, purpose: Purpose<'_>) -> Result<PathBuf> {
     let sidebar = Config::load().unwrap_or_default().sidebar;
     let path =
         paths::data_dir().join(if matches!(purpose, Purpose::Attaching) { "layout.kdl" } else { "restored.kdl" });
-    files::write_if_changed(&path, layout::generate(zellij, sidebar, purpose)?.as_bytes())?;
+    files::write_if_changed(&path, layout::generate(zellij, sidebar.dock(), purpose)?.as_bytes())?;
     Ok(path)
 }
 

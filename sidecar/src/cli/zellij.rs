@@ -5,9 +5,9 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 
 use anyhow::{Context, Result};
-
-use crate::zellij::program::Zellij;
-use crate::zellij::sessions;
+use zentry_zellij::program::Zellij;
+use zentry_zellij::sessions;
+use zentry_zellij::variables::PaneVariables;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -22,7 +22,7 @@ pub fn run(Args { args }: Args) -> Result<()> {
     let runs = |socket: &sessions::Socket| socket.name == "zentry" && UnixStream::connect(&socket.path).is_ok();
     // Only these act on a session; given one, `attach` would think itself inside it.
     let acts = args.first().is_some_and(|verb| ["action", "run", "edit", "plugin", "pipe"].iter().any(|v| verb == v));
-    if acts && std::env::var_os("ZELLIJ_SESSION_NAME").is_none() && sessions::sockets().iter().any(runs) {
+    if acts && PaneVariables::own().session.is_none() && sessions::sockets().iter().any(runs) {
         zellij.args(["--session", "zentry"]);
     }
     Err(zellij.args(args).exec()).context("cannot run Zellij")

@@ -5,9 +5,10 @@ use std::env;
 use serde::{Deserialize, Serialize};
 use zentry_engine::user_file::Fault;
 use zentry_wire::plugin::{Binding, KeyAction};
+use zentry_zellij::config::ZellijConfig;
+use zentry_zellij::key_clash;
 
 use super::{Key, values};
-use crate::zellij::config::ZellijConfig;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -78,8 +79,4 @@ impl Keys {
         let free = free.into_iter().map(|(action, key)| Binding { action, key: key.to_string() });
         (free.collect(), taken.into_iter().map(|(_, key)| key_clash(key)).collect())
     }
-}
-
-pub fn key_clash(key: impl std::fmt::Display) -> String {
-    format!("{key} keeps its Zellij binding; give Zentry another under [keys] in config.toml")
 }

@@ -2,7 +2,6 @@
 
 mod callers;
 mod edit;
-mod key;
 mod keys;
 mod values;
 
@@ -10,14 +9,14 @@ use std::path::Path;
 
 pub use callers::{Callers, Definition, Field, FieldKind};
 pub use edit::set;
-pub use key::Key;
-pub use keys::{Keys, key_clash};
+pub use keys::Keys;
 use serde::{Deserialize, Serialize};
-pub use values::Side;
 use zentry_engine::user_file::{self, Fault};
 use zentry_platform::{files, paths};
 use zentry_wire::plugin::Settings;
 use zentry_wire::{Code, Error};
+pub use zentry_zellij::Key;
+use zentry_zellij::layout::{Dock, Side};
 
 const FORMAT: u32 = 1;
 
@@ -67,6 +66,12 @@ pub struct Sidebar {
     #[serde(deserialize_with = "values::width")]
     pub width: u16,
     pub side: Side,
+}
+
+impl Sidebar {
+    pub fn dock(self) -> Dock {
+        Dock { width: self.width, side: self.side }
+    }
 }
 
 impl Default for Sidebar {

@@ -5,26 +5,6 @@ use zentry_engine::user_file;
 
 use super::Key;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(try_from = "String")]
-pub enum Side {
-    #[default]
-    Left,
-    Right,
-}
-
-impl TryFrom<String> for Side {
-    type Error = String;
-
-    fn try_from(word: String) -> Result<Self, String> {
-        match word.trim().to_lowercase().as_str() {
-            "left" => Ok(Self::Left),
-            "right" => Ok(Self::Right),
-            _ => Err(format!("`{word}` is not a side; use \"left\" or \"right\"")),
-        }
-    }
-}
-
 pub fn width<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u16, D::Error> {
     match i64::deserialize(deserializer)? {
         width @ 4..=120 => Ok(width as u16),

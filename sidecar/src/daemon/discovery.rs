@@ -10,10 +10,10 @@ use zentry_engine::text;
 use zentry_platform::changes::Changes;
 use zentry_platform::{os, processes};
 use zentry_wire::Millis;
+use zentry_zellij::sessions::{self, Socket};
 
 use super::core::Handle;
 use super::session;
-use crate::zellij::sessions::{self, Socket};
 
 /// Counts one piece of work that others wait for, until it is dropped.
 pub struct Pending(watch::Sender<usize>);

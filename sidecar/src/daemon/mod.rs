@@ -36,7 +36,6 @@ use self::core::{Core, Handle};
 pub use self::details::{context, details};
 use self::standby::Standby;
 use self::tenancy::Tenancy;
-use crate::install;
 use crate::sources::{conversations, traces};
 
 /// How long the sidecar stays with no session and no client.
@@ -74,7 +73,7 @@ pub fn run() -> Result<()> {
 
 async fn serve(lock: File) -> Result<&'static str> {
     let mut tenancy = Tenancy::new(lock)?;
-    if let Err(error) = install::assets::install() {
+    if let Err(error) = zentry_zellij::assets::install() {
         log::warn!("{error:#}");
     }
     let (mut core, handle) = Core::new(memory::load());

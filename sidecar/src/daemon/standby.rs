@@ -2,7 +2,7 @@
 
 use std::process::{Child, Command, Stdio};
 
-use crate::install::assets;
+use zentry_zellij::assets;
 
 /// Its input ends when the sidecar does. The pause slows a sidecar that keeps crashing.
 const SCRIPT: &str = r#"sleep 1; read -r _; exec "$0" sidecar start --unless-stopped"#;

@@ -100,7 +100,7 @@ pub fn id_in(entry: &str) -> Option<&str> {
 
 /// The link to it, since this process's own may have been replaced.
 pub fn own_binary() -> String {
-    crate::install::assets::binary_link().to_string_lossy().into_owned()
+    zentry_zellij::assets::binary_link().to_string_lossy().into_owned()
 }
 
 pub fn id_of(task: &Task) -> String {

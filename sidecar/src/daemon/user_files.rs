@@ -7,12 +7,12 @@ use zentry_engine::fact::Fact;
 use zentry_platform::changes::{self, Changes, Stamp};
 use zentry_platform::{files, paths, state_file};
 use zentry_wire::plugin::Binding;
+use zentry_zellij::config::{self as zellij_config, ZellijConfig};
 
 use super::core::Handle;
 use super::settings;
 use crate::config::Config;
-use crate::zellij::config::{self as zellij_config, ZellijConfig};
-use crate::{install, manifests};
+use crate::manifests;
 
 #[derive(Debug, Default)]
 pub struct Preferences {
@@ -52,7 +52,7 @@ impl UserFiles {
                 core.step(Vec::new());
             });
             tokio::task::spawn_blocking(move || {
-                install::setup::refresh(sidebar).unwrap_or_else(|error| log::warn!("{error:#}"))
+                zentry_zellij::setup::refresh(sidebar.dock()).unwrap_or_else(|error| log::warn!("{error:#}"))
             });
         }
         let warnings = state_file::warnings();

@@ -9,9 +9,9 @@ use zentry_engine::manifest::{Catalog, Pattern};
 use zentry_engine::text;
 use zentry_platform::paths;
 use zentry_wire::{Code, Error};
+use zentry_zellij::variables::{PANE_VARIABLES, PaneVariables};
 
 use super::plan::{self, Plan};
-use crate::zellij::PANE_VARIABLES;
 
 /// A parent may run inside tmux, and its fork does not.
 const TERMINAL_VARIABLES: [&str; 5] = ["TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE"];
@@ -39,7 +39,7 @@ pub fn command(catalog: &Catalog, plan: &Plan, argv: &[String]) -> Result<Comman
     }
     command.envs(&plan.recipe.variables).env("PWD", &plan.recipe.cwd);
     command.envs(plan.conversation.iter().map(|id| (LAUNCH_VARIABLE, id)));
-    command.envs(env::var_os("ZELLIJ_PANE_ID").map(|pane| ("ZENTRY_PANE_ID", pane)));
+    command.envs(PaneVariables::own().pane.map(|pane| ("ZENTRY_PANE_ID", pane.to_string())));
     command.env(paths::SOCKET_VARIABLE, paths::socket());
     Ok(command)
 }

@@ -69,6 +69,10 @@ pub enum UserAction {
         choice: Choice,
     },
     Visit(String),
+    /// Goes to the next row that waits, after the one that has the focus.
+    Next {
+        from: Option<String>,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

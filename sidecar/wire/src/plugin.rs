@@ -343,7 +343,8 @@ pub enum PluginEvent {
     Shown,
     Hidden,
     /// Something has changed in the session's tabs or panes.
-    Stirred,
+    #[serde(rename = "stirred")]
+    SessionChanged,
     Closed,
     Jump(String),
     Act(String, Action),

@@ -7,10 +7,10 @@ use std::process::Stdio;
 use anyhow::{Context, Result, bail, ensure};
 use zentry_wire::remote::Query;
 use zentry_wire::{Code, Entry, EntryId, Error, LocalId, Request};
+use zentry_zellij::program::Zellij;
 
 use crate::client::Sidecar;
 use crate::daemon::remote::{hosts, ssh};
-use crate::zellij::program::Zellij;
 
 /// How a nested Zellij's messages to the outer one begin.
 const NESTED: &[u8] = b"\x1bP26661n";

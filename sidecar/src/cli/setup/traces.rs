@@ -8,16 +8,16 @@ use anyhow::{Context, Result, ensure};
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_platform::{files, os, paths};
 use zentry_tasks::{State, Task};
+use zentry_zellij::config::read_kdl;
+use zentry_zellij::program::Zellij;
+use zentry_zellij::sessions;
+use zentry_zellij::{assets, permissions};
 
 use crate::cli::skill;
 use crate::client::Sidecar;
-use crate::install::{assets, permissions};
 use crate::integration::{self, Mode};
 use crate::manifests;
 use crate::sources::tasks;
-use crate::zellij::config::read_kdl;
-use crate::zellij::program::Zellij;
-use crate::zellij::sessions;
 
 /// Lines for people.
 #[derive(Debug, Default)]

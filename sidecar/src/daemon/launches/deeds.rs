@@ -88,6 +88,7 @@ async fn attempt(handle: &Handle, deed: UserAction, origin: Origin) -> Result<Ou
             scripting::answer_as_person(handle, &id, dialog, choice).await.map(|()| Outcome::Answered)
         }
         UserAction::Visit(id) => Ok(Outcome::Visit(id)),
+        UserAction::Next { .. } => Ok(Outcome::Done),
     }
 }
 

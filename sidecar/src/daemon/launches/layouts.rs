@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use zentry_platform::changes::Changes;
+use zentry_zellij::{saved, sessions};
 
 use crate::daemon::core::Handle;
-use crate::zellij::{saved, sessions};
 
 const INTERVAL: Duration = Duration::from_secs(5);
 

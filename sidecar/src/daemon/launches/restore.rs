@@ -7,13 +7,13 @@ use zentry_platform::processes::is_alive;
 use zentry_platform::{clock, os};
 use zentry_wire::Error;
 use zentry_wire::launch::{Restore, RestoreMode, Returning};
+use zentry_zellij::listing::{self, PaneDetail};
 
 use super::returning::{Candidate, consider_all};
 use super::{comeback, deeds, keeper};
 use crate::daemon::core::{Core, Handle};
 use crate::daemon::session::{Command, Link};
 use crate::resume::roster::Record;
-use crate::zellij::listing::{self, PaneDetail};
 
 /// Zellij resurrects tab after tab. It has finished when no pane has come for this long.
 const SETTLED: Duration = Duration::from_secs(2);

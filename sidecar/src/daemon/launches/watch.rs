@@ -9,12 +9,12 @@ use zentry_platform::clock;
 use zentry_platform::processes::is_alive;
 use zentry_wire::request::Origin;
 use zentry_wire::{Entry, Millis, State};
+use zentry_zellij::listing::{self, PaneDetail};
 
 use super::{Launches, RecordKey, key_of, pane_of};
 use crate::daemon::core::Core;
 use crate::resume::capture;
 use crate::resume::roster::Record;
-use crate::zellij::listing::{self, PaneDetail};
 
 /// A session that ends takes its agents with it, some a moment sooner. Those were not quit.
 const GRACE: Duration = Duration::from_millis(1500);

@@ -12,13 +12,13 @@ use zentry_platform::{os, processes};
 use zentry_tasks::Task;
 use zentry_wire::request::Origin;
 use zentry_wire::{Code, Entry, Error, State};
+use zentry_zellij::proto::Dump;
 
 use super::Call;
 use crate::daemon::core::{Core, Handle};
 use crate::daemon::requests::server_of;
 use crate::daemon::session::{Command, Input, Link};
 use crate::daemon::{blocking, tasks};
-use crate::zellij::proto::Dump;
 
 #[derive(Clone)]
 pub enum Subject {

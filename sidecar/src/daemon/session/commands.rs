@@ -8,15 +8,15 @@ use zentry_platform::processes;
 use zentry_wire::plugin::{Intent, PluginCommand, Question, Role};
 use zentry_wire::request::{Opened, Surface};
 use zentry_wire::{Code, Entry, Error};
+use zentry_zellij::assets;
+use zentry_zellij::connection::Actor;
+use zentry_zellij::listing::{PaneDetail, PaneId};
+use zentry_zellij::proto::{self, Action};
 
 use super::instances::Address;
 use super::{Placement, Session};
 use crate::daemon::launches::Outcome;
 use crate::daemon::requests::server_of;
-use crate::install::assets;
-use crate::zellij::connection::Actor;
-use crate::zellij::listing::{PaneDetail, PaneId};
-use crate::zellij::proto::{self, Action};
 
 /// How long `zentry` may take from asking for a sidebar to being attached.
 const ATTACHING: Duration = Duration::from_secs(15);

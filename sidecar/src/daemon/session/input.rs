@@ -7,12 +7,12 @@ use anyhow::Result;
 use tokio::sync::oneshot;
 use zentry_engine::fact::PaneKey;
 use zentry_wire::plugin::{HOLD_RENEWAL, PluginCommand, Role, TAKE_BACK_KEY, UserAction};
+use zentry_zellij::assets;
+use zentry_zellij::connection::Actor;
+use zentry_zellij::proto::{self, Action, Dump};
 
 use super::Session;
 use super::instances::Address;
-use crate::install::assets;
-use crate::zellij::connection::Actor;
-use crate::zellij::proto::{self, Action, Dump};
 
 /// A confirmation counts for this long, which is less than the plugin keeps a hold.
 const CONFIRMED: Duration = Duration::from_millis(HOLD_RENEWAL * 3);

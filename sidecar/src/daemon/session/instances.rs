@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use tokio::task::JoinSet;
 use zentry_wire::plugin::{Context, HEARTBEAT, Intent, PluginCommand, Role, Row, Search, Update};
+use zentry_zellij::listing::PaneId;
 
 use super::{Session, limits};
 use crate::daemon::view::View;
-use crate::zellij::listing::PaneId;
 
 /// There is one instance for each plugin pane and client, and it outlives its client.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -74,7 +74,7 @@ impl Instances {
 
 impl Session {
     pub(super) async fn order(&mut self, to: Address, order: &PluginCommand) -> Result<()> {
-        self.connection.order(to.plugin, to.client, &limits::bounded(order)).await
+        self.connection.command(to.plugin, to.client, &limits::bounded(order)).await
     }
 
     pub(super) fn focused_entry(&self, client: u32) -> Option<String> {

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use zentry_wire::plugin::{Binding, PluginCommand, Role};
+use zentry_zellij::assets;
 
 use super::Session;
 use super::instances::Address;
-use crate::install::assets;
 
 /// An instance that already holds the keys answers the roll call within this time.
 const ROLL_CALL: Duration = Duration::from_millis(400);

@@ -29,16 +29,15 @@ use zentry_wire::request::SessionHealth;
 
 use super::core::{self, Handle};
 use super::discovery::Pending;
-use crate::config;
-use crate::zellij::connection::Connection;
-use crate::zellij::program;
-use crate::zellij::sessions::Socket;
 use instances::Instances;
 use keys::Keys;
 use observer::Observer;
 pub use observer::UNVISITED_SCREENS;
 use upgrade::Upgrade;
 use zentry_platform::{clock, os};
+use zentry_zellij::connection::Connection;
+use zentry_zellij::program;
+use zentry_zellij::sessions::Socket;
 
 /// A new session's own client should connect first, and so get the first client id.
 const HEAD_START: Millis = 400;
@@ -262,7 +261,7 @@ impl Session {
                 health.name
             )
         });
-        let warnings = self.keys.taken.iter().map(config::key_clash).chain(outdated).collect();
+        let warnings = self.keys.taken.iter().map(zentry_zellij::key_clash).chain(outdated).collect();
         let news = (health, warnings);
         if self.told.as_ref() != Some(&news) {
             let ((health, warnings), link) = (self.told.insert(news).clone(), self.link.clone());

@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use zentry_engine::fact::{Fact, PaneKey, PaneListing, SessionListing, Tab};
 use zentry_engine::{LOOK_INTERVAL, text};
+use zentry_zellij::assets;
+use zentry_zellij::connection::Connection;
+use zentry_zellij::listing::{Client, PaneDetail, PaneId, PaneRow, TabRow};
 
-use crate::install::assets;
-use crate::sources::panes::PaneWatch;
-use crate::zellij::connection::Connection;
-use crate::zellij::listing::{Client, PaneDetail, PaneId, PaneRow, TabRow};
+use zentry_zellij::panes::PaneWatch;
 
 const LOOK: Duration = Duration::from_millis(LOOK_INTERVAL);
 const LISTINGS: Duration = Duration::from_millis(400);

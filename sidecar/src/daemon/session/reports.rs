@@ -7,6 +7,7 @@ use tokio::task::JoinSet;
 use zentry_wire::plugin::{Intent, KeyAction, PluginCommand, PluginEvent, Report, Role, Setting, UserAction};
 use zentry_wire::request::Origin;
 use zentry_wire::{Entry, Error};
+use zentry_zellij::listing::PaneId;
 
 use super::Session;
 use super::commands::{self, Command, Link};
@@ -15,7 +16,6 @@ use crate::daemon::core::{Core, Handle};
 use crate::daemon::{requests, settings, view};
 use crate::effects::chime::Chime;
 use crate::effects::sound;
-use crate::zellij::listing::PaneId;
 
 const PREVIEW_INTERVAL: Duration = Duration::from_millis(250);
 
@@ -43,7 +43,7 @@ impl Session {
                     self.order(from, &PluginCommand::Start(intent)).await?;
                 }
             }
-            PluginEvent::Stirred => self.observer.list_again(),
+            PluginEvent::SessionChanged => self.observer.list_again(),
             PluginEvent::Hidden => self.instances.register(from, role, false),
             PluginEvent::Closed => self.instances.all.retain(|address, _| address.plugin != plugin),
             PluginEvent::Jump(id) => self.jump(from, move |core| core.reach(&id, &Origin::default())).await?,
@@ -72,7 +72,7 @@ impl Session {
                 self.save_in_turn(save_setting(self.handle.clone(), self.link.clone(), from, setting))
             }
             PluginEvent::Pids(pids) => {
-                self.observer.watch.finder.hear(pids);
+                self.observer.watch.finder.add_answers(&pids);
                 self.observe().await?;
             }
             PluginEvent::History(search) => self.feed_history(from, search),

@@ -6,12 +6,12 @@ use anyhow::Result;
 use zentry_engine::launch::shown;
 use zentry_platform::processes;
 use zentry_wire::{Code, Error};
+use zentry_zellij::config::ZellijConfig;
+use zentry_zellij::connection::{Actor, Connection};
+use zentry_zellij::listing::{PaneDetail, PaneId, PaneRow};
+use zentry_zellij::proto::{self, Action};
 
 use super::Session;
-use crate::zellij::config::ZellijConfig;
-use crate::zellij::connection::{Actor, Connection};
-use crate::zellij::listing::{PaneDetail, PaneId, PaneRow};
-use crate::zellij::proto::{self, Action};
 
 const LOOK: Duration = Duration::from_millis(50);
 /// How often to look for a pane that Zellij has not named.

@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use zentry_wire::plugin::{PluginCommand, Role};
+use zentry_zellij::sessions::Socket;
+use zentry_zellij::{assets, permissions};
 
 use super::Session;
 use super::instances::Address;
-use crate::install::{assets, permissions};
-use crate::zellij::sessions::Socket;
 
 /// Every instance has answered the roll call this long after the first.
 const ANSWERS: Duration = Duration::from_secs(5);

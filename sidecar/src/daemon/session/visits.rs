@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use tokio::sync::oneshot;
 use zentry_wire::plugin::PluginCommand;
+use zentry_zellij::connection::Actor;
+use zentry_zellij::listing::{Client, PaneId};
+use zentry_zellij::proto::{self, Action};
 
 use super::Session;
-use crate::zellij::connection::Actor;
-use crate::zellij::listing::{Client, PaneId};
-use crate::zellij::proto::{self, Action};
 
 const ARRIVING: Duration = Duration::from_secs(20);
 const POLL_INTERVAL: Duration = Duration::from_millis(40);

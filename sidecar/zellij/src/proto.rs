@@ -144,6 +144,12 @@ pub struct Pane {
     pub pane: Option<Terminal>,
 }
 
+impl Pane {
+    pub fn terminal(id: u32) -> Self {
+        Self { pane: Some(Terminal { id: Some(id) }) }
+    }
+}
+
 #[derive(Clone, PartialEq, Message)]
 pub struct SwitchSession {
     #[prost(string, tag = "1")]

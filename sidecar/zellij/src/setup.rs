@@ -11,10 +11,9 @@ use kdl::KdlValue;
 use rustix::fs::Access;
 use zentry_platform::{clock, files, paths};
 
-use super::layout::{self, HEADER, NAME, Purpose};
-use crate::config::Sidebar;
-use crate::zellij::config::{self, ZellijConfig};
-use crate::zellij::program::Zellij;
+use crate::config::{self, ZellijConfig};
+use crate::layout::{self, Dock, HEADER, NAME, Purpose};
+use crate::program::Zellij;
 
 const ADDED: &str = " // added by `zentry setup`; `zentry setup --undo` removes it";
 const CREATED: &str = " // `zentry setup` made this file; `zentry setup --undo` removes it";
@@ -98,7 +97,7 @@ fn destination(config: &ZellijConfig) -> (PathBuf, String) {
     (spare, value)
 }
 
-fn layout_change(zellij: &Zellij, path: &Path, sidebar: Sidebar) -> Result<Option<Change>> {
+fn layout_change(zellij: &Zellij, path: &Path, sidebar: Dock) -> Result<Option<Change>> {
     Change::of(path.into(), |old| {
         ensure!(
             old.is_none_or(|old| old.starts_with(HEADER)),
@@ -126,7 +125,7 @@ pub struct Plan {
     pub route: Route,
 }
 
-pub fn plan(zellij: &Zellij, sidebar: Sidebar) -> Result<Plan> {
+pub fn plan(zellij: &Zellij, sidebar: Dock) -> Result<Plan> {
     let config = ZellijConfig::load()?;
     let (path, value) = destination(&config);
     let route = match our_setting(&config) {
@@ -191,7 +190,7 @@ pub fn plan_undo() -> Result<Vec<Change>> {
 }
 
 /// Keeps an installed layout in step with the settings and the user's own layout.
-pub fn refresh(sidebar: Sidebar) -> Result<()> {
+pub fn refresh(sidebar: Dock) -> Result<()> {
     let (path, _) = destination(&ZellijConfig::load()?);
     if layout::is_generated(&path) {
         layout_change(&Zellij::find()?, &path, sidebar)?.map(|change| change.apply()).transpose()?;

@@ -1,5 +1,10 @@
 //! The layout that Zentry's sessions start from: the user's default one, with the sidebar added.
 
+mod dock;
+mod extra_tabs;
+mod nodes;
+mod widths;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -7,11 +12,11 @@ use anyhow::{Context, Result, bail, ensure};
 use kdl::{KdlDocument, KdlEntry, KdlNode};
 use zentry_platform::{files, paths};
 
-use super::nodes::{PANE_TEMPLATE, TAB_TEMPLATE, Templates, children, children_mut, name, text_property, visit};
-use super::{assets, dock, extra_tabs, widths};
-use crate::config::Sidebar;
-use crate::zellij::config::{ZellijConfig, parse_kdl, read_kdl};
-use crate::zellij::program::Zellij;
+pub use self::dock::{Dock, Side};
+use self::nodes::{PANE_TEMPLATE, TAB_TEMPLATE, Templates, children, children_mut, name, text_property, visit};
+use crate::assets;
+use crate::config::{ZellijConfig, parse_kdl, read_kdl};
+use crate::program::Zellij;
 
 /// The name under which `zentry setup` installs it.
 pub const NAME: &str = "zentry";
@@ -70,7 +75,7 @@ pub fn starts_at_welcome(config: &ZellijConfig) -> bool {
 }
 
 /// A layout that Zellij has accepted.
-pub fn generate(zellij: &Zellij, sidebar: Sidebar, purpose: Purpose<'_>) -> Result<String> {
+pub fn generate(zellij: &Zellij, sidebar: Dock, purpose: Purpose<'_>) -> Result<String> {
     let config = ZellijConfig::load()?;
     let skips_welcome = starts_at_welcome(&config) && !matches!(purpose, Purpose::Attaching);
     let base = if skips_welcome { DEFAULT } else { users_default(&config) };

@@ -6,7 +6,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use zentry_platform::{os, processes};
+use zentry_platform::processes;
+
+use crate::variables::PaneVariables;
 
 /// How long the plugin has to name a pane's process. It may still be loading.
 const ANSWER: Duration = Duration::from_secs(3);
@@ -75,8 +77,8 @@ impl RootFinder {
         })
     }
 
-    pub fn hear(&mut self, answers: Vec<(u32, u32)>) {
-        self.answers.extend(answers);
+    pub fn add_answers(&mut self, answers: &[(u32, u32)]) {
+        self.answers.extend(answers.iter().copied());
     }
 
     /// `wanted` are the running panes with no known process, and `known` the other panes' first processes.
@@ -94,10 +96,8 @@ impl RootFinder {
             return Search::default();
         }
         self.searched = Some(now);
-        // A command that a plugin runs has no terminal.
-        let has_terminal = |pid: &u32| os::stat(*pid).is_some_and(|stat| stat.foreground.is_some());
-        let children = os::system().children(self.server).into_iter();
-        let unclaimed: Vec<u32> = children.filter(|pid| !known.contains(pid)).filter(has_terminal).collect();
+        let mut unclaimed = processes::children_with_terminal(self.server);
+        unclaimed.retain(|pid| !known.contains(pid));
 
         let is_unanswered = |missing: &Missing| !has_plugin || now >= missing.since + ANSWER;
         let mut search = Search::default();
@@ -126,5 +126,5 @@ impl RootFinder {
 
 fn pane_by_variable(first: u32) -> Option<u32> {
     let pids = processes::descendants(first).into_iter().map(|(pid, _)| pid);
-    processes::first_environment(pids).get("ZELLIJ_PANE_ID")?.parse().ok()
+    PaneVariables::of(&processes::first_environment(pids)).pane
 }

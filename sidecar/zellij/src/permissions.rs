@@ -8,7 +8,7 @@ use zentry_platform::{files, os, paths};
 use zentry_wire::plugin::PERMISSIONS;
 
 use super::assets;
-use crate::zellij::config::{children, read_kdl};
+use crate::config::{children, read_kdl};
 
 pub fn file() -> PathBuf {
     os::zellij_cache_dir().join("permissions.kdl")

@@ -2,7 +2,7 @@
 
 use kdl::{KdlEntry, KdlNode, KdlValue};
 
-pub use crate::zellij::config::children;
+pub use crate::config::children;
 
 pub const DEFAULT_TEMPLATE: &str = "default_tab_template";
 pub const NEW_TAB_TEMPLATE: &str = "new_tab_template";

@@ -20,7 +20,7 @@ use zentry_wire::plugin::{PIPE, PluginCommand, ROLE, Report, Role};
 use super::listing::{self, Client, PaneDetail, PaneRow, TabRow};
 use super::proto::{self, Action, Dump, ServerMessage};
 
-const PATIENCE: Duration = Duration::from_secs(4);
+const TIMEOUT: Duration = Duration::from_secs(4);
 const MAX_FRAME: u32 = 64 << 20;
 const SCREENS_AT_ONCE: usize = 32;
 
@@ -56,7 +56,7 @@ impl Writer {
             message.encode(&mut frames)?;
         }
         let write = async { self.0.lock().await.write_all(&frames).await };
-        Ok(timeout(PATIENCE, write).await.context("Zellij is not reading")??)
+        Ok(timeout(TIMEOUT, write).await.context("Zellij is not reading")??)
     }
 }
 
@@ -127,7 +127,7 @@ impl Connection {
     }
 
     async fn reply(&mut self) -> Result<Vec<String>> {
-        let reply = timeout(PATIENCE, self.replies.recv()).await.context("Zellij is not answering")?;
+        let reply = timeout(TIMEOUT, self.replies.recv()).await.context("Zellij is not answering")?;
         reply.context("the session closed its socket")
     }
 
@@ -153,10 +153,19 @@ impl Connection {
         }
     }
 
-    pub async fn order(&mut self, plugin: u32, client: u32, order: &PluginCommand) -> Result<()> {
-        let (name, payload) = (Some(PIPE.into()), Some(serde_json::to_string(order)?));
+    pub async fn command(&mut self, plugin: u32, client: u32, command: &PluginCommand) -> Result<()> {
+        let (name, payload) = (Some(PIPE.into()), Some(serde_json::to_string(command)?));
         let pipe = proto::KeybindPipe { name, payload, plugin_id: Some(plugin), ..Default::default() };
         self.send(Actor::Client(client), Action::KeybindPipe(pipe)).await
+    }
+
+    pub async fn write(&mut self, pane: u32, text: String) -> Result<()> {
+        let typed = proto::WriteChars { pane: Some(proto::Terminal { id: Some(pane) }), text };
+        self.act(Actor::Nobody, Action::WriteChars(typed)).await
+    }
+
+    pub async fn close_pane(&mut self, pane: u32) -> Result<()> {
+        self.act(Actor::Nobody, Action::ClosePane(proto::Pane::terminal(pane))).await
     }
 
     /// Starts the plugin in a floating pane that does not take the focus, unless it runs in that role already.

@@ -8,7 +8,7 @@ use kdl::{KdlDocument, KdlNode};
 use zentry_engine::user_file::{self, Fault};
 use zentry_platform::{files, os, paths};
 
-use crate::config::Key;
+use crate::Key;
 
 /// Zellij's own `Alt` bindings, which hold unless the configuration clears or unbinds them.
 const DEFAULT_KEYS: &str = "f,n,i,o,h,j,k,l,p,Shift p,Left,Right,Up,Down,=,+,-,[,]";

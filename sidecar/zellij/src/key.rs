@@ -81,3 +81,8 @@ impl serde::Serialize for Key {
         serializer.collect_str(self)
     }
 }
+
+/// The warning for a key that Zentry leaves alone.
+pub fn key_clash(key: impl fmt::Display) -> String {
+    format!("{key} keeps its Zellij binding; give Zentry another under [keys] in config.toml")
+}

@@ -1,5 +1,9 @@
 //! The processes and output of one session's panes. The cost follows activity: a quiet pane is hardly looked at.
 
+mod roots;
+mod terminal;
+mod tmux_guest;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -9,9 +13,8 @@ use zentry_platform::background::Background;
 use zentry_platform::os::{self, Probe, TtyWatch};
 use zentry_platform::{paths, processes};
 
-use super::pane_roots::RootFinder;
-use super::terminal::PaneTty;
-use super::tmux_guest;
+use self::roots::RootFinder;
+use self::terminal::PaneTty;
 
 /// After a command starts, its launchers need this long to reach the agent.
 const STARTING: Duration = Duration::from_secs(3);

@@ -7,7 +7,7 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 use zentry_platform::{files, paths};
 
-use crate::zellij::sessions::{self, Socket};
+use crate::sessions::{self, Socket};
 
 pub const PLUGIN_FILE: &str = "zentry.wasm";
 const PLUGIN: &[u8] = include_bytes!("../../../plugin/prebuilt/zentry.wasm");
@@ -19,6 +19,10 @@ pub fn plugin_path() -> PathBuf {
 
 pub fn plugin_url() -> String {
     format!("file:{}", plugin_path().display())
+}
+
+pub(crate) fn is_plugin(url: &str) -> bool {
+    url.ends_with(PLUGIN_FILE)
 }
 
 /// `ZENTRY_PLUGIN` names a build to use in place of the embedded one.

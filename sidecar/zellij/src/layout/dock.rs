@@ -5,9 +5,35 @@
 
 use kdl::{KdlEntry, KdlNode, KdlValue};
 
-use super::assets::PLUGIN_FILE;
 use super::nodes::*;
-use crate::config::{Side, Sidebar};
+use crate::assets::PLUGIN_FILE;
+
+/// Where the sidebar goes in each tab.
+#[derive(Debug, Clone, Copy)]
+pub struct Dock {
+    pub width: u16,
+    pub side: Side,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub enum Side {
+    #[default]
+    Left,
+    Right,
+}
+
+impl TryFrom<String> for Side {
+    type Error = String;
+
+    fn try_from(word: String) -> Result<Self, String> {
+        match word.trim().to_lowercase().as_str() {
+            "left" => Ok(Self::Left),
+            "right" => Ok(Self::Right),
+            _ => Err(format!("`{word}` is not a side; use \"left\" or \"right\"")),
+        }
+    }
+}
 
 /// A pane of a plugin with no more rows than this is a bar.
 const THICKEST_BAR: i64 = 3;
@@ -24,7 +50,7 @@ pub fn has_sidebar(layout: &KdlNode) -> bool {
     holds(layout, &|node| text_property(node, "location").is_some_and(|url| url.ends_with(PLUGIN_FILE)))
 }
 
-pub fn add_sidebar(layout: &mut KdlNode, url: &str, settings: Sidebar) {
+pub fn add_sidebar(layout: &mut KdlNode, url: &str, settings: Dock) {
     let templates = Templates::of(children(layout));
     let makes_tab = |node: &KdlNode| {
         templates.is_pane(node) || templates.is_tab(node) || [DEFAULT_TEMPLATE, NEW_TAB_TEMPLATE].contains(&name(node))

@@ -1,0 +1,303 @@
+//! Polls a session. Zellij pushes only what it renders, which leaves out the very panes that nobody can see.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use zentry_engine::fact::{Fact, PaneKey, PaneListing, SessionListing, Tab};
+use zentry_engine::{LOOK_INTERVAL, text};
+use zentry_host::UNVISITED_SCREENS;
+
+use crate::assets;
+use crate::connection::Connection;
+use crate::listing::{Client, PaneDetail, PaneId, PaneRow, TabRow};
+use crate::panes::PaneWatch;
+
+const MIN_INTERVAL: Duration = Duration::from_millis(LOOK_INTERVAL);
+const LIST_INTERVAL: Duration = Duration::from_millis(400);
+/// While no pane prints, and a sidebar would report a change.
+const IDLE_LIST_INTERVAL: Duration = Duration::from_secs(3);
+/// Two clients can trade panes with no change that the cheap listings show.
+const CLIENTS_INTERVAL: Duration = Duration::from_secs(10);
+/// Resizing and scrolling change a screen with no output. In a tab that nobody is in, only a script can do either.
+const QUIET_SCREEN_INTERVAL: Duration = Duration::from_secs(3);
+/// Zellij needs a moment to take in what a pane has printed.
+const PARSE_DELAY: Duration = Duration::from_millis(10);
+/// Zellij is busy for about this long after a pane has opened or a client has moved, and a person waits for it.
+const LAYOUT_DELAY: Duration = Duration::from_millis(50);
+
+#[derive(Debug)]
+struct Read {
+    at: Instant,
+    text: String,
+    /// Its pane had been quiet, and the text was as before.
+    is_settled: bool,
+}
+
+pub struct Observer {
+    server: u32,
+    pub watch: PaneWatch,
+    pub panes: Vec<PaneRow>,
+    pub tabs: Vec<TabRow>,
+    pub clients: Vec<Client>,
+    /// While set, only these clients count as watching a pane.
+    pub only_watchers: Option<Vec<u32>>,
+    /// Whether Zentry's plugin runs in the session. `None` until it has panes.
+    pub has_plugin: Option<bool>,
+    /// Something will call [`Self::list_again`] when a client moves.
+    pub moves_are_reported: bool,
+    exits: BTreeMap<u32, PaneDetail>,
+    /// The active tabs' focused panes and clients when those were last listed.
+    focus: (Vec<PaneId>, Vec<(u32, u32)>),
+    looked: Instant,
+    /// Since when there has been cause for a look.
+    dirty_since: Option<Instant>,
+    /// When the session first told of a change since the last look.
+    moved: Option<Instant>,
+    listed: Option<Instant>,
+    clients_listed: Option<Instant>,
+    reported: Option<SessionListing>,
+    screens: BTreeMap<u32, Read>,
+}
+
+fn is_due(last: Option<Instant>, every: Duration, now: Instant) -> bool {
+    last.is_none_or(|last| now >= last + every)
+}
+
+impl Observer {
+    pub fn new(server: u32) -> Self {
+        Self {
+            server,
+            watch: PaneWatch::new(server),
+            panes: Vec::new(),
+            tabs: Vec::new(),
+            clients: Vec::new(),
+            only_watchers: None,
+            has_plugin: None,
+            moves_are_reported: false,
+            exits: BTreeMap::new(),
+            focus: Default::default(),
+            looked: Instant::now(),
+            dirty_since: None,
+            moved: None,
+            listed: None,
+            clients_listed: None,
+            reported: None,
+            screens: BTreeMap::new(),
+        }
+    }
+
+    /// Makes the next look list everything, and report it even if it has not changed.
+    pub fn invalidate(&mut self) {
+        (self.listed, self.clients_listed, self.reported) = (None, None, None);
+    }
+
+    /// Something has changed in the session's tabs or panes.
+    pub fn list_again(&mut self) {
+        self.listed = None;
+        self.moved.get_or_insert_with(Instant::now);
+    }
+
+    fn list_interval(&self, now: Instant) -> Duration {
+        if self.moves_are_reported && self.watch.is_still(now) { IDLE_LIST_INTERVAL } else { LIST_INTERVAL }
+    }
+
+    pub fn look_soon(&mut self) {
+        self.dirty_since.get_or_insert_with(Instant::now);
+    }
+
+    /// Waits until there may be something to see, or until `latest`. Starting over does not put it off.
+    pub async fn until_due(&mut self, latest: Option<Instant>) {
+        let now = Instant::now();
+        if let Some(listed) = self.listed.filter(|_| self.dirty_since.is_none() && self.watch.is_still(now)) {
+            let listing = listed + self.list_interval(now);
+            let due = latest.map_or(listing, |latest| latest.min(listing));
+            if tokio::time::timeout_at(due.into(), self.watch.wait_for_activity()).await.is_ok() {
+                self.look_soon();
+            }
+        }
+        let soonest = (self.looked + MIN_INTERVAL).max(self.dirty_since.map_or(now, |since| since + PARSE_DELAY));
+        let soonest = self.moved.map_or(soonest, |moved| soonest.max(moved + LAYOUT_DELAY));
+        if Instant::now() < soonest {
+            tokio::time::sleep_until(soonest.into()).await;
+        }
+    }
+
+    pub fn focus_of(&self, client: u32) -> Option<PaneId> {
+        self.clients.iter().find(|listed| listed.id == client).map(|listed| listed.focus)
+    }
+
+    pub fn is_attached(&self, client: u32) -> bool {
+        self.focus_of(client).is_some()
+    }
+
+    pub fn client_ids(&self) -> Vec<u32> {
+        self.clients.iter().map(|client| client.id).collect()
+    }
+
+    pub fn first_client(&self) -> Option<u32> {
+        self.clients.first().map(|client| client.id)
+    }
+
+    /// `None` when several could be meant.
+    pub fn client_at(&self, pane: Option<u32>) -> Option<u32> {
+        let is_there = |client: &&Client| self.clients.len() == 1 || Some(client.focus) == pane.map(PaneId::Terminal);
+        let mut there = self.clients.iter().filter(is_there);
+        there.next().filter(|_| there.next().is_none()).map(|client| client.id)
+    }
+
+    /// A tiled terminal in the tab that this client is in, or with none in a tab in front.
+    pub fn pane_near(&self, client: Option<u32>) -> Option<u32> {
+        let focus = client.and_then(|client| self.focus_of(client));
+        let own = self.panes.iter().find(|row| Some(row.id) == focus).map(|row| row.tab);
+        let in_front = || self.tabs.iter().max_by_key(|tab| tab.active).map(|tab| tab.tab_id);
+        self.pane_in(own.or_else(in_front)?)
+    }
+
+    pub fn pane_in(&self, tab: u32) -> Option<u32> {
+        let tiled = self.panes.iter().filter(|row| row.tab == tab && !row.floating);
+        tiled.filter(|row| row.id.terminal().is_some()).max_by_key(|row| row.focused)?.id.terminal()
+    }
+
+    pub async fn look(
+        &mut self,
+        zellij: &mut Connection,
+        name: String,
+        wanted: &BTreeSet<PaneKey>,
+    ) -> Result<Vec<Fact>> {
+        let (now, server) = (Instant::now(), self.server);
+        let wanted: Vec<u32> = wanted.iter().filter(|key| key.server == server).map(|key| key.pane).collect();
+        let mut facts = Vec::new();
+        (self.looked, self.dirty_since, self.moved) = (now, None, None);
+        self.watch.poll_output(now, &mut facts);
+
+        // An agent that prints may have changed its title, which only the list of panes tells.
+        let full = is_due(self.listed, self.list_interval(now), now);
+        if full || wanted.iter().any(|pane| self.watch.is_fresh(*pane, now) == Some(true)) {
+            let has_changed =
+                self.list(zellij, now, full).await? || self.reported.as_ref().is_none_or(|old| old.name != name);
+            if let Some(listing) =
+                has_changed.then(|| self.listing(name)).filter(|listing| self.reported.as_ref() != Some(listing))
+            {
+                facts.push(Fact::SessionListing { server, survey: self.reported.insert(listing).clone() });
+            }
+        }
+
+        let running = self.panes.iter().filter(|row| !row.exited).filter_map(|row| row.id.terminal()).collect();
+        if self.has_plugin.is_none() && !self.panes.is_empty() {
+            let mut urls = zellij.pane_details().await?.into_iter().filter_map(|detail| detail.plugin_url);
+            self.has_plugin = Some(urls.any(|url| assets::is_plugin(&url)));
+        }
+        facts.extend(self.watch.poll_processes(now, &running, self.has_plugin == Some(true)).await);
+
+        // A new process may be a new agent, which starts with no screen.
+        let rescanned = |pane: &u32| {
+            facts.iter().any(|fact| matches!(fact, Fact::Processes { pane: key, .. } if key.pane == *pane))
+        };
+        self.screens.retain(|pane, _| wanted.contains(pane) && !rescanned(pane));
+        let due: Vec<u32> = wanted.into_iter().filter(|pane| self.is_screen_due(*pane, now, full)).collect();
+        for (pane, text) in due.iter().zip(zellij.screens(&due).await?) {
+            let has_changed = self.screens.get(pane).is_none_or(|read| read.text != text);
+            if has_changed {
+                facts.push(Fact::Screen { pane: PaneKey { server, pane: *pane }, text: text.clone() });
+            }
+            let is_settled = !has_changed && self.watch.is_fresh(*pane, now) == Some(false);
+            self.screens.insert(*pane, Read { at: now, text, is_settled });
+        }
+        Ok(facts)
+    }
+
+    fn is_screen_due(&self, pane: u32, now: Instant, full: bool) -> bool {
+        let Some(read) = self.screens.get(&pane) else { return true };
+        let is_quietly_due = || {
+            now >= read.at + QUIET_SCREEN_INTERVAL
+                && (!read.is_settled || now >= read.at + UNVISITED_SCREENS || self.is_visited(pane))
+        };
+        self.watch.is_fresh(pane, now).unwrap_or(full) || is_quietly_due()
+    }
+
+    fn is_visited(&self, pane: u32) -> bool {
+        let row = self.panes.iter().find(|row| row.id == PaneId::Terminal(pane));
+        row.and_then(|row| self.tab_of(row)).is_none_or(|tab| tab.active)
+    }
+
+    /// It is known to print nothing, and nobody is there to scroll it.
+    pub fn is_undisturbed(&self, pane: u32) -> bool {
+        self.watch.is_fresh(pane, Instant::now()) == Some(false) && !self.is_visited(pane)
+    }
+
+    /// Returns true if anything may have changed.
+    async fn list(&mut self, zellij: &mut Connection, now: Instant, full: bool) -> Result<bool> {
+        let panes = zellij.panes().await?;
+        let mut has_changed = std::mem::replace(&mut self.panes, panes) != self.panes;
+        if full || has_changed && self.panes.iter().any(|row| self.tab_of(row).is_none()) {
+            let tabs = zellij.tabs().await?;
+            has_changed |= std::mem::replace(&mut self.tabs, tabs) != self.tabs;
+            self.listed = Some(now);
+        }
+        let exited: BTreeSet<u32> =
+            self.panes.iter().filter(|row| row.exited).filter_map(|row| row.id.terminal()).collect();
+        self.exits.retain(|pane, _| exited.contains(pane));
+        if self.exits.len() < exited.len() {
+            let details = zellij.pane_details().await?.into_iter().filter(|detail| detail.exited && !detail.is_plugin);
+            self.exits = details.map(|detail| (detail.id, detail)).collect();
+            has_changed = true;
+        }
+        let in_front = |row: &&PaneRow| self.is_selected(row) && self.tab_of(row).is_some_and(|tab| tab.active);
+        let visits =
+            self.tabs.iter().flat_map(|tab| tab.other_focused_clients.iter().map(|client| (tab.tab_id, *client)));
+        let focus =
+            (self.panes.iter().filter(in_front).map(|row| row.id).collect::<Vec<_>>(), visits.collect::<Vec<_>>());
+        // The clients may have been listed a moment after the rest, and after another move.
+        let agree = match &self.clients[..] {
+            [only] => focus.0 == [only.focus],
+            clients => clients.is_empty() && focus.1.is_empty(),
+        };
+        if focus != self.focus
+            || self.clients_listed.is_none()
+            || !agree && is_due(self.clients_listed, CLIENTS_INTERVAL, now)
+        {
+            let attached = self.tabs.iter().any(|tab| tab.active);
+            self.clients = if attached { zellij.clients().await? } else { Vec::new() };
+            (self.focus, self.clients_listed, has_changed) = (focus, Some(now), true);
+        }
+        Ok(has_changed)
+    }
+
+    fn tab_of(&self, row: &PaneRow) -> Option<&TabRow> {
+        self.tabs.iter().find(|tab| tab.tab_id == row.tab)
+    }
+
+    fn is_selected(&self, row: &PaneRow) -> bool {
+        row.focused && self.tab_of(row).is_some_and(|tab| tab.are_floating_panes_visible == row.floating)
+    }
+
+    fn listing(&self, name: String) -> SessionListing {
+        let tab = |row: &TabRow| Tab {
+            id: row.tab_id,
+            position: row.position,
+            name: text::title(&row.name),
+            bell: row.has_bell_notification,
+        };
+        let pane = |row: &PaneRow| {
+            let id = row.id.terminal()?;
+            let exit = self.exits.get(&id);
+            Some(PaneListing {
+                id,
+                tab: row.tab,
+                title: text::title(&row.title),
+                selected: self.is_selected(row),
+                exited: row.exited,
+                exit_code: exit.and_then(|exit| exit.exit_status),
+                command: exit.and_then(|exit| exit.terminal_command.as_deref()).map(text::title),
+            })
+        };
+        let counts = |client: &&Client| self.only_watchers.as_ref().is_none_or(|only| only.contains(&client.id));
+        SessionListing {
+            name,
+            tabs: self.tabs.iter().map(tab).collect(),
+            panes: self.panes.iter().filter_map(pane).collect(),
+            watched: self.clients.iter().filter(counts).filter_map(|client| client.focus.terminal()).collect(),
+        }
+    }
+}

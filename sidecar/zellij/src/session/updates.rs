@@ -1,0 +1,97 @@
+//! What an instance has been sent, so that it is sent only what changes.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use zentry_host::{Board, Rows};
+use zentry_wire::plugin::{Context, HEARTBEAT, PluginCommand, Role, Row, Update};
+
+use super::limits;
+
+#[derive(Debug)]
+pub struct Sent {
+    board: Arc<Board>,
+    /// Fewer than the board's, if that has too many.
+    rows: Vec<Rows>,
+    context: Context,
+    at: Instant,
+}
+
+impl Sent {
+    pub fn next_heartbeat(&self) -> Instant {
+        self.at + Duration::from_millis(HEARTBEAT)
+    }
+
+    /// The commands that bring an instance up to date. They are noted as sent.
+    pub fn catch_up(slot: &mut Option<Self>, role: Role, board: &Arc<Board>, context: Context) -> Vec<PluginCommand> {
+        let sent = slot.as_ref();
+        let same_board = sent.filter(|sent| Arc::ptr_eq(&sent.board, board));
+        let rows = same_board.map_or_else(|| limits::rows(board), |sent| sent.rows.clone());
+        let update = Update {
+            reset: sent.is_none(),
+            context: sent.is_none_or(|sent| sent.context != context).then(|| context.clone()),
+            ..difference(sent.map_or(&[], |sent| &sent.rows), &rows)
+        };
+        let mut commands = Vec::new();
+        if role == Role::Switcher && sent.is_none_or(|sent| sent.board.settings != board.settings) {
+            commands.push(PluginCommand::Settings(board.settings.clone()));
+        }
+        let mut at = Instant::now();
+        match sent {
+            Some(sent) if update == Update::default() && at < sent.next_heartbeat() => at = sent.at,
+            _ => commands.push(PluginCommand::Update(update)),
+        }
+        *slot = Some(Self { board: board.clone(), rows, context, at });
+        commands
+    }
+}
+
+/// Lists and rows that are the same by address are not compared, so a local change costs nothing for each remote row.
+fn difference(old: &[Rows], new: &[Rows]) -> Update {
+    fn unshared<'a>(lists: &'a [Rows], others: &'a [Rows]) -> impl Iterator<Item = &'a Arc<Row>> {
+        lists.iter().filter(|list| !others.iter().any(|other| Arc::ptr_eq(list, other))).flat_map(|list| list.iter())
+    }
+    let mut before: HashMap<&str, &Arc<Row>> = unshared(old, new).map(|row| (row.id.as_str(), row)).collect();
+    let has_changed = |row: &&Arc<Row>| before.remove(&*row.id).is_none_or(|old| !Arc::ptr_eq(old, row) && old != *row);
+    let rows = unshared(new, old).filter(has_changed).map(|row| Row::clone(row)).collect();
+    let gone = unshared(old, new).filter(|row| before.contains_key(&*row.id)).map(|row| row.id.clone()).collect();
+    Update { rows, gone, ..Update::default() }
+}
+
+#[cfg(test)]
+mod tests {
+    use zentry_wire::State;
+
+    use super::*;
+
+    fn machine(host: &str, states: &[State]) -> Rows {
+        let row = |(pane, state): (usize, &State)| {
+            Arc::new(Row { id: format!("{host}/@1.{pane}"), state: Some(*state), ..Row::default() })
+        };
+        Arc::new(states.iter().enumerate().map(row).collect())
+    }
+
+    #[test]
+    fn only_changed_rows_are_sent_on() {
+        let same = machine("a", &[State::Idle]);
+        let old = [same.clone(), machine("b", &[State::Idle; 3]), machine("c", &[State::Idle])];
+        let new = [same, machine("b", &[State::Idle, State::Blocked]), machine("d", &[State::Idle])];
+        let update = difference(&old, &new);
+        assert_eq!(update.rows.iter().map(|row| &row.id).collect::<Vec<_>>(), ["b/@1.1", "d/@1.0"]);
+        assert_eq!(update.gone, ["b/@1.2", "c/@1.0"]);
+    }
+
+    #[test]
+    fn a_new_instance_gets_everything_and_then_only_heartbeats() {
+        let board = Arc::new(Board { machines: vec![machine("a", &[State::Idle])], ..Board::default() });
+        let catch_up = |sent: &mut _| Sent::catch_up(sent, Role::Sidebar, &board, Context::default());
+        let (mut sent, rows) = (None, board.rows().map(|row| Row::clone(row)).collect());
+        let whole = Update { reset: true, rows, gone: Vec::new(), context: Some(Context::default()) };
+        assert_eq!(catch_up(&mut sent), [PluginCommand::Update(whole)]);
+        sent.as_mut().unwrap().at += Duration::from_secs(3600);
+        assert_eq!(catch_up(&mut sent), []);
+        sent.as_mut().unwrap().at = Instant::now() - Duration::from_millis(HEARTBEAT);
+        assert_eq!(catch_up(&mut sent), [PluginCommand::Update(Update::default())]);
+    }
+}
