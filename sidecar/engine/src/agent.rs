@@ -23,24 +23,24 @@ pub enum Presence {
     Suspended {
         worker: ProcessId,
     },
-    /// Behind a gateway that was started to run it.
+    /// The agent runs behind a gateway, such as ssh, whose command line names it.
     Launched,
-    /// Behind a gateway, for as long as the screen shows it.
+    /// The agent runs behind a gateway, and is recognised by its screen. `lost` is when that last failed.
     Sighted {
         lost: Option<Millis>,
     },
-    /// Known only by what it reports from the pane's job with this pid, which the process table may lack until `listed_by`.
+    /// The agent is known only by `zentry report`. The process table may lack the pid `job` until `listed_by`.
     Reported {
         job: u32,
         listed_by: Millis,
     },
-    /// It has ended in a state that needs attention, and nobody has seen that.
+    /// The agent has exited in a state that needs attention, and nobody has seen that.
     Dead,
 }
 
 #[derive(Debug)]
 pub struct Agent {
-    /// Its outermost process, or its gateway's.
+    /// The agent's outermost process, or that of its gateway.
     pub process: ProcessId,
     pub presence: Presence,
     pub evidence: String,
@@ -100,10 +100,9 @@ impl Agent {
         self.tracker.manifest.is_bare
     }
 
-    /// Brings it up to `now`, and says whether its state changed.
-    pub fn advance(&mut self, now: Millis) -> bool {
+    pub fn advance(&mut self, now: Millis) {
         self.conversation.advance(now, &mut self.tracker);
-        self.tracker.advance(now)
+        self.tracker.advance(now);
     }
 
     pub fn set_presence(&mut self, now: Millis, presence: Presence) {
@@ -116,8 +115,8 @@ impl Agent {
         self.presence = presence;
     }
 
-    /// `named` says whether the text still names this agent.
-    pub fn keep_in_sight(&mut self, now: Millis, named: bool) {
+    /// `named` is true while the title or the screen still names this agent.
+    pub fn update_text_match(&mut self, now: Millis, named: bool) {
         let Presence::Sighted { lost } = &mut self.presence else { return };
         let reading = self.tracker.witnesses.reading();
         // A line-by-line agent draws nothing of its own while it streams.

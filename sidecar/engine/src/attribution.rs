@@ -1,4 +1,4 @@
-//! Which pane a hook event is for. The pane variable says nothing: daemons and nested agents inherit it.
+//! Matches hook events to panes. `ZELLIJ_PANE_ID` cannot do that, because daemons and nested agents inherit it.
 
 use std::collections::VecDeque;
 
@@ -15,7 +15,7 @@ const MOST_PENDING: usize = 2000;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum HookRunner {
     Process(u32),
-    /// It serves every pane of its agent, so only the conversation tells them apart.
+    /// A daemon serves every pane of its agent, so only the conversation identifies the pane.
     Daemon,
 }
 
@@ -50,11 +50,11 @@ impl PendingHooks {
         if self.0.len() == MOST_PENDING {
             self.0.pop_front();
         }
-        self.0.insert(self.0.partition_point(|pending_hooks| pending_hooks.at <= hook.at), hook);
+        self.0.insert(self.0.partition_point(|earlier| earlier.at <= hook.at), hook);
     }
 
-    /// Offers each event in the order that they happened. `deliver` says whether a pane took it.
-    pub fn release(&mut self, now: Millis, mut deliver: impl FnMut(&ReceivedHook) -> bool) {
-        self.0.retain(|hook| now < hook.at + MAX_PENDING_AGE && !deliver(hook));
+    /// Offers the events in order of time, and drops those that `try_deliver` accepts or that are too old.
+    pub fn release(&mut self, now: Millis, mut try_deliver: impl FnMut(&ReceivedHook) -> bool) {
+        self.0.retain(|hook| now < hook.at + MAX_PENDING_AGE && !try_deliver(hook));
     }
 }

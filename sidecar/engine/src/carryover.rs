@@ -1,4 +1,4 @@
-//! What an agent needs of its user, in a form that outlasts its session and goes to the agent's next process.
+//! An agent's unseen result and marks. They outlast its session, and pass to the restored agent.
 
 use serde::{Deserialize, Serialize};
 use zentry_wire::status::{Outcome, Turn};
@@ -17,7 +17,7 @@ pub struct Carryover {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Ending {
     pub kind: EndingKind,
-    /// Not known of a turn that is cut off until its session has ended.
+    /// For a turn that was cut off, this is `None` until its session has ended.
     pub at: Option<Millis>,
     pub detail: Option<String>,
     pub turn_started: Option<Millis>,

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use zentry_wire::status::{Activity, Certainty, Outcome};
 use zentry_wire::{Entry, Millis, State};
 
+use crate::attribution::{HookRunner, ReceivedHook};
 use crate::binding::infer::{PaneEvidence, TURN_SKEW, Visibility};
 use crate::binding::screen::{LOAD_TIME, ScreenHistory};
 use crate::binding::{Binding, Claim, Exchange, Method, RecentConversation};
 use crate::fact::ConversationUpdate;
-use crate::hooks::HookEvent;
 use crate::manifest::{Manifest, Verdict};
 use crate::tracker::Tracker;
 use crate::transcript::Observation;
@@ -17,7 +17,7 @@ use crate::witness::{Source, StateReport};
 
 /// After something happens in a pane, its store is searched for this long.
 const SEARCH_WINDOW: Millis = 8000;
-/// Enough to span a search, at one for each look.
+/// This covers `SEARCH_WINDOW` at one change for each screen read.
 const MOST_CHANGE_TIMES: usize = 128;
 /// By this long after a turn's end, its transcript has been written and read.
 const RECORDED_WITHIN: Millis = 3000;
@@ -26,13 +26,13 @@ const RECORDED_WITHIN: Millis = 3000;
 pub struct ConversationState {
     pub binding: Binding,
     recent: Arc<[RecentConversation]>,
-    /// The conversation that was read, and what came of it.
+    /// The id of the conversation whose transcript was last read, and the result.
     read: Option<(String, Result<Box<Observation>, String>)>,
-    /// When that last changed.
+    /// When `read` last changed.
     read_at: Millis,
     /// The exchange that was last looked for on screen, and whether it is there.
     compared: (Exchange, Visibility),
-    /// Until then, a claim that was only inferred must agree with the screen.
+    /// Until this time, an inferred claim must agree with the screen.
     unproven_until: Millis,
     /// The end of the latest turn that has been compared with the transcript.
     checked_turn: Option<Millis>,
@@ -44,7 +44,7 @@ pub struct ConversationState {
     screen: ScreenHistory,
     /// Set while its screen has changed lately.
     pub active_until: Option<Millis>,
-    /// A long turn tells nothing new.
+    /// False late in a long turn, when a search of the store would find nothing new.
     searching: bool,
     pub hooks_active: bool,
     last_hook: Millis,
@@ -73,7 +73,7 @@ impl ConversationState {
             self.binding.reset(now);
             if let Some(id) = reset.id {
                 let evidence = "it printed that conversation's id as it switched".into();
-                // Later than the leaving, which may have been of the same conversation.
+                // The claim must be later than the reset, which may have left this same conversation.
                 self.binding.propose(Claim { id, certainty: Certainty::Inferred, evidence, at: now + 1 });
             }
         }
@@ -85,7 +85,7 @@ impl ConversationState {
         if !manifest.binding.iter().any(|method| matches!(method, Method::Title)) {
             return false;
         }
-        // With no store, nothing could tell the two apart.
+        // Without a store, a renamed conversation cannot be told from a different one.
         if manifest.store.is_none() {
             return true;
         }
@@ -99,9 +99,9 @@ impl ConversationState {
         !tracker.is_busy() && (self.topic.is_none() || !is_named)
     }
 
-    pub fn take(&mut self, now: Millis, tracker: &mut Tracker, trace: ConversationUpdate) {
+    pub fn apply(&mut self, now: Millis, tracker: &mut Tracker, trace: ConversationUpdate) {
         match trace {
-            ConversationUpdate::Standing(claim) => self.binding.stand(now, claim),
+            ConversationUpdate::Standing(claim) => self.binding.set_standing(now, claim),
             ConversationUpdate::Claim(claim) => {
                 let (old, is_inferred) =
                     (self.binding.candidate_id().map(str::to_owned), claim.certainty == Certainty::Inferred);
@@ -115,12 +115,12 @@ impl ConversationState {
                 let observation = read.as_ref().ok();
                 let turn = observation.and_then(|observation| observation.turn.clone());
                 if let Some(started) = observation.and_then(|observation| observation.turn_started) {
-                    tracker.hear_of_turn(started, turn.is_some());
+                    tracker.on_logged_turn_start(started, turn.is_some());
                 }
                 if let Some(at) = observation.and_then(|observation| observation.turn_finished) {
-                    tracker.hear_of_finish(observation.and_then(|observation| observation.turn_started), at);
+                    tracker.on_logged_turn_end(observation.and_then(|observation| observation.turn_started), at);
                 }
-                tracker.witnesses.hear(Source::EventLog, turn);
+                tracker.witnesses.record(Source::EventLog, turn);
                 tracker.witnesses.failure = observation.and_then(|observation| observation.failure.clone());
                 self.witnessed = Some(id.clone());
                 self.note_read(now, id, read);
@@ -132,7 +132,7 @@ impl ConversationState {
                     && started.zip(tracker.began).is_some_and(|(started, began)| started.abs_diff(began) <= TURN_SKEW)
                 {
                     self.binding.reinstate();
-                    return self.take(now, tracker, ConversationUpdate::Transcript { id, read });
+                    return self.apply(now, tracker, ConversationUpdate::Transcript { id, read });
                 }
                 self.note_read(now, id, read);
             }
@@ -154,7 +154,7 @@ impl ConversationState {
         self.compare_with_screen(now);
         self.compare_with_turn(now, tracker);
         if self.witnessed.take_if(|id| Some(id.as_str()) != self.binding.id()).is_some() {
-            tracker.witnesses.hear(Source::EventLog, None);
+            tracker.witnesses.record(Source::EventLog, None);
             tracker.witnesses.failure = None;
         }
     }
@@ -189,7 +189,7 @@ impl ConversationState {
         }
     }
 
-    /// A turn on screen that left the transcript as it was went to another conversation.
+    /// Suspends the binding if a turn on screen left the transcript unchanged: it went to another conversation.
     fn compare_with_turn(&mut self, now: Millis, tracker: &Tracker) {
         let Some((began, ended)) = self.unchecked_turn(tracker).filter(|(_, ended)| ended + RECORDED_WITHIN <= now)
         else {
@@ -215,8 +215,8 @@ impl ConversationState {
         recorded.into_iter().chain(self.active_until).min()
     }
 
-    /// `own` says that the agent's very process ran the hook.
-    pub fn hear(&mut self, tracker: &mut Tracker, event: &HookEvent, at: Millis, own: bool) {
+    pub fn apply_hook(&mut self, tracker: &mut Tracker, hook: &ReceivedHook) {
+        let (event, at, own) = (&hook.event, hook.at, hook.runner != HookRunner::Daemon);
         self.hooks_active = true;
         if let Some(id) = event.conversation.clone().filter(|_| event.binds && own) {
             let evidence = format!("its own process ran the hook {}", event.name);
@@ -235,9 +235,8 @@ impl ConversationState {
             || tracker.state == Some(State::Blocked);
         if let Some(verdict) = event.verdict.filter(|_| !event.continues || in_turn) {
             self.last_hook = at;
-            let state_report =
-                (verdict != Verdict::Hold).then(|| StateReport { verdict, at, detail: event.detail.clone() });
-            tracker.witnesses.hear(Source::Hook, state_report);
+            let report = (verdict != Verdict::Hold).then(|| StateReport { verdict, at, detail: event.detail.clone() });
+            tracker.witnesses.record(Source::Hook, report);
         }
     }
 
@@ -247,12 +246,7 @@ impl ConversationState {
         needed && self.searching && self.active_until.is_some()
     }
 
-    pub fn binding_evidence<'a>(
-        &'a mut self,
-        tracker: &'a Tracker,
-        started: Millis,
-        screen: &'a str,
-    ) -> PaneEvidence<'a> {
+    pub fn evidence<'a>(&'a mut self, tracker: &'a Tracker, started: Millis, screen: &'a str) -> PaneEvidence<'a> {
         PaneEvidence {
             binding: &mut self.binding,
             methods: &tracker.manifest.binding,

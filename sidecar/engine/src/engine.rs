@@ -33,7 +33,7 @@ pub struct Engine {
     jobs: Jobs,
 }
 
-/// All that the engine tells of one pane.
+/// Everything that the engine publishes about one pane. Comparing two shows whether a step changed it.
 #[derive(Debug, PartialEq)]
 pub struct PaneSnapshot(Option<Entry>, Option<WatchedAgent>, bool, Option<PaneMemory>, Option<ObservedLaunch>);
 
@@ -77,7 +77,7 @@ impl Engine {
         let sessions = &mut self.sessions;
         // Two panes can show one conversation, so every pane is asked.
         self.pending_hooks
-            .release(now, |hook| panes_mut(sessions).fold(false, |taken, pane| pane.take_hook(now, hook) | taken));
+            .release(now, |hook| panes_mut(sessions).fold(false, |taken, pane| pane.try_take_hook(now, hook) | taken));
         let mut effects = Vec::new();
         for (server, session) in self.sessions.iter_mut().filter(|(server, _)| is_affected(**server)) {
             session.advance(now, *server, &mut effects);
@@ -88,11 +88,11 @@ impl Engine {
     }
 
     fn infer_bindings(&mut self, now: Millis) {
-        let mut rivals: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (shared, binding_evidence) in panes_mut(&mut self.sessions).filter_map(Pane::binding_evidence) {
-            rivals.entry(shared).or_default().push(binding_evidence);
+        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (shared, evidence) in panes_mut(&mut self.sessions).filter_map(Pane::binding_evidence) {
+            groups.entry(shared).or_default().push(evidence);
         }
-        rivals.values_mut().for_each(|panes| infer(now, panes));
+        groups.values_mut().for_each(|panes| infer(now, panes));
     }
 
     fn apply(&mut self, now: Millis, fact: Fact) -> Option<()> {
@@ -104,7 +104,7 @@ impl Engine {
                 remembered_bells
                     .extract_if(.., |bell| bell.server == server)
                     .for_each(|bell| session.recall_bell(bell));
-                session.survey(now, survey, catalog, recall);
+                session.relist(now, survey, catalog, recall);
                 remembered.retain(|key, _| key.server != server);
             }
             Fact::SessionStalled { server } => sessions.get_mut(&server)?.stalled = true,
@@ -113,16 +113,16 @@ impl Engine {
                 remembered.retain(|key, _| key.server != server);
             }
             Fact::Processes { pane, tree } => pane_mut(sessions, pane)?.set_tree(now, tree, catalog),
-            Fact::Output { pane } => pane_mut(sessions, pane)?.print(now),
+            Fact::Output { pane } => pane_mut(sessions, pane)?.on_output(now),
             Fact::Screen { pane, text } => {
-                pane_mut(sessions, pane).filter(|pane| pane.wants_screen())?.show(now, &text, catalog)
+                pane_mut(sessions, pane).filter(|pane| pane.wants_screen())?.on_screen(now, &text, catalog)
             }
             Fact::StateReport { pane, process, source, state_report } => {
-                agent_mut(sessions, pane, process)?.tracker.witnesses.hear(source, state_report);
+                agent_mut(sessions, pane, process)?.tracker.witnesses.record(source, state_report);
             }
             Fact::Conversation { pane, process, trace } => {
                 let agent = agent_mut(sessions, pane, process)?;
-                agent.conversation.take(now, &mut agent.tracker, trace);
+                agent.conversation.apply(now, &mut agent.tracker, trace);
             }
             Fact::Jobs { home, jobs: found } => jobs.update(home, found),
             Fact::Hook(hook) => pending_hooks.push(*hook),
@@ -209,7 +209,7 @@ impl Engine {
         }
     }
 
-    /// With what it was handed of sessions that it has not read yet.
+    /// Includes what the previous sidecar saved about sessions that have not been listed yet.
     pub fn memory(&self) -> Memory {
         let known = self.panes().filter_map(|(key, pane)| pane.memory(key));
         let bells = self.sessions.iter().flat_map(|(server, session)| session.bell_memories(*server));
@@ -222,7 +222,7 @@ impl Engine {
         self.sessions.get(&key.server)?.panes.get(&key.pane)?.carryover()
     }
 
-    /// Gives that to the agent that is being restored in this pane. Takes effect in the next step.
+    /// Gives a carryover to the agent that is being restored in this pane. Takes effect in the next step.
     pub fn carry_over(&mut self, key: PaneKey, carryover: Carryover) {
         if let Some(pane) = pane_mut(&mut self.sessions, key) {
             pane.carry_over(carryover);

@@ -29,7 +29,7 @@ pub struct Process {
     pub parent: u32,
     pub group: u32,
     pub stopped: bool,
-    /// It has run no program of its own yet, so it still looks like its parent.
+    /// The process has not called `exec` yet, so it still looks like its parent.
     pub is_fork: bool,
     pub started_at: Millis,
     /// The kernel's short name for it.
@@ -97,7 +97,7 @@ pub enum Fact {
         server: u32,
         survey: SessionListing,
     },
-    /// The session has stopped answering, so nothing is known of its panes until the next survey.
+    /// The session has stopped answering, so nothing is known of its panes until the next listing.
     SessionStalled {
         server: u32,
     },
@@ -117,7 +117,7 @@ pub enum Fact {
         pane: PaneKey,
         text: String,
     },
-    /// `process` is the [`WatchedAgent`]'s, so that late word of an agent cannot land on its successor.
+    /// `process` is the [`WatchedAgent`]'s, so that a late report is not applied to the pane's next agent.
     StateReport {
         pane: PaneKey,
         process: ProcessId,
@@ -195,7 +195,7 @@ pub struct WatchedAgent {
     pub started: Millis,
     pub cwd: Option<String>,
     pub conversation: Option<String>,
-    /// The conversation to read: the same, or one that it may have left.
+    /// The conversation whose transcript to read. Unlike `conversation`, it stays set while the binding is suspended.
     pub transcript: Option<String>,
     /// Its screen has changed lately, so its files may have too.
     pub active: bool,

@@ -57,7 +57,7 @@ impl Listed {
             agent: Some(job.agent.clone()),
             topic: job.topic.clone(),
             state,
-            since: job.state_report.as_ref().map(|state_report| state_report.at),
+            since: job.state_report.as_ref().map(|report| report.at),
             detail: ended.or_else(|| job.state_report.as_ref()?.detail.clone()),
             attention: *unseen || state == Some(State::Blocked),
             unseen: *unseen,
@@ -77,7 +77,7 @@ impl Listed {
 pub struct Jobs(BTreeMap<String, Vec<Listed>>);
 
 impl Jobs {
-    /// What the first look finds was announced by the sidecar that came before.
+    /// The first update raises no alerts, because the previous sidecar announced those.
     pub fn update(&mut self, home: String, jobs: Vec<Job>) {
         let before = self.0.remove(&home);
         let list = |job: Job| {
@@ -96,7 +96,7 @@ impl Jobs {
         self.0.insert(home, jobs.into_iter().map(list).collect());
     }
 
-    /// A pane announces the needs of its own conversation.
+    /// Skips a job whose conversation is in a pane, because the pane raises that alert.
     pub fn alerts(&mut self, is_in_pane: impl Fn(&str) -> bool) -> Vec<Effect> {
         let announce = |listed: &mut Listed| {
             let need =

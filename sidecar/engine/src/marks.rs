@@ -19,20 +19,20 @@ pub struct Marks {
 }
 
 impl Marks {
-    /// Records a need, and says whether to announce it.
-    pub fn raise(&mut self, need: Need) -> bool {
+    /// Records a need, and returns it if it should be announced.
+    pub fn raise(&mut self, need: Need) -> Option<Need> {
         (self.unseen, self.snoozed_until) = (true, None);
-        need != Need::Blocked || !std::mem::replace(&mut self.dialog_announced, true)
+        (need != Need::Blocked || !std::mem::replace(&mut self.dialog_announced, true)).then_some(need)
     }
 
     pub fn look(&mut self) {
         (self.unseen, self.dialog_announced) = (false, false);
     }
 
-    /// Says whether a snooze has just run out.
-    pub fn wake_if_due(&mut self, now: Millis) -> bool {
-        let due = self.snoozed_until.take_if(|until| *until <= now).is_some();
-        self.dialog_announced &= !due;
+    /// Clears a snooze that has run out, and returns its end.
+    pub fn take_expired_snooze(&mut self, now: Millis) -> Option<Millis> {
+        let due = self.snoozed_until.take_if(|until| *until <= now);
+        self.dialog_announced &= due.is_none();
         due
     }
 }

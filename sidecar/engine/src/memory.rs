@@ -1,4 +1,4 @@
-//! What a sidecar hands to its successor, so that a restart loses nothing and announces nothing twice.
+//! The state that a sidecar saves for the next one, so that a restart loses nothing and announces nothing twice.
 
 use serde::{Deserialize, Serialize};
 use zentry_wire::status::Turn;
@@ -44,7 +44,7 @@ impl Memory {
     }
 }
 
-/// A bell that could not be put down to one pane of its tab.
+/// A tab's bell that could not be attributed to one pane.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct BellMemory {
     pub server: u32,
@@ -75,7 +75,7 @@ pub struct AgentMemory {
     /// For one that is known only by its reports, the pid of the job that they came from.
     #[serde(default)]
     pub reporter: Option<u32>,
-    /// It has ended in a state that nobody has seen.
+    /// The agent has exited in a state that nobody has seen.
     #[serde(default)]
     pub is_dead: bool,
 }

@@ -32,7 +32,7 @@ pub struct Replay {
     pub tracker: Tracker,
 }
 
-/// What is shown, and made of it, where a replay stopped.
+/// The screen and its interpretation at the point where a replay stopped.
 #[derive(Debug, Serialize)]
 pub struct Moment<'a> {
     pub title: &'a str,
@@ -53,7 +53,7 @@ pub fn last_look(cast: &Cast) -> Millis {
     cast.events.iter().map(|(at, _)| at.next_multiple_of(LOOK_INTERVAL)).max().unwrap_or(0)
 }
 
-/// Each new screen that the sidecar would see, and when. No manifest has a say in them.
+/// Each new screen that the sidecar would see, and when. They do not depend on any manifest.
 pub fn looks(cast: &Cast) -> impl Iterator<Item = (Millis, Screen)> {
     let (mut player, mut last) = (Player::new(cast.size), Screen::default());
     let mut events = cast.events.iter().peekable();
@@ -112,7 +112,9 @@ impl Replay {
     }
 
     fn advance(&mut self, now: Millis) {
-        if self.tracker.advance(now) {
+        let before = self.tracker.state;
+        self.tracker.advance(now);
+        if self.tracker.state != before {
             let Tracker { state, basis, detail, .. } = &self.tracker;
             self.changes.push(Change { at: now, state: *state, rule: basis.clone(), detail: detail.clone() });
         }

@@ -84,7 +84,7 @@ impl<'a> View<'a> {
     fn passes(&mut self, test: &'a Test) -> bool {
         let name = test.region.0.as_str();
         let Some(text) = self.region(name) else { return false };
-        // First, since it rules out the most for the least.
+        // This comes first because it is cheap and rejects most screens.
         if test.missing.iter().any(|region| self.region(&region.0).is_some()) {
             return false;
         }
@@ -139,7 +139,7 @@ fn length_of_lines<'a>(lines: impl Iterator<Item = &'a str>, count: usize) -> us
     lines.take_while(wanted).map(str::len).sum()
 }
 
-/// Logos are drawn in braille too, but in runs.
+/// A spinner is one braille character. Logos use braille too, but several characters in a line.
 fn starts_with_spinner(line: &str) -> bool {
     let is_braille = |c: char| ('\u{2800}'..='\u{28ff}').contains(&c);
     let mut chars = line.chars().skip_while(|c| !c.is_alphanumeric() && !is_braille(*c));

@@ -12,7 +12,7 @@ use crate::pane::{Notice, Pane};
 /// A tab's bell is noticed within this time of the output that rang it.
 const BELL_DELAY: Millis = 1500;
 
-/// A bell that cannot be put down to one pane.
+/// A tab's bell that cannot be attributed to one pane.
 #[derive(Debug)]
 struct TabBell {
     since: Option<Millis>,
@@ -25,7 +25,7 @@ pub struct Session {
     pub tabs: Vec<Tab>,
     pub panes: BTreeMap<u32, Pane>,
     pub stalled: bool,
-    /// Its panes' earliest, as of the last [`Self::advance`].
+    /// The earliest of its panes' deadlines, as of the last [`Self::advance`].
     pub deadline: Option<Millis>,
     watched: BTreeSet<u32>,
     /// As `watched`, but kept while the focus is on a plugin such as the switcher.
@@ -34,7 +34,7 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn survey(
+    pub fn relist(
         &mut self,
         now: Millis,
         survey: SessionListing,
@@ -72,7 +72,7 @@ impl Session {
         }
     }
 
-    /// The panes whose titles this survey changes. `None` if it changes anything else.
+    /// The panes whose titles this listing changes. `None` if it changes anything else.
     pub fn retitled(&self, survey: &SessionListing) -> Option<Vec<u32>> {
         let is_same = (&self.name, &self.tabs, &self.watched, self.panes.len(), self.stalled)
             == (&survey.name, &survey.tabs, &survey.watched, survey.panes.len(), false);
@@ -108,7 +108,7 @@ impl Session {
         self.bells.iter().map(move |(tab, bell)| BellMemory { server, tab: *tab, since: bell.since })
     }
 
-    /// Before the first survey, which drops it if its tab has been visited since.
+    /// Call this before the first listing, which drops the bell if its tab has been visited since.
     pub fn recall_bell(&mut self, BellMemory { tab, since, .. }: BellMemory) {
         self.bells.insert(tab, TabBell { since, announced: true });
     }

@@ -1,4 +1,4 @@
-//! From what a person types to one pane.
+//! Resolves a target, as a person types it, to one pane.
 
 use std::collections::BTreeMap;
 
@@ -87,7 +87,7 @@ fn pane_in_tab(session: &Session, spec: &str) -> Option<u32> {
     listing.map(|listing| listing.id)
 }
 
-/// Whatever has waited longest unseen. Once all have been seen, the dialogs still open take turns.
+/// Returns the unseen entry that has waited longest. Once all have been seen, it cycles through them.
 pub fn next_waiting(entries: impl IntoIterator<Item = Entry>, current: Option<&EntryId>) -> Option<Entry> {
     let mut waiting: Vec<Entry> = entries.into_iter().filter(|entry| entry.attention).collect();
     waiting.sort_by_key(|entry| entry.since);

@@ -29,7 +29,7 @@ pub struct Tracker {
     /// When its latest turn was seen to begin.
     pub began: Option<Millis>,
     pub latest: Option<Turn>,
-    /// From the agent's process before a restore. It is its state at rest, until it is seen or another turn ends.
+    /// How the last turn before a restore ended. It is shown at rest, until it is seen or another turn ends.
     pub restored: Option<Ending>,
     /// When the open turn began.
     turn: Option<Millis>,
@@ -37,19 +37,19 @@ pub struct Tracker {
     resting: Option<Millis>,
     /// The text of the manifest's `settle_region` at the last look.
     settling: Option<String>,
-    /// It is past starting up.
+    /// The agent has finished starting up.
     was_ready: bool,
     last_verdict: Option<Verdict>,
     /// The start of the latest turn that a log has told of.
     told_turn: Option<Millis>,
-    /// The same, until it is known whether that turn was seen.
+    /// The same as `told_turn`, until it is known whether the screen showed that turn.
     unconfirmed: Option<Millis>,
-    /// Turns before this were not its to see.
+    /// Turns before this time are ignored, because the agent was not watched yet.
     watched_from: Option<Millis>,
     title: Option<String>,
     previous_title: Option<String>,
     sent: SentPrompt,
-    /// Its very first screen showed a failure, so it was not started on an old conversation: it was found stopped.
+    /// The first screen read showed a failure. So the agent was found after a failed turn, not replaying an old one.
     found_failed: bool,
 }
 
@@ -114,7 +114,7 @@ impl Tracker {
             reading.verdict = Verdict::Interrupted;
         }
         self.found_failed = is_first && reading.verdict == Verdict::Failed;
-        self.witnesses.see(now, reading);
+        self.witnesses.record_screen(now, reading);
         let region = self.manifest.settle_region.as_ref();
         let settling = region.and_then(|region| rules::region(&self.manifest, title, screen, &region.0));
         if settling != self.settling.as_deref() {
@@ -126,7 +126,7 @@ impl Tracker {
         self.turn.is_some() && self.resting.is_none()
     }
 
-    /// A turn has been taken, though it was not seen.
+    /// Records a turn that the screen did not show.
     pub fn open_turn(&mut self, at: Millis) {
         self.begin_turn(at);
         self.was_ready = true;
@@ -146,7 +146,7 @@ impl Tracker {
 
     /// A log tells of a turn, which may have come and gone between two looks at the screen.
     /// A log that does not also tell the turn's end must give the screen time to show it.
-    pub fn hear_of_turn(&mut self, started: Millis, tells_end: bool) {
+    pub fn on_logged_turn_start(&mut self, started: Millis, tells_end: bool) {
         if self.told_turn.replace(started) == Some(started) {
             return;
         }
@@ -158,7 +158,7 @@ impl Tracker {
     }
 
     /// A log tells that its latest turn ran to its end. A daemon can finish one that its agent was cut off from.
-    pub fn hear_of_finish(&mut self, started: Option<Millis>, at: Millis) {
+    pub fn on_logged_turn_end(&mut self, started: Option<Millis>, at: Millis) {
         // A short turn can be over before the screen shows that it has begun.
         let last_seen = started.map_or(at, |started| at.max(started + SHOWS_WITHIN));
         let is_that_turn = |ending: &&mut Ending| ending.turn_started.is_some_and(|seen| seen <= last_seen);
@@ -170,7 +170,7 @@ impl Tracker {
     /// What would be left of the latest turn if the agent's session ended now.
     pub fn ending(&self) -> Option<Ending> {
         let is_blocked = self.state == Some(State::Blocked);
-        // A spinner or a question of trust at the start is no turn.
+        // A spinner or a trust dialog during start-up does not count as a turn.
         let is_in_turn = match self.was_ready {
             true => self.turn.is_some() || is_blocked && self.restored.is_none(),
             false => self.turn.is_some() && self.restored.is_none(),
@@ -196,7 +196,7 @@ impl Tracker {
         }
     }
 
-    /// The turn ended while somebody was looking, and they have not come back to it.
+    /// Marks the turn as done again: it ended while the user was watching, and they have not come back.
     pub fn remind(&mut self, at: Millis) {
         if self.state == Some(State::Idle) && self.began.is_some_and(|began| began < at) {
             self.state = Some(State::Done);
@@ -207,13 +207,12 @@ impl Tracker {
         matches!(self.state, Some(State::Working | State::Blocked))
     }
 
-    /// Brings the state up to `now`, and says whether it changed.
-    pub fn advance(&mut self, now: Millis) -> bool {
-        let before = self.state;
+    /// Brings the state up to `now`.
+    pub fn advance(&mut self, now: Millis) {
         self.confirm_turn(now);
-        let Some(finding) = self.witnesses.weigh(now) else {
+        let Some(finding) = self.witnesses.decide(now) else {
             self.resting = None;
-            return false;
+            return;
         };
         let verdict = finding.verdict;
         if !verdict.is_rest() {
@@ -221,7 +220,7 @@ impl Tracker {
         }
         match verdict {
             Verdict::Hold if self.hold_expires().is_some_and(|at| at <= now) => self.enter(None, now, finding),
-            Verdict::Hold => return false,
+            Verdict::Hold => return,
             Verdict::Blocked => self.enter(Some(State::Blocked), now, finding),
             Verdict::Working => {
                 if self.turn.is_none() {
@@ -230,13 +229,12 @@ impl Tracker {
                 }
                 self.enter(Some(State::Working), now, finding);
             }
-            Verdict::Idle | Verdict::Failed | Verdict::Interrupted => self.rest(now, finding),
+            Verdict::Idle | Verdict::Failed | Verdict::Interrupted => self.settle(now, finding),
         }
         self.last_verdict = Some(verdict);
-        self.state != before
     }
 
-    fn rest(&mut self, now: Millis, finding: Finding) {
+    fn settle(&mut self, now: Millis, finding: Finding) {
         let proven = finding.proven;
         if self.is_busy() || self.turn.is_some() {
             let resting = *self.resting.get_or_insert(now);

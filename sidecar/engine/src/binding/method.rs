@@ -11,7 +11,7 @@ use crate::manifest::{Manifest, Pattern};
 pub enum Method {
     /// A field of the manifest's `[status_file]`.
     StatusFile { field: String },
-    /// That field in the status file of the background job that the process shows.
+    /// The same field, read from the status file of the background job that the process shows.
     BackgroundJob(Box<JobFiles>),
     /// A JSON list, in which the last entry with the process's pid names it.
     PidList { path: String, pid: String, field: String },

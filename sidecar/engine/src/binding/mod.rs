@@ -1,4 +1,4 @@
-//! Which conversation an agent's pane holds. With two that fit, it holds none that we know of.
+//! Tracks which conversation a pane holds. If two conversations fit the evidence, the pane is left unbound.
 
 mod exchange;
 pub(crate) mod infer;
@@ -25,7 +25,7 @@ pub struct Claim {
     pub id: String,
     pub certainty: Certainty,
     pub evidence: String,
-    /// When it was true.
+    /// The time at which the claim was true.
     pub at: Millis,
 }
 
@@ -43,9 +43,9 @@ pub struct RecentConversation {
 
 #[derive(Debug, Default)]
 pub struct Binding {
-    /// From a trace that the agent keeps up to date, so nothing else can outdate it.
+    /// The claim of a file that the agent keeps up to date. It takes precedence over `latest`.
     standing: Option<Claim>,
-    /// From the latest event, which a later one may outdate.
+    /// The claim of the latest event. A later event replaces it.
     latest: Option<Claim>,
     /// Since when the evidence has been against the claim. It is withheld until the evidence is for it again.
     suspended: Option<Millis>,
@@ -53,7 +53,7 @@ pub struct Binding {
     left: Vec<(String, Millis)>,
     /// Another pane started the same agent in the same folder at the same time.
     has_twin: bool,
-    /// Why there is none, if more can be said than that nothing names one.
+    /// Why the pane is unbound, if the reason is more specific than a lack of evidence.
     pub doubt: Option<String>,
 }
 
@@ -91,7 +91,7 @@ impl Binding {
         self.standing.is_some()
     }
 
-    /// It has never had a conversation.
+    /// The pane has never been bound.
     fn is_fresh(&self) -> bool {
         self.candidate().is_none() && self.left.is_empty()
     }
@@ -100,9 +100,9 @@ impl Binding {
         self.left.iter().any(|(left, at)| left == id && *at >= since)
     }
 
-    pub fn stand(&mut self, now: Millis, claim: Option<Claim>) {
+    pub fn set_standing(&mut self, now: Millis, claim: Option<Claim>) {
         let claim = claim.filter(|claim| is_plain_id(&claim.id));
-        // It must not come back when the trace falls silent.
+        // Drop an outdated claim, so that it does not return when the file stops naming a conversation.
         self.latest
             .take_if(|latest| claim.as_ref().is_some_and(|claim| claim.id != latest.id && latest.at <= claim.at));
         if claim.is_some() || self.standing.is_some() {
@@ -162,7 +162,7 @@ impl Binding {
         self.claim().map_or_else(unbound, |claim| claim.evidence.clone())
     }
 
-    /// What a successor may take over: it did not see what happened in between.
+    /// The claim to save for the next sidecar. It becomes inferred, since that one misses what happens meanwhile.
     pub fn memory(&self) -> Option<Claim> {
         self.latest
             .clone()

@@ -26,7 +26,7 @@ pub struct Reset {
 
 #[derive(Debug, Default)]
 pub struct ScreenHistory {
-    /// `None` while it works or a picker covers it, when it says nothing of the conversation.
+    /// The screen's letters. `None` while the agent works or a picker covers the conversation.
     letters: Option<String>,
     picker: Option<Picker>,
     /// What each `reset` method matches now.
@@ -70,7 +70,7 @@ impl ScreenHistory {
         self.letters.is_some()
     }
 
-    /// When the picker that has just closed was opened.
+    /// If a picker has just closed, returns the time at which it was opened.
     pub fn picked(&self, now: Millis) -> Option<Millis> {
         let picker = self.picker.as_ref()?;
         picker.closed.filter(|closed| now < closed + LOAD_TIME).map(|_| picker.opened)

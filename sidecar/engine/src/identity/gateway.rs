@@ -29,7 +29,7 @@ const KINDS: [Kind; 7] = [
     Kind { names: &["mosh-client", "et", "dtach", "abduco"], verbs: &[], value_flags: "", places: usize::MAX },
 ];
 
-/// Any other long flag is taken to have a value: a missed command costs less than a container read as one.
+/// Any other long flag is assumed to take a value. Missing a command is safer than taking a container's name for one.
 const LONG_SWITCHES: &str = "-- --rm --interactive --tty --no-tty --detach --privileged --init --read-only --quiet --build --no-deps --service-ports";
 
 /// Words that run the word after them.

@@ -55,7 +55,7 @@ pub fn occupant<'a>(catalog: &'a Catalog, tree: &'a ProcessTree) -> Occupant<'a>
             }
         }
     }
-    // What a window on another machine shows is listed already, through its link.
+    // This pane shows another machine's agent, which the remote link lists already.
     if front.iter().any(|process| process.argv.get(1..3).is_some_and(|verb| verb == ["remote", "window"])) {
         return Occupant::Plain;
     }

@@ -65,7 +65,7 @@ impl<'a> Program<'a> {
         Self { process, script: Some(script), args: &args[at + 1..], names }
     }
 
-    /// How this is the agent, if it is.
+    /// If the process is this agent, returns the evidence for that.
     pub fn matches(&self, identity: &Identity) -> Option<String> {
         if let Some(name) = identity.names().find(|name| self.names.iter().any(|own| own == name)) {
             return Some(format!("runs `{name}`"));
@@ -110,7 +110,7 @@ pub(super) fn has_skip_arg<'a>(args: impl Iterator<Item = &'a str>, identity: &I
     false
 }
 
-/// Also `-lc` and the like, which shells take.
+/// This includes clusters such as `-lc`, which shells accept.
 fn is_code_flag(arg: &str) -> bool {
     CODE_FLAGS.contains(&arg) || arg.starts_with('-') && !arg.starts_with("--") && arg.ends_with('c')
 }

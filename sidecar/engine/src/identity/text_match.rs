@@ -1,4 +1,4 @@
-//! Identity from text, the most deliberate text first.
+//! Identifies an agent from text: first the launch command, then the title, then the screen.
 
 use std::sync::Arc;
 

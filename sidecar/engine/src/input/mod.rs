@@ -46,7 +46,7 @@ pub struct Answers {
 pub struct Offer {
     /// Matches only where `key` has its meaning.
     pub shown: Pattern,
-    /// And only while the match has a background of its own.
+    /// Requires the match to have a background colour of its own.
     #[serde(default)]
     pub highlighted: bool,
     pub key: String,
@@ -54,13 +54,13 @@ pub struct Offer {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum InputBox {
-    /// Something else has the keyboard.
+    /// The input box is not shown, as during a dialog.
     Absent,
     Empty,
     Draft(String),
 }
 
-/// Always a slice of the screen's text, so that its looks can be found.
+/// Returns a slice of the screen's text, so that its styles can be looked up.
 fn region_of<'a>(manifest: &'a Manifest, screen: &'a Styled, name: &'a RegionName) -> Option<&'a str> {
     rules::region(manifest, &screen.text[..0], &screen.text, &name.0)
 }

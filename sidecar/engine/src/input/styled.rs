@@ -70,7 +70,7 @@ impl Styled {
 
 impl Pen {
     fn apply(&mut self, parameters: &str) {
-        // One with colons is a whole attribute in itself, and none that matters here.
+        // A parameter with colons is a complete attribute, and none of those matters here.
         let mut codes =
             parameters.split(';').map(|code| if code.is_empty() { 0 } else { code.parse().unwrap_or(u16::MAX) });
         while let Some(code) = codes.next() {

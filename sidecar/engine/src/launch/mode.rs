@@ -44,7 +44,7 @@ pub struct Choice {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shown {
     pub choice: String,
-    /// It has been so since the agent started, so the same flags give it again.
+    /// The mode has not changed since the agent started, so the same flags reproduce it.
     pub is_initial: bool,
 }
 
@@ -76,7 +76,7 @@ impl ShownModes {
         }
     }
 
-    /// Takes in what the engine has seen, which knows less than this after the sidecar has restarted.
+    /// Merges in later observations. After a restart of the sidecar they may lack modes that `self` has.
     pub fn update(&mut self, later: &Self) {
         later.0.iter().for_each(|(name, shown)| self.set(name, &shown.choice, shown.is_initial));
     }
@@ -122,7 +122,7 @@ impl Mode {
 impl Recipe {
     /// Gives it the flags for the modes that the agent was last in.
     pub fn in_last_modes(self, launch: &Launch, logged: &LoggedModes) -> Self {
-        // One flag can set two modes. If it goes for one's sake, the second pass sees to the other.
+        // One flag can set two modes. If the first pass removes it for one mode, the second pass restores the other.
         self.replace_mode_flags(launch, logged).replace_mode_flags(launch, logged)
     }
 

@@ -48,7 +48,7 @@ impl Launch {
 }
 
 impl Recipe {
-    /// For a conversation whose launch nobody saw.
+    /// The default recipe, for a conversation whose launch was not observed.
     pub fn plain(launch: &Launch, cwd: String, variables: BTreeMap<String, String>) -> Self {
         Self { program: vec![launch.command.clone()], cwd, variables, ..Self::default() }
     }
@@ -58,7 +58,7 @@ impl Recipe {
         self.program.len() <= 1 && self.flags.is_empty() && self.notes.is_empty() && self.variables.is_empty()
     }
 
-    /// `job` is the agent's process, then its ancestors in the same job. `forwards` says whether a script
+    /// `job` is the agent's process, then its ancestors in the same job. `forwards` is true of a script that
     /// passes its arguments on.
     pub fn read<'a>(
         manifest: &Manifest,

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::manifest::Pattern;
 
-/// A name with a word that ends so is a secret's.
+/// A name refers to a secret if one of its words has one of these endings.
 const SECRET_ENDINGS: [&str; 11] = [
     "key",
     "keys",
@@ -21,7 +21,7 @@ const SECRET_ENDINGS: [&str; 11] = [
     "cookie",
 ];
 const SECRET_WORDS: [&str; 10] = ["auth", "authorization", "bearer", "dsn", "jwt", "pass", "pat", "pin", "pw", "pwd"];
-/// A name that ends so says where a secret is, or is about something else.
+/// A name with one of these last words gives a secret's location, or is about something else.
 const REFERENCES: [&str; 10] = ["dir", "env", "file", "limit", "mode", "path", "store", "type", "var", "vars"];
 /// These hold values of any name.
 const CONTAINERS: [&str; 8] = ["args", "env", "environment", "header", "headers", "params", "set", "setenv"];

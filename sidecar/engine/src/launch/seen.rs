@@ -1,4 +1,4 @@
-//! What only watching an agent tells of the way to start it again.
+//! Launch details that can be learnt only while an agent runs: its erased arguments, and its modes.
 
 use super::ShownModes;
 use crate::fact::Process;
@@ -9,7 +9,7 @@ pub struct ObservedLaunch {
     /// The command line of an agent that erases it, from before it did.
     pub argv: Option<Vec<String>>,
     pub modes: ShownModes,
-    /// Nobody can have changed a mode before its first screen was read.
+    /// The agent was watched from its start, so its first screen shows its initial modes.
     from_start: bool,
 }
 

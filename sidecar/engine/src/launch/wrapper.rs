@@ -20,7 +20,7 @@ pub(super) struct Wrapping<'a> {
     pub left_out: Option<String>,
 }
 
-/// `job` is the agent's process, then its ancestors. `forwards` says whether a script passes its arguments on.
+/// `job` is the agent's process, then its ancestors. `forwards` is true of a script that passes its arguments on.
 pub(super) fn find<'a>(
     manifest: &Manifest,
     job: &'a [Process],
@@ -28,7 +28,7 @@ pub(super) fn find<'a>(
 ) -> Option<Wrapping<'a>> {
     let (launch, agent) = (manifest.launch.as_ref()?, job.first()?);
     let (own_args, is_erased) = (Program::of(agent).args, launch.is_erased(agent));
-    // Of the outermost process that is the agent or its own launcher.
+    // These are the arguments of the outermost process that is the agent or its own launcher.
     let mut inner_args = own_args;
     let mut wrapping = None;
     for process in job {

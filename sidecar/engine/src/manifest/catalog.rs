@@ -37,7 +37,7 @@ impl Catalog {
         Self::from_base(&Self::built_in_sources(), false)
     }
 
-    /// These files in place of the built-in ones.
+    /// Builds a catalog from these files instead of the built-in ones.
     pub fn only(sources: &[Source]) -> Self {
         Self::from_base(sources, true)
     }

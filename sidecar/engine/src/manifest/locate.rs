@@ -10,7 +10,7 @@ pub fn key(source: &str, name: &str) -> Option<usize> {
     Some(user_file::parse(source).ok()?.get_ref().get(name)?.span().start)
 }
 
-/// The offset of the first string from `start` on that `is_it` accepts. That is given its key and its text.
+/// The offset of the first string after `start` that `is_it` accepts, given the string's key and text.
 pub fn text(source: &str, start: usize, is_it: impl Fn(&str, &str) -> bool) -> Option<usize> {
     let file = user_file::parse(source).ok()?;
     let mut unread: Vec<_> = entries(file.get_ref()).collect();

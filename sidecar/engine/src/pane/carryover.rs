@@ -1,4 +1,4 @@
-//! What a pane's agent takes along through a restore.
+//! Saves and restores the [`Carryover`] of a pane's agent.
 
 use zentry_wire::State;
 
@@ -11,7 +11,7 @@ impl Pane {
         Some(Carryover { ending, unread: self.marks.unread, snoozed_until: self.marks.snoozed_until })
     }
 
-    /// For the agent that is here, or else the next. One that has taken a turn since keeps its own state.
+    /// Applies to the pane's agent, or else to its next one. An agent that has taken a turn keeps its own state.
     pub fn carry_over(&mut self, carryover: Carryover) {
         match &mut self.agent {
             None => self.carryover = Some(carryover),

@@ -42,7 +42,7 @@ pub struct Pane {
     printing: Option<Millis>,
     marks: Marks,
     notice: Option<Notice>,
-    /// Raised and not yet announced.
+    /// A need that has arisen and has not been announced yet.
     pending: Option<Need>,
     /// Its present state has been announced.
     raised: bool,
@@ -83,16 +83,16 @@ impl Pane {
         }
     }
 
-    pub fn print(&mut self, now: Millis) {
+    pub fn on_output(&mut self, now: Millis) {
         self.printing.get_or_insert(now);
         self.last_output = Some(now);
     }
 
-    pub fn show(&mut self, now: Millis, screen: &str, catalog: &Catalog) {
+    pub fn on_screen(&mut self, now: Millis, screen: &str, catalog: &Catalog) {
         let screen = Some(text::screen(screen));
         if screen != self.screen {
             if self.tree.is_none() && self.screen.is_some() {
-                self.print(now);
+                self.on_output(now);
             }
             self.screen = screen;
             self.look(now, catalog);
@@ -107,6 +107,10 @@ impl Pane {
     pub fn give_notice(&mut self, notice: Notice) {
         self.notice = Some(notice);
         self.pending = self.need();
+    }
+
+    fn agent_state(&self) -> Option<State> {
+        self.agent.as_ref()?.tracker.state
     }
 
     fn need(&self) -> Option<Need> {
@@ -126,7 +130,9 @@ impl Pane {
         if self.agent.as_ref().and_then(Agent::vanishes_at).is_some_and(|at| at <= now) {
             self.drop_agent();
         }
-        if self.agent.as_mut().is_some_and(|agent| agent.advance(now)) {
+        let before = self.agent_state();
+        self.agent.iter_mut().for_each(|agent| agent.advance(now));
+        if self.agent_state() != before {
             if self.shows_announced_ending() {
                 (self.raised, self.marks.unseen) = (true, true);
             } else {
@@ -135,10 +141,10 @@ impl Pane {
                 self.pending = self.need();
             }
         }
-        if self.marks.wake_if_due(now) {
+        if self.marks.take_expired_snooze(now).is_some() {
             self.pending = self.need();
         }
-        let announce = self.pending.take().filter(|need| self.marks.raise(*need));
+        let announce = self.pending.take().and_then(|need| self.marks.raise(need));
         self.raised |= announce.is_some() && !watched;
         if watched {
             self.acknowledge();

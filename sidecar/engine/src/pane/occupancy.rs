@@ -34,7 +34,7 @@ impl Pane {
         Some(self.tree.as_ref()?.processes.first()?.id.pid)
     }
 
-    /// An agent whose end an earlier sidecar saw, and nobody else has yet.
+    /// Restores an agent that exited unseen under the previous sidecar.
     pub(super) fn recall_dead(&mut self, now: Millis, catalog: &Catalog) {
         let known = self.remembered.as_ref().and_then(|memory| memory.agent.as_ref());
         let Some(known) = known.filter(|known| known.is_dead) else { return };
@@ -49,11 +49,11 @@ impl Pane {
         let tree = self.tree.take();
         self.hidden = None;
         match tree.as_ref().map(|tree| identity::occupant(catalog, tree)) {
-            Some(Occupant::Agent(found)) => self.host(now, found),
+            Some(Occupant::Agent(found)) => self.set_agent(now, found),
             Some(Occupant::Gateway(process, gateway)) => {
-                self.hide(now, Hidden { gateway, process: Some(process.clone()) }, tree.as_ref(), catalog);
+                self.set_hidden(now, Hidden { gateway, process: Some(process.clone()) }, tree.as_ref(), catalog);
             }
-            None if !self.listing.exited => self.hide(now, Hidden::default(), None, catalog),
+            None if !self.listing.exited => self.set_hidden(now, Hidden::default(), None, catalog),
             Some(Occupant::Plain) | None => self.lose_agent(now, tree.as_ref()),
         }
         self.tree = tree;
@@ -66,10 +66,14 @@ impl Pane {
         self.hidden.is_some() || self.agent.as_ref().is_some_and(Agent::owns_screen)
     }
 
-    fn host(&mut self, now: Millis, AgentMatch { manifest, process, worker, suspended, evidence }: AgentMatch<'_>) {
+    fn set_agent(
+        &mut self,
+        now: Millis,
+        AgentMatch { manifest, process, worker, suspended, evidence }: AgentMatch<'_>,
+    ) {
         let running = Presence::Running { worker: worker.id };
         if !self.agent.as_ref().is_some_and(|agent| agent.is(manifest, process.id)) {
-            // What is on record is the screen of whatever ran here before.
+            // The stored screen belongs to the previous program.
             self.screen = None;
             self.admit(Agent::new(now, manifest, Some(process), running, evidence));
         }
@@ -83,7 +87,7 @@ impl Pane {
         }
     }
 
-    fn hide(&mut self, now: Millis, hidden: Hidden, tree: Option<&ProcessTree>, catalog: &Catalog) {
+    fn set_hidden(&mut self, now: Millis, hidden: Hidden, tree: Option<&ProcessTree>, catalog: &Catalog) {
         let process = hidden.process.as_ref().map(|process| process.id).unwrap_or_default();
         let stays = self
             .agent
@@ -103,8 +107,8 @@ impl Pane {
         let (Some(hidden), Some(screen)) = (&self.hidden, &self.screen) else { return };
         let text_match = identity::by_text(catalog, &hidden.gateway, &self.listing.title, screen);
         if let Some(agent) = &mut self.agent {
-            let named = text_match.as_ref().is_some_and(|text_match| text_match.manifest.agent == agent.name());
-            agent.keep_in_sight(now, named);
+            let named = text_match.as_ref().is_some_and(|found| found.manifest.agent == agent.name());
+            agent.update_text_match(now, named);
             // An agent that is still in sight, or whose death is unseen, is not displaced by a mention of another.
             if agent.vanishes_at().is_none() && (agent.presence != Presence::Dead || hidden.process.is_none()) {
                 return;
@@ -154,7 +158,7 @@ impl Pane {
                 return;
             }
         }
-        // Still alive, it has only gone to the background or lost its manifest.
+        // An agent that is still alive has only gone to the background or lost its manifest.
         let alive = tree.is_some_and(|tree| tree.processes.iter().any(|process| process.id == agent.process));
         if agent.tracker.is_mid_turn() && !alive {
             agent.set_presence(now, Presence::Dead);

@@ -1,4 +1,4 @@
-//! A pane, as it is told to the outside.
+//! Builds a pane's entry, explanation and saved state.
 
 use zentry_wire::status::Explanation;
 use zentry_wire::{Entry, State};

@@ -7,7 +7,7 @@ use zentry_wire::{Millis, State};
 
 use super::Pane;
 use crate::agent::{Agent, Presence};
-use crate::attribution::{HookRunner, ReceivedHook};
+use crate::attribution::ReceivedHook;
 use crate::binding::infer::PaneEvidence;
 use crate::fact::SelfReport;
 use crate::manifest::{Manifest, Verdict};
@@ -15,11 +15,11 @@ use crate::witness::{Source, StateReport};
 use crate::{LOOK_INTERVAL, text};
 
 impl Pane {
-    /// Says whether the event was this pane's.
-    pub fn take_hook(&mut self, now: Millis, hook: &ReceivedHook) -> bool {
+    /// Ignores an event that is not for this pane's agent, and returns false.
+    pub fn try_take_hook(&mut self, now: Millis, hook: &ReceivedHook) -> bool {
         let Some(agent) = self.agent.as_mut().filter(|agent| hook.is_for(agent)) else { return false };
-        agent.conversation.hear(&mut agent.tracker, &hook.event, hook.at, hook.runner != HookRunner::Daemon);
-        // A reminder calls back only somebody who was looking when the need arose, and has left since.
+        agent.conversation.apply_hook(&mut agent.tracker, hook);
+        // A reminder alerts only a user who was watching when the need arose, and has left since.
         if hook.event.reminder && !self.raised {
             if hook.event.verdict == Some(Verdict::Idle) {
                 agent.tracker.remind(hook.at.min(now));
@@ -59,7 +59,7 @@ impl Pane {
             agent.tracker.acknowledge();
         }
         let detail = message.map(|message| text::one_line(&message, 300));
-        agent.tracker.witnesses.hear(Source::Report, verdict.map(|verdict| StateReport { verdict, at: now, detail }));
+        agent.tracker.witnesses.record(Source::Report, verdict.map(|verdict| StateReport { verdict, at: now, detail }));
         if matches!(state, Reported::Done | Reported::Failed) && agent.tracker.state != Some(State::Done) {
             agent.tracker.open_turn(now);
         }
@@ -81,17 +81,11 @@ impl Pane {
         self.take_report(now, SelfReport { state, message: known.detail.clone(), name: known.agent.clone(), job });
     }
 
-    /// With the agent and folder that it shares with its rivals.
+    /// Also returns the agent's name and folder. Panes that share both compete for the same conversations.
     pub fn binding_evidence(&mut self) -> Option<((&str, &str), PaneEvidence<'_>)> {
         let agent = self.agent.as_mut().filter(|agent| agent.worker().is_some())?;
-        let rivals = (agent.tracker.manifest.agent.as_str(), agent.cwd.as_deref()?);
-        Some((
-            rivals,
-            agent.conversation.binding_evidence(
-                &agent.tracker,
-                agent.started,
-                self.screen.as_deref().unwrap_or_default(),
-            ),
-        ))
+        let group = (agent.tracker.manifest.agent.as_str(), agent.cwd.as_deref()?);
+        let screen = self.screen.as_deref().unwrap_or_default();
+        Some((group, agent.conversation.evidence(&agent.tracker, agent.started, screen)))
     }
 }

@@ -69,7 +69,7 @@ impl Activity {
         self.workflows.push(Running::new(call, None, at, name));
     }
 
-    /// Gives the subagent or workflow that `call` started its own id. Says whether there is such a subagent.
+    /// Gives the subagent or workflow that `call` started its own id.
     pub fn name_task(&mut self, call: &str, task: &str) -> bool {
         self.subagents.iter_mut().filter(|job| job.is(call)).for_each(|job| job.task = Some(task.into()));
         self.workflows.iter_mut().filter(|job| job.is(call)).for_each(|job| job.task = Some(task.into()));

@@ -15,7 +15,7 @@ pub struct Call {
     pub tokens: Tokens,
     /// US dollars, or 0 where the agent recorded none.
     pub cost: f64,
-    /// It names another conversation, which made it if that one's transcript holds it too.
+    /// The record names another conversation. If that one's transcript has the call too, it was made there.
     pub maybe_inherited: bool,
     pub by_subagent: bool,
 }
@@ -70,7 +70,7 @@ impl Calls {
         }
     }
 
-    /// Drops the calls that `other` holds and that name another conversation. Says whether there were any.
+    /// Drops the calls that `other` holds and that name another conversation. Returns how many it dropped.
     pub fn disown(&mut self, other: &Self) -> bool {
         let before = self.list.len();
         self.inherited.extend(other.places.keys());

@@ -105,7 +105,7 @@ pub struct Observation {
     /// The state of the latest turn, in formats that record how every turn ends.
     pub turn: Option<StateReport>,
     pub turn_started: Option<Millis>,
-    /// When the latest turn ran to its end, be it under an earlier process.
+    /// When the latest turn ran to its end, even under an earlier process.
     pub turn_finished: Option<Millis>,
     pub latest_prompt: Option<String>,
     /// Only from a reader that keeps answers.
@@ -123,7 +123,7 @@ impl Digest {
         let window = self.window.or_else(|| listed().filter(|window| Some(*window) >= self.context.max(self.peak)));
         let share = self.context.zip(window.filter(|window| *window > 0));
         let background = tells_background && self.model.id.is_some();
-        let state_report = self.turn.state_report.clone().filter(|state_report| state_report.at >= process_start);
+        let report = self.turn.report.clone().filter(|report| report.at >= process_start);
         Observation {
             usage: Usage {
                 model: self.model.id.clone(),
@@ -139,16 +139,16 @@ impl Digest {
             background_shells: background.then(|| self.activity.shells(process_start)),
             cost: self.calls.cost().or(self.total_cost.filter(|_| self.about.parent.is_none())),
             skipped: Skipped { may_be_short: self.skipped.may_be_short || self.has_uncounted_calls, ..self.skipped },
-            turn: state_report.clone().filter(|_| tells_state),
+            turn: report.clone().filter(|_| tells_state),
             turn_started: self.turn.started,
-            turn_finished: self.turn.state_report.as_ref().filter(|it| it.verdict == Verdict::Idle).map(|it| it.at),
+            turn_finished: self.turn.report.as_ref().filter(|it| it.verdict == Verdict::Idle).map(|it| it.at),
             latest_prompt: self.latest_prompt.clone(),
             latest_answer: self.answers.text(),
-            failure: state_report.filter(|state_report| state_report.verdict == Verdict::Failed),
+            failure: report.filter(|report| report.verdict == Verdict::Failed),
         }
     }
 
-    /// Notes a record's time, and hands it back.
+    /// Updates `about.updated` with a record's time, and returns that time.
     pub(super) fn dated(&mut self, at: Option<Millis>) -> Option<Millis> {
         self.about.updated = self.about.updated.max(at);
         at

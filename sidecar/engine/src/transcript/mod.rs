@@ -1,4 +1,4 @@
-//! Folds an agent's own record of a conversation into what it says: who, where, how many tokens, and what state.
+//! Parses an agent's transcript into the conversation's metadata, token counts and state.
 //!
 //! Bytes go into a [`Reader`], in chunks of any size, and a [`Digest`] comes out. Whatever a record does not say is `None`.
 

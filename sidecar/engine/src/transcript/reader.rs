@@ -1,4 +1,4 @@
-//! Feeds a transcript's lines to its format's fold, and counts the ones that cannot be read.
+//! Feeds a transcript's lines to its format's parser, and counts the ones that cannot be read.
 
 use memchr::memmem::Finder;
 
@@ -15,7 +15,7 @@ pub enum Depth {
 pub struct Reader {
     pub digest: Digest,
     lines: Lines,
-    fold: Box<dyn RecordParser>,
+    parser: Box<dyn RecordParser>,
     depth: Depth,
     marks: Vec<Finder<'static>>,
 }
@@ -27,7 +27,7 @@ impl Reader {
         Self {
             digest: Digest { answers, ..Digest::default() },
             lines: Lines::default(),
-            fold: (format.fold)(),
+            parser: (format.parser)(),
             depth,
             marks,
         }
@@ -57,7 +57,7 @@ impl Reader {
             return;
         }
         let Some(record) = str::from_utf8(line).ok().and_then(Record::parse) else { return skipped.add_invalid() };
-        if !self.fold.read(&record, &mut self.digest, self.depth) {
+        if !self.parser.read(&record, &mut self.digest, self.depth) {
             self.digest.skipped.add(Skipped { unknown: 1, may_be_short: may_hold_tokens(), ..Skipped::default() });
         }
     }

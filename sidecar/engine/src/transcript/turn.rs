@@ -8,7 +8,7 @@ use crate::witness::StateReport;
 #[derive(Debug, Clone, Default)]
 pub(super) struct Turn {
     pub started: Option<Millis>,
-    pub state_report: Option<StateReport>,
+    pub report: Option<StateReport>,
     /// Open dialogs, oldest first, with their questions.
     dialogs: Vec<(String, Option<String>)>,
 }
@@ -44,22 +44,22 @@ impl Turn {
     }
 
     /// The turn goes on, though it seemed to have ended.
-    pub fn carry_on(&mut self, at: Option<Millis>) {
+    pub fn reopen(&mut self, at: Option<Millis>) {
         if self.is_over() {
             self.tell(at, Verdict::Working, None);
         }
     }
 
-    /// The process that the log spoke for has gone.
+    /// Clears the state, because the process that wrote the log has ended.
     pub fn forget(&mut self) {
         *self = Self { started: self.started, ..Self::default() };
     }
 
     pub fn is_over(&self) -> bool {
-        self.state_report.as_ref().is_some_and(|state_report| state_report.verdict.is_rest())
+        self.report.as_ref().is_some_and(|report| report.verdict.is_rest())
     }
 
     fn tell(&mut self, at: Option<Millis>, verdict: Verdict, detail: Option<String>) {
-        self.state_report = at.map(|at| StateReport { verdict, at, detail });
+        self.report = at.map(|at| StateReport { verdict, at, detail });
     }
 }

@@ -22,7 +22,7 @@ pub(super) struct Window {
     tokens: u64,
     #[serde(deserialize_with = "list")]
     models: Vec<String>,
-    /// With none, it holds for all.
+    /// If this is empty, the window applies to every provider.
     #[serde(default, deserialize_with = "list")]
     providers: Vec<String>,
 }
@@ -78,7 +78,7 @@ pub(super) fn listed(windows: &[Window], model: &Model) -> Option<u64> {
             return None;
         }
         let exact = sizes().find(|(listed, _)| listed.eq_ignore_ascii_case(size));
-        // That suffix gives any model a million.
+        // The `[1m]` suffix gives any model a window of a million tokens.
         exact
             .map(|(_, tokens)| tokens)
             .or((size == "[1m]" && sizes().any(|(size, _)| size.is_empty())).then_some(1_000_000))

@@ -102,7 +102,7 @@ fn neither_a_spinner_at_the_start_nor_an_earlier_turns_end_finishes_a_cut_off_tu
     let state_if_log_ends_at = |started, finished| {
         let mut tracker = Tracker::new(CATALOG.get("toy").unwrap().clone(), Some(start));
         tracker.restored = Some(ending.clone());
-        tracker.hear_of_finish(Some(started), finished);
+        tracker.on_logged_turn_end(Some(started), finished);
         for (after, screen) in [(0, "BUSY"), (300, "READY"), (300 + SETTLE, "READY")] {
             tracker.look(start + after, "", screen);
             tracker.advance(start + after);

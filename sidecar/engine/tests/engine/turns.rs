@@ -28,9 +28,11 @@ fn state_after_hearing_of(started: u64, screens: &[(u64, &str)]) -> Vec<State> {
             tracker.look(now, "", screen);
         }
         if now == started.max(2000) {
-            tracker.hear_of_turn(started, false);
+            tracker.on_logged_turn_start(started, false);
         }
-        if tracker.advance(now) {
+        let before = tracker.state;
+        tracker.advance(now);
+        if tracker.state != before {
             states.extend(tracker.state);
             tracker.acknowledge();
         }

@@ -250,7 +250,7 @@ fn read_answer(record: &Record, at: Option<Millis>, by_subagent: bool, digest: &
             digest.context = Some(tokens.input + tokens.cache_read + tokens.cache_write);
             digest.use_model(message.line("model"));
             digest.peak = digest.peak.max(digest.context);
-            digest.turn.carry_on(at);
+            digest.turn.reopen(at);
             if message.str("stop_reason") == "end_turn" {
                 digest.turn.end(at, Verdict::Idle, None);
             }

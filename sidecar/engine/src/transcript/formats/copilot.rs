@@ -82,7 +82,7 @@ impl RecordParser for Copilot {
             }
             "assistant.turn_start" => {
                 self.answered = false;
-                digest.turn.carry_on(at);
+                digest.turn.reopen(at);
             }
             "assistant.message" => {
                 if !self.records_each_call {
@@ -118,7 +118,7 @@ impl Copilot {
             "assistant.message" if !self.records_each_call => {
                 self.run.calls += 1;
                 self.run.tokens.output = self.run.tokens.output.saturating_add(data.count("outputTokens").unwrap_or(0));
-                // The size at the last exit is out of date.
+                // The context size that the last exit reported is now out of date.
                 digest.context = None;
             }
             "session.resume" => self.lost_a_run |= std::mem::take(&mut self.run).calls > 0,

@@ -39,8 +39,7 @@ impl RecordParser for Grok {
         }
         if let Some((at, reason)) = &self.last_error
             && Some(*at) >= digest.turn.started
-            && let Some(failure) =
-                digest.turn.state_report.as_mut().filter(|state_report| state_report.verdict == Verdict::Failed)
+            && let Some(failure) = digest.turn.report.as_mut().filter(|report| report.verdict == Verdict::Failed)
         {
             failure.detail = Some(reason.clone());
         }

@@ -81,7 +81,7 @@ impl RecordParser for Kimi {
                     digest.calls.record(Call { at, tokens, ..Call::default() });
                     digest.use_model(self.requested_model.clone());
                     digest.model.alias = record.line("model");
-                    // Older versions write no figure of their own, which is this one.
+                    // Older versions record no context size, so it is taken from the turn's usage.
                     if record.str("usageScope") == "turn" {
                         digest.context = Some(sum(tokens));
                     }

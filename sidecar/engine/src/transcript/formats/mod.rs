@@ -15,7 +15,7 @@ pub use codex::thread_title;
 use super::{Depth, Digest, Record};
 
 pub(super) trait RecordParser: Send {
-    /// Says whether the record is of a known type.
+    /// Returns false for a record of an unknown type.
     fn read(&mut self, record: &Record, digest: &mut Digest, depth: Depth) -> bool;
 }
 
@@ -40,16 +40,16 @@ pub struct Companion {
 pub struct Format {
     pub name: &'static str,
     pub storage: Storage,
-    /// The first says what the conversation is.
+    /// The first companion holds the conversation's metadata, such as its title or folder.
     pub companions: &'static [Companion],
-    /// A second log beside the transcript, which the same fold reads.
+    /// A second log beside the transcript, which the same parser reads.
     pub journal: Option<&'static str>,
     /// Each line that gives a title has one of these, when the transcript holds it.
     pub title_marks: &'static [&'static str],
     /// Where its subagents' transcripts are, from the transcript's folder, with `*`, `{id}` and `{stem}`, the
     /// transcript's name without its extension.
     pub subagent_logs: &'static [&'static str],
-    /// Each line that can hold a prompt has one of these. Given where much comes before the first.
+    /// Each line that can hold a prompt has one of these. Set it if many lines come before the first prompt.
     pub prompt_marks: &'static [&'static str],
     /// It also logs the approvals that it grants itself, a moment after asking.
     pub logs_silent_approvals: bool,
@@ -61,7 +61,7 @@ pub struct Format {
     pub(super) tells_state: bool,
     /// Each line that bears on the totals holds one of these.
     pub(super) token_marks: &'static [&'static str],
-    pub(super) fold: fn() -> Box<dyn RecordParser>,
+    pub(super) parser: fn() -> Box<dyn RecordParser>,
     recognises: fn(&Record) -> bool,
 }
 
@@ -97,7 +97,7 @@ impl Format {
             tells_background: false,
             tells_state: false,
             token_marks,
-            fold: || Box::new(F::default()),
+            parser: || Box::new(F::default()),
             recognises,
         }
     }

@@ -35,7 +35,7 @@ pub const UNREADABLE: &str = "
         AND NOT EXISTS (SELECT 1 FROM message WHERE session_id = s.id)
         AND EXISTS (SELECT 1 FROM session_message WHERE session_id = s.id AND type = 'assistant')";
 
-/// The records that the fold reads for the session `?1`: its messages, then the parts of the last one.
+/// The records that the parser reads for the session `?1`: its messages, then the parts of the last one.
 pub const RECORDS: [&str; 2] = [
     "SELECT data FROM message WHERE session_id = ?1 ORDER BY time_created, id",
     "SELECT data FROM part WHERE message_id =
@@ -90,7 +90,7 @@ fn read_answer(message: &Record, digest: &mut Digest) {
     let at = time.time("created");
     let ended = time.time("completed").or(at);
     match &*error.str("name") {
-        "" => digest.turn.carry_on(at),
+        "" => digest.turn.reopen(at),
         "MessageAbortedError" => digest.turn.end(ended, Verdict::Interrupted, None),
         name => digest.turn.end(ended, Verdict::Failed, error.object("data").line("message").or(record::line(name))),
     }

@@ -75,7 +75,7 @@ fn read_message(message: &Record, at: Option<Millis>, digest: &mut Digest) {
             match &*message.str("stopReason") {
                 "error" => digest.turn.end(at, Verdict::Failed, message.line("errorMessage")),
                 "aborted" => digest.turn.end(at, Verdict::Interrupted, None),
-                _ => digest.turn.carry_on(at),
+                _ => digest.turn.reopen(at),
             }
             digest.answers.retract();
             for part in message.objects("content") {
@@ -100,7 +100,7 @@ fn read_message(message: &Record, at: Option<Millis>, digest: &mut Digest) {
     }
 }
 
-/// Gives the call's size.
+/// Returns the call's total tokens.
 fn record_call(usage: &Record, at: Option<Millis>, digest: &mut Digest) -> Option<u64> {
     let call = call(usage, at, digest)?;
     digest.calls.record(call);

@@ -1,4 +1,4 @@
-//! Qwen Code: a line for each message, and one for each model call, its subagents' and its own errands' too.
+//! Qwen Code: a line for each message, and one for each model call, including subagents' and internal ones.
 
 use zentry_wire::Millis;
 use zentry_wire::status::Tokens;
@@ -29,7 +29,7 @@ fn recognises(record: &Record) -> bool {
 
 #[derive(Default)]
 struct Qwen {
-    /// An answer then repeats the tokens of the event before it.
+    /// The transcript has an event for each call, so the tokens in an answer are repeats.
     logs_calls: bool,
 }
 
