@@ -89,7 +89,7 @@ impl Sidecar {
                     );
                     bail!(Error::new(Code::SidecarUnavailable, message));
                 }
-                // One that was started while its predecessor held the lock has gone again.
+                // A sidecar that started while the old one held the lock has exited, so start another.
                 None if spawned.is_none_or(|at| at.elapsed() > Duration::from_millis(500)) => {
                     std::fs::remove_file(stopped_marker()).ok();
                     sidecar_command(&["run", "--detach"])?.status().context("cannot start the sidecar")?;

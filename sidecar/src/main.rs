@@ -13,7 +13,7 @@ mod resume;
 mod sources;
 
 fn main() -> std::process::ExitCode {
-    // Before anything that could print or fail: an agent may read either as an order.
+    // This runs before anything that could print or fail, because an agent may act on a hook's output or status.
     if cli::hook::run_if_asked() {
         return std::process::ExitCode::SUCCESS;
     }

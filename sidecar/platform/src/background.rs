@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::task::{JoinHandle, spawn_blocking};
 use tokio::time::timeout;
 
-/// Long enough for a local disk, even on a busy machine.
+/// This is long enough for a local disk, even on a busy machine.
 const WAIT: Duration = Duration::from_millis(100);
 
 /// At most one job runs for each key, so something that is stuck holds one thread and delays the caller once.

@@ -22,14 +22,14 @@ impl Default for Drift {
 }
 
 impl Drift {
-    /// A smaller step only delays a state by as much.
+    /// A smaller step back is ignored: it only delays a change of state by as much.
     const TOLERATED: Millis = 2000;
 
     pub fn new() -> Self {
         Self(Instant::now(), now())
     }
 
-    /// By how much, since the last call. A step forward is like the machine's sleep, and needs no care.
+    /// How far the clock has gone back since the last call. A step forward is harmless, like the machine's sleep.
     pub fn set_back(&mut self) -> Option<Millis> {
         let Self(then, wall) = std::mem::replace(self, Self::new());
         (wall + (self.0 - then).as_millis() as Millis).checked_sub(self.1).filter(|by| *by > Self::TOLERATED)

@@ -1,4 +1,4 @@
-//! Reading with a limit, and writing without a moment of half a file.
+//! Reads files with a size limit, and writes them atomically.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};

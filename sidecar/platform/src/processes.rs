@@ -17,7 +17,7 @@ pub fn environment(pid: u32) -> HashMap<String, String> {
     os::system().environment(pid)
 }
 
-/// That of the first of these processes that shows one. macOS hides the environment of its own shells.
+/// The first readable environment among these processes. macOS hides that of its own shells.
 pub fn first_environment(pids: impl IntoIterator<Item = u32>) -> HashMap<String, String> {
     pids.into_iter().map(environment).find(|variables| !variables.is_empty()).unwrap_or_default()
 }

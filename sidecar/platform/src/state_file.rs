@@ -61,7 +61,7 @@ pub fn write(name: &str, content: &impl Serialize) -> Result<()> {
     let mut failures = FAILURES.lock().unwrap_or_else(PoisonError::into_inner);
     match &written {
         Ok(()) => failures.remove(name),
-        // Not the whole chain, which names a draft that differs each time.
+        // The error's causes are left out, because they name a temporary file that differs each time.
         Err(error) => failures.insert(name.into(), error.to_string()),
     };
     written

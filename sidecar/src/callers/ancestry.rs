@@ -1,4 +1,4 @@
-//! Where a process runs, as the process table tells. Its own word counts for nothing here. This blocks.
+//! Finds where a process runs from the process table, ignoring what it says of itself. This blocks.
 
 use std::collections::HashMap;
 
@@ -20,9 +20,9 @@ pub struct CallerOrigin {
     /// The conversation that an agent's shell tool says it runs for.
     pub thread: Option<String>,
     pub is_agent: bool,
-    /// The entries that it may be running for: more than one only where that is not known.
+    /// The panes that the caller may be running for. There are several only if its own is not known.
     pub candidate_panes: Vec<EntryId>,
-    /// The process whose end is the caller's: its agent, or else the program that runs `zentry`.
+    /// The caller ends with this process: its agent, or else the program that runs `zentry`.
     pub owner: Option<ProcessId>,
     pub label: String,
 }
@@ -58,7 +58,7 @@ pub fn resolve(pid: u32, pane: Option<PaneKey>, entries: &[Entry], catalog: &Cat
         |ancestor: &Ancestor| entries.iter().find(|entry| entry.agent.is_some() && entry.pid == Some(ancestor.pid));
     let daemon_of =
         |ancestor: &Ancestor| catalog.manifests().find(|manifest| manifest.identity.is_daemon(&ancestor.argv));
-    // Whichever is nearest: an agent may have been started from another's shell tool.
+    // Take the nearest, because an agent may have been started from another's shell tool.
     let nearest = chain.iter().find(|ancestor| agent_with(ancestor).is_some() || daemon_of(ancestor).is_some());
     let daemon = nearest.and_then(daemon_of);
     let thread = catalog.manifests().find_map(|manifest| thread_of(manifest, &environment));
@@ -110,7 +110,7 @@ fn terminal_of(entry: &Entry) -> Option<Terminal> {
 fn by_ancestry(chain: &[Ancestor], pane: Option<PaneKey>, entries: &[Entry]) -> Option<Terminal> {
     (1..chain.len()).find_map(|at| {
         let (first, server) = (&chain[at - 1], &chain[at]);
-        // The outermost are the truest: anything below may have been given other variables.
+        // The outermost process's variables are the most reliable: its descendants may have been given others.
         let variables = || processes::first_environment(chain[..at].iter().rev().map(|ancestor| ancestor.pid));
         if let Some(socket) = processes::zellij_server_socket(server.pid) {
             let unlisted = || Some(PaneKey { server: server.pid, pane: PaneVariables::of(&variables()).pane? });

@@ -1,4 +1,4 @@
-//! What a type's focus command is told.
+//! Builds the environment variables for a caller type's focus command.
 
 use serde_json::json;
 use zentry_wire::caller::Caller;

@@ -21,7 +21,7 @@ use crate::config::Callers;
 const LONGEST_WORD: usize = 200;
 const LONGEST_TEXT: usize = 1000;
 const MOST_FIELDS: usize = 32;
-/// It follows a rename, so a stale one is replaced and not refused.
+/// Sessions get renamed, so a stale value of this field is replaced instead of refused.
 const SESSION_NAME: &str = "sessionName";
 
 /// The type under which a terminal's own ids are filled in, and those ids.
@@ -50,7 +50,7 @@ fn disagreement(kind: Option<&str>, data: &BTreeMap<String, String>, origin: &Te
     })
 }
 
-/// Without control characters. A blank value counts as none.
+/// Removes control characters. A blank value counts as none.
 pub fn cleaned(identity: Identity) -> Result<Identity, Error> {
     let too_long = |what: &str, limit: usize| {
         Error::new(Code::BadRequest, format!("{what} has at most {limit} characters; shorten it"))

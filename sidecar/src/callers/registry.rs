@@ -14,7 +14,7 @@ const MOST_CALLERS: usize = 500;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Registry {
-    /// Those with an id; the one that called last comes last.
+    /// The callers that gave an id, with the most recent last.
     pub callers: Vec<Caller>,
     pub panes: BTreeMap<EntryId, LastController>,
 }
@@ -23,7 +23,7 @@ pub struct Registry {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct LastController {
     pub caller: Caller,
-    /// The agent that was there. It says nothing of the pane's next one.
+    /// The pid of the agent that was controlled. The record does not apply to the pane's next agent.
     pub process: Option<u32>,
 }
 
@@ -35,7 +35,7 @@ impl Registry {
         registry
     }
 
-    /// What is sent to it is saved.
+    /// Returns a channel whose latest value is saved to disk.
     pub fn saver() -> watch::Sender<Self> {
         state_file::saver(machine::state_file(FILE_STEM))
     }
@@ -44,7 +44,7 @@ impl Registry {
         self.callers.iter().find(|caller| caller.identity.agent_id.as_deref() == Some(id))
     }
 
-    /// Says whether that was news.
+    /// Returns true if the caller is new or has changed, as `HashSet::insert` does.
     pub fn remember(&mut self, caller: &Caller) -> bool {
         let Some(id) = &caller.identity.agent_id else { return false };
         let is_news = self.get(id) != Some(caller);

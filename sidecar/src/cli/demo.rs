@@ -55,7 +55,7 @@ fn open() -> Result<()> {
     ensure!(setup.status.success(), "cannot prepare the demo: {}", String::from_utf8_lossy(&setup.stderr));
     zentry(&["sidecar", "start"])?;
     let shown = sandboxed(&mut zellij.command(), home).args(["--session", SESSION]).status();
-    // It is still there if the user detached.
+    // The session still runs if the user detached.
     sandboxed(&mut zellij.command(), home).args(["kill-session", SESSION]).output()?;
     zentry(&["sidecar", "stop"])?;
     ensure!(shown.context("cannot run Zellij")?.success(), "Zellij could not show the demo; run `zentry doctor`");

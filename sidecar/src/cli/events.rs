@@ -19,7 +19,7 @@ pub struct Args {
     caller: Flags,
 }
 
-/// A new sidecar begins again with what is present.
+/// After a restart of the sidecar, the stream starts again with the current entries.
 pub fn run(Args { target, all, caller }: Args) -> Result<()> {
     let request = caller.signed(&Request::Events(Subscription { target, all }))?;
     loop {

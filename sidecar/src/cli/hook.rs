@@ -19,7 +19,7 @@ use crate::integration::payload;
 const INPUT_DEADLINE: Duration = Duration::from_millis(500);
 const DEADLINE: Duration = Duration::from_millis(850);
 
-/// Says whether this was the verb. It comes before clap, whose exit status 2 an agent reads as "block".
+/// Returns `None` for any other verb. It runs before clap, whose exit status 2 an agent reads as "block".
 pub fn run_if_asked() -> bool {
     let mut words = env::args_os().skip(1).filter(|word| word != "--json");
     if words.next().is_none_or(|verb| verb != "hook") {
@@ -35,7 +35,7 @@ pub fn run_if_asked() -> bool {
         process::exit(0)
     });
     if watchdog.is_ok() {
-        // There is nobody to tell: agents show a hook's output to the user, or to the model.
+        // Errors are dropped, because agents show a hook's output to the user or to the model.
         let _ = send(gather(agent));
     }
     true
@@ -46,7 +46,7 @@ fn gather(agent: String) -> Hook {
     let deadline = Instant::now() + INPUT_DEADLINE;
     let origin = client::origin();
     let variables = env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect();
-    // Found here, while it waits for the hook: a nested agent may be gone by the time the sidecar looks.
+    // The runner is found now, while it waits for the hook. A nested agent may be gone before the sidecar looks.
     let runner = origin.ancestors.iter().copied().find(|pid| !os::name(*pid).is_some_and(|name| is_shell(&name)));
     let hook = Hook { agent, at, origin, runner, variables, ..Hook::default() };
     match payload::read(io::stdin(), deadline) {

@@ -1,4 +1,4 @@
-//! What a script says of itself, and its way to the sidecar.
+//! A script's identity flags, and requests that carry them.
 
 use std::collections::BTreeMap;
 use std::env;
@@ -73,7 +73,7 @@ impl Flags {
     }
 }
 
-/// The sidecar has gone, and not because somebody stopped it.
+/// True if the sidecar is unavailable but was not stopped on purpose, so a retry may work.
 pub fn is_passing(error: &anyhow::Error) -> bool {
     error.downcast_ref::<Error>().is_some_and(|error| error.code == Code::SidecarUnavailable)
         && !client::stopped_marker().exists()

@@ -139,7 +139,7 @@ enum Rules {
     Record(record::Args),
 }
 
-/// The verb has printed its result, and that result is bad news.
+/// An error for a verb that has already printed its result, and must only exit with a failure.
 #[derive(Debug)]
 struct Reported;
 
@@ -189,7 +189,7 @@ fn dispatch(Cli { session, json, verb }: Cli) -> Result<()> {
         Verb::History(args) => history::run(args, output),
         Verb::Usage(args) => usage::run(args, output),
         Verb::Integration(args) => integration::run(args, output),
-        // Dealt with before the command line is parsed.
+        // `main` handles this verb before the command line is parsed.
         Verb::Hook { .. } => Ok(()),
         Verb::Report(args) => report::run(args, output),
         Verb::Task(verb) => task::run(verb, output),

@@ -17,7 +17,7 @@ use zentry_wire::{Millis, Request};
 use super::output::Output;
 use crate::client::{self, Sidecar};
 
-/// Stops short of what `replay` refuses.
+/// Recording stops before the file is too large for `replay`.
 const MOST_BYTES: usize = cast::MAX_SIZE - (8 << 20);
 
 #[derive(Debug, clap::Args)]

@@ -62,7 +62,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     if report.agents.iter().all(|agent| agent.started) { Ok(()) } else { Err(Reported.into()) }
 }
 
-/// Starts their sessions and then them. Returns each, with what has become of it.
+/// Starts the sessions and then their agents. Returns each agent with its outcome.
 fn restore(planned: Vec<Returning>, mode: RestoreMode) -> Result<Vec<Returning>> {
     let will_start =
         |agent: &&Returning| agent.error.is_none() && (mode == RestoreMode::All || agent.doubts.is_empty());

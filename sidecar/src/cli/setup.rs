@@ -101,7 +101,7 @@ fn diff(Change { path, old, new }: &Change) -> String {
     crate::integration::diff::unified(path, old.as_deref(), new.as_deref())
 }
 
-/// The generated layout is long, and nothing of the user's.
+/// Leaves out the generated layout, which is long and holds nothing of the user's.
 fn summary(change: &Change) -> String {
     let is_layout = [&change.old, &change.new].into_iter().flatten().any(|text| text.starts_with(HEADER));
     match &change.new {

@@ -30,7 +30,7 @@ const STARTING: Duration = Duration::from_secs(20);
 const HOW_TO_DOCK: &str = "The sidebar is floating over this session. To dock it, press Ctrl p and then e in it. \
                            `zentry setup` gives it to every tab of new sessions.";
 
-/// Puts in place what the plugin needs. Says whether permissions had to be granted.
+/// Installs what the plugin needs. Returns true if permissions had to be granted.
 pub fn prepare() -> Result<bool> {
     assets::install()?;
     let granted = permissions::grant()?;
@@ -61,7 +61,7 @@ pub fn run(name: Option<String>, output: Output) -> Result<()> {
     if is_running {
         let origin = Origin { session: Some(name.clone()), ..Origin::default() };
         if let Err(error) = sidecar.ask::<Opened>(&Request::Open { surface: Surface::Sidebar, origin }) {
-            // One that was quit a moment ago is still listed.
+            // A session that was quit a moment ago is still listed.
             is_running = sessions::sockets().iter().any(|socket| socket.name == name);
             if is_running {
                 return Err(error);
@@ -101,7 +101,7 @@ pub fn in_background(sidecar: &mut Sidecar, name: &str, tabs: &[&str]) -> Result
     // Two commands at once would start two servers of one name.
     let lock = File::create(paths::runtime_dir().join("start.lock"))?;
     lock.lock()?;
-    // One that has just been killed is still listed.
+    // A session that has just been killed is still listed.
     let is_it = |session: &SessionHealth| session.name == name && os::stat(session.pid).is_some();
     let mut is_running = || anyhow::Ok(sidecar.ask::<Health>(&Request::Health)?.sessions.iter().any(is_it));
     if is_running()? {

@@ -20,7 +20,7 @@ use zentry_zellij::layout::{Dock, Side};
 
 const FORMAT: u32 = 1;
 
-/// Every key that the structs below read, for telling of those that they do not.
+/// Every key that the structs below read. Any other key gets a warning.
 const KNOWN: [&str; 19] = [
     "format",
     "sidebar.width",

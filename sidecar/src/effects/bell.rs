@@ -13,11 +13,11 @@ use zentry_platform::{os, processes};
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Listener {
     terminal: PathBuf,
-    /// A sound played on this machine would not reach them.
+    /// The user is on another machine, and would not hear a sound played here.
     pub over_ssh: bool,
 }
 
-/// With no client attached, that is whoever ran this command.
+/// The terminals of the attached clients or, if there are none, that of whoever ran this command.
 pub fn listeners() -> Vec<Listener> {
     let listener = |pid: u32| {
         let environment = processes::environment(pid);

@@ -16,7 +16,7 @@ pub struct Burst {
 }
 
 impl Burst {
-    /// One agent's next need is news, however soon it comes.
+    /// An alert inside a burst is silent, unless it is for the entry that last chimed.
     pub fn admits(&mut self, now: Millis, entry: &str) -> bool {
         let within = (self.latest..self.latest + GAP).contains(&now) && now < self.began + LONGEST;
         self.latest = now;

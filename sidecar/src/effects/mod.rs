@@ -1,4 +1,4 @@
-//! Calls a person back: chimes, desktop notices and their own command.
+//! Alerts the user with chimes, desktop notices and their own command.
 
 mod bell;
 mod burst;

@@ -1,4 +1,4 @@
-//! Gets a chime to the person, by the first route that works.
+//! Plays a chime by the first route that works.
 
 use std::fmt;
 use std::time::Duration;
@@ -34,7 +34,7 @@ impl fmt::Display for Playback {
 }
 
 impl Playback {
-    /// Says whether it worked.
+    /// Records one attempt, and returns true if it succeeded.
     fn note(&mut self, route: &str, result: Result<()>) -> bool {
         match result {
             Ok(()) => self.route = Some(route.to_owned()),

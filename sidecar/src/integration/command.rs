@@ -2,7 +2,7 @@
 
 const IN_POSIX_SHELL: &str = "sh -c '";
 
-/// Silent and successful even with no zentry, and the same on every machine.
+/// The command is silent and succeeds even without zentry, and is the same on every machine.
 ///
 /// Some agents expand variables themselves, and refuse an unset one. So it sets none and nests no `${…}`.
 pub fn for_agent(agent: &str, user_shell: bool) -> String {

@@ -19,7 +19,7 @@ pub enum Presence {
 
 pub trait Format {
     fn presence(&self, text: &str) -> Result<Presence, Fault>;
-    /// Takes a text with none of Zentry's hooks.
+    /// Adds the hooks to a text that has none of Zentry's.
     fn add(&self, text: &str, receipt: &mut Receipt) -> Result<String, Fault>;
     fn remove(&self, text: &str, receipt: &Receipt) -> Result<String, Fault>;
     /// Whether the file holds nothing but the hooks.

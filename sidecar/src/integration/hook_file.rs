@@ -54,7 +54,7 @@ pub fn missing_parts(path: &Path) -> usize {
 pub fn delete(path: &Path, created: usize) -> Result<()> {
     let file = files::follow_links(path);
     fs::remove_file(&file).with_context(|| format!("cannot remove {}", file.display()))?;
-    // A folder that is in use refuses, and is meant to.
+    // Removing a folder that is not empty fails, which stops the loop as intended.
     let _ = file.ancestors().take(created).skip(1).try_for_each(fs::remove_dir);
     Ok(())
 }

@@ -12,7 +12,7 @@ use zentry_engine::user_file::Fault;
 
 use super::format::{line_end, line_start};
 
-/// Anything looser is a slip that the agent will not read either.
+/// Only comments are allowed beyond JSON, because the agent would reject anything looser too.
 const COMMENTS_ONLY: ParseOptions = ParseOptions {
     allow_comments: true,
     allow_loose_object_property_names: false,

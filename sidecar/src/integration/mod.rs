@@ -28,7 +28,7 @@ use zentry_wire::{Code, Error};
 #[serde(rename_all = "snake_case")]
 pub enum State {
     Installed,
-    /// Installing again mends it.
+    /// The hooks differ from this release's. Installing again updates them.
     Outdated,
     NotInstalled,
     Unreadable,
@@ -59,7 +59,7 @@ pub struct InstallResult {
     pub message: String,
     /// What the user must know or do next.
     pub note: Option<String>,
-    /// Only in a dry run, as it quotes the settings.
+    /// Set only in a dry run, because it quotes the user's settings.
     pub diff: Option<String>,
 }
 
@@ -129,7 +129,7 @@ pub fn uninstall(manifest: &Manifest, mode: Mode) -> Result<InstallResult, Error
         let remedy = format!("The hooks to remove are those that run `zentry hook {}`", target.agent);
         Error::new(Code::SettingsNotWritable, format!("{error:#}. {remedy}"))
     })?;
-    // One that stays does no harm: the next install replaces it.
+    // A receipt that cannot be removed does no harm: the next install replaces it.
     let _ = Receipt::default().save(&target.file);
     Ok(target.outcome(true, "removed from"))
 }

@@ -17,13 +17,13 @@ fn is_older(time: Millis, ttl: Duration) -> bool {
     u128::from(clock::now().saturating_sub(time)) >= ttl.as_millis()
 }
 
-/// Says whether it did: a task that somebody waits for or reads stays.
+/// Returns false for a task that somebody waits for or reads, which is kept.
 fn remove_if_unused(registry: &Registry, task: &Task) -> Result<bool> {
     task.reserve().map_or(Ok(false), |_reserved| registry.remove(task).map(|()| true))
 }
 
 impl Project {
-    /// For `task gc`. Says whether the task has been removed.
+    /// For `task gc`. Returns true if the task was removed.
     pub fn remove_if_expired(&self, task: &Task) -> Result<bool> {
         let ended = match task.look() {
             Ok((State::Completed { at, .. }, _)) => at,
@@ -33,7 +33,7 @@ impl Project {
         Ok(is_older(ended, self.settings.completed_ttl) && remove_if_unused(&self.store.registry, task)?)
     }
 
-    /// Nobody has asked for this, so it leaves alone whatever this user did not start.
+    /// This runs unasked, so it removes only tasks that this user started.
     pub fn sweep(&self) {
         let (registry, started) = (&self.store.registry, self.store.registry.started());
         for task in self.store.tasks().into_iter().flatten() {
@@ -68,7 +68,7 @@ fn expire(registry: &Registry, task: &Task, ttl: impl FnOnce() -> Option<Duratio
     }
 }
 
-/// As its project has it now. `None` while that project's settings cannot be read.
+/// The task's `completed_ttl` as its project now sets it. `None` while those settings cannot be read.
 fn ttl_of(task: &Task) -> Option<Duration> {
     let set_in = |folder, named| Project::at(folder, named).ok().map(|project| project.settings.completed_ttl);
     let usual = Settings::default().completed_ttl;

@@ -56,7 +56,7 @@ impl Project {
         Ok(Self { settings, warnings, store: Store { root, origin, registry }, cwd })
     }
 
-    /// Those that cannot be read are told of, and left out.
+    /// Tasks that cannot be read are skipped with a warning.
     pub fn tasks(&self) -> impl Iterator<Item = Task> {
         let tell = |error: &anyhow::Error| {
             eprintln!("zentry: skipped a task: {}", text::one_line(&format!("{error:#}"), 600));
@@ -72,7 +72,7 @@ impl Project {
 
 struct SettingsFile {
     path: PathBuf,
-    /// With no link in it.
+    /// The canonical path, with symbolic links resolved.
     folder: PathBuf,
     /// It is the user's own: in the home folder itself, or named by its whole path.
     is_trusted: bool,

@@ -58,7 +58,7 @@ pub fn capture(manifest: &Manifest, worker: u32, seen: &ObservedLaunch) -> Optio
     Some(Capture { recipe, process, started_at, selects: reading.selects })
 }
 
-/// That of the outermost process that shows one, from `worker` up to `outermost`.
+/// The environment of the outermost process that shows one, from `worker` up to `outermost`.
 pub fn environment(worker: u32, outermost: ProcessId) -> HashMap<String, String> {
     let inner: Vec<u32> = lineage(worker).take_while(|pid| *pid != outermost.pid).collect();
     processes::first_environment([outermost.pid].into_iter().chain(inner.into_iter().rev()))

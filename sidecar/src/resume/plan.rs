@@ -17,7 +17,7 @@ use zentry_wire::{Code, Error};
 use super::{folder, modes};
 use crate::sources::status_file::jobs;
 
-/// In a refusal, between the doubts and the command.
+/// A refusal has this text between its doubts and its command.
 pub const YES_TO_RUN: &str = "; pass --yes to run ";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -30,9 +30,9 @@ pub struct Plan {
     /// In place of all other arguments, for a conversation that still runs in the background with the flags it had.
     #[serde(default)]
     pub attach: Option<Vec<String>>,
-    /// The one that the agent will show, if that is known.
+    /// The conversation that the agent will show, if that is known.
     pub conversation: Option<String>,
-    /// In place of the one that the pane's shell has.
+    /// Replaces the environment of the pane's shell.
     pub environment: Option<HashMap<String, String>>,
 }
 
@@ -165,7 +165,7 @@ fn variables_of(recipe: &Recipe) -> impl Fn(&str) -> Option<OsString> {
     |name| if name == "PWD" { Some(&recipe.cwd) } else { recipe.variables.get(name) }.map(Into::into)
 }
 
-/// `None` also for one in which nothing was said.
+/// Returns `None` also for a conversation with no messages.
 pub fn locate(manifest: &Manifest, recipe: &Recipe, id: &str) -> Option<Conversation> {
     store_of(manifest, recipe)?.locate(id).ok().filter(Conversation::is_resumable)
 }

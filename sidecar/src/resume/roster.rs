@@ -76,7 +76,7 @@ pub struct PastLaunch {
 }
 
 impl Record {
-    /// Tells it from every other record.
+    /// Uniquely identifies the record.
     pub fn key(&self) -> (ProcessId, u32, Option<ProcessId>) {
         (self.server, self.pane, self.process)
     }
@@ -94,7 +94,7 @@ impl Record {
 }
 
 impl Roster {
-    /// Those of every machine that shares this home, as the agents' own files are shared too.
+    /// Reads the past launches of every machine that shares this home, as the agents' own files are shared too.
     pub fn read_former() -> Vec<PastLaunch> {
         let rosters =
             machine::all_state_files(FILE_STEM).into_iter().filter_map(|name| state_file::read::<Self>(&name));

@@ -54,7 +54,7 @@ impl Worktree {
         Ok(worktree)
     }
 
-    /// For one that nothing has run in.
+    /// Removes a worktree that nothing has run in.
     pub fn remove(self) {
         let _lock = lock_repository(&self.origin);
         self.remove_folder();

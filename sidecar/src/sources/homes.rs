@@ -83,7 +83,7 @@ pub async fn run<R: Reader>(mut interest: watch::Receiver<Interest>, tell: impl 
     }
 }
 
-/// By the agent's own environment, which may differ from the sidecar's.
+/// Uses the agent's own environment, which may differ from the sidecar's.
 async fn home_of(subject: WatchedAgent) -> Option<PathBuf> {
     let find = move || {
         let environment = processes::environment(subject.worker.pid);
@@ -92,7 +92,7 @@ async fn home_of(subject: WatchedAgent) -> Option<PathBuf> {
     spawn_blocking(find).await.ok()?
 }
 
-/// Until the home has nothing left to read.
+/// Polls the reader until the home has no agents left.
 async fn read<R: Reader>(mut reader: R, mut subjects: watch::Receiver<Group>, tell: Emit) {
     let mut changes = Changes::new();
     loop {

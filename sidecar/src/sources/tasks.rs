@@ -46,7 +46,7 @@ pub enum Phase {
         quiet: bool,
         bell: Option<Millis>,
     },
-    /// With no exit, it is lost.
+    /// `exit` is `None` for a lost task.
     Over {
         at: Millis,
         exit: Option<Exit>,
@@ -74,7 +74,7 @@ fn sight(task: &Task, now: Millis) -> Option<TaskSnapshot> {
     })
 }
 
-/// Tells once at the start, and then at each change.
+/// Calls `tell` once at the start, and then at each change.
 pub async fn run(tell: impl Fn(Vec<TaskSnapshot>)) {
     let (mut changes, mut told) = (Changes::new(), None);
     let (mut looks, mut latest) = (Background::default(), BTreeMap::new());

@@ -130,7 +130,7 @@ impl Reader for StatusReader {
             && let Some((spec, keys)) = manifest.status_file.as_ref().zip(JobFiles::of(manifest))
         {
             self.jobs.read(manifest, spec, keys, &self.home);
-            // An agent that was never run has neither, and makes the second when it first attaches.
+            // An agent that was never run has neither folder, and makes the viewers' one when it first attaches.
             folders.extend(Jobs::folders(spec, keys, &self.home).into_iter().filter(|folder| folder.is_dir()));
             let jobs = self.jobs.listed(manifest, spec, keys, &self.home);
             if self.listed.as_ref() != Some(&jobs) {

@@ -13,11 +13,11 @@ use zentry_wire::Millis;
 use super::Store;
 use super::log::Stamp;
 
-/// Another release may read the same files differently. Raise the first part when a fold or [`Entry`] changes.
+/// Another release may read the same files differently. Raise the first part when a parser or [`Entry`] changes.
 const VERSION: &str = concat!("2 ", env!("CARGO_PKG_VERSION"));
 const MAX_SIZE: usize = 256 << 20;
 
-/// For one store. The default one is empty, and lives only in memory.
+/// The cache of one store. The default cache is empty, and lives only in memory.
 #[derive(Debug, Default)]
 pub struct Cache {
     /// By the transcript's path.
@@ -28,10 +28,10 @@ pub struct Cache {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Entry {
-    /// Of the transcript and its first companion.
+    /// The stamps of the transcript and of its first companion.
     pub stamps: (Stamp, Option<Stamp>),
     pub about: About,
-    /// Read once it has been needed.
+    /// This is read only when it is first needed.
     pub origin: Option<Origin>,
 }
 
@@ -49,7 +49,7 @@ impl Cache {
         Self { unread: true, ..Self::default() }
     }
 
-    /// One that is missing, damaged or of another version is empty.
+    /// A cache that is missing, damaged or of another version loads as empty.
     pub(super) fn load(&mut self, store: &Store) {
         if std::mem::take(&mut self.unread) {
             let bytes = files::read_limited(&file(store), MAX_SIZE).unwrap_or_default();
@@ -58,7 +58,7 @@ impl Cache {
         }
     }
 
-    /// It holds prompts, so it is the user's alone.
+    /// The cache holds prompts, so only the user may read it.
     pub fn save(&mut self, store: &Store) -> Result<()> {
         if !std::mem::take(&mut self.changed) {
             return Ok(());

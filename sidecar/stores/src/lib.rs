@@ -191,7 +191,7 @@ impl Store {
         listing
     }
 
-    /// As [`Self::list`], for one who asks again and again: the cache forgets what has grown too old.
+    /// As [`Self::list`], for repeated calls: the cache drops conversations that have grown too old.
     pub fn recent(&self, since: Millis, cache: &mut Cache) -> Vec<Conversation> {
         cache.entries.retain(|_, entry| list::modified(entry.stamps) >= since);
         let mut conversations = self.find(&self.files, None, since, cache).conversations;
@@ -226,7 +226,7 @@ impl Store {
         Tail::new(self.layout.clone(), self.windows.clone(), conversation)
     }
 
-    /// Reads the whole conversation for these.
+    /// Reads the whole conversation to find the wanted answer.
     pub fn answers(&self, conversation: &Conversation, wanted: Answers) -> Result<Answers> {
         let (format, path) = (self.layout.format, &conversation.path);
         let mut reader = Reader::new(format, Depth::Everything);

@@ -50,7 +50,7 @@ pub fn logs(store: &Store, patterns: &[PathPattern], id: Option<&str>, since: Mi
     let threads = if is_heavy { parallel::cores() } else { parallel::READERS };
     let skimmed = parallel::map(&changed, threads, |(_, path, _)| skim(format, path, cache.entries.get(&*key(path))));
     for ((pattern, path, stamps), (about, warning)) in changed.into_iter().zip(skimmed) {
-        // One with a fault is read again next time, so that its warning comes again.
+        // A file with a fault is not cached, so that its warning comes again.
         if let (Some(about), None) = (&about, &warning) {
             cache.entries.insert(key(path).into(), Entry { stamps, about: about.clone(), origin: None });
             cache.changed = true;

@@ -99,7 +99,7 @@ pub struct Log {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Progress {
     CaughtUp,
-    /// Nothing was read: what came before no longer holds.
+    /// The file was replaced. Nothing was read, and earlier results are invalid.
     Replaced,
 }
 

@@ -13,7 +13,7 @@ pub fn is_packed(path: &Path) -> bool {
     unpacked(path).is_some()
 }
 
-/// Where an agent writes on when it resumes the conversation in a packed file.
+/// The plain file that an agent appends to when it resumes a packed conversation.
 pub fn unpacked(path: &Path) -> Option<PathBuf> {
     match path.extension()?.to_str()? {
         "zst" => Some(path.with_extension("")),

@@ -16,7 +16,7 @@ const STEP: usize = 8 << 10;
 /// How far back to look for the last time and title: first a little, then more.
 const ENDS: [u64; 2] = [8 << 10, 64 << 10];
 
-/// What could be learnt, and what went wrong. There may be both. `earlier` is what the file held before it changed.
+/// Returns the metadata, a warning, or both. `earlier` is what the file held before it changed.
 pub fn skim(format: &Format, path: &Path, earlier: Option<&Entry>) -> (Option<About>, Option<String>) {
     let mut digest = match read(format, path, earlier) {
         Ok(digest) => digest,

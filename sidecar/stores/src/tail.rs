@@ -118,7 +118,7 @@ fn recognise(path: &Path) -> Result<&'static Format> {
     })?;
     try_lines(b"\n");
     match start.as_slice() {
-        // Before the first record, every format says the same: nothing.
+        // An empty transcript reads the same in every format.
         [] | [b'\n'] => Ok(Format::ALL[0]),
         b"SQLite format 3\0" => {
             Err(anyhow!("it is a database of many conversations; use `zentry usage --by conversation`"))

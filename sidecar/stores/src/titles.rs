@@ -8,7 +8,7 @@ use zentry_engine::transcript::{Format, Lines, Reader, Record, Summary};
 
 use super::log::{self, CHUNK};
 
-/// Gives the reader the lines after the offset `start` that may hold a title. Says whether one did.
+/// Gives the reader the lines after the offset `start` that may hold a title. Returns true if one did.
 pub fn search(file: &File, start: u64, format: &Format, reader: &mut Reader) -> io::Result<bool> {
     let before = reader.digest.about.title.take();
     lines_with(file, start, format.title_marks.iter().copied(), |line| reader.read_line(Some(line)))?;

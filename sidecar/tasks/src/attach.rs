@@ -1,4 +1,4 @@
-//! Lends this process's terminal to a task.
+//! Attaches this process's terminal to a task.
 
 use std::io::{self, Read, Write};
 use std::os::unix::net::UnixStream;
@@ -71,7 +71,7 @@ impl Task {
         for event in listen(signals, stream.try_clone()?) {
             match event {
                 AttachEvent::Draw(bytes) => draw(&bytes)?,
-                // If this fails, the end is about to be heard of.
+                // If this fails, the connection has closed, and its reader reports that next.
                 AttachEvent::Forward(request) => _ = protocol::send(&stream, &request),
                 AttachEvent::Part(attach_end) => return Ok(attach_end),
             }

@@ -46,7 +46,7 @@ impl Index {
         Task::open(self.folder_of(id)?).ok()
     }
 
-    /// This very task, and not another that has its id.
+    /// True only for this very task, not for another with the same id.
     pub fn has(&self, task: &Task) -> bool {
         self.leads_to(&task.record.id, &task.folder)
     }
@@ -83,7 +83,7 @@ impl Index {
         }
     }
 
-    /// When this was first asked about the task.
+    /// Returns the time of the first call of this function for the task.
     pub fn first_noticed(&self, task: &Task) -> Option<Millis> {
         let mark = self.mark_of(&task.record.id);
         File::create_new(&mark).ok();

@@ -20,7 +20,7 @@ pub struct Log {
     file: File,
     pub position: Position,
     lines: u64,
-    /// A segment is full at either.
+    /// A segment is full when it reaches either limit.
     most_lines: u64,
     most_bytes: u64,
 }
@@ -48,7 +48,7 @@ impl Log {
             }
         }
         if let Err(error) = self.file.write_all_at(bytes, self.position.bytes) {
-            // What a full disk took of it may end inside a character.
+            // A partial write to a full disk may end inside a character, so it is removed.
             self.file.set_len(self.position.bytes).ok();
             return Err(error);
         }

@@ -19,7 +19,7 @@ impl Text {
         Self { text, truncated }
     }
 
-    /// Drops all but the last bytes, as a loss.
+    /// Keeps only the last bytes, and sets `truncated` if any were dropped.
     pub(crate) fn limited_to_bytes(mut self, bytes: usize) -> Self {
         let start = self.text.ceil_char_boundary(self.text.len().saturating_sub(bytes));
         self.text.drain(..start);
@@ -30,7 +30,7 @@ impl Text {
         memchr::memrchr_iter(b'\n', self.text.as_bytes()).nth(lines).map(|at| at + 1)
     }
 
-    /// Drops all but the last lines, as a loss.
+    /// Keeps only the last lines, and sets `truncated` if any were dropped.
     pub(crate) fn limited(mut self, lines: usize) -> Self {
         match self.start_of_last(lines) {
             Some(start) => Self { text: self.text.split_off(start), truncated: true },

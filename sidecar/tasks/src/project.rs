@@ -13,7 +13,7 @@ pub struct Origin {
     pub folder_id: FolderId,
     /// The settings file, if the user named one.
     pub config: Option<PathBuf>,
-    /// As it was set at the start. It applies once the project's settings have gone.
+    /// The value at the task's start. It applies once the project's settings have gone.
     pub completed_ttl: Duration,
 }
 
@@ -21,7 +21,7 @@ pub struct Origin {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct FolderId {
     inode: u64,
-    /// Inodes are reused, and this tells their owners apart.
+    /// Inodes are reused, so the time of creation is compared too.
     created: Option<SystemTime>,
     /// Only where there is no time of creation, since a device's number can change at a reboot.
     device: Option<u64>,

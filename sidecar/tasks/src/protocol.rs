@@ -12,7 +12,7 @@ pub const VERSION: u32 = 1;
 /// How often a holder looks whether its socket is still there.
 pub const REBIND_TIME: Duration = Duration::from_secs(2);
 
-/// Each is answered with a `Result`, until `Attach`.
+/// The holder answers each request with a `Result`, until `Attach`.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Request {
@@ -23,7 +23,7 @@ pub enum Request {
     Resize(Size),
     /// From here on the holder sends only what to draw.
     Attach(Size),
-    /// In this name. If it is granted, it lasts until either side closes the connection.
+    /// Asks for the input lock in this name. It lasts until either side closes the connection.
     Lock(String),
 }
 

@@ -60,7 +60,7 @@ pub fn is_task_file(name: &str) -> bool {
     }
 }
 
-/// What never changes.
+/// The facts about a task that are written once, at its start.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
     pub format: u32,
@@ -125,7 +125,7 @@ pub enum Exit {
 }
 
 impl Exit {
-    /// As a shell would give it.
+    /// The exit status as a shell would give it.
     pub fn status(self) -> i32 {
         match self {
             Self::Code(code) => code,

@@ -68,7 +68,7 @@ impl Registry {
         self.sockets.join(record::socket_name(id))
     }
 
-    /// For a task that no longer runs.
+    /// Removes a task that no longer runs.
     pub fn remove(&self, task: &Task) -> Result<()> {
         self.erase(&task.folder, &task.record.id).with_context(|| format!("cannot remove {}", task.folder.display()))
     }
@@ -83,7 +83,7 @@ impl Registry {
             }
         }
         let unless_gone = |error: io::Error| if error.kind() == io::ErrorKind::NotFound { Ok(()) } else { Err(error) };
-        // First, so that nobody takes what is left for a task.
+        // The record goes first, so that nobody takes the remaining files for a task.
         fs::remove_file(folder.join(RECORD)).or_else(unless_gone)?;
         for entry in folder.read_dir().into_iter().flatten().flatten() {
             if entry.file_name().to_str().is_some_and(record::is_task_file) && !entry.file_type()?.is_dir() {
@@ -170,14 +170,14 @@ impl Store {
         in_root.chain(elsewhere.into_iter().map(|task| (task.record.id, task.folder))).collect()
     }
 
-    /// The oldest first, after those that cannot be read.
+    /// Lists the tasks that cannot be read, and then the others with the oldest first.
     pub fn tasks(&self) -> Vec<Result<Task>> {
         let mut tasks: Vec<_> = self.folders().into_iter().map(|(_, folder)| Task::open(folder)).collect();
         tasks.sort_by_key(|task| task.as_ref().ok().map(|task| task.record.started));
         tasks
     }
 
-    /// By its whole id among the listed tasks of all projects, or by the start of its id in this one.
+    /// Finds a task by its whole id in any project, or by the start of its id in this one.
     pub fn find(&self, typed: &str) -> Result<Task> {
         let typed = typed.trim().to_lowercase();
         if let Some(task) = self.registry.listed().get(&typed) {

@@ -1,4 +1,4 @@
-//! One task, from the outside.
+//! A client's handle on one task.
 
 use std::fs::{File, TryLockError};
 use std::io::{self, BufReader};
@@ -51,7 +51,7 @@ impl Task {
     }
 
     pub fn look(&self) -> Result<(State, Progress)> {
-        // First: a holder records the end before it lets go.
+        // The lock is checked first, because a holder records the exit before it releases the lock.
         let held = self.is_held();
         // The file is overwritten in place, so one reading may be torn.
         let read = || files::read_json::<Progress>(&self.folder.join(PROGRESS));

@@ -86,7 +86,7 @@ pub struct Controller {
 }
 
 impl Controller {
-    /// Claims a lock only where there is one.
+    /// The banner says "input locked" only if typing is known to be held off.
     pub fn banner(&self) -> Option<&'static str> {
         let words = if self.input_locked { "Agent controlling · input locked" } else { "Agent controlling" };
         self.controlling.then_some(words)

@@ -9,7 +9,7 @@ use crate::script::Choice;
 #[serde(default)]
 pub struct Search {
     pub query: String,
-    /// The hidden ones in place of the others.
+    /// List the hidden conversations instead of the others.
     pub hidden: bool,
     /// Leave out those that a pane holds.
     pub closed: bool,
@@ -85,7 +85,7 @@ pub struct Question {
     pub quote: Vec<String>,
     /// What Enter does.
     pub yes: UserAction,
-    /// Each with a key of its own.
+    /// Further actions, each with a key of its own.
     #[serde(default)]
     pub others: Vec<UserAction>,
 }

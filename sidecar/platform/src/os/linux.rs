@@ -56,7 +56,7 @@ fn strings(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     bytes.strip_suffix(&[0]).unwrap_or(bytes).split(|byte| *byte == 0)
 }
 
-/// The kernel adds a word to the name of a folder that has been removed, even once another has taken its place.
+/// The kernel appends " (deleted)" to a removed folder's name, even once another has taken its place.
 fn folder_name(cwd: &Path) -> PathBuf {
     let removed = cwd.to_str().and_then(|name| name.strip_suffix(" (deleted)")).filter(|_| !cwd.exists());
     removed.map_or_else(|| cwd.into(), PathBuf::from)

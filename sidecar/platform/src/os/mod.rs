@@ -50,7 +50,7 @@ pub struct TtyEvents {
     pub came_or_went: bool,
 }
 
-/// Word from the kernel that a quiet terminal has been written to, so that nobody has to keep asking.
+/// Notifies of writes to quiet terminals, so that they need not be polled.
 pub trait TtyWatch: Send + Sync {
     fn add(&self, terminal: &Path) -> Option<i32>;
     /// Since the last call.
@@ -88,7 +88,7 @@ pub trait System: Sync {
     fn terminal(&self, pid: u32) -> Option<PathBuf>;
     /// The kernel stamps a terminal with its last write only when the stamp is about this many seconds old.
     fn terminal_stamp_step(&self) -> i64;
-    /// Without one, quiet terminals are asked as often as busy ones.
+    /// Without a watch, quiet terminals are polled as often as busy ones.
     fn tty_watch(&self) -> Option<Box<dyn TtyWatch>> {
         None
     }

@@ -42,7 +42,7 @@ fn connect() -> Result<UnixStream> {
 /// The replies, which end with the connection.
 fn ask(mut stream: UnixStream, request: &Value) -> impl Iterator<Item = String> + use<> {
     stream.write_all(format!("{request}\n").as_bytes()).ok();
-    // After the greeting.
+    // The first line is the greeting.
     BufReader::new(stream).lines().map_while(Result::ok).skip(1)
 }
 
@@ -54,7 +54,7 @@ fn feed() -> Result<()> {
     bail!("its sidecar has ended")
 }
 
-/// Until the near end has gone. It cancels every call, be it answered.
+/// Serves calls until the near end disconnects. That end cancels every call, even an answered one.
 fn take_calls() -> Result<()> {
     let mut calls: HashMap<u64, UnixStream> = HashMap::new();
     for line in io::stdin().lines() {
@@ -69,7 +69,7 @@ fn take_calls() -> Result<()> {
                 thread::spawn(move || answer(call, stream, &request));
             }
             Ok(Down::Cancel(call)) => drop(calls.remove(&call).map(|stream| stream.shutdown(Shutdown::Both))),
-            // Of a later release.
+            // This may be a message of a later release, so it is ignored.
             Err(_) => {}
         }
     }
@@ -83,7 +83,7 @@ fn is_for_a_third_machine(request: &Value) -> bool {
 }
 
 fn answer(call: u64, stream: UnixStream, request: &Value) -> Result<()> {
-    /// For the message around a reply.
+    /// Room for the message that wraps a reply.
     const MARGIN: usize = 1024;
     for line in ask(stream, request) {
         let reply = match line.len() + MARGIN <= MAX_LINE {

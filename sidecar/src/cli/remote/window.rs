@@ -30,7 +30,7 @@ pub fn open(id: &str) -> Result<()> {
     Ok(())
 }
 
-/// Turns those messages into a sequence that means nothing. Heard, they would cover the pane with a question at every
+/// Copies the output and disables [`NESTED`] messages. They would cover the pane with a question at every
 /// jump, and could take this machine's keys.
 fn show(mut from: impl Read, mut to: impl Write) -> io::Result<()> {
     let (mut chunk, mut matched) = (vec![0; 1 << 16], 0);

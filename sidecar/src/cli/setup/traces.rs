@@ -19,7 +19,7 @@ use crate::integration::{self, Mode};
 use crate::manifests;
 use crate::sources::tasks;
 
-/// Lines for people.
+/// The lines to print about what was removed and what was kept.
 #[derive(Debug, Default)]
 pub struct Cleanup {
     pub removed: Vec<String>,
@@ -62,7 +62,7 @@ pub fn sweep(mode: Mode) -> Result<Cleanup> {
     let mut removed = remove_hooks(&catalog, mode)?;
     removed.extend(revoke_permissions(mode)?);
     let present = own_paths(&catalog).into_iter().filter(|path| path.symlink_metadata().is_ok());
-    // People do clone into ~/.local/share.
+    // The folder may be the user's clone of Zentry, which must be kept.
     let (clones, own): (Vec<PathBuf>, Vec<PathBuf>) = present.partition(|path| path.join(".git").exists());
     for path in own {
         if mode == Mode::Apply {
@@ -110,7 +110,7 @@ fn own_paths(catalog: &Catalog) -> Vec<PathBuf> {
     own.extend(of_sessions.chain([zellij_cache.clone()]).map(|folder| folder.join(assets::plugin_url())));
     own.extend([
         example_manifest(),
-        // Beside it lies what the checkout's scripts install, which may be the user's only Zellij.
+        // Only this subfolder goes. Its parent may hold the user's only Zellij, installed by the scripts.
         paths::xdg("XDG_CACHE_HOME", ".cache").join("zentry/history"),
         paths::data_dir(),
         paths::state_dir(),
@@ -131,7 +131,7 @@ fn remove(path: &Path) -> Result<()> {
     removal.with_context(|| format!("cannot remove {}; check its permissions, and run this again", path.display()))?;
     let (home, runtime) = (paths::home(), paths::from_env("XDG_RUNTIME_DIR").unwrap_or_else(std::env::temp_dir));
     let may_go = |folder: &&Path| folder.starts_with(&home) && ![&home, &runtime].iter().any(|kept| kept == folder);
-    // A folder that is in use refuses, and is meant to.
+    // Removing a folder that is not empty fails, which stops the loop as intended.
     let _ = path.ancestors().skip(1).take_while(may_go).try_for_each(fs::remove_dir);
     Ok(())
 }

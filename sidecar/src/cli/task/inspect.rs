@@ -1,4 +1,4 @@
-//! The verbs that only look.
+//! The `task` verbs that change nothing.
 
 use std::io::Write;
 

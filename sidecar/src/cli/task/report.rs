@@ -1,4 +1,4 @@
-//! What is told about a task.
+//! A task's status, as it is printed.
 
 use std::path::PathBuf;
 
@@ -50,7 +50,7 @@ impl TaskReport {
             State::Completed { at, exit } => ("completed", Some(at), Some(exit)),
             State::Lost => ("lost", Some(task.last_heard()), None),
         };
-        // Neither is known in the first moment, and a signal to 0 would reach the sender's own group.
+        // Both pids are 0 just after the start, and a signal to 0 would reach the sender's own group.
         let live = |pid: u32| (ended.is_none() && pid != 0).then_some(pid);
         Ok(Self {
             id: record.id,
@@ -94,7 +94,7 @@ impl TaskReport {
         words.into_iter().flatten().collect::<Vec<_>>().join(" ")
     }
 
-    /// Its output if it has that, or else its line.
+    /// Prints the task's output if the report has it, or else its status line.
     pub fn print(&self, output: super::Output) -> Result<()> {
         use std::io::Write;
         match &self.output {

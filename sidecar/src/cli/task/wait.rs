@@ -13,7 +13,7 @@ use super::{Output, Project, Status, WaitOptions};
 const TIMED_OUT: u8 = 124;
 
 pub fn run(project: &Project, task: impl FnOnce() -> Result<Task>, options: WaitOptions, output: Output) -> Result<()> {
-    // Before the task starts, so that no signal can lose its id.
+    // Signals are caught before the task starts, so that its id is always printed.
     let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
     let task = task()?;
     let (over, woken) = mpsc::channel();

@@ -99,7 +99,7 @@ impl Reader for Conversations {
 }
 
 impl Conversations {
-    /// Panes that share a store and a folder get the same leads at the same moment, since they compete for them.
+    /// Panes that share a store and a folder get the same list at the same moment, since they compete for it.
     fn search(&mut self, facts: &mut Vec<Fact>) -> Option<()> {
         let Some(asker) = self.followed.iter().find(|known| known.subject.wants_recent) else {
             if self.leads.is_stale() {

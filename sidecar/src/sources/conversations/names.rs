@@ -1,4 +1,4 @@
-//! The traces that name a process and its conversation together.
+//! Reads the files and logs that name a process and its conversation together.
 
 use std::collections::HashMap;
 use std::fs::File;

@@ -25,7 +25,7 @@ impl TranscriptReader {
         Some(self.tail.as_ref()?.1.parent()?.to_owned())
     }
 
-    /// What it says, if that or its file has changed. Any write shows that the agent is still in the conversation.
+    /// Returns an update if the file or its summary has changed. Any write shows that the conversation is in use.
     pub fn poll(&mut self, subject: &WatchedAgent, store: &Store) -> Option<ConversationUpdate> {
         if self.id != subject.transcript {
             *self = Self { id: subject.transcript.clone(), ..Self::default() };

@@ -61,7 +61,7 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    /// That of the status files, and that of the viewers.
+    /// The folder of the status files, and that of the viewers.
     pub fn folders(spec: &StatusFile, keys: &JobFiles, home: &Path) -> [PathBuf; 2] {
         [super::path(spec, home, 0).with_file_name(""), home.join(&keys.viewers)]
     }
@@ -116,7 +116,7 @@ impl Jobs {
         if let Some(viewer) = viewer {
             return self.attached_to(viewer).map_or(Shown::Unknown, |(job, certainty)| Shown::Job(job, certainty));
         }
-        // It shows the list of jobs, from which Esc leads back to its own.
+        // The process shows the list of jobs, from which Esc leads back to its own job.
         let Some(own) = self.moved.get(&pid) else { return Shown::Own };
         if let Some(job) = self.job(own) {
             return Shown::Job(job, Certainty::Exact);
@@ -128,7 +128,7 @@ impl Jobs {
         record(own, keys, home).and_then(resumed).map_or(Shown::Unknown, Shown::Stopped)
     }
 
-    /// Without the spare processes that wait for work.
+    /// Lists the jobs, without the spare processes that wait for work.
     pub fn listed(&self, manifest: &Manifest, spec: &StatusFile, keys: &JobFiles, home: &Path) -> Vec<jobs::Job> {
         let describe = |Job { id, pid, file, conversation, watched_since, .. }: &Job| {
             let record = record(id, keys, home).unwrap_or_default();

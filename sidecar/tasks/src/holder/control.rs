@@ -21,7 +21,7 @@ pub struct Controller {
 }
 
 impl Controller {
-    /// Asked of the system, since the thread that waits for the end may not have woken yet.
+    /// This asks the system, since the thread that waits for the connection to close may not have woken yet.
     fn is_there(&self) -> bool {
         let mut connection = [PollFd::new(&self.connection, PollFlags::IN)];
         rustix::event::poll(&mut connection, Some(&Timespec::default())).ok();
@@ -44,7 +44,7 @@ impl Holder {
         }
         let name = name.chars().filter(|character| !character.is_control()).take(LONGEST_NAME).collect();
         recorder.controller = Some(Controller { name, connection: connection.clone() });
-        // Before any viewer can end the lock. So short a first answer cannot block.
+        // The answer is sent before any viewer can end the lock. It is too short to block.
         protocol::send(&**connection, &Ok::<(), ()>(())).ok();
         self.redraw(recorder);
 

@@ -33,7 +33,7 @@ const INPUT_QUEUE: usize = 1024;
 pub(crate) struct Launch {
     pub folder: PathBuf,
     pub record: Record,
-    /// Those that link to the folder.
+    /// The indexes that link to the task's folder.
     pub indexes: Vec<Index>,
 }
 

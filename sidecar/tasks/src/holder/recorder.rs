@@ -22,7 +22,7 @@ pub struct Recorder {
     pub terminal: Terminal,
     /// Counts changes to the screen.
     pub frame: u64,
-    /// A viewer waits for the next.
+    /// A viewer is waiting for the next frame.
     pub awaited: bool,
     pub viewers: usize,
     pub controller: Option<Controller>,
@@ -34,7 +34,7 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// In the current folder.
+    /// Creates the task's files in the current folder.
     pub fn create(limits: Limits) -> io::Result<Self> {
         let recorder = Self {
             terminal: Terminal::new(limits.size),

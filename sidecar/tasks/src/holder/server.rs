@@ -38,7 +38,7 @@ pub fn accept(mut listener: UnixListener, socket: &Path, holder: &Arc<Holder>) {
             thread::Builder::new().spawn(move || holder.serve(&Arc::new(stream)))
         });
         if served.is_err() {
-            // Out of descriptors or threads.
+            // The process is out of descriptors or threads, so wait before trying again.
             thread::sleep(REBIND_TIME);
         }
     }

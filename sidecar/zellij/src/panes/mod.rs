@@ -23,15 +23,15 @@ const RESCAN_PRINTING: Duration = Duration::from_secs(3);
 const RESCAN_QUIET: Duration = Duration::from_secs(20);
 /// Zellij may parse output a little after the terminal was written to.
 const FRESH: Duration = Duration::from_millis(700);
-/// Each is an open file.
+/// Each probe keeps a file open.
 const MOST_PROBES: usize = 32;
-/// How often terminals are asked in spite of their watches.
+/// How often terminals are polled even though they are watched.
 const SWEEP: Duration = Duration::from_secs(2);
 
 /// A pane's first process.
 struct Root {
     process: ProcessId,
-    /// Kept while it prints.
+    /// The probe is kept only while the pane prints.
     probe: Option<Probe>,
     terminal: Option<PaneTty>,
     tree: Option<ProcessTree>,
@@ -106,7 +106,7 @@ impl PaneWatch {
         let Some(tty_watch) = &self.tty_watch else { return };
         let sweep = now >= self.swept + SWEEP;
         self.swept = if sweep { now } else { self.swept };
-        // Asked before the events are read, so that a write in between is not taken for one that a watch missed.
+        // Poll before reading the events, so that a write in between is not taken for one that a watch missed.
         let swept = self.roots.values().filter_map(|root| root.terminal.as_ref()).filter(|_| sweep);
         let stamped: Vec<i32> =
             swept.filter_map(|terminal| terminal.watch.filter(|_| terminal.has_printed())).collect();
@@ -198,7 +198,7 @@ impl PaneWatch {
         search.out_of_sight.into_iter().map(|pane| (pane, None)).collect()
     }
 
-    /// Until a folder answers, it stands for its own project. Trees that a late answer changes are added.
+    /// A folder is its own project until its lookup ends. Trees that a late result changes are added to `trees`.
     async fn look_up_projects(&mut self, trees: &mut BTreeMap<u32, ProcessTree>) {
         let late = self.project_lookups.late().await;
         if trees.is_empty() && late.is_empty() {

@@ -15,7 +15,7 @@ const ANSWER: Duration = Duration::from_secs(3);
 /// With no answer to wait for, a pane that is not found for this long has its processes out of sight.
 const OUT_OF_SIGHT: Duration = Duration::from_secs(1);
 const ASK_AGAIN: Duration = Duration::from_millis(250);
-/// Between searches for panes that were not found in time.
+/// The pause between searches for panes that were not found in time.
 const SEARCH_AGAIN: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]

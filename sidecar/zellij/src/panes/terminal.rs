@@ -10,7 +10,7 @@ use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_OMIT};
 use zentry_platform::clock;
 use zentry_platform::os::{self, TtyWatch};
 
-/// A write through `/dev/tty` fires no watch, and some kernels report none. Such a terminal goes without for this long.
+/// A terminal whose watch missed a write, as one through `/dev/tty`, is polled instead for this long.
 const UNWATCHED_PERIOD: Duration = Duration::from_secs(300);
 
 #[derive(Debug)]
@@ -43,12 +43,12 @@ impl PaneTty {
         self.path.metadata().ok().map(|device| (device.mtime(), device.mtime_nsec()))
     }
 
-    /// As [`Self::printed`], which will then say so too.
+    /// As [`Self::printed`], but without resetting the result.
     pub fn has_printed(&self) -> bool {
         self.read_stamp() != Some(self.stamp)
     }
 
-    /// Since the last call. `None` if that cannot be known.
+    /// Whether the pane has printed since the last call. `None` if that cannot be known.
     pub fn printed(&mut self) -> Option<bool> {
         let stamp = self.read_stamp()?;
         if stamp == self.stamp {

@@ -29,7 +29,7 @@ pub fn guests(tree: &ProcessTree) -> Vec<Process> {
 
 /// The first process of the pane that has the client's keyboard.
 fn shown_pane(client: &Process) -> Option<u32> {
-    // Its own program speaks its server's protocol, and its own variables and folder lead to that server.
+    // Run the client's own binary, environment and folder: they match its server's protocol and socket.
     let mut tmux = Command::new(os::system().program(client.id.pid)?);
     tmux.env_clear().envs(processes::environment(client.id.pid)).current_dir(client.cwd.as_deref().unwrap_or("/"));
     // With -N it starts no server.
