@@ -14,8 +14,5 @@ mod sources;
 
 fn main() -> std::process::ExitCode {
     // This runs before anything that could print or fail, because an agent may act on a hook's output or status.
-    if cli::hook::run_if_asked() {
-        return std::process::ExitCode::SUCCESS;
-    }
-    cli::run()
+    cli::hook::run_if_asked().unwrap_or_else(cli::run)
 }

@@ -99,8 +99,8 @@ impl ConversationState {
         !tracker.is_busy() && (self.topic.is_none() || !is_named)
     }
 
-    pub fn apply(&mut self, now: Millis, tracker: &mut Tracker, trace: ConversationUpdate) {
-        match trace {
+    pub fn apply(&mut self, now: Millis, tracker: &mut Tracker, update: ConversationUpdate) {
+        match update {
             ConversationUpdate::Standing(claim) => self.binding.set_standing(now, claim),
             ConversationUpdate::Claim(claim) => {
                 let (old, is_inferred) =

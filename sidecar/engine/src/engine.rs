@@ -68,7 +68,7 @@ impl Engine {
     ) -> Vec<Effect> {
         let mut has_recent = false;
         for fact in facts {
-            has_recent |= matches!(fact, Fact::Conversation { trace: ConversationUpdate::Recent(_), .. });
+            has_recent |= matches!(fact, Fact::Conversation { update: ConversationUpdate::Recent(_), .. });
             self.apply(now, fact);
         }
         if has_recent {
@@ -120,9 +120,9 @@ impl Engine {
             Fact::StateReport { pane, process, source, state_report } => {
                 agent_mut(sessions, pane, process)?.tracker.witnesses.record(source, state_report);
             }
-            Fact::Conversation { pane, process, trace } => {
+            Fact::Conversation { pane, process, update } => {
                 let agent = agent_mut(sessions, pane, process)?;
-                agent.conversation.apply(now, &mut agent.tracker, trace);
+                agent.conversation.apply(now, &mut agent.tracker, update);
             }
             Fact::Jobs { home, jobs: found } => jobs.update(home, found),
             Fact::Hook(hook) => pending_hooks.push(*hook),

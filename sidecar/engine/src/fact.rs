@@ -127,7 +127,7 @@ pub enum Fact {
     Conversation {
         pane: PaneKey,
         process: ProcessId,
-        trace: ConversationUpdate,
+        update: ConversationUpdate,
     },
     /// All the background sessions of one agent's home.
     Jobs {
@@ -209,8 +209,8 @@ impl WatchedAgent {
             && Arc::ptr_eq(&self.manifest, &other.manifest)
     }
 
-    pub fn fact_of(&self, trace: ConversationUpdate) -> Fact {
-        Fact::Conversation { pane: self.pane, process: self.process, trace }
+    pub fn fact_of(&self, update: ConversationUpdate) -> Fact {
+        Fact::Conversation { pane: self.pane, process: self.process, update }
     }
 }
 

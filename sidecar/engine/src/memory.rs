@@ -68,14 +68,10 @@ pub struct AgentMemory {
     pub since: Option<Millis>,
     pub detail: Option<String>,
     pub conversation: Option<Claim>,
-    #[serde(default)]
     pub turn: Option<Turn>,
-    #[serde(default)]
     pub restored: Option<Ending>,
     /// For one that is known only by its reports, the pid of the job that they came from.
-    #[serde(default)]
     pub reporter: Option<u32>,
     /// The agent has exited in a state that nobody has seen.
-    #[serde(default)]
     pub is_dead: bool,
 }

@@ -59,7 +59,7 @@ fn replace(path: &Path, bytes: &[u8], sync: impl Fn(&File) -> io::Result<()>) ->
     swap_in().with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Says whether the file had to be written.
+/// Returns true if the file had to be written.
 pub fn write_if_changed(path: &Path, bytes: &[u8]) -> Result<bool> {
     let same = read_limited(path, bytes.len()).is_ok_and(|present| present == bytes);
     if !same {

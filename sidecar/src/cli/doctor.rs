@@ -109,7 +109,7 @@ fn zellij(checks: &mut Checks, config: &Config) {
     checks.ok("zellij", format!("version {}", zellij.version));
     let is_set_up = ZellijConfig::load().is_ok_and(|config| setup::is_done(&config));
     let generated = layout::generate(&zellij, config.sidebar.dock(), Purpose::Attaching);
-    // Only after that, since Zellij would download a layout that is a URL.
+    // This is checked only after the layout, since Zellij would download a layout that is a URL.
     match generated.map(|_| zellij.check_defaults()) {
         Err(error) => checks.flag(
             Level::Problem,

@@ -20,14 +20,12 @@ const INPUT_DEADLINE: Duration = Duration::from_millis(500);
 const DEADLINE: Duration = Duration::from_millis(850);
 
 /// Returns `None` for any other verb. It runs before clap, whose exit status 2 an agent reads as "block".
-pub fn run_if_asked() -> bool {
+pub fn run_if_asked() -> Option<process::ExitCode> {
     let mut words = env::args_os().skip(1).filter(|word| word != "--json");
-    if words.next().is_none_or(|verb| verb != "hook") {
-        return false;
-    }
+    words.next().filter(|verb| verb == "hook")?;
     let agent = words.next().unwrap_or_default().to_string_lossy().into_owned();
     if agent == "--help" || agent == "-h" {
-        return false;
+        return None;
     }
     panic::set_hook(Box::new(|_| process::exit(0)));
     let watchdog = thread::Builder::new().spawn(|| {
@@ -38,7 +36,7 @@ pub fn run_if_asked() -> bool {
         // Errors are dropped, because agents show a hook's output to the user or to the model.
         let _ = send(gather(agent));
     }
-    true
+    Some(process::ExitCode::SUCCESS)
 }
 
 fn gather(agent: String) -> Hook {

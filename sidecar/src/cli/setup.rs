@@ -1,6 +1,6 @@
 //! `zentry setup`
 
-mod traces;
+mod cleanup;
 
 use anyhow::{Result, bail};
 use serde_json::json;
@@ -80,10 +80,10 @@ pub fn run(Args { dry_run, undo, all }: Args, output: Output) -> Result<()> {
 fn remove_all(dry_run: bool, output: Output) -> Result<()> {
     let changes = setup::plan_undo()?;
     if !dry_run {
-        traces::ensure_nothing_runs()?;
+        cleanup::ensure_nothing_runs()?;
         changes.iter().try_for_each(|change| change.apply().map(drop))?;
     }
-    let traces::Cleanup { removed, kept } = traces::sweep(if dry_run { Mode::DryRun } else { Mode::Apply })?;
+    let cleanup::Cleanup { removed, kept } = cleanup::run(if dry_run { Mode::DryRun } else { Mode::Apply })?;
     output.print(&json!({"changes": listed(&changes), "applied": !dry_run, "removed": removed, "kept": kept}), || {
         let lines = |verb: &str, items: &[String]| items.iter().map(|item| format!("{verb} {item}\n")).collect();
         let parts: [String; 3] =

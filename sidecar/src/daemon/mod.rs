@@ -36,7 +36,7 @@ use self::core::{Core, Handle};
 pub use self::details::{context, details};
 use self::standby::Standby;
 use self::tenancy::Tenancy;
-use crate::sources::{conversations, traces};
+use crate::sources::{conversations, status_reader};
 
 /// How long the sidecar stays with no session and no client.
 const LINGER: Duration = Duration::from_secs(5);
@@ -80,7 +80,7 @@ async fn serve(lock: File) -> Result<&'static str> {
     let mut user_files = user_files::UserFiles::default();
     user_files.reload(&handle);
     let teller = handle.clone();
-    tokio::spawn(traces::run(handle.interest.clone(), move |facts| teller.tell(facts)));
+    tokio::spawn(status_reader::run(handle.interest.clone(), move |facts| teller.tell(facts)));
     let teller = handle.clone();
     tokio::spawn(conversations::run(handle.interest.clone(), move |facts| teller.tell(facts)));
     tokio::spawn(user_files.follow(handle.clone()));

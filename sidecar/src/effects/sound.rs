@@ -34,8 +34,7 @@ impl fmt::Display for Playback {
 }
 
 impl Playback {
-    /// Records one attempt, and returns true if it succeeded.
-    fn note(&mut self, route: &str, result: Result<()>) -> bool {
+    fn try_route(&mut self, route: &str, result: Result<()>) -> bool {
         match result {
             Ok(()) => self.route = Some(route.to_owned()),
             Err(error) => self.skipped.push(format!("{route}: {error:#}")),
@@ -45,18 +44,18 @@ impl Playback {
 }
 
 pub async fn play(chime: Chime, settings: &Sound) -> Playback {
-    let mut outcome = Playback::default();
+    let mut playback = Playback::default();
     let listeners = tokio::task::spawn_blocking(bell::listeners).await.unwrap_or_default();
     let all_remote = !listeners.is_empty() && listeners.iter().all(|listener| listener.over_ssh);
     let played = match wav_file(chime, settings.volume) {
-        Ok(file) => play_file(chime, settings, &file, all_remote, &mut outcome).await,
-        Err(error) => outcome.note("the sound file", Err(error)),
+        Ok(file) => play_file(chime, settings, &file, all_remote, &mut playback).await,
+        Err(error) => playback.try_route("the sound file", Err(error)),
     };
     let rung = listeners.iter().filter(|listener| !played || listener.over_ssh && settings.command.is_empty());
     if rung.filter(|listener| listener.ring()).count() > 0 && !played {
-        outcome.note("the terminal bell", Ok(()));
+        playback.try_route("the terminal bell", Ok(()));
     }
-    outcome
+    playback
 }
 
 async fn play_file(
@@ -64,7 +63,7 @@ async fn play_file(
     settings: &Sound,
     file: &NamedTempFile,
     all_remote: bool,
-    outcome: &mut Playback,
+    playback: &mut Playback,
 ) -> bool {
     let path = file.path().to_string_lossy();
     if let Some(name) = settings.command.first() {
@@ -76,20 +75,20 @@ async fn play_file(
         if argv == settings.command {
             argv.push(path.to_string());
         }
-        if outcome.note(name, program::run(&argv, &[], PLAYER_LIMIT).await) {
+        if playback.try_route(name, program::run(&argv, &[], PLAYER_LIMIT).await) {
             return true;
         }
     }
     if all_remote {
-        outcome.skipped.push("a player would not be heard over ssh".into());
+        playback.skipped.push("a player would not be heard over ssh".into());
         return false;
     }
     #[cfg(feature = "playback")]
-    if outcome.note("the built-in player", play_here(chime, settings.volume).await) {
+    if playback.try_route("the built-in player", play_here(chime, settings.volume).await) {
         return true;
     }
     for player in PLAYERS {
-        if outcome.note(player, program::run(&[player.into(), path.to_string()], &[], PLAYER_LIMIT).await) {
+        if playback.try_route(player, program::run(&[player.into(), path.to_string()], &[], PLAYER_LIMIT).await) {
             return true;
         }
     }

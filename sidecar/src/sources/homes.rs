@@ -38,8 +38,8 @@ pub struct Group {
 type Key = (String, Option<PathBuf>);
 type Emit = Arc<dyn Fn(Vec<Fact>) + Send + Sync>;
 
-pub async fn run<R: Reader>(mut interest: watch::Receiver<Interest>, tell: impl Fn(Vec<Fact>) + Send + Sync + 'static) {
-    let tell: Emit = Arc::new(tell);
+pub async fn run<R: Reader>(mut interest: watch::Receiver<Interest>, emit: impl Fn(Vec<Fact>) + Send + Sync + 'static) {
+    let emit: Emit = Arc::new(emit);
     let mut placed: Vec<(WatchedAgent, Key)> = Vec::new();
     let mut readers: HashMap<Key, watch::Sender<Group>> = HashMap::new();
     loop {
@@ -72,7 +72,7 @@ pub async fn run<R: Reader>(mut interest: watch::Receiver<Interest>, tell: impl 
                 Some(reader) => drop(reader.send_replace(group)),
                 None => {
                     let (sender, subjects) = watch::channel(group);
-                    tokio::spawn(read(R::new(key.1.clone()), subjects, tell.clone()));
+                    tokio::spawn(read(R::new(key.1.clone()), subjects, emit.clone()));
                     readers.insert(key, sender);
                 }
             }
@@ -93,7 +93,7 @@ async fn home_of(subject: WatchedAgent) -> Option<PathBuf> {
 }
 
 /// Polls the reader until the home has no agents left.
-async fn read<R: Reader>(mut reader: R, mut subjects: watch::Receiver<Group>, tell: Emit) {
+async fn read<R: Reader>(mut reader: R, mut subjects: watch::Receiver<Group>, emit: Emit) {
     let mut changes = Changes::new();
     loop {
         let group = subjects.borrow_and_update().clone();
@@ -106,7 +106,7 @@ async fn read<R: Reader>(mut reader: R, mut subjects: watch::Receiver<Group>, te
         let facts;
         (facts, reader, changes) = polled;
         if !facts.is_empty() {
-            tell(facts);
+            emit(facts);
         }
         let interval = reader.interval(&changes);
         tokio::select! {

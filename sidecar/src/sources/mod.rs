@@ -3,5 +3,5 @@
 pub mod conversations;
 mod homes;
 pub mod status_file;
+pub mod status_reader;
 pub mod tasks;
-pub mod traces;

@@ -74,8 +74,8 @@ fn sight(task: &Task, now: Millis) -> Option<TaskSnapshot> {
     })
 }
 
-/// Calls `tell` once at the start, and then at each change.
-pub async fn run(tell: impl Fn(Vec<TaskSnapshot>)) {
+/// Calls `emit` once at the start, and then at each change.
+pub async fn run(emit: impl Fn(Vec<TaskSnapshot>)) {
     let (mut changes, mut told) = (Changes::new(), None);
     let (mut looks, mut latest) = (Background::default(), BTreeMap::new());
     loop {
@@ -92,7 +92,7 @@ pub async fn run(tell: impl Fn(Vec<TaskSnapshot>)) {
         let mut sightings: Vec<TaskSnapshot> = latest.values().flatten().cloned().collect();
         sightings.sort_by_key(|task| task.started);
         if told.as_ref() != Some(&sightings) {
-            tell(told.insert(sightings).clone());
+            emit(told.insert(sightings).clone());
         }
         changes.wait(Duration::from_secs(if ids.is_empty() && changes.is_complete() { 5 } else { 1 })).await;
     }

@@ -42,7 +42,7 @@ pub fn find_parents(format: &Format, conversations: &mut [Conversation], cache: 
 pub fn disown(format: &Format, path: &Path, named: &str, digest: &mut Digest) {
     let created = digest.about.created;
     let mut disown_those_in = |other: &Path| {
-        let held = read_tokens(format, other, |_| {}).is_ok_and(|other| digest.calls.disown(&other.calls));
+        let held = read_tokens(format, other, |_| {}).is_ok_and(|other| digest.calls.disown(&other.calls) > 0);
         if held {
             digest.about.parent = other.file_stem().map(|id| id.to_string_lossy().into_owned());
         }

@@ -101,8 +101,8 @@ fn read_title(
     }
     let unsearched = earlier.map_or(0, |earlier| earlier.stamps.0.len.saturating_sub(ENDS[0]));
     for start in ENDS.map(|size| len.saturating_sub(size)).into_iter().chain([0]) {
-        if titles::search(file, start.max(unsearched), format, reader)? {
-            return Ok(reader.digest.about.title.clone());
+        if let Some(title) = titles::search(file, start.max(unsearched), format, reader)? {
+            return Ok(Some(title));
         }
         if start <= unsearched {
             break;

@@ -9,12 +9,11 @@ use zentry_engine::transcript::{Format, Lines, Reader, Record, Summary};
 use super::log::{self, CHUNK};
 
 /// Gives the reader the lines after the offset `start` that may hold a title. Returns true if one did.
-pub fn search(file: &File, start: u64, format: &Format, reader: &mut Reader) -> io::Result<bool> {
+pub fn search(file: &File, start: u64, format: &Format, reader: &mut Reader) -> io::Result<Option<String>> {
     let before = reader.digest.about.title.take();
     lines_with(file, start, format.title_marks.iter().copied(), |line| reader.read_line(Some(line)))?;
-    let title = &mut reader.digest.about.title;
-    let found = title.is_some();
-    *title = title.take().or(before);
+    let found = reader.digest.about.title.take();
+    reader.digest.about.title = found.clone().or(before);
     Ok(found)
 }
 

@@ -124,7 +124,9 @@ impl Transcript {
             };
             let description = files::read_limited(&entry.path(), 1 << 20).unwrap_or_default();
             let call = claude::call_that_started(&String::from_utf8_lossy(&description));
-            if call.is_some_and(|call| self.reader.digest.activity.name_task(&call, task)) {
+            let activity = &mut self.reader.digest.activity;
+            if let Some(call) = call.filter(|call| activity.has_subagent(call)) {
+                activity.name_task(&call, task);
                 self.described.insert(task.into());
             }
         }

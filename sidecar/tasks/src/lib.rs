@@ -23,6 +23,7 @@ pub use attach::{AttachEnd, DETACH_KEY};
 pub use holder::control::TAKE_CONTROL_KEY;
 pub use index::Index;
 pub use keys::Key;
+pub use log::RawOutput;
 pub use output::Text;
 pub use project::{FolderId, Origin};
 pub use record::{Exit, Limits, Millis, Progress, Record, Size, Starter, State, now};

@@ -77,9 +77,15 @@ pub fn end(stem: &Path) -> Position {
     entries.filter_map(position).max_by_key(|position| position.segment).unwrap_or_default()
 }
 
-/// The last `most` bytes of what is kept up to `end`, and whether anything before them is missing.
-pub fn read(stem: &Path, end: Position, most: u64) -> (Vec<u8>, bool) {
-    let (mut bytes, mut dropped) = (Vec::new(), end.segment > 1);
+pub struct RawOutput {
+    pub bytes: Vec<u8>,
+    /// Earlier output is missing.
+    pub truncated: bool,
+}
+
+/// The last `most` bytes of what is kept up to `end`.
+pub fn read(stem: &Path, end: Position, most: u64) -> RawOutput {
+    let (mut bytes, mut truncated) = (Vec::new(), end.segment > 1);
     let mut load = |number: u64, length: u64, most: u64| {
         let mut file = files::open(&segment(stem, number))?;
         let length = length.min(file.metadata()?.len());
@@ -88,8 +94,8 @@ pub fn read(stem: &Path, end: Position, most: u64) -> (Vec<u8>, bool) {
         io::Result::Ok(start > 0)
     };
     if let Some(older) = end.segment.checked_sub(1) {
-        dropped |= load(older, u64::MAX, most.saturating_sub(end.bytes)).unwrap_or(true);
+        truncated |= load(older, u64::MAX, most.saturating_sub(end.bytes)).unwrap_or(true);
     }
-    dropped |= load(end.segment, end.bytes, most).unwrap_or(true);
-    (bytes, dropped)
+    truncated |= load(end.segment, end.bytes, most).unwrap_or(true);
+    RawOutput { bytes, truncated }
 }

@@ -44,9 +44,9 @@ impl Task {
     /// `None` unless the transcript is whole.
     fn replay(&self, saved: &Snapshot) -> Option<Playback> {
         let stem = self.folder.join(TRANSCRIPT);
-        let (output, false) = log::read(&stem, log::end(&stem), HISTORY_BYTES) else { return None };
+        let output = Some(log::read(&stem, log::end(&stem), HISTORY_BYTES)).filter(|output| !output.truncated)?;
         let (mut terminal, mut scrolled) = (Terminal::new(saved.size.unwrap_or(self.record.limits.size)), Vec::new());
-        for chunk in output.chunks(REPLAY_CHUNK) {
+        for chunk in output.bytes.chunks(REPLAY_CHUNK) {
             terminal.process(chunk);
             let effects = terminal.take_effects();
             if effects.history_erased {
@@ -69,20 +69,20 @@ impl Task {
     /// The lines that have scrolled away, then those on the screen.
     pub fn history(&self) -> Text {
         let Playback { snapshot, replayed, is_behind } = self.playback();
-        let (mut bytes, dropped) = match replayed {
-            Some(bytes) => (bytes, false),
+        let log::RawOutput { mut bytes, truncated } = match replayed {
+            Some(bytes) => log::RawOutput { bytes, truncated: false },
             None => log::read(&self.folder.join(HISTORY), snapshot.history, HISTORY_BYTES),
         };
         bytes.extend(snapshot.rest.as_bytes());
         // The limit may have fallen inside a character.
         let start = bytes.iter().take(3).take_while(|byte| (0x80..0xc0).contains(*byte)).count();
-        Text::tidied(&String::from_utf8_lossy(&bytes[start..]), dropped || is_behind)
+        Text::tidied(&String::from_utf8_lossy(&bytes[start..]), truncated || is_behind)
             .limited(self.record.limits.history_lines as usize)
             .limited_to_bytes(HISTORY_BYTES as usize)
     }
 
-    /// The bytes as the command wrote them, and whether the earliest are gone.
-    pub fn transcript(&self) -> (Vec<u8>, bool) {
+    /// The bytes as the command wrote them.
+    pub fn transcript(&self) -> log::RawOutput {
         let stem = self.folder.join(TRANSCRIPT);
         log::read(&stem, log::end(&stem), self.record.limits.transcript_bytes)
     }

@@ -133,7 +133,7 @@ impl Task {
     /// Holds off what viewers type, and shows them this name, for as long as the connection is open.
     ///
     /// Nothing comes on it but its end, when a viewer takes control or the task ends. The error is `ResourceBusy`
-    /// while another lock stands, and `NotConnected` if the task has ended or its holder is of a release with no lock.
+    /// while another lock stands, and `NotConnected` if the task has ended.
     pub fn lock(&self, name: &str) -> io::Result<UnixStream> {
         let unreached = |error: anyhow::Error| io::Error::new(io::ErrorKind::NotConnected, format!("{error:#}"));
         let stream = self.connect(&Request::Lock(name.into())).map_err(unreached)?;

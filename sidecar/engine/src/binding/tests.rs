@@ -118,8 +118,8 @@ impl World {
         self.tell([Fact::Screen { pane: key(pane), text: text.into() }]);
     }
 
-    fn trace(&mut self, pane: u32, trace: ConversationUpdate) {
-        self.tell([Fact::Conversation { pane: key(pane), process: process(pane), trace }]);
+    fn trace(&mut self, pane: u32, update: ConversationUpdate) {
+        self.tell([Fact::Conversation { pane: key(pane), process: process(pane), update }]);
     }
 
     fn claim(&mut self, pane: u32, id: &str, at: Millis) {
@@ -140,7 +140,7 @@ impl World {
         self.tell([1, 2].map(|pane| Fact::Conversation {
             pane: key(pane),
             process: process(pane),
-            trace: ConversationUpdate::Recent(recent.into()),
+            update: ConversationUpdate::Recent(recent.into()),
         }));
         [1, 2].map(|pane| self.entry(pane).conversation)
     }

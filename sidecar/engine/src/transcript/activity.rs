@@ -55,7 +55,7 @@ impl Activity {
     }
 
     pub(super) fn start_subagent(&mut self, call: &str, at: Option<Millis>, subagent: Subagent) {
-        if !self.subagents.iter().any(|known| known.is(call)) {
+        if !self.has_subagent(call) {
             self.subagents.push(Running::new(call, None, at, subagent));
         }
     }
@@ -70,9 +70,12 @@ impl Activity {
     }
 
     /// Gives the subagent or workflow that `call` started its own id.
-    pub fn name_task(&mut self, call: &str, task: &str) -> bool {
+    pub fn name_task(&mut self, call: &str, task: &str) {
         self.subagents.iter_mut().filter(|job| job.is(call)).for_each(|job| job.task = Some(task.into()));
         self.workflows.iter_mut().filter(|job| job.is(call)).for_each(|job| job.task = Some(task.into()));
+    }
+
+    pub fn has_subagent(&self, call: &str) -> bool {
         self.subagents.iter().any(|job| job.is(call))
     }
 

@@ -71,11 +71,11 @@ impl Calls {
     }
 
     /// Drops the calls that `other` holds and that name another conversation. Returns how many it dropped.
-    pub fn disown(&mut self, other: &Self) -> bool {
+    pub fn disown(&mut self, other: &Self) -> usize {
         let before = self.list.len();
         self.inherited.extend(other.places.keys());
         self.recount();
-        self.list.len() < before
+        before - self.list.len()
     }
 
     fn recount(&mut self) {

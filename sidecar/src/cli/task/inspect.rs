@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use serde_json::json;
 use zentry_engine::text::one_line;
-use zentry_tasks::{Task, Text};
+use zentry_tasks::{RawOutput, Task, Text};
 use zentry_wire::time::age;
 
 use super::report::TaskReport;
@@ -36,7 +36,7 @@ pub fn text(task: &Task, read: impl FnOnce(&Task) -> Text, output: Output) -> Re
 }
 
 pub fn transcript(task: &Task, output: Output) -> Result<()> {
-    let (report, (bytes, truncated)) = (TaskReport::of(task)?, task.transcript());
+    let (report, RawOutput { bytes, truncated }) = (TaskReport::of(task)?, task.transcript());
     if !output.json {
         std::io::stdout().write_all(&bytes)?;
     }

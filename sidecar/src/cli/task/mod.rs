@@ -1,10 +1,10 @@
 //! `zentry task`
 
+mod clean;
+mod control;
 mod inspect;
 mod report;
 mod start;
-mod steer;
-mod tidy;
 mod wait;
 
 use std::time::Duration;
@@ -47,7 +47,7 @@ pub enum Verb {
         id: String,
     },
     /// Type into a task; no Enter is added
-    Send(steer::Send),
+    Send(control::Send),
     /// Connect this terminal to a task; Ctrl-] detaches
     Attach { id: String },
     /// Stop a task with Ctrl-C, then with signals, and keep its output
@@ -107,11 +107,11 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
         Verb::Tail { lines, id } => inspect::text(&find(&id)?, |task| task.history().last(lines), output),
         Verb::Screen { id } => inspect::text(&find(&id)?, |task| task.screen(), output),
         Verb::Transcript { id } => inspect::transcript(&find(&id)?, output),
-        Verb::Send(send) => steer::send(&find(&send.id)?, send, output),
-        Verb::Attach { id } => steer::attach(project, find(&id)?, output),
-        Verb::Cancel { id } => steer::cancel(project, &find(&id)?, output),
-        Verb::Clean { id } => tidy::clean(project, &find(&id)?, output),
-        Verb::Gc => tidy::collect(project, output),
+        Verb::Send(send) => control::send(&find(&send.id)?, send, output),
+        Verb::Attach { id } => control::attach(project, find(&id)?, output),
+        Verb::Cancel { id } => control::cancel(project, &find(&id)?, output),
+        Verb::Clean { id } => clean::clean(project, &find(&id)?, output),
+        Verb::Gc => clean::collect(project, output),
         Verb::Hold { .. } => Ok(()),
     }
 }

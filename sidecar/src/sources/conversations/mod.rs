@@ -1,10 +1,10 @@
 //! Finds out which conversation each agent holds, and reads its transcript. It only ever reads.
 
 mod app_server;
-mod leads;
+mod id_finder;
 mod log_database;
-mod names;
 mod reading;
+mod recent;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -15,9 +15,9 @@ use zentry_engine::fact::{ConversationUpdate, Fact, Interest, WatchedAgent};
 use zentry_engine::manifest::Manifest;
 
 use super::homes::{self, Group, Reader};
-use leads::Leads;
-use names::IdFinder;
+use id_finder::IdFinder;
 use reading::TranscriptReader;
+use recent::RecentSearch;
 use zentry_platform::changes::Changes;
 use zentry_platform::processes;
 use zentry_stores::Store;
@@ -59,7 +59,7 @@ impl Followed {
 struct Conversations {
     home: Option<PathBuf>,
     followed: Vec<Followed>,
-    leads: Leads,
+    recent: RecentSearch,
 }
 
 impl Reader for Conversations {
@@ -68,7 +68,7 @@ impl Reader for Conversations {
     }
 
     fn new(home: Option<PathBuf>) -> Self {
-        Self { home, followed: Vec::new(), leads: Leads::default() }
+        Self { home, followed: Vec::new(), recent: RecentSearch::default() }
     }
 
     fn poll(&mut self, Group { subjects, .. }: Group) -> Vec<Fact> {
@@ -83,7 +83,7 @@ impl Reader for Conversations {
         for Followed { subject, store, names, reading } in &mut self.followed {
             let read = store.as_ref().and_then(|store| reading.poll(subject, store));
             let named = names.poll(subject, self.home.as_deref());
-            facts.extend(named.into_iter().chain(read).map(|trace| subject.fact_of(trace)));
+            facts.extend(named.into_iter().chain(read).map(|update| subject.fact_of(update)));
         }
         self.search(&mut facts);
         facts
@@ -102,13 +102,13 @@ impl Conversations {
     /// Panes that share a store and a folder get the same list at the same moment, since they compete for it.
     fn search(&mut self, facts: &mut Vec<Fact>) -> Option<()> {
         let Some(asker) = self.followed.iter().find(|known| known.subject.wants_recent) else {
-            if self.leads.is_stale() {
-                self.leads = Leads::default();
+            if self.recent.is_stale() {
+                self.recent = RecentSearch::default();
             }
             return None;
         };
         let subjects: Vec<&WatchedAgent> = self.followed.iter().map(|known| &known.subject).collect();
-        let found = self.leads.poll(asker.store.as_ref()?, &subjects)?;
+        let found = self.recent.poll(asker.store.as_ref()?, &subjects)?;
         for subject in subjects {
             let here = found.iter().filter(|lead| lead.cwd.is_some() && lead.cwd == subject.cwd).cloned();
             facts.push(subject.fact_of(ConversationUpdate::Recent(here.collect())));
@@ -117,6 +117,6 @@ impl Conversations {
     }
 }
 
-pub async fn run(interest: watch::Receiver<Interest>, tell: impl Fn(Vec<Fact>) + Send + Sync + 'static) {
-    homes::run::<Conversations>(interest, tell).await;
+pub async fn run(interest: watch::Receiver<Interest>, emit: impl Fn(Vec<Fact>) + Send + Sync + 'static) {
+    homes::run::<Conversations>(interest, emit).await;
 }

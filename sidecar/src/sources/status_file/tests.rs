@@ -12,7 +12,7 @@ struct Desk {
     home: TempDir,
     processes: Vec<Child>,
     group: Group,
-    traces: StatusReader,
+    reader: StatusReader,
 }
 
 impl Drop for Desk {
@@ -28,7 +28,7 @@ impl Desk {
     fn new() -> Self {
         let processes: Vec<Child> = (0..4).map(|_| Command::new("sleep").arg("600").spawn().unwrap()).collect();
         let mut desk =
-            Self { home: TempDir::new().unwrap(), processes, group: Group::default(), traces: StatusReader::new(None) };
+            Self { home: TempDir::new().unwrap(), processes, group: Group::default(), reader: StatusReader::new(None) };
         desk.restart_sidecar();
         desk.status(0, json!({"sessionId": "old-a", "status": "idle", "parkedJobId": "a"}));
         desk.job("a", None);
@@ -40,7 +40,7 @@ impl Desk {
         let subjects: Vec<WatchedAgent> =
             self.processes[..2].iter().map(|it| homes::subject("claude", it.id())).collect();
         self.group = Group { agent_with_jobs: Some(AgentWithJobs(subjects[0].manifest.clone())), subjects };
-        self.traces = StatusReader::new(Some(self.home.path().into()));
+        self.reader = StatusReader::new(Some(self.home.path().into()));
     }
 
     fn write(&self, path: &str, process: usize, mut file: Value) {
@@ -74,8 +74,8 @@ impl Desk {
     }
 
     fn shown(&mut self) -> Vec<&str> {
-        self.traces.poll(self.group.clone());
-        self.traces.followed.iter().map(|known| known.told.conversation.as_ref().map_or("", |it| &it.0)).collect()
+        self.reader.poll(self.group.clone());
+        self.reader.followed.iter().map(|known| known.told.conversation.as_ref().map_or("", |it| &it.0)).collect()
     }
 }
 
@@ -83,7 +83,7 @@ impl Desk {
 fn a_pane_that_moved_its_conversation_to_the_background_has_that_ones_id_and_state() {
     let mut desk = Desk::new();
     let is_working = |fact: &Fact| matches!(fact, Fact::StateReport { state_report: Some(it), .. } if it.verdict == Verdict::Working);
-    assert!(desk.traces.poll(desk.group.clone()).iter().any(is_working));
+    assert!(desk.reader.poll(desk.group.clone()).iter().any(is_working));
     assert_eq!(desk.shown(), ["live-a", ""]);
     desk.attach(0, "a", 10_000);
     assert_eq!(desk.shown(), ["live-a", ""]);
@@ -122,7 +122,7 @@ fn jobs_are_listed_with_no_pane_and_without_the_spare_ones() {
     desk.group.subjects.clear();
     desk.status(3, json!({"sessionId": "unused", "status": "idle", "jobId": "b", "spare": true}));
     desk.write("jobs/a/state.json", 2, json!({"name": "", "intent": "mend\u{1b} the cart"}));
-    let facts = desk.traces.poll(desk.group.clone());
+    let facts = desk.reader.poll(desk.group.clone());
     let [Fact::Jobs { jobs, .. }] = &facts[..] else { panic!("{facts:?}") };
     let [job] = &jobs[..] else { panic!("{jobs:?}") };
     assert_eq!((job.topic.as_deref(), job.conversation.as_deref()), (Some("mend the cart"), Some("live-a")));

@@ -27,9 +27,9 @@ fn exact(id: &str, at: Millis) -> Claim {
 
 impl World {
     /// Pane 1 shows the conversation `a`, and is bound to it by this trace.
-    fn in_a(trace: ConversationUpdate) -> Self {
+    fn in_a(update: ConversationUpdate) -> Self {
         let mut world = Self::new();
-        world.trace(1, trace);
+        world.trace(1, update);
         world.read("a", observed("a", 10));
         world.show(1, &showing("a"));
         world.wait(20_000);

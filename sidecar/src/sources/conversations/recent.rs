@@ -17,14 +17,14 @@ const INTERVAL: Duration = Duration::from_millis(900);
 const DUTY_CYCLE: u32 = 40;
 
 #[derive(Default)]
-pub struct Leads {
+pub struct RecentSearch {
     cache: Cache,
     tails: HashMap<String, Tail>,
     pace: Throttle,
     took: Duration,
 }
 
-impl Leads {
+impl RecentSearch {
     pub fn is_stale(&self) -> bool {
         self.pace.0.is_none_or(|last| last.elapsed() > Duration::from_millis(RECENT))
     }

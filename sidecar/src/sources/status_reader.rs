@@ -155,6 +155,6 @@ impl Reader for StatusReader {
     }
 }
 
-pub async fn run(interest: watch::Receiver<Interest>, tell: impl Fn(Vec<Fact>) + Send + Sync + 'static) {
-    homes::run::<StatusReader>(interest, tell).await;
+pub async fn run(interest: watch::Receiver<Interest>, emit: impl Fn(Vec<Fact>) + Send + Sync + 'static) {
+    homes::run::<StatusReader>(interest, emit).await;
 }

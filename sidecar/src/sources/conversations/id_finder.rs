@@ -73,17 +73,17 @@ impl IdFinder {
     }
 
     pub fn poll(&mut self, subject: &WatchedAgent, home: Option<&Path>) -> Vec<ConversationUpdate> {
-        let mut traces: Vec<ConversationUpdate> =
+        let mut updates: Vec<ConversationUpdate> =
             self.launched.take().map(ConversationUpdate::Claim).into_iter().collect();
         if !self.pace.is_due(Duration::from_millis(if subject.active { 400 } else { 1900 })) {
-            return traces;
+            return updates;
         }
         let methods = &subject.manifest.binding;
         let standing = methods.iter().find_map(|method| self.standing(method, subject, home));
         let named = standing.as_ref().map(|claim| (claim.id.clone(), claim.certainty));
         if named != self.standing {
             self.standing = named;
-            traces.push(ConversationUpdate::Standing(standing));
+            updates.push(ConversationUpdate::Standing(standing));
         }
         if subject.wants_recent {
             self.asking_until = clock::now() + LOGGED_WITHIN;
@@ -91,14 +91,14 @@ impl IdFinder {
         let worth_asking =
             self.standing.is_none() && (subject.conversation.is_none() || clock::now() < self.asking_until);
         if let Some(home) = home.filter(|_| worth_asking && self.slow_pace.is_due(Duration::from_millis(1500))) {
-            traces.extend(
+            updates.extend(
                 methods
                     .iter()
                     .filter_map(|method| asked(method, subject, home, &self.moved))
                     .map(ConversationUpdate::Claim),
             );
         }
-        traces
+        updates
     }
 
     fn standing(&mut self, method: &Method, subject: &WatchedAgent, home: Option<&Path>) -> Option<Claim> {
@@ -190,8 +190,8 @@ mod tests {
         let subject = WatchedAgent { cwd: folder.path().to_str().map(String::from), ..subject("codex", pid) };
         let is_bound = |value: &str| {
             let environment = HashMap::from([("CODEX_SQLITE_HOME".into(), value.into())]);
-            let traces = IdFinder::new(&subject, &environment).poll(&subject, Some(folder.path()));
-            traces.iter().any(|trace| matches!(trace, ConversationUpdate::Claim(claim) if claim.id == "thread"))
+            let updates = IdFinder::new(&subject, &environment).poll(&subject, Some(folder.path()));
+            updates.iter().any(|update| matches!(update, ConversationUpdate::Claim(claim) if claim.id == "thread"))
         };
         assert_eq!(["", "moved", folder.path().join("moved").to_str().unwrap()].map(is_bound), [false, true, true]);
     }
