@@ -49,10 +49,8 @@ impl Cast {
         if bytes.len() > MAX_SIZE {
             return Err(Fault::new("the recording is larger than 64 MiB; record a shorter one"));
         }
-        let text = String::from_utf8_lossy(bytes);
-        let mut lines = (1..)
-            .zip(text.trim_start_matches('\u{feff}').lines())
-            .filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'));
+        let text = crate::text::decode(bytes).text;
+        let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty() && !line.starts_with('#'));
         let fault = |line: usize| move |cause: String| Fault { line: Some(line), cause };
         let (number, header) =
             lines.next().ok_or_else(|| Fault::new("the file is empty; give an asciicast v2 file"))?;

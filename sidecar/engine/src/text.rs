@@ -4,6 +4,19 @@ use std::borrow::Cow;
 
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
+/// Text that was read from a file or a pipe.
+pub struct Decoded<'a> {
+    pub text: Cow<'a, str>,
+    /// Some bytes were no text, and U+FFFD stands for them.
+    pub is_damaged: bool,
+}
+
+/// UTF-8, unless a byte order mark says otherwise. The mark is no part of the text.
+pub fn decode(bytes: &[u8]) -> Decoded<'_> {
+    let (text, _, is_damaged) = encoding_rs::UTF_8.decode(bytes);
+    Decoded { text, is_damaged }
+}
+
 /// Characters that would let text steer a terminal or reorder what is around it.
 pub fn is_unsafe(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{2028}' | '\u{2029}')

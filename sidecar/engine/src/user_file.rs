@@ -43,24 +43,16 @@ pub fn line_at(source: &str, offset: usize) -> usize {
     source.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
 }
 
-/// Reads UTF-8 or UTF-16, with or without a byte order mark and with any line ends.
+/// The text of a file, with every line end as `\n`.
 pub fn decode(bytes: &[u8]) -> Result<String, Fault> {
     if bytes.len() > MAX_SIZE {
         return Err(Fault::new("the file is larger than 1 MiB; shorten it"));
     }
-    let utf16 = |rest: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = rest.as_chunks().0.iter().map(|pair| unit(*pair)).collect();
-        String::from_utf16(&units).map_err(|_| Fault::new("the file is damaged UTF-16; save it as UTF-8"))
-    };
-    let text = match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        _ => String::from_utf8(bytes.to_vec()).map_err(|error| {
-            let valid = String::from_utf8_lossy(&bytes[..error.utf8_error().valid_up_to()]);
-            Fault::at(&valid, valid.len(), "this is not UTF-8; save the file as UTF-8")
-        })?,
-    };
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    let text::Decoded { text, is_damaged } = text::decode(bytes);
+    if let Some(at) = text.find(char::REPLACEMENT_CHARACTER).filter(|_| is_damaged) {
+        return Err(Fault::at(&text, at, "this is not UTF-8; save the file as UTF-8"));
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// The spelling that a key is compared in.

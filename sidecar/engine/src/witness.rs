@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use strum::IntoStaticStr;
 use zentry_wire::Millis;
 use zentry_wire::status::Witness;
 
@@ -12,22 +13,20 @@ use crate::rules::Reading;
 const WITNESS_LAG: Millis = 800;
 
 /// A witness other than the screen.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Source {
     Report,
+    #[strum(serialize = "status file")]
     StatusFile,
+    #[strum(serialize = "event log")]
     EventLog,
     Hook,
 }
 
 impl Source {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Report => "report",
-            Self::StatusFile => "status file",
-            Self::EventLog => "event log",
-            Self::Hook => "hook",
-        }
+        self.into()
     }
 
     /// How long a live screen must show otherwise before this witness is disbelieved.

@@ -1,12 +1,13 @@
 //! Reads files with a size limit, and writes them atomically.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use rustix::fs::{Mode, OFlags};
+use zentry_atomic::Durability;
 
 /// Reads at most `limit + 1` bytes, so the caller can tell that a file is too long without reading it all.
 pub fn read_limited(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
@@ -34,29 +35,22 @@ pub fn follow_links(path: &Path) -> PathBuf {
 
 /// Replaces a file in one step. A symbolic link stays a link, and the mode is kept.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace(path, bytes, File::sync_data)
+    replace(path, bytes, Durability::Synced)
 }
 
 /// As [`write`], without waiting for the disk: for files that mean nothing after a reboot.
 pub fn write_volatile(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace(path, bytes, |_| Ok(()))
+    replace(path, bytes, Durability::Volatile)
 }
 
-fn replace(path: &Path, bytes: &[u8], sync: impl Fn(&File) -> io::Result<()>) -> Result<()> {
+fn replace(path: &Path, bytes: &[u8], durability: Durability) -> Result<()> {
     let path = follow_links(path);
     let permissions = path.metadata().map_or(PermissionsExt::from_mode(0o644), |metadata| metadata.permissions());
     ensure!(!permissions.readonly(), "{} is read-only; make it writable, or edit it by hand", path.display());
     let folder = path.parent().unwrap_or(Path::new("."));
-    let swap_in = || -> io::Result<()> {
-        fs::create_dir_all(folder)?;
-        let mut draft = tempfile::Builder::new().prefix(".zentry-").tempfile_in(folder)?;
-        draft.write_all(bytes)?;
-        draft.as_file().set_permissions(permissions)?;
-        sync(draft.as_file())?;
-        draft.persist(&path)?;
-        Ok(())
-    };
-    swap_in().with_context(|| format!("cannot write {}", path.display()))
+    fs::create_dir_all(folder)
+        .and_then(|()| zentry_atomic::write(&path, bytes, permissions.mode(), durability))
+        .with_context(|| format!("cannot write {}", path.display()))
 }
 
 /// Returns true if the file had to be written.

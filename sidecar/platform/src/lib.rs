@@ -4,6 +4,7 @@ pub mod background;
 pub mod changes;
 pub mod clock;
 pub mod files;
+pub mod log_file;
 pub mod machine;
 pub mod os;
 pub mod paths;

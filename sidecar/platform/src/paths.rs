@@ -76,11 +76,15 @@ fn default_runtime_dir() -> PathBuf {
     of_login.unwrap_or_else(|| temp.join(format!("zentry-{}", uid())))
 }
 
-/// For a file name that stands for a path.
-pub fn short_hash(path: &Path) -> String {
+/// For a file name that stands for a path. It is FNV-1a, since the standard hasher may change between releases.
+pub fn hash(path: &Path) -> u64 {
     let mut hasher = fnv::FnvHasher::default();
-    hasher.write(path.components().as_path().as_os_str().as_encoded_bytes());
-    format!("{:08x}", hasher.finish() as u32)
+    hasher.write(path.as_os_str().as_encoded_bytes());
+    hasher.finish()
+}
+
+pub fn short_hash(path: &Path) -> String {
+    format!("{:08x}", hash(path.components().as_path()) as u32)
 }
 
 pub fn socket() -> PathBuf {

@@ -1,5 +1,6 @@
 //! Builds the environment variables for a caller type's focus command.
 
+use regex::Regex;
 use serde_json::json;
 use zentry_wire::caller::Caller;
 
@@ -25,14 +26,14 @@ pub fn variables(caller: &Caller, definition: &Definition) -> Vec<(String, Strin
     always.into_iter().map(|(name, value)| (name.to_owned(), value)).chain(of_fields).collect()
 }
 
+/// Users' commands read these names, so a run of capitals stays one word, which `heck` would split.
 fn upper_snake(name: &str) -> String {
-    let (mut snake, mut previous) = (String::new(), ' ');
-    for c in name.chars() {
-        if c.is_ascii_uppercase() && (previous.is_ascii_lowercase() || previous.is_ascii_digit()) {
-            snake.push('_');
-        }
-        snake.push(if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' });
-        previous = c;
-    }
-    snake
+    let words = Regex::new("([a-z0-9])([A-Z])").expect("a valid regex").replace_all(name, "${1}_$2").into_owned();
+    words.replace(|c: char| !c.is_ascii_alphanumeric(), "_").to_ascii_uppercase()
+}
+
+#[test]
+fn a_fields_variable_keeps_its_spelling() {
+    let names = ["clientTty", "room name", "TTYPath", "v2Id", "größe"].map(upper_snake);
+    assert_eq!(names, ["CLIENT_TTY", "ROOM_NAME", "TTYPATH", "V2_ID", "GR__E"]);
 }

@@ -31,7 +31,7 @@ pub fn run(Args { method, params, caller, .. }: Args) -> Result<()> {
         return Output { json: false }.print(&(), || format!("{:#}", zentry_wire::schema::schema()));
     };
     let params = argument::text_or_input(params, MAX_REQUEST)?;
-    let params: Map<String, Value> = serde_json::from_str(params.trim_start_matches('\u{feff}')).map_err(|error| {
+    let params: Map<String, Value> = serde_json::from_str(&params).map_err(|error| {
         Error::new(
             Code::BadRequest,
             format!("the params are not a JSON object ({error}); write them like {{\"target\":\"%7\"}}"),

@@ -1,12 +1,10 @@
 //! `zentry usage`
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
-use std::sync::atomic::Ordering;
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use anyhow::Result;
+use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 use serde_json::json;
@@ -14,7 +12,7 @@ use zentry_engine::text;
 use zentry_engine::transcript::{Observation, Skipped, add, sum};
 use zentry_platform::paths;
 use zentry_stores::tally::{By, Row, Tally};
-use zentry_stores::totals::{Faults, Progress, Scan};
+use zentry_stores::totals::{Faults, Scan};
 use zentry_stores::{Store, Tail};
 use zentry_wire::UNKNOWN;
 use zentry_wire::status::Tokens;
@@ -55,17 +53,14 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     let since = start.map_or(0, |start| start.timestamp().as_millisecond().max(0).unsigned_abs());
     let stores = Store::all(&catalog, args.agent.as_deref())?;
     let (mut tally, mut faults) = (Tally::new(args.by, zone, since), Faults::default());
-    with_progress_bar(|progress| {
-        let mut scans = Vec::new();
-        for store in &stores {
-            let listing = history::transcripts(store, since);
-            faults.warnings.extend(listing.warnings);
-            scans.push(Scan::new(store, listing.conversations, progress));
-        }
-        scans
-            .into_iter()
-            .for_each(|scan| scan.run(&mut |conversation, call| tally.add(conversation, call), &mut faults));
-    });
+    let (progress, mut scans) = (progress_bar()?, Vec::new());
+    for store in &stores {
+        let listing = history::transcripts(store, since);
+        faults.warnings.extend(listing.warnings);
+        scans.push(Scan::new(store, listing.conversations, &progress));
+    }
+    scans.into_iter().for_each(|scan| scan.run(&mut |conversation, call| tally.add(conversation, call), &mut faults));
+    progress.finish_and_clear();
     let Faults { mut skipped, warnings } = faults;
     skipped.may_be_short |= !warnings.is_empty();
     history::warn(&warnings);
@@ -77,28 +72,10 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     })
 }
 
-/// The bar appears only on a terminal, and only if the work takes a while.
-fn with_progress_bar(work: impl FnOnce(&Progress)) {
-    let progress = &Progress::default();
-    let (running, ended) = mpsc::channel::<()>();
-    let draw = move || {
-        let mut drawn = false;
-        while ended.recv_timeout(Duration::from_millis(200)) == Err(RecvTimeoutError::Timeout) {
-            let [read, total] = [&progress.read, &progress.total].map(|bytes| bytes.load(Ordering::Relaxed));
-            eprint!("\r\x1b[K{:BAR_WIDTH$} {} of {} MB", bar(read, total), read / 1_000_000, total / 1_000_000);
-            drawn = true;
-        }
-        if drawn {
-            eprint!("\r\x1b[K");
-        }
-    };
-    std::thread::scope(|scope| {
-        let _running = running;
-        if std::io::stderr().is_terminal() {
-            scope.spawn(draw);
-        }
-        work(progress);
-    });
+/// It is drawn only on a terminal.
+fn progress_bar() -> Result<ProgressBar> {
+    let style = ProgressStyle::with_template("{bar:20} {decimal_bytes} of {decimal_total_bytes}")?;
+    Ok(ProgressBar::new(0).with_style(style))
 }
 
 fn warn_of(Skipped { invalid, too_long, unknown, may_be_short }: Skipped) {
@@ -196,8 +173,5 @@ fn dollars(cost: f64) -> String {
 }
 
 fn grouped(number: u64) -> String {
-    match number {
-        ..1000 => number.to_string(),
-        _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
-    }
+    HumanCount(number).to_string()
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 use toml::Spanned;
 use zentry_engine::user_file::plain_key;
 
@@ -35,8 +36,9 @@ pub struct Field {
     pub required: bool,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(try_from = "String", rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum FieldKind {
     Session,
     Window,
@@ -47,12 +49,7 @@ pub enum FieldKind {
 
 impl FieldKind {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Session => "session",
-            Self::Window => "window",
-            Self::Pane => "pane",
-            Self::Text => "text",
-        }
+        self.into()
     }
 }
 

@@ -9,7 +9,6 @@ mod discovery;
 mod envelope;
 mod hooks;
 mod launches;
-mod log_file;
 mod memory;
 pub mod remote;
 mod requests;
@@ -58,7 +57,7 @@ pub fn run() -> Result<()> {
     // Fails only for a group leader: somebody runs it in a terminal on purpose.
     rustix::process::setsid().ok();
     let Some(lock) = tenancy::lock()? else { return Ok(()) };
-    log_file::start();
+    zentry_platform::log_file::start();
     log::info!("sidecar {} started as process {}", env!("CARGO_PKG_VERSION"), std::process::id());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(serve(lock));
@@ -67,7 +66,7 @@ pub fn run() -> Result<()> {
         Ok(why) => log::info!("sidecar ended: {why}"),
         Err(error) => log::error!("sidecar failed: {error:#}"),
     }
-    log::logger().flush();
+    zentry_platform::log_file::finish();
     outcome.map(drop)
 }
 

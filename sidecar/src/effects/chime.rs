@@ -5,6 +5,7 @@ use std::time::Duration;
 use rodio::buffer::SamplesBuffer;
 use rodio::source::{Function, SignalGenerator};
 use rodio::{ChannelCount, SampleRate, Source};
+use strum::IntoStaticStr;
 
 const RATE: SampleRate = SampleRate::new(44_100).unwrap();
 /// A square wave at full scale is very loud.
@@ -12,7 +13,8 @@ const HEADROOM: f32 = 0.3;
 /// Keeps each note from starting with a click.
 const ATTACK: Duration = Duration::from_millis(4);
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Chime {
     /// Rises: B5, then E6
     Done,
@@ -30,10 +32,7 @@ impl Chime {
     }
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Done => "done",
-            Self::Blocked => "blocked",
-        }
+        self.into()
     }
 
     pub fn source(self, volume: f32) -> SamplesBuffer {

@@ -37,12 +37,11 @@ pub fn read(path: &Path) -> Result<Option<String>, Fault> {
     if bytes.len() > MAX_SIZE {
         return Err(Fault::new(format!("the file is larger than {} MiB; shorten it", MAX_SIZE >> 20)));
     }
-    // UTF-16 with no byte order mark passes for UTF-8, but for its zeros.
-    let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-    match valid.find('\0').or((valid.len() < bytes.len()).then_some(valid.len())) {
-        Some(at) => Err(Fault::at(valid, at, "this is not UTF-8; save the file as UTF-8")),
-        None => Ok(Some(valid.into())),
-    }
+    // Not `text::decode`: the file is written back byte for byte, with its byte order mark.
+    String::from_utf8(bytes).map(Some).map_err(|error| {
+        let at = error.utf8_error().valid_up_to();
+        Fault::at(&String::from_utf8_lossy(error.as_bytes()), at, "this is not UTF-8; save the file as UTF-8")
+    })
 }
 
 /// How many parts of the path a write would create, counting from the file.

@@ -54,8 +54,8 @@ fn read_until(input: &impl AsFd, chunk: &mut [u8], deadline: Instant) -> Result<
 }
 
 fn parse(bytes: &[u8]) -> serde_json::Result<Value> {
-    let text = String::from_utf8_lossy(bytes);
-    let members: BTreeMap<String, &RawValue> = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+    let text = zentry_engine::text::decode(bytes).text;
+    let members: BTreeMap<String, &RawValue> = serde_json::from_str(&text)?;
     let members = members.into_iter().map(|(key, raw)| (key, cut(raw, 1).unwrap_or_default()));
     Ok(members.filter(|(_, value)| value.to_string().len() <= MAX_MEMBER).collect())
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -41,8 +40,5 @@ impl Receipt {
 
 /// One for each settings file, as an agent may have several homes.
 fn place(settings: &Path) -> PathBuf {
-    // FNV-1a: the standard hasher may change between releases.
-    let mix = |hash: u64, byte: &u8| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
-    let hash = settings.as_os_str().as_bytes().iter().fold(0xcbf2_9ce4_8422_2325, mix);
-    paths::state_dir().join(format!("integrations/{hash:016x}.json"))
+    paths::state_dir().join(format!("integrations/{:016x}.json", paths::hash(settings)))
 }

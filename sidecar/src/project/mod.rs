@@ -6,8 +6,6 @@ pub mod expiry;
 pub mod settings;
 
 use std::env;
-use std::hash::Hasher;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -140,10 +138,7 @@ fn resolve(path: &Path) -> Option<PathBuf> {
     Some(real)
 }
 
-/// The hash is FNV-1a, since the standard one may change between releases.
 fn folder_name(project: &Path) -> String {
-    let mut hasher = fnv::FnvHasher::default();
-    hasher.write(project.as_os_str().as_bytes());
-    let hash = hasher.finish();
+    let hash = paths::hash(project);
     format!("{}-{hash:016x}", text::one_line(&project.file_name().unwrap_or_default().to_string_lossy(), 32))
 }

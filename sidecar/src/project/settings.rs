@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::time::Duration;
 
+use bytesize::ByteSize;
 use serde_json::Value;
 use zentry_engine::user_file::{self, Fault};
 use zentry_tasks::{Limits, Size};
@@ -105,17 +106,10 @@ fn number(spelled: &str, range: RangeInclusive<u64>) -> Result<u64, String> {
 }
 
 fn bytes(spelled: &str) -> Result<u64, String> {
-    let (digits, unit) = spelled.split_at(spelled.find(|c: char| !c.is_ascii_digit()).unwrap_or(spelled.len()));
-    let unit = match unit.trim().to_lowercase().as_str() {
-        "" | "b" => 1,
-        "kb" => 1000,
-        "mb" => 1_000_000,
-        "gb" => 1_000_000_000,
-        "k" | "kib" => 1 << 10,
-        "m" | "mib" => 1 << 20,
-        "g" | "gib" => 1 << 30,
-        _ => 0,
-    };
-    let size = digits.parse::<u64>().ok().and_then(|count| count.checked_mul(unit)).filter(|size| *size > 0);
+    // A bare `k`, `m` or `g` is a power of two, which the library spells with `ib`.
+    let suffix = if spelled.to_lowercase().ends_with(['k', 'm', 'g']) { "ib" } else { "" };
+    let size = format!("{spelled}{suffix}").parse().ok().map(|ByteSize(size)| size);
+    // The library gives the largest number for one that overflows.
+    let size = size.filter(|size| (1..u64::MAX).contains(size));
     size.ok_or_else(|| format!("`{spelled}` is not a size; use a number of bytes above 0, or \"64KiB\" or \"2MB\""))
 }

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::io::Read;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -176,12 +175,6 @@ pub fn markers(catalog: &Catalog) -> impl Iterator<Item = &str> {
     launches.flat_map(|launch| &launch.markers).map(String::as_str).chain([LAUNCH_VARIABLE])
 }
 
-/// A version 4 UUID.
-pub fn new_id() -> Result<String, Error> {
-    let mut bytes = [0; 16];
-    (std::fs::File::open("/dev/urandom").and_then(|mut random| random.read_exact(&mut bytes)))
-        .map_err(|error| Error::new(Code::Failed, format!("cannot read /dev/urandom: {error}")))?;
-    (bytes[6], bytes[8]) = (bytes[6] & 0x0f | 0x40, bytes[8] & 0x3f | 0x80);
-    let hex = format!("{:032x}", u128::from_be_bytes(bytes));
-    Ok([&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-"))
+pub fn new_id() -> String {
+    uuid::Uuid::new_v4().to_string()
 }

@@ -82,7 +82,7 @@ impl Record {
     }
 
     pub fn note_end_of_session(&mut self, now: Millis) {
-        self.id = plan::new_id().unwrap_or_default();
+        self.id = plan::new_id();
         self.wait_again(now);
     }
 

@@ -1,11 +1,11 @@
 //! Remembers what each transcript was found to be, so that a list opens only the files that changed.
 
 use std::collections::HashMap;
-use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
+use zentry_atomic::{Durability, PRIVATE};
 use zentry_engine::transcript::About;
 use zentry_platform::{files, paths};
 use zentry_wire::Millis;
@@ -64,10 +64,8 @@ impl Cache {
             return Ok(());
         }
         paths::make_private(&folder())?;
-        let mut draft = tempfile::NamedTempFile::new_in(folder())?;
-        draft.write_all(&postcard::to_extend(&self.entries, header(store).into_bytes())?)?;
-        draft.persist(file(store))?;
-        Ok(())
+        let bytes = postcard::to_extend(&self.entries, header(store).into_bytes())?;
+        Ok(zentry_atomic::write(&file(store), &bytes, PRIVATE, Durability::Volatile)?)
     }
 }
 

@@ -80,7 +80,7 @@ pub fn read_chunks(mut file: impl Read, size: usize, mut each: impl FnMut(&[u8])
 pub fn read_companion(transcript: &Path, companion: &Companion, digest: &mut Digest) -> Result<(), String> {
     let path = transcript.with_file_name(companion.path);
     match files::read_limited(&path, MAX_COMPANION) {
-        Ok(bytes) => (companion.read)(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}'), digest)
+        Ok(bytes) => (companion.read)(&zentry_engine::text::decode(&bytes).text, digest)
             .ok_or_else(|| cannot_read(&path, "it is damaged, or from a version that this Zentry does not know")),
         Err(error) if pattern::is_absent(&error) => Ok(()),
         Err(error) => Err(cannot_read(&path, error)),

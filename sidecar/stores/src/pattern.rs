@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use glob::{MatchOptions, Pattern};
+
 use super::cannot_read;
 
 const SHORT_ID: usize = 8;
@@ -71,11 +73,8 @@ fn children(folder: &Path, part: &str, warnings: &mut Vec<String>) -> Vec<PathBu
     }
     match folder.read_dir() {
         Ok(entries) => {
-            let names = entries.flatten().map(|entry| entry.file_name());
-            names
-                .filter(|name| name.to_str().is_some_and(|name| fits(name, part)))
-                .map(|name| folder.join(name))
-                .collect()
+            let (names, fits) = (entries.flatten().map(|entry| entry.file_name()), matcher(part));
+            names.filter(|name| name.to_str().is_some_and(&fits)).map(|name| folder.join(name)).collect()
         }
         Err(error) => {
             warnings.extend((!is_absent(&error)).then(|| cannot_read(folder, error)));
@@ -88,11 +87,22 @@ pub fn is_absent(error: &std::io::Error) -> bool {
     matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
 }
 
-/// As in a shell, `*` does not match a hidden name, such as the `._` files that macOS leaves.
-fn fits(name: &str, pattern: &str) -> bool {
-    let mut pieces = pattern.split('*');
-    let (first, last) = (pieces.next().unwrap_or_default(), pieces.next_back().unwrap_or_default());
-    let middle = name.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    let matched = middle.and_then(|middle| pieces.try_fold(middle, |rest, piece| Some(rest.split_once(piece)?.1)));
-    matched.is_some() && !(first.is_empty() && name.starts_with('.'))
+/// Only `*` is special. As in a shell, it does not match a hidden name, such as the `._` files that macOS leaves.
+fn matcher(part: &str) -> impl Fn(&str) -> bool {
+    let mut escaped = Pattern::escape(part).replace("[*]", "*");
+    while escaped.contains("**") {
+        escaped = escaped.replace("**", "*");
+    }
+    let pattern = Pattern::new(&escaped).unwrap_or_default();
+    let options = MatchOptions { require_literal_leading_dot: true, ..MatchOptions::new() };
+    move |name| pattern.matches_with(name, options)
+}
+
+#[test]
+fn only_a_star_is_special_and_it_skips_hidden_names() {
+    let fitting =
+        [("*.jsonl", "a.jsonl"), ("r-*-*.json", "r-1-2.json"), ("[a]?**", "[a]?b"), ("[*]", "[a]"), (".*", ".a")];
+    let others = [("*.jsonl", "._a.jsonl"), ("*.jsonl", "a.JSONL"), ("[a]*", "a"), ("?*", "a"), ("a*a", "a")];
+    assert_eq!(fitting.map(|(part, name)| matcher(part)(name)), [true; 5]);
+    assert_eq!(others.map(|(part, name)| matcher(part)(name)), [false; 5]);
 }

@@ -123,11 +123,8 @@ fn recognise(path: &Path) -> Result<&'static Format> {
         b"SQLite format 3\0" => {
             Err(anyhow!("it is a database of many conversations; use `zentry usage --by conversation`"))
         }
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => {
-            Err(anyhow!("it is UTF-16; give the file as the agent wrote it, in UTF-8"))
-        }
         _ => format.ok_or_else(|| {
-            anyhow!("no line of it is a known agent's JSON record; `zentry history --json` gives transcripts' paths")
+            anyhow!("no line of it is a known agent's JSON record in UTF-8; `zentry history --json` gives transcripts' paths")
         }),
     }
 }

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 
+use indicatif::ProgressBar;
 use zentry_engine::transcript::{Call, Digest, Format, Skipped, Storage, claude};
 use zentry_wire::Millis;
 
@@ -25,16 +25,10 @@ pub struct Faults {
     pub warnings: Vec<String>,
 }
 
-/// Bytes, for a progress bar on another thread.
-#[derive(Debug, Default)]
-pub struct Progress {
-    pub read: AtomicU64,
-    pub total: AtomicU64,
-}
-
 pub struct Scan<'a> {
     format: &'static Format,
-    progress: &'a Progress,
+    /// Counts bytes.
+    progress: &'a ProgressBar,
     /// The oldest first, so that a call is met in the conversation that made it before any copy.
     jobs: Vec<Job>,
 }
@@ -53,7 +47,7 @@ struct Found {
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(store: &Store, mut conversations: Vec<Conversation>, progress: &'a Progress) -> Self {
+    pub fn new(store: &Store, mut conversations: Vec<Conversation>, progress: &'a ProgressBar) -> Self {
         let format = store.layout.format;
         conversations.sort_by_cached_key(|it| (it.created, it.parent.is_some(), log::born(&it.path)));
         let job = |conversation: Conversation| {
@@ -72,7 +66,7 @@ impl<'a> Scan<'a> {
         if format.storage == Storage::Log {
             let files = jobs.iter().flat_map(|job| job.subagents.iter().chain([&job.conversation.path]));
             let bytes = files.filter_map(|path| Stamp::of(path).ok()).map(|stamp| stamp.len).sum();
-            progress.total.fetch_add(bytes, Ordering::Relaxed);
+            progress.inc_length(bytes);
         }
         Self { format, progress, jobs }
     }
@@ -128,7 +122,7 @@ impl<'a> Scan<'a> {
     }
 
     fn read_log(&self, path: &Path) -> Result<Digest, String> {
-        let advance = |bytes: usize| _ = self.progress.read.fetch_add(bytes as u64, Ordering::Relaxed);
+        let advance = |bytes: usize| self.progress.inc(bytes as u64);
         let mut digest = read_tokens(self.format, path, advance).map_err(|error| cannot_read(path, error))?;
         if let Some(companion) = self.format.companions.first() {
             // The list has already warned of one that is damaged.

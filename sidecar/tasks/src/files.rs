@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use rustix::fs::{Mode, OFlags};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use zentry_atomic::{Durability, PRIVATE};
 
 /// More than the largest screen or the longest command line takes.
 const LARGEST_JSON: u64 = 64 << 20;
@@ -41,9 +42,7 @@ pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> io::Result<()> {
-    let draft = path.with_extension("draft");
-    io::Write::write_all(&mut create(&draft)?, &serde_json::to_vec(value)?)?;
-    fs::rename(draft, path)
+    zentry_atomic::write(path, &serde_json::to_vec(value)?, PRIVATE, Durability::Volatile)
 }
 
 /// Whether both paths lead to one file or folder.

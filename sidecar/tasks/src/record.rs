@@ -55,8 +55,9 @@ pub fn socket_name(id: &str) -> String {
 pub fn is_task_file(name: &str) -> bool {
     match name.split_once('.') {
         Some((HISTORY | TRANSCRIPT, segment)) => segment.parse::<u64>().is_ok(),
+        // The first release named its drafts so.
         Some(("record" | "screen", "draft")) => true,
-        _ => [RECORD, PROGRESS, SNAPSHOT, LOCK].contains(&name),
+        _ => [RECORD, PROGRESS, SNAPSHOT, LOCK].contains(&name) || name.starts_with(zentry_atomic::DRAFT_PREFIX),
     }
 }
 

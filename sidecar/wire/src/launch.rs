@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::EntryId;
 use crate::request::Origin;
@@ -99,8 +100,9 @@ pub struct Returning {
     pub started: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum LaunchMode {
     Resume,
     /// A fork in which nothing was said is made again.
@@ -112,11 +114,6 @@ pub enum LaunchMode {
 
 impl LaunchMode {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Resume => "resume",
-            Self::Fork => "fork",
-            Self::Fresh => "fresh",
-            Self::Pick => "pick",
-        }
+        self.into()
     }
 }

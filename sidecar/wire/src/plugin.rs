@@ -3,6 +3,7 @@
 //! Zellij charges for every byte, so rows are compact and only changed ones are sent.
 
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::caller::Controller;
 pub use crate::history::{History, Past, Question, Search, UserAction};
@@ -47,8 +48,9 @@ pub const PERMISSIONS: [Permission; 8] = [
     Permission { name: "WriteToStdin", allows: "type into any pane" },
 ];
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum Role {
     #[default]
     Sidebar,
@@ -61,12 +63,7 @@ pub enum Role {
 
 impl Role {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Sidebar => "sidebar",
-            Self::Floating => "floating",
-            Self::Switcher => "switcher",
-            Self::Keys => "keys",
-        }
+        self.into()
     }
 
     pub fn named(name: &str) -> Option<Self> {
@@ -76,8 +73,9 @@ impl Role {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum KeyAction {
     /// Waits for the letter of another action.
     Leader,
@@ -91,13 +89,7 @@ impl KeyAction {
     pub const ALL: [Self; 5] = [Self::Leader, Self::Switcher, Self::Next, Self::Fork, Self::History];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Leader => "leader",
-            Self::Switcher => "switcher",
-            Self::Next => "next",
-            Self::Fork => "fork",
-            Self::History => "history",
-        }
+        self.into()
     }
 }
 

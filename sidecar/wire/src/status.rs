@@ -2,13 +2,15 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
 use crate::caller::Controller;
 use crate::{EntryId, LocalId, Millis};
 
 /// In order of need.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "lowercase")]
 pub enum State {
     Blocked,
     Failed,
@@ -23,15 +25,7 @@ pub enum State {
 
 impl State {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Blocked => "blocked",
-            Self::Failed => "failed",
-            Self::Done => "done",
-            Self::Exited => "exited",
-            Self::Working => "working",
-            Self::Running => "running",
-            Self::Idle => "idle",
-        }
+        self.into()
     }
 }
 

@@ -200,7 +200,7 @@ fn storable(launch: &Launch, flag: &Flag) -> Option<Vec<String>> {
 pub fn shown(argv: &[String]) -> String {
     let is_plain =
         |word: &str| !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./=:@,+".contains(c));
-    let quoted =
-        |word: &String| if is_plain(word) { word.clone() } else { format!("'{}'", word.replace('\'', r"'\''")) };
-    text::path(&argv.iter().map(quoted).collect::<Vec<_>>().join(" "))
+    // The library would also quote each `--flag=value`. It refuses only NUL, which `text::path` has replaced.
+    let quoted = |word: String| if is_plain(&word) { word } else { shlex::try_quote(&word).unwrap_or_default().into() };
+    argv.iter().map(|word| quoted(text::path(word))).collect::<Vec<_>>().join(" ")
 }

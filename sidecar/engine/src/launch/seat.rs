@@ -21,7 +21,7 @@ pub struct HeldPane {
     pub program: String,
 }
 
-/// FNV-1a, which stays the same from one release to the next.
+/// FNV-1a of 32 bits, as it is stored. The `fnv` crate has only 64.
 pub fn fingerprint(command: &str) -> u32 {
     let bytes = command.bytes().filter(|byte| !byte.is_ascii_whitespace());
     bytes.fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))

@@ -4,12 +4,14 @@ use std::sync::{Arc, OnceLock};
 
 use regex::{Regex, RegexBuilder};
 use serde::Deserialize;
+use strum::IntoStaticStr;
 
 use crate::{text, user_file};
 
 /// What a rule or a witness says of an agent.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, IntoStaticStr)]
 #[serde(try_from = "String")]
+#[strum(serialize_all = "lowercase")]
 pub enum Verdict {
     Blocked,
     Working,
@@ -23,14 +25,7 @@ impl Verdict {
     const ALL: [Self; 6] = [Self::Blocked, Self::Working, Self::Idle, Self::Failed, Self::Interrupted, Self::Hold];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Blocked => "blocked",
-            Self::Working => "working",
-            Self::Idle => "idle",
-            Self::Failed => "failed",
-            Self::Interrupted => "interrupted",
-            Self::Hold => "hold",
-        }
+        self.into()
     }
 
     pub fn is_rest(self) -> bool {

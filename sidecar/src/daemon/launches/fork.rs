@@ -93,7 +93,7 @@ fn plan(
         let is_erased = launch.erases_argv && seen.argv.is_none();
         recipe = if is_erased { recorded } else { Recipe { modes: recorded.modes, ..recipe } };
     }
-    let mut plan = Plan::fork(&manifest, recipe, &conversation, &plan::new_id()?)?;
+    let mut plan = Plan::fork(&manifest, recipe, &conversation, &plan::new_id())?;
     plan.environment = entry.pid.map(|pid| capture::environment(pid, captured.process)).filter(|it| !it.is_empty());
     plan.check()?;
     if !is_confirmed {
