@@ -1,8 +1,9 @@
 //! Reads one screen with one agent's rules.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
-use crate::manifest::{Manifest, Phrase, Region, RegionName, Rule, Test, Verdict};
+use crate::manifest::{Manifest, Pattern, Phrase, Region, RegionName, Rule, Test, Verdict};
 use crate::text;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -19,19 +20,11 @@ pub struct Reading {
 
 /// `screen` has been through [`text::screen`]. `current` is for rules with `during`.
 pub fn read(manifest: &Manifest, title: &str, screen: &str, current: Option<Verdict>) -> Reading {
-    read_after(manifest, None, title, screen, current)
+    read_regions(&mut Regions::new(manifest, title, screen), current)
 }
 
-/// As [`read`], where it is known what the title was before it last changed.
-pub fn read_after(
-    manifest: &Manifest,
-    previous_title: Option<&str>,
-    title: &str,
-    screen: &str,
-    current: Option<Verdict>,
-) -> Reading {
-    let regions = HashMap::from([(RegionName::PREVIOUS_TITLE, previous_title)]);
-    let mut view = View { manifest, title, screen, regions, squashed: HashMap::new() };
+pub fn read_regions(view: &mut Regions<'_>, current: Option<Verdict>) -> Reading {
+    let (manifest, screen) = (view.manifest, view.screen);
     let applies = |rule: &Rule| {
         rule.during.is_empty() || rule.during.iter().any(|state| current.is_some_and(|now| now.agrees_with(*state)))
     };
@@ -53,20 +46,38 @@ pub fn read_after(
 
 /// The part of `screen` or `title` that is this region.
 pub fn region<'a>(manifest: &'a Manifest, title: &'a str, screen: &'a str, name: &'a str) -> Option<&'a str> {
-    View { manifest, title, screen, regions: HashMap::new(), squashed: HashMap::new() }.region(name)
+    Regions::new(manifest, title, screen).region(name)
 }
 
 /// A screen whose regions are cut once, when first needed.
-struct View<'a> {
-    manifest: &'a Manifest,
+pub struct Regions<'a> {
+    pub manifest: &'a Manifest,
     title: &'a str,
-    screen: &'a str,
+    pub screen: &'a str,
     regions: HashMap<&'a str, Option<&'a str>>,
     squashed: HashMap<&'a str, String>,
+    searches: Vec<Search<'a>>,
 }
 
-impl<'a> View<'a> {
-    fn region(&mut self, name: &'a str) -> Option<&'a str> {
+/// Kept because two regions often part at the same pattern, one before it and one from it.
+struct Search<'a> {
+    pattern: &'a str,
+    text: &'a str,
+    found: Option<Range<usize>>,
+}
+
+impl<'a> Regions<'a> {
+    pub fn new(manifest: &'a Manifest, title: &'a str, screen: &'a str) -> Self {
+        Self { manifest, title, screen, regions: HashMap::new(), squashed: HashMap::new(), searches: Vec::new() }
+    }
+
+    /// Adds what the title was before it last changed.
+    pub fn after(mut self, previous_title: Option<&'a str>) -> Self {
+        self.regions.insert(RegionName::PREVIOUS_TITLE, previous_title);
+        self
+    }
+
+    pub fn region(&mut self, name: &'a str) -> Option<&'a str> {
         match name {
             RegionName::SCREEN => return Some(self.screen),
             RegionName::TITLE => return Some(self.title),
@@ -76,7 +87,7 @@ impl<'a> View<'a> {
             return *known;
         }
         let region = self.manifest.regions.get(name)?;
-        let text = self.region(&region.within.0).and_then(|outer| cut(region, outer));
+        let text = self.region(&region.within.0).and_then(|outer| self.cut(region, outer));
         self.regions.insert(name, text);
         text
     }
@@ -104,28 +115,39 @@ impl<'a> View<'a> {
             Some(text::one_line(&found.replace(text::is_border, " "), 300)).filter(|line| !line.is_empty())
         })
     }
-}
 
-fn cut<'a>(region: &Region, mut text: &'a str) -> Option<&'a str> {
-    let line_start = |text: &str, at: usize| text[..at].rfind('\n').map_or(0, |newline| newline + 1);
-    if let Some(pattern) = &region.from {
-        text = &text[line_start(text, pattern.last_match(text)?.start)..];
+    fn last_match(&mut self, pattern: &'a Pattern, text: &'a str) -> Option<Range<usize>> {
+        if let Some(earlier) =
+            self.searches.iter().find(|it| std::ptr::eq(it.text, text) && it.pattern == pattern.source())
+        {
+            return earlier.found.clone();
+        }
+        let found = pattern.last_match(text);
+        self.searches.push(Search { pattern: pattern.source(), text, found: found.clone() });
+        found
     }
-    if let Some(pattern) = &region.after {
-        let (head, rest) = text.split_at(pattern.last_match(text)?.end);
-        text = if head.ends_with('\n') { rest } else { rest.split_once('\n').map_or("", |(_, below)| below) };
+
+    fn cut(&mut self, region: &'a Region, mut text: &'a str) -> Option<&'a str> {
+        let line_start = |text: &str, at: usize| text[..at].rfind('\n').map_or(0, |newline| newline + 1);
+        if let Some(pattern) = &region.from {
+            text = &text[line_start(text, self.last_match(pattern, text)?.start)..];
+        }
+        if let Some(pattern) = &region.after {
+            let (head, rest) = text.split_at(self.last_match(pattern, text)?.end);
+            text = if head.ends_with('\n') { rest } else { rest.split_once('\n').map_or("", |(_, below)| below) };
+        }
+        if let Some(pattern) = &region.before {
+            text = text[..line_start(text, self.last_match(pattern, text)?.start)].trim_end_matches('\n');
+        }
+        if let Some(count) = region.last {
+            let length = length_of_lines(text.split_inclusive('\n').rev(), count);
+            text = text[text.len() - length..].trim_end_matches('\n');
+        }
+        if let Some(count) = region.first {
+            text = text[..length_of_lines(text.split_inclusive('\n'), count)].trim_matches('\n');
+        }
+        Some(text)
     }
-    if let Some(pattern) = &region.before {
-        text = text[..line_start(text, pattern.last_match(text)?.start)].trim_end_matches('\n');
-    }
-    if let Some(count) = region.last {
-        let length = length_of_lines(text.split_inclusive('\n').rev(), count);
-        text = text[text.len() - length..].trim_end_matches('\n');
-    }
-    if let Some(count) = region.first {
-        text = text[..length_of_lines(text.split_inclusive('\n'), count)].trim_matches('\n');
-    }
-    Some(text)
 }
 
 /// The bytes in these lines up to and including the `count`th that is not blank.

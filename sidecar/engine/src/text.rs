@@ -36,7 +36,9 @@ pub fn one_line(text: &str, limit: usize) -> String {
 
 /// In Unicode's composed form, in which screens and rules are compared.
 pub fn composed(text: &str) -> Cow<'_, str> {
-    if is_nfc_quick(text.chars()) == IsNormalized::Yes { text.into() } else { text.nfc().collect::<String>().into() }
+    // Most of a screen is Latin letters, box drawing and symbols, none of which can change.
+    let others = text.chars().filter(|c| !matches!(c, ..'\u{300}' | '\u{2500}'..'\u{2900}'));
+    if is_nfc_quick(others) == IsNormalized::Yes { text.into() } else { text.nfc().collect::<String>().into() }
 }
 
 /// A window title, as rules see it.

@@ -9,6 +9,7 @@ use crate::carryover::{Ending, EndingKind};
 use crate::input::SentPrompt;
 use crate::manifest::{Manifest, Verdict};
 use crate::rules;
+use crate::rules::Regions;
 use crate::witness::{Finding, Witnesses};
 
 /// Agents flash a spinner while they start. Work shorter than this, before the first prompt, is no turn.
@@ -99,6 +100,11 @@ impl Tracker {
 
     /// The screen or the title has changed.
     pub fn look(&mut self, now: Millis, title: &str, screen: &str) {
+        self.look_then(now, title, screen, |_| ());
+    }
+
+    /// As [`Self::look`], and lends the screen's regions to another reader, since cutting them costs the most.
+    pub fn look_then(&mut self, now: Millis, title: &str, screen: &str, then: impl FnOnce(&mut Regions<'_>)) {
         let current = self.state.map(|state| match state {
             State::Blocked => Verdict::Blocked,
             State::Working => Verdict::Working,
@@ -108,15 +114,17 @@ impl Tracker {
         if self.title.as_deref() != Some(title) {
             self.previous_title = self.title.replace(title.into());
         }
-        let mut reading = rules::read_after(&self.manifest, self.previous_title.as_deref(), title, screen, current);
-        self.sent.look(&self.manifest, screen, reading.verdict);
+        let mut regions = Regions::new(&self.manifest, title, screen).after(self.previous_title.as_deref());
+        let mut reading = rules::read_regions(&mut regions, current);
+        self.sent.look(&mut regions, reading.verdict);
         if self.sent.is_put_back() && reading.verdict == Verdict::Idle {
             reading.verdict = Verdict::Interrupted;
         }
         self.found_failed = is_first && reading.verdict == Verdict::Failed;
         self.witnesses.record_screen(now, reading);
         let region = self.manifest.settle_region.as_ref();
-        let settling = region.and_then(|region| rules::region(&self.manifest, title, screen, &region.0));
+        let settling = region.and_then(|region| regions.region(&region.0));
+        then(&mut regions);
         if settling != self.settling.as_deref() {
             (self.settling, self.resting) = (settling.map(str::to_owned), None);
         }

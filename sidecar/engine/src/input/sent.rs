@@ -1,7 +1,8 @@
 //! Notices a prompt that an agent puts back in its input box, which may be the only sign of an interrupt.
 
-use crate::manifest::{Manifest, Verdict};
-use crate::{rules, text};
+use crate::manifest::Verdict;
+use crate::rules::Regions;
+use crate::text;
 
 /// Each text is the start of the prompt, squashed.
 #[derive(Debug, Default)]
@@ -14,12 +15,13 @@ pub enum SentPrompt {
 
 impl SentPrompt {
     /// Follows the prompt to this screen, which reads as `verdict`.
-    pub fn look(&mut self, manifest: &Manifest, screen: &str, verdict: Verdict) {
+    pub fn look(&mut self, regions: &mut Regions<'_>, verdict: Verdict) {
+        let (manifest, screen) = (regions.manifest, regions.screen);
         let Some((input, sent)) = manifest.input.as_ref().and_then(|input| Some((input, input.sent.as_ref()?))) else {
             return;
         };
         let shown = sent.last_group(screen).map(text::squash).filter(|prompt| !prompt.is_empty());
-        let draft = rules::region(manifest, "", screen, &input.region.0).and_then(|held| input.draft.last_group(held));
+        let draft = regions.region(&input.region.0).and_then(|held| input.draft.last_group(held));
         let draft = draft.map(text::squash).unwrap_or_default();
         // The user pressed Up: the turn goes on, and its prompt stays in the conversation.
         let is_recalled = |prompt: &String| !verdict.is_rest() && shown.as_ref() == Some(prompt);

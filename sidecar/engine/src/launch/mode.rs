@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::flags::Flag;
 use super::{Launch, Recipe};
-use crate::manifest::{Manifest, Pattern, RegionName};
-use crate::rules;
+use crate::manifest::{Pattern, RegionName};
+use crate::rules::Regions;
 use crate::user_file::list;
 
 /// A `[launch.mode.NAME]`.
@@ -66,10 +66,10 @@ impl ShownModes {
     }
 
     /// A screen that does not show a mode, as under a dialog, changes nothing.
-    pub fn read(&mut self, manifest: &Manifest, title: &str, screen: &str, seen_from_start: bool) {
-        for (name, mode) in manifest.launch.iter().flat_map(|launch| &launch.mode) {
+    pub fn read(&mut self, regions: &mut Regions<'_>, seen_from_start: bool) {
+        for (name, mode) in regions.manifest.launch.iter().flat_map(|launch| &launch.mode) {
             let mut patterns = mode.choices.iter().filter_map(|it| Some((&it.name, it.shown.as_ref()?))).peekable();
-            let text = patterns.peek().and_then(|_| rules::region(manifest, title, screen, &mode.region.0));
+            let text = patterns.peek().and_then(|_| regions.region(&mode.region.0));
             if let Some((choice, _)) = text.and_then(|text| patterns.find(|(_, pattern)| pattern.is_match(text))) {
                 self.set(name, choice, seen_from_start);
             }

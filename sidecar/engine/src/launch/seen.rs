@@ -3,6 +3,7 @@
 use super::ShownModes;
 use crate::fact::Process;
 use crate::manifest::Manifest;
+use crate::rules::Regions;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct ObservedLaunch {
@@ -24,7 +25,7 @@ impl ObservedLaunch {
         }
     }
 
-    pub fn read_screen(&mut self, manifest: &Manifest, title: &str, screen: &str) {
-        self.modes.read(manifest, title, screen, self.from_start);
+    pub fn read_screen(&mut self, regions: &mut Regions<'_>) {
+        self.modes.read(regions, self.from_start);
     }
 }

@@ -123,8 +123,7 @@ impl Pane {
 
     fn read_screen(&mut self, now: Millis) {
         if let (Some(agent), Some(screen)) = (self.agent.as_mut().filter(|agent| agent.owns_screen()), &self.screen) {
-            agent.tracker.look(now, &self.listing.title, screen);
-            agent.launch.read_screen(&agent.tracker.manifest, &self.listing.title, screen);
+            agent.tracker.look_then(now, &self.listing.title, screen, |regions| agent.launch.read_screen(regions));
             agent.conversation.look(now, &agent.tracker, &self.listing.title, screen);
         }
     }

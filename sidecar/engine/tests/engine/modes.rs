@@ -3,6 +3,7 @@
 use zentry_engine::cast::Cast;
 use zentry_engine::launch::{LoggedModes, ObservedLaunch, Recipe, shown};
 use zentry_engine::player::Player;
+use zentry_engine::rules::Regions;
 
 use crate::recordings::files;
 use crate::world::BUILT_IN;
@@ -28,8 +29,8 @@ fn comes_back(line: &str, rows: &[&str], transcript: &[String]) -> (String, bool
     let manifest = BUILT_IN.get(&words[0]).unwrap();
     let launch = manifest.launch.as_ref().unwrap();
     let (mut seen, mut logged) = (ObservedLaunch::new(true), LoggedModes::default());
-    rows.iter().for_each(|row| seen.read_screen(manifest, "", &screen(&words[0], row)));
-    seen.read_screen(manifest, "", "a dialog covers it");
+    rows.iter().for_each(|row| seen.read_screen(&mut Regions::new(manifest, "", &screen(&words[0], row))));
+    seen.read_screen(&mut Regions::new(manifest, "", "a dialog covers it"));
     transcript.iter().for_each(|line| logged.read_line(launch, line));
     let mut recipe = Recipe { modes: seen.modes, ..Recipe::default() };
     recipe.keep(launch, &words[1..]);
@@ -127,7 +128,7 @@ fn each_mode_is_found_in_a_recorded_turn_and_is_not_seen_to_change() {
         for (index, (at, event)) in cast.events.iter().enumerate() {
             player.feed(event);
             if cast.events.get(index + 1).is_none_or(|(next, _)| *next > at + 100) {
-                seen.read_screen(manifest, "", &player.dump().text);
+                seen.read_screen(&mut Regions::new(manifest, "", &player.dump().text));
             }
         }
         for (name, _) in launch.mode.iter().filter(|(_, mode)| mode.choices.iter().any(|it| it.shown.is_some())) {
