@@ -1,6 +1,7 @@
 //! The product in real Zellij, with real attached clients.
 
 mod alerts;
+mod app_server;
 mod comeback;
 mod conversations;
 mod cut_off;

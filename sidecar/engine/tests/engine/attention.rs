@@ -1,8 +1,9 @@
+use zentry_engine::Engine;
 use zentry_engine::fact::{Fact, Need};
 use zentry_engine::memory::Memory;
 use zentry_wire::{Action, State};
 
-use crate::world::{World, key};
+use crate::world::{CATALOG, World, key};
 
 #[test]
 fn done_clears_when_seen_and_never_shows_on_a_watched_pane() {
@@ -137,4 +138,36 @@ fn a_memory_file_of_format_1_still_loads() {
     let (same, successor) = (world.entry(1), world.entry(2));
     assert_eq!((same.state, same.since, same.name), (Some(State::Done), Some(90_000), Some("db".into())));
     assert_eq!((successor.state, successor.name, world.alerts()), (Some(State::Idle), None, vec![]));
+}
+
+#[test]
+fn the_memory_of_the_first_release_opens_whole() {
+    let memory: Memory = serde_json::from_str(include_str!("../../../../tests/stored/0.1.0/memory.json")).unwrap();
+    let mut world = World::shells(5, Memory::default());
+    (world.engine, world.now) = (Engine::new(CATALOG.clone(), memory), 102_000);
+    world.resurvey(|survey| (survey.panes[3].exited, survey.panes[3].exit_code) = (true, Some(3)));
+    (3..=5).for_each(|pane| world.run(pane, &[]));
+    for (pane, screen) in [(1, "READY"), (2, "ASKS one")] {
+        world.run(pane, &["toy"]);
+        world.show(pane, screen);
+    }
+    world.wait(10_000);
+    let [done, asking, dead, exited, marked] = [1, 2, 3, 4, 5].map(|pane| serde_json::json!(world.entry(pane)));
+    let expected = [
+        (
+            &done,
+            r#"{"state": "done", "since": 100050, "name": "db", "conversation": "b69bc400", "binding": "inferred"}"#,
+        ),
+        (&done, r#"{"turn": {"started": 100040, "ended": 100050, "outcome": "done"}}"#),
+        (&asking, r#"{"state": "blocked", "since": 101260, "detail": "one", "snoozed_until": 401260}"#),
+        (&dead, r#"{"state": "failed", "detail": "exited in the middle of a turn"}"#),
+        (&exited, r#"{"state": "exited", "since": 101270, "attention": true}"#),
+        (&marked, r#"{"attention": true}"#),
+    ];
+    for (entry, fields) in expected {
+        for (field, value) in serde_json::from_str::<serde_json::Map<_, _>>(fields).unwrap() {
+            assert_eq!(entry[&field], value, "{field} of {entry}");
+        }
+    }
+    assert_eq!(world.alerts(), []);
 }
