@@ -9,11 +9,11 @@ use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use zentry_platform::{clock, os, paths};
-use zentry_wire::request::{MAX_REQUEST, Origin};
-use zentry_wire::{Code, Error, Greeting, PROTOCOL, Reply, Request};
+use zentry_wire::request::{MAX_REQUEST, Origin, Stop};
+use zentry_wire::{Code, Error, Greeting, Method, PROTOCOL, Reply};
 use zentry_zellij::sessions;
 use zentry_zellij::variables::{PANE_VARIABLES, PaneVariables};
 
@@ -104,7 +104,7 @@ impl Sidecar {
     /// Returns once it has ended.
     pub fn stop(mut self) -> Result<()> {
         // Another caller may have stopped it first.
-        self.send(&Request::Stop).ok();
+        self.send(&Stop {}.request()).ok();
         let deadline = Instant::now() + REPLY_TIMEOUT;
         while os::stat(self.greeting.pid).is_some() {
             if Instant::now() > deadline {
@@ -115,29 +115,32 @@ impl Sidecar {
         Ok(())
     }
 
-    fn send(&mut self, request: &impl Serialize) -> Result<()> {
-        let line = format!("{}\n", serde_json::to_string(request)?);
+    fn send(&mut self, request: &Value) -> Result<()> {
+        let line = format!("{request}\n");
         if line.len() > MAX_REQUEST {
             bail!(Error::too_large());
         }
         Ok(self.stream.get_mut().write_all(line.as_bytes()).map_err(|_| unavailable("the sidecar has gone"))?)
     }
 
-    pub fn ask<T: DeserializeOwned>(&mut self, request: &impl Serialize) -> Result<T> {
+    pub fn ask<M: Method>(&mut self, params: &M) -> Result<M::Result> {
+        self.ask_json(&params.request())
+    }
+
+    pub fn ask_json<T: DeserializeOwned>(&mut self, request: &Value) -> Result<T> {
         self.send(request)?;
         Ok(self.reply()?.ok_or_else(|| unavailable("the sidecar ended before it answered"))?)
     }
 
-    /// For a request that takes as long as git or Zellij does.
-    pub fn ask_patiently<T: DeserializeOwned>(&mut self, request: &impl Serialize) -> Result<T> {
+    /// For requests that take as long as git or Zellij does.
+    pub fn without_timeout(&mut self) -> &mut Self {
         self.stream.get_ref().set_read_timeout(None).ok();
-        self.ask(request)
+        self
     }
 
     /// The next answer to a request that goes on answering. `None` if the sidecar has gone.
     pub fn next_reply<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
-        self.stream.get_ref().set_read_timeout(None).ok();
-        self.reply()
+        self.without_timeout().reply()
     }
 
     fn reply<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {

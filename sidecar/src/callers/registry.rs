@@ -44,15 +44,12 @@ impl Registry {
         self.callers.iter().find(|caller| caller.identity.agent_id.as_deref() == Some(id))
     }
 
-    /// Returns true if the caller is new or has changed, as `HashSet::insert` does.
-    pub fn remember(&mut self, caller: &Caller) -> bool {
-        let Some(id) = &caller.identity.agent_id else { return false };
-        let has_changed = self.get(id) != Some(caller);
+    pub fn remember(&mut self, caller: &Caller) {
+        let Some(id) = &caller.identity.agent_id else { return };
         self.callers.retain(|known| known.identity.agent_id.as_ref() != Some(id));
         self.callers.push(caller.clone());
         self.callers.drain(..self.callers.len().saturating_sub(MOST_CALLERS));
-        let its_panes = self.panes.values_mut().filter(|last| last.caller.identity.agent_id.as_ref() == Some(id));
-        its_panes.for_each(|last| last.caller.clone_from(caller));
-        has_changed
+        let its_panes = self.panes.values_mut().filter(|driven| driven.caller.identity.agent_id.as_ref() == Some(id));
+        its_panes.for_each(|driven| driven.caller.clone_from(caller));
     }
 }

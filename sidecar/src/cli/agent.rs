@@ -6,7 +6,8 @@ use anyhow::Result;
 use zentry_engine::launch::shown;
 use zentry_engine::text;
 use zentry_wire::launch::{Fork, Launched, Resume};
-use zentry_wire::{Action, Entry, Request};
+use zentry_wire::request::Act;
+use zentry_wire::{Action, Entry, Method};
 
 use super::output::Output;
 use super::{delegate, history, launch, restore};
@@ -77,14 +78,14 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
         Verb::Answer(args) => delegate::answer(args, output),
         Verb::Name { target, name } => rename(target, name, output),
         Verb::Fork(ForkArgs { target, name, no_focus, worktree, yes }) => {
-            open(&Request::Fork(Fork { target, name, no_focus, worktree, yes, confirmed: None, origin }), output)
+            open(&Fork { target, name, no_focus, worktree, yes, confirmed: None, origin }, output)
         }
         Verb::Resume(ResumeArgs { id, agent, no_focus, yes }) => {
             let catalog = history::catalog();
             let variables = catalog.manifests().flat_map(|it| capture::variables(it, |name| env::var(name).ok()));
             let cwd = env::current_dir().ok().map(|cwd| ("PWD".into(), cwd.to_string_lossy().into_owned()));
             let variables = Some(variables.chain(cwd).collect());
-            open(&Request::Resume(Resume { id, agent, no_focus, yes, variables, origin }), output)
+            open(&Resume { id, agent, no_focus, yes, variables, origin }, output)
         }
         Verb::Restore(args) => restore::run(args, output),
         Verb::Launch => launch::run(),
@@ -93,15 +94,15 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
 
 fn rename(target: String, name: Option<String>, output: Output) -> Result<()> {
     let action = Action::Rename { name: name.unwrap_or_default() };
-    let entry: Entry = Sidecar::connect()?.ask(&Request::Act { target, action, origin: client::origin() })?;
+    let entry: Entry = Sidecar::connect()?.ask(&Act { target, action, origin: client::origin() })?;
     output.print(&entry, || match &entry.name {
         Some(name) => format!("{} is named {name}", entry.target),
         None => format!("{} has no name", entry.target),
     })
 }
 
-fn open(request: &Request, output: Output) -> Result<()> {
-    let launched: Launched = Sidecar::connect()?.ask_patiently(request)?;
+fn open(request: &impl Method<Result = Launched>, output: Output) -> Result<()> {
+    let launched: Launched = Sidecar::connect()?.without_timeout().ask(request)?;
     launched.notes.iter().for_each(|note| eprintln!("zentry: {}", text::path(note)));
     output.print(&launched, || match &launched.command[..] {
         [] => format!("{} holds it already", launched.target),

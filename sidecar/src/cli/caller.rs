@@ -4,8 +4,9 @@ use std::env;
 
 use anyhow::{Context, Result};
 use serde_json::json;
-use zentry_wire::caller::{Caller, Callers, Terminal};
-use zentry_wire::{Entry, Request, Snapshot, UNKNOWN};
+use zentry_wire::UNKNOWN;
+use zentry_wire::caller::{Caller, Callers, FocusCaller, ListCallers, Terminal};
+use zentry_wire::request::{PaneStatus, Status};
 
 use super::history;
 use super::identity::Flags;
@@ -31,11 +32,11 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
     match verb {
         Verb::Context(flags) => context(&flags, output),
         Verb::Ls => {
-            let listed: Callers = Sidecar::connect()?.ask(&Request::Callers)?;
+            let listed: Callers = Sidecar::connect()?.ask(&ListCallers {})?;
             output.print(&listed, || render(&listed.callers))
         }
         Verb::Focus { caller } => {
-            let caller: Caller = Sidecar::connect()?.ask_patiently(&Request::FocusCaller { caller })?;
+            let caller: Caller = Sidecar::connect()?.without_timeout().ask(&FocusCaller { caller })?;
             output.print(&caller, || format!("Went to {}.", caller.label))
         }
         Verb::FocusTmux => focus_tmux(),
@@ -44,10 +45,9 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
 
 fn context(flags: &Flags, output: Output) -> Result<()> {
     // Only a sidecar knows which pane holds a thread.
-    let status = Request::Status { target: None, all: true, watch: false, origin: client::origin() };
-    let known =
-        Sidecar::running()?.map(|mut sidecar| sidecar.ask::<Snapshot>(&status)).transpose()?.unwrap_or_default();
-    let own = Sidecar::running()?.and_then(|mut it| it.ask::<Entry>(&Request::PaneStatus { target: None }).ok());
+    let status = Status { target: None, all: true, watch: false, origin: client::origin() };
+    let known = Sidecar::running()?.map(|mut sidecar| sidecar.ask(&status)).transpose()?.unwrap_or_default();
+    let own = Sidecar::running()?.and_then(|mut it| it.ask(&PaneStatus { target: None }).ok());
     let pane = own.and_then(|entry| entry.id.pane());
     let found = ancestry::resolve(std::process::id(), pane, &known.agents, &history::catalog());
     let mut context =

@@ -5,8 +5,8 @@ use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use zentry_wire::script::{Answer, Choice, Dialog, MAX_TYPED, Prompt, Prompted, Start, TargetParams};
-use zentry_wire::{Code, Error, Request, State, UNKNOWN};
+use zentry_wire::script::{Answer, Choice, Dialog, LastAnswer, MAX_TYPED, Prompt, Prompted, ReadDialog, Start};
+use zentry_wire::{Code, Error, State, UNKNOWN};
 
 use super::identity::Flags;
 use super::output::Output;
@@ -94,7 +94,7 @@ pub fn start(args: StartArgs, output: Output) -> Result<()> {
     let prompt = prompt.map(|prompt| argument::text_or_input(prompt, MAX_TYPED)).transpose()?;
     let request =
         Start { agent, name, cwd, worktree, session, tab, args, variables, prompt, wait, timeout: limit.timeout };
-    let started: Prompted = caller.ask(&Request::Start(request))?;
+    let started: Prompted = caller.ask(&request)?;
     if started.entry.state == Some(State::Blocked) && !output.json {
         eprintln!("zentry: {}", wait::summary(&started.entry));
     }
@@ -103,7 +103,7 @@ pub fn start(args: StartArgs, output: Output) -> Result<()> {
 
 pub fn prompt(PromptArgs { target, text, wait, limit, caller }: PromptArgs, output: Output) -> Result<()> {
     let request = Prompt { target, text: argument::text_or_input(text, MAX_TYPED)?, wait, timeout: limit.timeout };
-    let prompted: Prompted = caller.ask(&Request::Prompt(request))?;
+    let prompted: Prompted = caller.ask(&request)?;
     if wait {
         print_answer(&prompted, output)
     } else {
@@ -112,7 +112,7 @@ pub fn prompt(PromptArgs { target, text, wait, limit, caller }: PromptArgs, outp
 }
 
 pub fn result(ResultArgs { target, caller }: ResultArgs, output: Output) -> Result<()> {
-    print_answer(&caller.ask(&Request::LastAnswer(TargetParams { target }))?, output)
+    print_answer(&caller.ask(&LastAnswer { target })?, output)
 }
 
 fn print_answer(prompted: &Prompted, output: Output) -> Result<()> {
@@ -134,14 +134,14 @@ pub fn answer(AnswerArgs { target, choice, dialog, caller }: AnswerArgs, output:
 
 fn give(caller: &Flags, answer: Answer, with_question: bool, output: Output) -> Result<()> {
     let done = if answer.choice == Choice::Approve { "Approved once" } else { "Denied" };
-    let answered: Dialog = caller.ask(&Request::Answer(answer))?;
+    let answered: Dialog = caller.ask(&answer)?;
     let question = if with_question { format!("{}\n\n", answered.question) } else { String::new() };
     output.print(&answered, || format!("{question}{done} in {}.", answered.target))
 }
 
 /// Shows the question. A person at a terminal can answer it there and then.
 fn ask(target: String, caller: &Flags, output: Output) -> Result<()> {
-    let shown: Dialog = caller.ask(&Request::Question(TargetParams { target }))?;
+    let shown: Dialog = caller.ask(&ReadDialog { target })?;
     let Dialog { target, dialog, question, choices } = shown.clone();
     let words = choices.iter().map(|choice| choice.name()).collect::<Vec<_>>().join("|");
     if choices.is_empty() {

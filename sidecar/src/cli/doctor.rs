@@ -7,10 +7,10 @@ use serde::Serialize;
 use serde_json::json;
 use zentry_engine::manifest::Catalog;
 use zentry_platform::{os, paths};
-use zentry_wire::Request;
+use zentry_wire::Method;
 use zentry_wire::plugin::{KeyAction, key_sequence};
 use zentry_wire::remote::{LinkState, Query, Remote, Remotes};
-use zentry_wire::request::Health;
+use zentry_wire::request::{self, CheckHealth, Health};
 use zentry_zellij::config::ZellijConfig;
 use zentry_zellij::layout::{self, Purpose};
 use zentry_zellij::program::Zellij;
@@ -21,10 +21,10 @@ use super::Reported;
 use super::output::{Output, table};
 use crate::client::Sidecar;
 use crate::config::Config;
-use crate::daemon::remote::hosts;
 use crate::effects::sound::PLAYERS;
 use crate::integration::{self, State, Status};
 use crate::manifests;
+use crate::ssh::hosts;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -140,8 +140,7 @@ fn plugin(checks: &mut Checks) {
 }
 
 fn sidecar(checks: &mut Checks) -> Health {
-    let ask =
-        |mut sidecar: Sidecar| Ok::<_, anyhow::Error>((sidecar.ask::<Health>(&Request::Health)?, sidecar.greeting.pid));
+    let ask = |mut sidecar: Sidecar| Ok::<_, anyhow::Error>((sidecar.ask(&CheckHealth {})?, sidecar.greeting.pid));
     let log = format!(
         "Read {}, then run `zentry sidecar stop` and `zentry sidecar start`.",
         paths::short(&paths::log_file())
@@ -169,8 +168,8 @@ fn sidecar(checks: &mut Checks) -> Health {
 
 /// The sidecar's warnings also tell of writes that have failed, and of sessions that it cannot serve.
 fn state(checks: &mut Checks) {
-    let status = Request::Status { target: None, all: false, watch: false, origin: Default::default() };
-    let of_sidecar = Sidecar::running().ok().flatten().and_then(|mut it| it.ask::<zentry_wire::Snapshot>(&status).ok());
+    let status = request::Status::default();
+    let of_sidecar = Sidecar::running().ok().flatten().and_then(|mut it| it.ask(&status).ok());
     let mut warnings = zentry_platform::state_file::warnings();
     let is_new = |warning: &String| ["the session ", "cannot write "].iter().any(|start| warning.starts_with(start));
     warnings.extend(of_sidecar.into_iter().flat_map(|snapshot| snapshot.warnings).filter(is_new));
@@ -263,7 +262,7 @@ fn remotes(checks: &mut Checks) {
         Ok(hosts) => hosts,
         Err(error) => return checks.flag(Level::Problem, "remotes", error.message, "Mend that line."),
     };
-    let ask = |mut sidecar: Sidecar| sidecar.ask::<Remotes>(&Request::Remote(Query::List)).ok();
+    let ask = |mut sidecar: Sidecar| sidecar.ask_json::<Remotes>(&Query::List.request()).ok();
     let Some(Remotes { remotes }) = Sidecar::running().ok().flatten().and_then(ask) else {
         return checks.ok("remotes", format!("{}; linked only while the sidecar runs", hosts.join(", ")));
     };

@@ -1,7 +1,7 @@
 //! `zentry events`
 
 use anyhow::Result;
-use zentry_wire::Request;
+use zentry_wire::Method;
 use zentry_wire::script::Subscription;
 
 use super::identity::Flags;
@@ -21,7 +21,7 @@ pub struct Args {
 
 /// After a restart of the sidecar, the stream starts again with the current entries.
 pub fn run(Args { target, all, caller }: Args) -> Result<()> {
-    let request = caller.signed(&Request::Events(Subscription { target, all }))?;
+    let request = caller.signed(Subscription { target, all }.request())?;
     loop {
         rpc::print_replies(&request, true)?;
         anyhow::ensure!(!client::stopped_marker().exists(), "the sidecar was stopped; run this again to start it");

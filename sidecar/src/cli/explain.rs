@@ -2,13 +2,14 @@
 
 use anyhow::Result;
 use zentry_platform::clock;
+use zentry_wire::request::Explain;
 use zentry_wire::status::Explanation;
 use zentry_wire::time::age;
-use zentry_wire::{Request, State, UNKNOWN};
+use zentry_wire::{State, UNKNOWN};
 
 use super::output::{Output, table};
 use crate::client::{self, Sidecar};
-use crate::daemon;
+use crate::details;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -16,7 +17,7 @@ pub struct Args {
 }
 
 pub fn run(Args { target }: Args, output: Output) -> Result<()> {
-    let explanation: Explanation = Sidecar::connect()?.ask(&Request::Explain { target, origin: client::origin() })?;
+    let explanation: Explanation = Sidecar::connect()?.ask(&Explain { target, origin: client::origin() })?;
     output.print(&explanation, || render(&explanation))
 }
 
@@ -31,7 +32,7 @@ fn render(
         ["decided by".into(), known(basis)],
         ["detail".into(), known(&entry.detail)],
     ];
-    rows.extend(daemon::details(entry).into_iter().map(<[String; 2]>::from));
+    rows.extend(details::details(entry).into_iter().map(<[String; 2]>::from));
     rows.push(["bound by".into(), known(binding_evidence)]);
     rows.extend(witnesses.iter().map(|witness| {
         let outlived = if witness.outlived { ", outlived by the screen" } else { "" };

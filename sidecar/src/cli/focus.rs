@@ -1,7 +1,8 @@
 //! `zentry focus`
 
 use anyhow::Result;
-use zentry_wire::{Entry, Request};
+use zentry_wire::Entry;
+use zentry_wire::request::Focus;
 
 use super::output::Output;
 use crate::client::{self, Sidecar};
@@ -17,6 +18,6 @@ pub struct Args {
 
 pub fn run(args: Args, output: Output) -> Result<()> {
     let entry: Entry =
-        Sidecar::connect()?.ask_patiently(&Request::Focus { target: args.target, origin: client::origin() })?;
+        Sidecar::connect()?.without_timeout().ask(&Focus { target: args.target, origin: client::origin() })?;
     output.print(&entry, || &entry.target)
 }

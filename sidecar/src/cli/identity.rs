@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::env;
 
 use anyhow::Result;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use zentry_wire::caller::Identity;
-use zentry_wire::{Code, Error, Request};
+use zentry_wire::{Code, Error, Method};
 
 use crate::client::{self, Sidecar};
 
@@ -51,21 +50,20 @@ impl Flags {
     }
 
     /// The request as it goes over the socket.
-    pub fn signed(&self, request: &impl serde::Serialize) -> Result<Value> {
-        let mut request = serde_json::to_value(request)?;
+    pub fn signed(&self, mut request: Value) -> Result<Value> {
         self.stamp(&mut request["params"])?;
         Ok(request)
     }
 
-    pub fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
-        Sidecar::connect()?.ask_patiently(&self.signed(request)?)
+    pub fn ask<M: Method>(&self, params: &M) -> Result<M::Result> {
+        Sidecar::connect()?.without_timeout().ask_json(&self.signed(params.request())?)
     }
 
     /// For a request that changes nothing: asks again if the sidecar is replaced meanwhile.
-    pub fn keep_asking<T: DeserializeOwned>(&self, mut request: impl FnMut() -> Request) -> Result<T> {
+    pub fn keep_asking<M: Method>(&self, mut params: impl FnMut() -> M) -> Result<M::Result> {
         loop {
             let mut sidecar = Sidecar::connect()?;
-            match sidecar.ask_patiently(&self.signed(&request())?) {
+            match sidecar.without_timeout().ask_json(&self.signed(params().request())?) {
                 Err(error) if is_passing(&error) => {}
                 outcome => return outcome,
             }

@@ -10,9 +10,10 @@ use zentry_engine::manifest::Manifest;
 use zentry_engine::text;
 use zentry_platform::clock;
 use zentry_stores::{Cache, Conversation};
-use zentry_wire::launch::LaunchMode;
+use zentry_wire::launch::{Claim, LaunchMode};
+use zentry_wire::request::Status;
 use zentry_wire::time::age;
-use zentry_wire::{Request, Snapshot, UNKNOWN};
+use zentry_wire::{Method, UNKNOWN};
 
 use crate::client::{self, Sidecar};
 use crate::resume::plan::{self, Plan};
@@ -21,8 +22,8 @@ use crate::resume::process;
 const MOST_CHOICES: usize = 15;
 
 pub fn run() -> Result<()> {
-    let claim = Request::Claim { pid: std::process::id(), origin: client::origin() };
-    let (mut plan, catalog): (Plan, _) = (Sidecar::connect()?.ask(&claim)?, super::history::catalog());
+    let claim = Claim { pid: std::process::id(), origin: client::origin() };
+    let (mut plan, catalog): (Plan, _) = (Sidecar::connect()?.ask_json(&claim.request())?, super::history::catalog());
     // The command may have been typed twice, and the agent would take the second for a prompt.
     tcflush(io::stdin(), QueueSelector::IFlush).ok();
     let manifest = catalog.get(&plan.agent)?;
@@ -55,8 +56,8 @@ fn confirm(plan: &Plan, doubts: Vec<&String>) -> Result<()> {
 
 /// `None` for a new conversation.
 fn pick(manifest: &Manifest, plan: &Plan) -> Result<Option<String>> {
-    let status = Request::Status { target: None, all: false, watch: false, origin: client::origin() };
-    let agents = Sidecar::connect()?.ask::<Snapshot>(&status)?.agents;
+    let status = Status { target: None, all: false, watch: false, origin: client::origin() };
+    let agents = Sidecar::connect()?.ask(&status)?.agents;
     let listing = plan::store_of(manifest, &plan.recipe).map(|store| store.list(0, &mut Cache::from_disk()));
     let mut choices = listing.unwrap_or_default().conversations;
     let is_open = |found: &Conversation| agents.iter().any(|entry| entry.conversation.as_ref() == Some(&found.id));

@@ -151,10 +151,11 @@ impl std::fmt::Display for Reported {
 
 impl std::error::Error for Reported {}
 
-pub fn run() -> ExitCode {
+/// `be_sidecar` is handed in, so that the commands know nothing of the sidecar but its socket.
+pub fn run(be_sidecar: fn() -> Result<()>) -> ExitCode {
     let output = Output { json: std::env::args_os().take_while(|arg| arg != "--").any(|arg| arg == "--json") };
     let outcome = match Cli::try_parse() {
-        Ok(cli) => dispatch(cli),
+        Ok(cli) => dispatch(cli, be_sidecar),
         Err(usage) if output.json && usage.use_stderr() => {
             let message = usage.to_string();
             Err(Error::new(Code::Usage, zentry_engine::text::one_line(message.trim_start_matches("error: "), 600))
@@ -165,7 +166,7 @@ pub fn run() -> ExitCode {
     outcome.map_or_else(|error| fail(&error, output), |()| ExitCode::SUCCESS)
 }
 
-fn dispatch(Cli { session, json, verb }: Cli) -> Result<()> {
+fn dispatch(Cli { session, json, verb }: Cli, be_sidecar: fn() -> Result<()>) -> Result<()> {
     let output = Output { json };
     let Some(verb) = verb else { return start::run(session, output) };
     if session.is_some() {
@@ -203,7 +204,7 @@ fn dispatch(Cli { session, json, verb }: Cli) -> Result<()> {
         Verb::Rules(Rules::Check(args)) => check::run(args, output),
         Verb::Rules(Rules::Replay(args)) => replay::run(args, output),
         Verb::Rules(Rules::Record(args)) => record::run(args, output),
-        Verb::Sidecar(verb) => sidecar::run(verb, output),
+        Verb::Sidecar(verb) => sidecar::run(verb, output, be_sidecar),
         Verb::Man => man::run(Cli::command(), output),
         Verb::Completions { shell } => {
             let mut script = Vec::new();

@@ -2,9 +2,10 @@
 
 use anyhow::Result;
 use zentry_platform::clock;
-use zentry_wire::script::{Lease, Lock, Read, Sent, TargetParams, Text, Typing};
+use zentry_wire::request::PaneStatus;
+use zentry_wire::script::{Lease, Lock, Read, Sent, Text, Typing, Unlock};
 use zentry_wire::time::age;
-use zentry_wire::{Entry, Request, Snapshot};
+use zentry_wire::{Entry, Snapshot};
 
 use super::identity::Flags;
 use super::output::Output;
@@ -68,23 +69,22 @@ pub enum Verb {
 pub fn run(verb: Verb, output: Output) -> Result<()> {
     match verb {
         Verb::Status { target, caller } => {
-            let entry: Entry = caller.ask(&Request::PaneStatus { target })?;
+            let entry: Entry = caller.ask(&PaneStatus { target })?;
             output.print(&entry, || {
                 status::render(&Snapshot { agents: vec![entry.clone()], ..Snapshot::default() }, true)
             })
         }
         Verb::Read { target, scrollback, lines, caller } => {
-            let read: Text = caller.ask(&Request::Read(Read { target, scrollback, lines }))?;
+            let read: Text = caller.ask(&Read { target, scrollback, lines })?;
             output.print(&read, || &read.text)
         }
         Verb::Send { target, text, mut keys, enter, force, caller } => {
             keys.extend(enter.then(|| "Enter".into()));
-            let sent: Sent =
-                caller.ask(&Request::Send(Typing { target, text: text.unwrap_or_default(), keys, force }))?;
+            let sent: Sent = caller.ask(&Typing { target, text: text.unwrap_or_default(), keys, force })?;
             if output.json { output.print(&sent, || "") } else { Ok(()) }
         }
-        Verb::Lock { target, seconds, caller } => print(&caller.ask(&Request::Lock(Lock { target, seconds }))?, output),
-        Verb::Unlock { target, caller } => print(&caller.ask(&Request::Unlock(TargetParams { target }))?, output),
+        Verb::Lock { target, seconds, caller } => print(&caller.ask(&Lock { target, seconds })?, output),
+        Verb::Unlock { target, caller } => print(&caller.ask(&Unlock { target })?, output),
     }
 }
 

@@ -11,8 +11,9 @@ use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 use zentry_engine::LOOK_INTERVAL;
 use zentry_engine::cast::{self, Recorder};
+use zentry_wire::Millis;
+use zentry_wire::request::{Explain, ReadScreen};
 use zentry_wire::status::{Explanation, Screen};
-use zentry_wire::{Millis, Request};
 
 use super::output::Output;
 use crate::client::{self, Sidecar};
@@ -33,9 +34,9 @@ pub struct Args {
 #[tokio::main(flavor = "current_thread")]
 pub async fn run(Args { target, file, seconds }: Args, output: Output) -> Result<()> {
     let mut sidecar = Sidecar::connect()?;
-    let Explanation { entry, .. } = sidecar.ask(&Request::Explain { target, origin: client::origin() })?;
+    let Explanation { entry, .. } = sidecar.ask(&Explain { target, origin: client::origin() })?;
     let path = file.unwrap_or_else(|| format!("pane-{}.cast", entry.pane().unwrap_or_default()).into());
-    let request = Request::Screen { target: entry.id.to_string(), origin: client::origin() };
+    let request = ReadScreen { target: entry.id.to_string(), origin: client::origin() };
     let mut screen: Screen = sidecar.ask(&request)?;
     let created = OpenOptions::new().write(true).create_new(true).mode(0o600).open(&path);
     let mut file = created.with_context(|| format!("cannot create {}; name a new file", path.display()))?;

@@ -4,8 +4,8 @@ use anyhow::Result;
 use zentry_engine::fact::Process;
 use zentry_engine::{identity, text};
 use zentry_platform::{os, processes};
-use zentry_wire::request::Reported;
-use zentry_wire::{Entry, Request};
+use zentry_wire::Entry;
+use zentry_wire::request::{Report, Reported};
 
 use super::output::Output;
 use crate::client::{self, Sidecar};
@@ -32,7 +32,7 @@ pub fn run(Args { state, message, name }: Args, output: Output) -> Result<()> {
     let state: Reported = serde_json::from_value(state.to_lowercase().into())?;
     let origin = client::origin();
     let name = name.or_else(|| program_name(*origin.ancestors.first()?)).unwrap_or_else(|| "program".into());
-    let entry: Entry = Sidecar::connect()?.ask(&Request::Report { state, message, name, origin })?;
+    let entry: Entry = Sidecar::connect()?.ask(&Report { state, message, name, origin })?;
     // Silent otherwise: it runs in the middle of somebody's output.
     if output.json { output.print(&entry, || "") } else { Ok(()) }
 }

@@ -5,12 +5,11 @@ use std::io::{self, IsTerminal};
 use std::path::Path;
 
 use anyhow::Result;
-use serde::{Deserialize, Serialize};
 use zentry_engine::launch::shown;
 use zentry_engine::text;
 use zentry_platform::paths;
-use zentry_wire::launch::{Restore, RestoreMode, Returning};
-use zentry_wire::{Code, Error, Request};
+use zentry_wire::launch::{Restore, RestoreMode, Restored, Returning};
+use zentry_wire::{Code, Error};
 
 use super::output::Output;
 use super::{Reported, start};
@@ -33,15 +32,10 @@ pub struct Args {
     forget: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-struct RestoreJson {
-    agents: Vec<Returning>,
-}
-
 pub fn run(args: Args, output: Output) -> Result<()> {
     let mut sidecar = Sidecar::connect()?;
     let mode = if args.forget { RestoreMode::Forget } else { RestoreMode::DryRun };
-    let report: RestoreJson = sidecar.ask(&Request::Restore(Restore { session: args.session, mode, ids: None }))?;
+    let report: Restored = sidecar.ask(&Restore { session: args.session, mode, ids: None })?;
     if report.agents.is_empty() {
         return output.print(&report, || "No agent waits to be restored.");
     } else if args.forget {
@@ -51,7 +45,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     }
     let confirmed = args.yes || !output.json && confirm(&report.agents)?;
     let mode = if confirmed { RestoreMode::All } else { RestoreMode::Certain };
-    let report = RestoreJson { agents: restore(report.agents, mode)? };
+    let report = Restored { agents: restore(report.agents, mode)? };
     output.print(&report, || {
         described(&report.agents, |agent| match agent {
             Returning { started: true, .. } => agent.way.name(),
@@ -75,8 +69,8 @@ fn restore(planned: Vec<Returning>, mode: RestoreMode) -> Result<Vec<Returning>>
         }
     }
     let ids = Some(planned.iter().map(|agent| agent.id.clone()).collect());
-    let request = Request::Restore(Restore { session: None, mode, ids });
-    let told: RestoreJson = with_sidecar(|sidecar| sidecar.ask_patiently(&request))?;
+    let request = Restore { session: None, mode, ids };
+    let told: Restored = with_sidecar(|sidecar| sidecar.without_timeout().ask(&request))?;
     let outcome = |planned: Returning| {
         let gone = "it has ended again, or was forgotten; run `zentry agent restore` again";
         let agent = told.agents.iter().find(|agent| agent.id == planned.id).cloned();

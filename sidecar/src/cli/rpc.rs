@@ -41,13 +41,13 @@ pub fn run(Args { method, params, caller, .. }: Args) -> Result<()> {
         return Err(Error::new(Code::BadRequest, "`hook` has no answer; use `zentry hook`").into());
     }
     let is_stream = method == "events" || params.get("watch") == Some(&true.into());
-    print_replies(&caller.signed(&json!({"method": method, "params": params}))?, is_stream)
+    print_replies(&caller.signed(json!({"method": method, "params": params}))?, is_stream)
 }
 
 /// A stream goes on until the sidecar ends it.
 pub fn print_replies(request: &Value, is_stream: bool) -> Result<()> {
     let mut sidecar = Sidecar::connect()?;
-    JSON.print(&sidecar.ask_patiently::<Value>(request)?, || "")?;
+    JSON.print(&sidecar.without_timeout().ask_json::<Value>(request)?, || "")?;
     while is_stream && let Some(reply) = sidecar.next_reply::<Value>()? {
         JSON.print(&reply, || "")?;
     }

@@ -3,13 +3,11 @@
 use anyhow::{Result, bail};
 use serde_json::json;
 use zentry_platform::{files, paths};
-use zentry_wire::Request;
 use zentry_wire::plugin::STOPPED_ON_PURPOSE;
-use zentry_wire::request::Health;
+use zentry_wire::request::{CheckHealth, Health};
 
 use super::output::Output;
 use crate::client::{self, Sidecar};
-use crate::daemon;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Verb {
@@ -31,7 +29,7 @@ pub enum Verb {
     },
 }
 
-pub fn run(verb: Verb, output: Output) -> Result<()> {
+pub fn run(verb: Verb, output: Output, be_sidecar: fn() -> Result<()>) -> Result<()> {
     match verb {
         Verb::Start { unless_stopped: true } if client::stopped_marker().exists() => bail!(STOPPED_ON_PURPOSE),
         Verb::Start { .. } => report(Some(Sidecar::connect()?), output),
@@ -45,7 +43,7 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
         }
         // This process ends at once, so the sidecar is nobody's child.
         Verb::Run { detach: true } => Ok(client::sidecar_command(&["run"])?.spawn().map(drop)?),
-        Verb::Run { detach: false } => daemon::run(),
+        Verb::Run { detach: false } => be_sidecar(),
     }
 }
 
@@ -53,7 +51,7 @@ fn report(sidecar: Option<Sidecar>, output: Output) -> Result<()> {
     let Some(mut sidecar) = sidecar else {
         return output.print(&json!({"running": false}), || "The sidecar is not running.");
     };
-    let Health { sessions } = sidecar.ask(&Request::Health)?;
+    let Health { sessions } = sidecar.ask(&CheckHealth {})?;
     let (pid, version, log) = (sidecar.greeting.pid, &sidecar.greeting.version, paths::log_file());
     let value = json!({
         "running": true, "pid": pid, "version": version, "sessions": sessions,

@@ -11,8 +11,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
 use zentry_platform::{files, os, paths};
-use zentry_wire::request::{Health, Opened, Origin, SessionHealth, Surface};
-use zentry_wire::{Code, Error, Request};
+use zentry_wire::request::{CheckHealth, Open, Opened, Origin, SessionHealth, Surface};
+use zentry_wire::{Code, Error};
 use zentry_zellij::layout::{self, Purpose};
 use zentry_zellij::program::Zellij;
 use zentry_zellij::variables::{PANE_VARIABLES, is_inside_zellij};
@@ -47,11 +47,11 @@ pub fn run(name: Option<String>, output: Output) -> Result<()> {
     ensure!(inside || io::stdin().is_terminal(), "a session needs a terminal; run this in one, or see `zentry --help`");
     let granted = prepare()?;
     let mut sidecar = Sidecar::connect()?;
-    let running = sidecar.ask::<Health>(&Request::Health)?.sessions;
+    let running = sidecar.ask(&CheckHealth {})?.sessions;
     let origin = client::origin();
     let own = running.iter().find(|session| origin.ancestors.contains(&session.pid)).map(|session| &session.name);
     if inside && (name.is_none() || name.as_ref() == own) {
-        let opened: Opened = sidecar.ask(&Request::Open { surface: Surface::Sidebar, origin })?;
+        let opened: Opened = sidecar.ask(&Open { surface: Surface::Sidebar, origin })?;
         let said = if opened == Opened::AlreadyDocked { "This tab has the sidebar already." } else { HOW_TO_DOCK };
         return output.print(&json!({"sidebar": opened}), || said);
     }
@@ -60,7 +60,7 @@ pub fn run(name: Option<String>, output: Output) -> Result<()> {
     let mut is_running = running.iter().any(|session| session.name == name);
     if is_running {
         let origin = Origin { session: Some(name.clone()), ..Origin::default() };
-        if let Err(error) = sidecar.ask::<Opened>(&Request::Open { surface: Surface::Sidebar, origin }) {
+        if let Err(error) = sidecar.ask(&Open { surface: Surface::Sidebar, origin }) {
             // A session that was quit a moment ago is still listed.
             is_running = sessions::sockets().iter().any(|socket| socket.name == name);
             if is_running {
@@ -103,7 +103,7 @@ pub fn in_background(sidecar: &mut Sidecar, name: &str, tabs: &[&str]) -> Result
     lock.lock()?;
     // A session that has just been killed is still listed.
     let is_it = |session: &SessionHealth| session.name == name && os::stat(session.pid).is_some();
-    let mut is_running = || anyhow::Ok(sidecar.ask::<Health>(&Request::Health)?.sessions.iter().any(is_it));
+    let mut is_running = || anyhow::Ok(sidecar.ask(&CheckHealth {})?.sessions.iter().any(is_it));
     if is_running()? {
         return Ok(());
     }

@@ -6,12 +6,13 @@ use std::path::Path;
 use anyhow::Result;
 use zentry_engine::text;
 use zentry_platform::{clock, paths};
+use zentry_wire::request::Status;
 use zentry_wire::time::age;
-use zentry_wire::{Entry, Request, Snapshot, State, UNKNOWN};
+use zentry_wire::{Entry, Snapshot, State, UNKNOWN};
 
 use super::output::{Output, table};
 use crate::client::{self, Sidecar};
-use crate::daemon;
+use crate::details;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -27,7 +28,7 @@ pub struct Args {
 
 pub fn run(Args { target, all, watch }: Args, output: Output) -> Result<()> {
     let in_full = target.is_some();
-    let request = Request::Status { target, all, watch, origin: client::origin() };
+    let request = Status { target, all, watch, origin: client::origin() };
     let before = match watch {
         true if io::stdout().is_terminal() => "\x1b[H\x1b[2J",
         true => "\n",
@@ -57,8 +58,10 @@ pub fn render(snapshot: &Snapshot, in_full: bool) -> String {
         _ => table(&rows),
     };
     if let Some(entry) = entries().next().filter(|_| in_full) {
-        text +=
-            &format!("\n\n{}", table(&daemon::details(entry).into_iter().map(<[String; 2]>::from).collect::<Vec<_>>()));
+        text += &format!(
+            "\n\n{}",
+            table(&details::details(entry).into_iter().map(<[String; 2]>::from).collect::<Vec<_>>())
+        );
     }
     text.extend(snapshot.warnings.iter().map(|warning| format!("\nwarning: {warning}")));
     text
@@ -84,7 +87,7 @@ fn row(entry: &Entry, now: u64) -> [String; 8] {
         format!("{}{mark}", entry.state.map_or(UNKNOWN, State::name)),
         age(entry.since, now),
         entry.usage.model.clone().unwrap_or_else(|| UNKNOWN.into()),
-        daemon::context(&entry.usage).unwrap_or_else(|| UNKNOWN.into()),
+        details::context(&entry.usage).unwrap_or_else(|| UNKNOWN.into()),
         entry.cwd.as_deref().map_or_else(|| UNKNOWN.into(), |cwd| paths::short(Path::new(cwd))),
         if about.is_empty() { UNKNOWN.into() } else { text::one_line(&about.join(": "), 80) },
     ]

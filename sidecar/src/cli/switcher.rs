@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 use serde_json::json;
-use zentry_wire::request::{Opened, Surface};
-use zentry_wire::{Code, Error, Request};
+use zentry_wire::request::{Open, Opened, Surface};
+use zentry_wire::{Code, Error};
 
 use super::output::Output;
 use super::start;
@@ -18,7 +18,7 @@ pub fn run(output: Output) -> Result<()> {
         bail!(no_client());
     }
     start::prepare()?;
-    match Sidecar::connect()?.ask(&Request::Open { surface: Surface::Switcher, origin })? {
+    match Sidecar::connect()?.ask(&Open { surface: Surface::Switcher, origin })? {
         Opened::NoClient => bail!(no_client()),
         opened if output.json => output.print(&json!({"switcher": opened}), || ""),
         _ => Ok(()),

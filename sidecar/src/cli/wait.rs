@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use zentry_wire::script::{Found, WaitOutput, WaitStatus};
-use zentry_wire::{Entry, Request, State, UNKNOWN};
+use zentry_wire::{Entry, State, UNKNOWN};
 
 use super::identity::Flags;
 use super::output::Output;
@@ -68,14 +68,12 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
     match verb {
         Verb::Output { target, text, regex, limit, caller } => {
             let wanted = WaitOutput { target, text, regex, timeout: None };
-            let found: Found =
-                caller.keep_asking(|| Request::WaitOutput(WaitOutput { timeout: left(&limit), ..wanted.clone() }))?;
+            let found: Found = caller.keep_asking(|| WaitOutput { timeout: left(&limit), ..wanted.clone() })?;
             output.print(&found, || &found.line)
         }
         Verb::AgentStatus { target, status, limit, caller } => {
             let wanted = WaitStatus { target, status, timeout: None };
-            let entry: Entry =
-                caller.keep_asking(|| Request::WaitStatus(WaitStatus { timeout: left(&limit), ..wanted.clone() }))?;
+            let entry: Entry = caller.keep_asking(|| WaitStatus { timeout: left(&limit), ..wanted.clone() })?;
             output.print(&entry, || summary(&entry))
         }
     }

@@ -34,28 +34,28 @@ pub fn load() -> Memory {
 }
 
 #[derive(Default)]
-pub struct Keepsake {
+pub struct MemorySaver {
     memory: Option<Memory>,
     is_saved: bool,
 }
 
-impl Keepsake {
+impl MemorySaver {
     /// Also tries again after a failure.
-    pub fn keep(&mut self, memory: Memory) {
+    pub fn save(&mut self, memory: Memory) {
         let is_new = self.memory.as_ref() != Some(&memory);
         if is_new || !self.is_saved {
-            let saved = save(self.memory.insert(memory));
+            let saved = write(self.memory.insert(memory));
             self.is_saved =
                 saved.inspect_err(|error| log::log!(if is_new { Warn } else { Debug }, "{error:#}")).is_ok();
         }
     }
 
     pub fn save_again(&mut self) {
-        self.memory.take().into_iter().for_each(|memory| self.keep(memory));
+        self.memory.take().into_iter().for_each(|memory| self.save(memory));
     }
 }
 
-fn save(memory: &Memory) -> Result<()> {
+fn write(memory: &Memory) -> Result<()> {
     let mut bytes = serde_json::to_vec(memory)?;
     let length = bytes.len();
     bytes.resize(length + SPARE, b' ');

@@ -1,66 +1,52 @@
-//! The sidecar: one process for each user, which watches every Zellij session.
+//! The sidecar's process: one for each user. It connects the parts, and decides when to end.
 
-mod anywhere;
-mod caller_pane;
-mod control;
-mod core;
-mod details;
-mod discovery;
-mod envelope;
-mod hooks;
-mod launches;
+mod instance_lock;
 mod memory;
-pub mod remote;
-mod requests;
-mod scripting;
-mod server;
-mod session;
-mod settings;
 mod standby;
-mod tasks;
-mod tenancy;
-mod user_files;
-mod view;
+mod world;
 
 use std::fs::File;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::{LocalSet, spawn_local};
+use zentry_engine::fact::Fact;
+use zentry_host::{HostContext, HostEvent};
 use zentry_platform::changes::Changes;
-use zentry_platform::{clock, paths};
-use zentry_wire::{Code, Error, Millis};
+use zentry_platform::{clock, log_file, paths};
+use zentry_wire::Millis;
 
-use self::core::{Core, Handle};
-pub use self::details::{context, details};
+use self::instance_lock::InstanceLock;
 use self::standby::Standby;
-use self::tenancy::Tenancy;
-use crate::sources::{conversations, status_reader};
+use self::world::RealWorld;
+use crate::callers::Registry;
+use crate::runtime::{Counter, Handle, Person, Store, World};
+use crate::sources::{conversations, status_reader, tasks};
+use crate::state::{Event, State};
+use crate::{api, features};
 
 /// How long the sidecar stays with no session and no client.
 const LINGER: Duration = Duration::from_secs(5);
 /// How long a stopping sidecar goes on answering what it has been asked.
 const LAST_ANSWERS: Duration = Duration::from_secs(4);
 
-enum Upset {
+enum Interruption {
     SocketRemoved,
     ClockSetBack(Millis),
     Ending(&'static str),
 }
 
-async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T, Error> + Send + 'static) -> Result<T, Error> {
-    tokio::task::spawn_blocking(work).await.map_err(|error| Error::new(Code::Failed, error.to_string()))?
-}
-
 /// Returns at once if another sidecar runs.
 pub fn run() -> Result<()> {
-    // Fails only for a group leader: somebody runs it in a terminal on purpose.
+    // This fails only for a group leader, which is when somebody runs it in a terminal on purpose.
     rustix::process::setsid().ok();
-    let Some(lock) = tenancy::lock()? else { return Ok(()) };
-    zentry_platform::log_file::start();
+    let Some(lock) = instance_lock::lock()? else { return Ok(()) };
+    log_file::start();
     log::info!("sidecar {} started as process {}", env!("CARGO_PKG_VERSION"), std::process::id());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(serve(lock));
+    let outcome = runtime.block_on(async { LocalSet::new().run_until(serve(lock)).await });
     runtime.shutdown_timeout(Duration::from_millis(200));
     match &outcome {
         Ok(why) => log::info!("sidecar ended: {why}"),
@@ -71,93 +57,103 @@ pub fn run() -> Result<()> {
 }
 
 async fn serve(lock: File) -> Result<&'static str> {
-    let mut tenancy = Tenancy::new(lock)?;
+    let mut lock = InstanceLock::new(lock)?;
     if let Err(error) = zentry_zellij::assets::install() {
         log::warn!("{error:#}");
     }
-    let (mut core, handle) = Core::new(memory::load());
-    let mut user_files = user_files::UserFiles::default();
-    user_files.reload(&handle);
-    let teller = handle.clone();
-    tokio::spawn(status_reader::run(handle.interest.clone(), move |facts| teller.tell(facts)));
-    let teller = handle.clone();
-    tokio::spawn(conversations::run(handle.interest.clone(), move |facts| teller.tell(facts)));
-    tokio::spawn(user_files.follow(handle.clone()));
-    tokio::spawn(launches::run(handle.clone()));
-    let teller = handle.clone();
-    tokio::spawn(crate::sources::tasks::run(move |seen| teller.post(|core| core.see_tasks(seen))));
-    tokio::spawn(crate::project::expiry::run());
-    tokio::spawn(remote::run(handle.clone()));
-    tokio::spawn(discovery::run(handle.clone()));
+    let world = Rc::new(RealWorld::new());
+    let handle = Handle::new(Store::new(State::new(memory::load(), Registry::load()), world.clone()));
+    start_parts(&handle);
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let (mut standby, mut set_back) = (None, 0);
+    let (mut standby, mut set_back, unanswered) = (None, 0, Counter::default());
     let why = loop {
-        let upset = tokio::select! {
-            () = core.run() => Upset::Ending("asked to stop"),
-            () = server::accept(&tenancy.listener, &handle) => Upset::Ending("its socket failed"),
-            upset = keep_watch(&handle, &tenancy, &mut standby) => upset,
-            _ = terminate.recv() => Upset::Ending("terminated"),
-            _ = interrupt.recv() => Upset::Ending("interrupted"),
+        let interruption = tokio::select! {
+            () = handle.stop.notified() => Interruption::Ending("asked to stop"),
+            () = api::accept(&lock.listener, &handle, &unanswered) => Interruption::Ending("its socket failed"),
+            interruption = supervise(&handle, &lock, &mut standby) => interruption,
+            _ = terminate.recv() => Interruption::Ending("terminated"),
+            _ = interrupt.recv() => Interruption::Ending("interrupted"),
         };
-        match upset {
-            Upset::SocketRemoved => {
-                tenancy.abandon();
-                if core.sessions.is_empty() {
+        match interruption {
+            Interruption::SocketRemoved => {
+                lock.abandon();
+                if handle.read(|state| state.sessions.is_empty()) {
                     return Ok("its socket was removed");
                 }
                 log::warn!("the sidecar's socket was removed; listening again");
-                tenancy = Tenancy::renew().await?;
-                core.keepsake.save_again();
+                lock = InstanceLock::renew().await?;
+                world.memory.borrow_mut().save_again();
             }
-            // Every witness would seem to speak from the future. A successor hears them all anew.
-            Upset::ClockSetBack(by) => {
-                standby.take().into_iter().for_each(Standby::call_up);
+            // Every witness would seem to speak from the future. The next sidecar hears them all anew.
+            Interruption::ClockSetBack(by) => {
+                standby.take().into_iter().for_each(Standby::leave_running);
                 set_back = by;
                 break "the clock was set back";
             }
-            Upset::Ending(why) => break why,
+            Interruption::Ending(why) => break why,
         }
     };
-    let _lock = tenancy.stop_listening();
+    let _lock = lock.stop_listening();
     if set_back == 0 {
-        answer_last_callers(&mut core, &handle).await;
+        tokio::time::timeout(LAST_ANSWERS, unanswered.until_zero()).await.ok();
     }
-    core.keepsake.keep(core.engine.memory().set_back(set_back, clock::now()));
+    world.save_memory(handle.read(|state| state.engine.memory()).set_back(set_back, clock::now()));
     Ok(why)
 }
 
-async fn answer_last_callers(core: &mut Core, handle: &Handle) {
-    let mut unanswered = handle.unanswered.subscribe();
-    let serve = async {
-        loop {
-            core.stopping = false;
-            core.run().await;
+fn start_parts(handle: &Handle) {
+    features::start(handle);
+    handle.spawn(async |handle| handle.keep_time().await);
+    let observe = |handle: Handle| move |facts: Vec<Fact>| handle.dispatch(Event::Observed(facts));
+    spawn_local(status_reader::run(handle.interest.subscribe(), observe(handle.clone())));
+    spawn_local(conversations::run(handle.interest.subscribe(), observe(handle.clone())));
+    handle.spawn(async |handle| tasks::run(|seen| handle.dispatch(Event::TasksSeen(seen))).await);
+    spawn_local(crate::project::expiry::run());
+    let own = handle.clone();
+    spawn_local(zentry_zellij::run(HostContext {
+        emit: Rc::new(move |event| on_host_event(&own, event)),
+        interest: handle.interest.subscribe(),
+        board: handle.board.subscribe(),
+        unread_sessions: handle.unread_sessions.clone(),
+    }));
+}
+
+fn on_host_event(handle: &Handle, event: HostEvent) {
+    match event {
+        HostEvent::Connected { server, host } => handle.add_host(server, host),
+        HostEvent::Described { health, warnings } => handle.dispatch(Event::SessionDescribed { health, warnings }),
+        HostEvent::Observed(facts) => handle.dispatch(Event::Observed(facts)),
+        HostEvent::Warnings(warnings) => handle.dispatch(Event::Warned { source: "the host", warnings }),
+        HostEvent::Plugin { server, from, origin, event } => {
+            features::plugin::on_event(handle, Person { server, instance: from, origin }, event)
         }
-    };
-    tokio::select! {
-        _ = tokio::time::timeout(LAST_ANSWERS, unanswered.wait_for(|count| *count == 0)) => {}
-        () = serve => {}
+        HostEvent::InstancesLost { server } => features::plugin::end_feeds(handle, server),
+        HostEvent::Ended { server } => {
+            features::plugin::end_feeds(handle, server);
+            handle.remove_host(server);
+            handle.dispatch(Event::SessionEnded { server });
+        }
     }
 }
 
 /// Waits until the sidecar cannot go on as it is, or is of no more use. It has a standby while it has sessions.
-async fn keep_watch(handle: &Handle, tenancy: &Tenancy, standby: &mut Option<Standby>) -> Upset {
-    let (mut changes, mut needed, mut clock) = (Changes::new(), Instant::now(), clock::Drift::new());
+async fn supervise(handle: &Handle, lock: &InstanceLock, standby: &mut Option<Standby>) -> Interruption {
+    let (mut changes, mut last_used, mut clock) = (Changes::new(), Instant::now(), clock::Drift::new());
     changes.watch([paths::runtime_dir()].into());
-    handle.caught_up().await;
+    handle.sessions_read().await;
     loop {
-        if !tenancy.is_intact() {
-            return Upset::SocketRemoved;
+        if !lock.is_intact() {
+            return Interruption::SocketRemoved;
         }
-        let (has_sessions, is_needed) = handle.call(|core| (!core.sessions.is_empty(), core.is_needed())).await;
+        let has_sessions = handle.read(|state| !state.sessions.is_empty());
         *standby = has_sessions.then(|| standby.take().and_then(Standby::if_alive).or_else(Standby::start)).flatten();
         if let Some(by) = clock.set_back().filter(|_| standby.is_some()) {
-            return Upset::ClockSetBack(by);
+            return Interruption::ClockSetBack(by);
         }
-        if is_needed {
-            needed = Instant::now();
-        } else if needed.elapsed() >= LINGER {
-            return Upset::Ending("nothing to watch");
+        if handle.is_in_use() {
+            last_used = Instant::now();
+        } else if last_used.elapsed() >= LINGER {
+            return Interruption::Ending("nothing to watch");
         }
         changes.wait(Duration::from_secs(1)).await;
     }

@@ -23,7 +23,7 @@ impl Standby {
     }
 
     /// Leaves it to start a successor once this process has ended.
-    pub fn call_up(self) {
+    pub fn leave_running(self) {
         std::mem::forget(self);
     }
 }

@@ -8,10 +8,8 @@ use zentry_engine::launch::Recipe;
 use zentry_engine::launch::seat::Seat;
 use zentry_engine::manifest::Catalog;
 use zentry_platform::{machine, state_file};
-use zentry_wire::Millis;
 use zentry_wire::status::Certainty;
-
-use super::plan;
+use zentry_wire::{Millis, PaneKey};
 
 const FILE_STEM: &str = "agents";
 const MOST_FORMER: usize = 500;
@@ -75,15 +73,21 @@ pub struct PastLaunch {
     pub recipe: Recipe,
 }
 
+/// A record's server, pane and process, which tell it from every other.
+pub type RecordKey = (ProcessId, u32, Option<ProcessId>);
+
 impl Record {
-    /// Uniquely identifies the record.
-    pub fn key(&self) -> (ProcessId, u32, Option<ProcessId>) {
+    pub fn key(&self) -> RecordKey {
         (self.server, self.pane, self.process)
     }
 
-    pub fn note_end_of_session(&mut self, now: Millis) {
-        self.id = plan::new_id();
-        self.wait_again(now);
+    pub fn pane_key(&self) -> PaneKey {
+        PaneKey { server: self.server.pid, pane: self.pane }
+    }
+
+    /// Its pane is open, and its agent has not started there yet.
+    pub fn is_starting_in(&self, pane: PaneKey) -> bool {
+        self.ended.is_none() && self.process.is_none() && self.pane_key() == pane
     }
 
     /// Makes it wait to be restored.

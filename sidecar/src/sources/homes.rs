@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::rc::Rc;
 use std::time::Duration;
 
 use tokio::sync::watch;
@@ -36,10 +36,10 @@ pub struct Group {
 
 /// An agent's name, and its home.
 type Key = (String, Option<PathBuf>);
-type Emit = Arc<dyn Fn(Vec<Fact>) + Send + Sync>;
+type Emit = Rc<dyn Fn(Vec<Fact>)>;
 
-pub async fn run<R: Reader>(mut interest: watch::Receiver<Interest>, emit: impl Fn(Vec<Fact>) + Send + Sync + 'static) {
-    let emit: Emit = Arc::new(emit);
+pub async fn run<R: Reader>(mut interest: watch::Receiver<Interest>, emit: impl Fn(Vec<Fact>) + 'static) {
+    let emit: Emit = Rc::new(emit);
     let mut placed: Vec<(WatchedAgent, Key)> = Vec::new();
     let mut readers: HashMap<Key, watch::Sender<Group>> = HashMap::new();
     loop {
@@ -72,7 +72,7 @@ pub async fn run<R: Reader>(mut interest: watch::Receiver<Interest>, emit: impl 
                 Some(reader) => drop(reader.send_replace(group)),
                 None => {
                     let (sender, subjects) = watch::channel(group);
-                    tokio::spawn(read(R::new(key.1.clone()), subjects, emit.clone()));
+                    tokio::task::spawn_local(read(R::new(key.1.clone()), subjects, emit.clone()));
                     readers.insert(key, sender);
                 }
             }

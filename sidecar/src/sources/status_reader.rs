@@ -155,6 +155,6 @@ impl Reader for StatusReader {
     }
 }
 
-pub async fn run(interest: watch::Receiver<Interest>, emit: impl Fn(Vec<Fact>) + Send + Sync + 'static) {
+pub async fn run(interest: watch::Receiver<Interest>, emit: impl Fn(Vec<Fact>) + 'static) {
     homes::run::<StatusReader>(interest, emit).await;
 }

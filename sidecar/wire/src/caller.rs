@@ -71,6 +71,24 @@ pub struct Callers {
     pub callers: Vec<Caller>,
 }
 
+/// Lists the callers that are remembered by id.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ListCallers {}
+
+/// Goes to the caller with this id, or to the one that controls this pane.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FocusCaller {
+    pub caller: String,
+}
+
+/// Ends the hold on an entry, so that a person can type there.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TakeBack {
+    pub id: String,
+}
+
 /// The caller that last typed into a pane, or locked it.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]

@@ -68,11 +68,19 @@ pub enum UserAction {
         dialog: String,
         choice: Choice,
     },
+    /// Any method, as a request. Only a refusal is shown.
+    Call(serde_json::Value),
     Visit(String),
     /// Goes to the next row that waits, after the one that has the focus.
     Next {
         from: Option<String>,
     },
+}
+
+impl UserAction {
+    pub fn call(params: impl crate::Method) -> Self {
+        Self::Call(params.request())
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -58,6 +58,23 @@ pub enum RestoreMode {
     Forget,
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Restored {
+    pub agents: Vec<Returning>,
+}
+
+/// From a pane that was opened for an agent. It is answered, once, with what this process is to become.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Claim {
+    pub pid: u32,
+    pub origin: Origin,
+}
+
+/// Opens the pane that `start` asks for, and does not wait for its agent.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct LaunchFresh(pub crate::script::Start);
+
 /// The pane of a fork or a resumed conversation.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Launched {

@@ -6,6 +6,7 @@ mod history;
 pub mod hook;
 pub mod id;
 pub mod launch;
+pub mod methods;
 pub mod plugin;
 pub mod remote;
 pub mod request;
@@ -16,7 +17,8 @@ pub mod time;
 
 pub use error::{Code, Error};
 pub use id::{EntryId, LocalId, PaneKey};
-pub use request::{Action, Greeting, Reply, Request};
+pub use methods::{Method, Request};
+pub use request::{Action, Greeting, Reply};
 pub use status::{Entry, Kind, Location, Snapshot, State};
 pub use time::Millis;
 

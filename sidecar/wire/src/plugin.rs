@@ -121,7 +121,7 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Row {
     pub id: String,
@@ -163,7 +163,7 @@ pub struct Row {
     pub task: Option<TaskOf>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TaskOf {
     /// The row of the agent that started it.
     pub owner: Option<String>,
@@ -171,7 +171,7 @@ pub struct TaskOf {
 }
 
 /// A row's usage, as far as a sidebar has room for it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Gauge {
     pub model: Option<String>,
@@ -259,6 +259,19 @@ pub enum Setting {
     Key(Binding),
     Integration { agent: String, on: bool },
 }
+
+/// Takes a past conversation off the history, or puts it back.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Hide {
+    pub key: String,
+    pub hidden: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TestSound {}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CheckIntegrations {}
 
 /// Where the switcher starts.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]

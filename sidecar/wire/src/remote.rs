@@ -8,8 +8,6 @@ use crate::{Entry, Error, Millis};
 
 /// Both ends must have the same. Raised when a message changes in a way that an older reader would misread.
 pub const LINK: u32 = 1;
-/// The socket method that answers with the [`Up`] messages that keep a near end's list current.
-pub const FEED: &str = "feed";
 /// The far end sends a [`Up::Commit`] at least this often.
 pub const BEAT: Millis = 2000;
 /// The longest line that crosses, in bytes.
@@ -27,6 +25,11 @@ pub struct Hello {
     pub now: Millis,
 }
 
+/// From another machine's link. It is answered with the [`Up`] messages that keep that one's list current.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Feed {}
+
 /// From the near end.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -36,7 +39,7 @@ pub enum Down {
 }
 
 /// From the far end.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Up {
     Item(Box<Item>),
@@ -52,7 +55,7 @@ pub enum Up {
 }
 
 /// An agent, a task, or a command that needs attention.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Item {
     pub entry: Entry,
@@ -75,7 +78,16 @@ pub enum Query {
     /// Connects to this host now, unless it is linked. Answers with its [`Remote`], once that has worked or failed.
     Try { host: String },
     /// Leads the next client of this entry's session to its pane. Answers with the `Entry`.
-    Usher { id: String },
+    #[serde(rename = "usher")]
+    FocusNextClient { id: String },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum QueryResult {
+    Remotes(Remotes),
+    Remote(Remote),
+    Entry(Box<Entry>),
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Millis, script};
+use crate::{Error, Millis};
 
 /// The longest request line, in bytes.
 pub const MAX_REQUEST: usize = 1 << 20;
@@ -27,109 +27,82 @@ pub struct Origin {
     pub pane: Option<u32>,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(tag = "method", content = "params", rename_all = "snake_case", deny_unknown_fields)]
-pub enum Request {
-    /// Answers with a `Snapshot`, and with `watch` again at each change.
-    Status {
-        #[serde(default)]
-        target: Option<String>,
-        #[serde(default)]
-        all: bool,
-        #[serde(default)]
-        watch: bool,
-        #[serde(default)]
-        origin: Origin,
-    },
-    /// Answers with an `Explanation`.
-    Explain {
-        target: String,
-        #[serde(default)]
-        origin: Origin,
-    },
-    /// Answers with a `Screen`.
-    Screen {
-        target: String,
-        #[serde(default)]
-        origin: Origin,
-    },
-    /// Answers with the `Entry` jumped to. With no target, that is whatever has waited longest.
-    Focus {
-        #[serde(default)]
-        target: Option<String>,
-        #[serde(default)]
-        origin: Origin,
-    },
-    /// Answers with the changed `Entry`.
-    Act {
-        target: String,
-        action: Action,
-        #[serde(default)]
-        origin: Origin,
-    },
-    /// Opens a floating pane in a session, once a client is attached. Answers with an [`Opened`].
-    Open {
-        surface: Surface,
-        #[serde(default)]
-        origin: Origin,
-    },
-    /// A program tells its own state. Answers with its pane's `Entry`.
-    Report {
-        state: Reported,
-        #[serde(default)]
-        message: Option<String>,
-        name: String,
-        origin: Origin,
-    },
-    /// Answers with a `Launched`.
-    Fork(crate::launch::Fork),
-    /// Answers with a `Launched`.
-    Resume(crate::launch::Resume),
-    /// Answers with `{"agents":[…]}`, each a `Returning`.
-    Restore(crate::launch::Restore),
-    /// From a pane that was opened for an agent: answers, once, with what this process is to become.
-    Claim {
-        pid: u32,
-        origin: Origin,
-    },
-    /// Answers with an `Entry`: with no target, that of the caller's own pane.
-    PaneStatus {
-        #[serde(default)]
-        target: Option<String>,
-    },
-    /// Reads a pane or a task.
-    Read(script::Read),
-    /// Types into a pane or a task.
-    Send(script::Typing),
-    /// Takes or renews a lease, during which a person's typing is held off.
-    Lock(script::Lock),
-    Unlock(script::TargetParams),
-    WaitOutput(script::WaitOutput),
-    WaitStatus(script::WaitStatus),
-    /// Answers again at each change, until the caller leaves.
-    Events(script::Subscription),
-    /// Starts an agent in a new pane, and answers once it is ready or asks something.
-    Start(script::Start),
-    /// Answers once the turn has started.
-    Prompt(script::Prompt),
-    /// The final answer of an agent's latest turn.
-    LastAnswer(script::TargetParams),
-    /// The dialog that an agent shows.
-    Question(script::TargetParams),
-    Answer(script::Answer),
-    /// The callers that are remembered by id.
-    Callers,
-    /// Goes to the caller with this id, or to the one that controls this pane.
-    FocusCaller {
-        caller: String,
-    },
-    Remote(crate::remote::Query),
-    /// Answers with a [`Health`].
-    Health,
-    /// Has no answer: the sender has already gone.
-    Hook(crate::hook::Hook),
-    Stop,
+/// Lists the entries, and with `watch` answers again at each change.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Status {
+    pub target: Option<String>,
+    pub all: bool,
+    pub watch: bool,
+    pub origin: Origin,
 }
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Explain {
+    pub target: String,
+    #[serde(default)]
+    pub origin: Origin,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReadScreen {
+    pub target: String,
+    #[serde(default)]
+    pub origin: Origin,
+}
+
+/// Jumps to an entry. With no target, that is whatever has waited longest.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Focus {
+    pub target: Option<String>,
+    pub origin: Origin,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Act {
+    pub target: String,
+    pub action: Action,
+    #[serde(default)]
+    pub origin: Origin,
+}
+
+/// Opens a floating pane in a session, once a client is attached.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Open {
+    pub surface: Surface,
+    #[serde(default)]
+    pub origin: Origin,
+}
+
+/// A program tells its own state.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Report {
+    pub state: Reported,
+    pub message: Option<String>,
+    pub name: String,
+    pub origin: Origin,
+}
+
+/// With no target, that is the caller's own pane.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PaneStatus {
+    pub target: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckHealth {}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Stop {}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]

@@ -13,7 +13,21 @@ pub const MAX_TYPED: usize = 100_000;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct TargetParams {
+pub struct Unlock {
+    pub target: String,
+}
+
+/// Asks for the final answer of an agent's latest turn.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LastAnswer {
+    pub target: String,
+}
+
+/// Asks for the dialog that an agent shows.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReadDialog {
     pub target: String,
 }
 
@@ -55,6 +69,7 @@ pub struct Sent {
     pub bytes: usize,
 }
 
+/// Takes or renews a lease, during which a person's typing is held off.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Lock {
@@ -133,6 +148,7 @@ pub struct Event {
     pub entry: Option<Entry>,
 }
 
+/// Starts an agent in a new pane, and answers once it is ready or asks something.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Start {
@@ -157,6 +173,7 @@ pub struct Start {
     pub timeout: Option<f64>,
 }
 
+/// Answered once the turn has started.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Prompt {

@@ -197,6 +197,22 @@ impl Entry {
         matches!(self.id.local, LocalId::Task(_))
     }
 
+    /// It has no turn open.
+    pub fn is_at_rest(&self) -> bool {
+        matches!(self.state, Some(State::Idle | State::Done | State::Failed))
+            && self.turn.is_none_or(|turn| turn.ended.is_some())
+    }
+
+    /// How its last turn ended. Being looked at makes a state `idle`, and leaves this as it was.
+    pub fn outcome(&self) -> Option<Outcome> {
+        let of_state = match self.state {
+            Some(State::Failed) => Some(Outcome::Failed),
+            Some(State::Done) => Some(Outcome::Done),
+            _ => None,
+        };
+        self.turn.and_then(|turn| turn.outcome).or(of_state).filter(|_| self.is_at_rest())
+    }
+
     /// Whether it is shown without asking for all panes.
     pub fn is_listed(&self) -> bool {
         let is_held = self.controller.as_ref().is_some_and(|controller| controller.controlling);

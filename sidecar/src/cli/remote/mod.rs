@@ -6,13 +6,14 @@ mod window;
 use anyhow::{Result, bail};
 use serde_json::json;
 use zentry_platform::clock;
+use zentry_wire::Method;
 use zentry_wire::remote::{LinkState, Query, Remote, Remotes};
 use zentry_wire::time::age;
-use zentry_wire::{Code, Error, Request, UNKNOWN};
+use zentry_wire::{Code, Error, UNKNOWN};
 
 use super::output::{Output, table};
 use crate::client::Sidecar;
-use crate::daemon::remote::hosts;
+use crate::ssh::hosts;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Verb {
@@ -55,7 +56,7 @@ fn add(host: &str, force: bool, output: Output) -> Result<()> {
     hosts::check(host)?;
     let mut sidecar = Sidecar::connect()?;
     let is_new = hosts::set(host, true)?;
-    let remote: Remote = sidecar.ask_patiently(&Request::Remote(Query::Try { host: host.into() }))?;
+    let remote: Remote = sidecar.without_timeout().ask_json(&Query::Try { host: host.into() }.request())?;
     if remote.state != LinkState::Up && !force {
         let error = remote.error.unwrap_or_else(|| Error::new(Code::RemoteUnavailable, format!("{host}: no answer")));
         if !is_new {
@@ -81,7 +82,7 @@ fn remove(host: &str, output: Output) -> Result<()> {
 fn list(output: Output) -> Result<()> {
     let listed: Remotes = match hosts::load()?.is_empty() {
         true => Remotes::default(),
-        false => Sidecar::connect()?.ask(&Request::Remote(Query::List))?,
+        false => Sidecar::connect()?.ask_json(&Query::List.request())?,
     };
     let row = |remote: &Remote| {
         let state = match remote.state {

@@ -11,11 +11,11 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use serde_json::{Value, json};
 use zentry_platform::{clock, paths};
-use zentry_wire::remote::{Down, FEED, Hello, LINK, MAX_LINE, Up};
-use zentry_wire::{Code, Error};
+use zentry_wire::remote::{Down, Feed, Hello, LINK, MAX_LINE, Up};
+use zentry_wire::{Code, Error, Method};
 
 use crate::client::{self, Sidecar};
-use crate::daemon::remote::hosts;
+use crate::ssh::hosts;
 
 pub fn run() -> Result<()> {
     let hello = Hello { zentry_link: LINK, version: env!("CARGO_PKG_VERSION").into(), now: clock::now() };
@@ -47,7 +47,7 @@ fn ask(mut stream: UnixStream, request: &Value) -> impl Iterator<Item = String> 
 }
 
 fn feed() -> Result<()> {
-    for line in ask(connect()?, &json!({"method": FEED})) {
+    for line in ask(connect()?, &Feed {}.request()) {
         let reply: Value = serde_json::from_str(&line)?;
         say(reply.get("result").context("its sidecar is of another release; run `zentry sidecar stop` there")?)?;
     }

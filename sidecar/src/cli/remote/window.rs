@@ -5,12 +5,13 @@ use std::os::unix::process::CommandExt;
 use std::process::Stdio;
 
 use anyhow::{Context, Result, bail, ensure};
+use zentry_wire::Method;
 use zentry_wire::remote::Query;
-use zentry_wire::{Code, Entry, EntryId, Error, LocalId, Request};
+use zentry_wire::{Code, Entry, EntryId, Error, LocalId};
 use zentry_zellij::program::Zellij;
 
 use crate::client::Sidecar;
-use crate::daemon::remote::{hosts, ssh};
+use crate::ssh::{self, hosts};
 
 /// How a nested Zellij's messages to the outer one begin.
 const NESTED: &[u8] = b"\x1bP26661n";
@@ -49,7 +50,7 @@ fn show(mut from: impl Read, mut to: impl Write) -> io::Result<()> {
 
 pub fn enter(id: String) -> Result<()> {
     let zellij = Zellij::find()?;
-    let entry: Entry = Sidecar::connect()?.ask(&Request::Remote(Query::Usher { id }))?;
+    let entry: Entry = Sidecar::connect()?.ask_json(&Query::FocusNextClient { id }.request())?;
     let location = entry.location().context("that is no pane; use `zentry focus HOST/TARGET`")?;
     Err(zellij.command().args(["attach", "--", &location.session]).exec()).context("cannot run Zellij")
 }

@@ -117,6 +117,6 @@ impl Conversations {
     }
 }
 
-pub async fn run(interest: watch::Receiver<Interest>, emit: impl Fn(Vec<Fact>) + Send + Sync + 'static) {
+pub async fn run(interest: watch::Receiver<Interest>, emit: impl Fn(Vec<Fact>) + 'static) {
     homes::run::<Conversations>(interest, emit).await;
 }

@@ -10,7 +10,9 @@ use zentry_engine::fact::Fact;
 use zentry_host::{HostEvent, Instance};
 use zentry_platform::clock;
 use zentry_wire::Millis;
-use zentry_wire::plugin::{Intent, KeyAction, PluginCommand, PluginEvent, Report, TAKE_BACK_KEY, UserAction};
+use zentry_wire::plugin::{
+    CheckIntegrations, Intent, KeyAction, PluginCommand, PluginEvent, Report, Role, TAKE_BACK_KEY, UserAction,
+};
 use zentry_wire::request::SessionHealth;
 
 use super::handle::Request;
@@ -177,7 +179,10 @@ impl Session {
         server.observer.has_plugin = Some(true);
         keys.note(client, role, &event);
         match &event {
-            PluginEvent::Shown => instances.show(server, from, role).await?,
+            PluginEvent::Shown => {
+                instances.show(server, from, role).await?;
+                action = (role == Role::Switcher).then(|| (from, UserAction::call(CheckIntegrations {})));
+            }
             PluginEvent::Hidden => instances.hide(from, role),
             PluginEvent::Closed => instances.forget(plugin),
             PluginEvent::SessionChanged => server.observer.list_again(),

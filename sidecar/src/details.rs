@@ -1,0 +1,62 @@
+//! Everything about one entry, as labels and values, for the switcher and the command line.
+
+use std::path::Path;
+
+use zentry_platform::paths;
+use zentry_wire::status::{Certainty, Subagent, Tokens, Usage};
+use zentry_wire::{Entry, UNKNOWN};
+
+pub fn context(usage: &Usage) -> Option<String> {
+    let used = match usage.context_tokens? {
+        tokens @ 1000.. => format!("{}k", (tokens + 500) / 1000),
+        tokens => tokens.to_string(),
+    };
+    Some(usage.context_percent.map_or_else(|| used.clone(), |percent| format!("{used} ({percent:.0}%)")))
+}
+
+fn tokens(Tokens { input, output, cache_read, cache_write }: Tokens) -> String {
+    format!("{input} in, {output} out, {cache_read} cache read, {cache_write} cache write")
+}
+
+fn subagent(Subagent { kind, description, done, tokens }: &Subagent) -> String {
+    let spent = tokens
+        .map_or(UNKNOWN.into(), |used| (used.input + used.output + used.cache_read + used.cache_write).to_string());
+    let (kind, description) = (kind.as_deref().unwrap_or(UNKNOWN), description.as_deref().unwrap_or(UNKNOWN));
+    format!("{kind}: {description} ({}, {spent} tokens)", if *done { "done" } else { "running" })
+}
+
+pub fn details(entry: &Entry) -> Vec<(String, String)> {
+    if entry.is_task() {
+        let folder = entry.cwd.as_deref().map(|cwd| paths::short(Path::new(cwd)));
+        let known = [("target", Some(entry.target.clone())), ("folder", folder), ("command", entry.command.clone())];
+        return known.map(|(label, value)| (label.into(), value.unwrap_or_else(|| UNKNOWN.into()))).into();
+    }
+    let Entry { usage, activity, .. } = entry;
+    let certainty = if entry.binding == Some(Certainty::Exact) { "exact" } else { "inferred" };
+    let always = [
+        ("target", Some(entry.target.clone())),
+        ("tab", entry.location().map(|at| format!("{} {}", at.tab, at.tab_name))),
+        ("folder", entry.cwd.as_deref().map(|cwd| paths::short(Path::new(cwd)))),
+        ("process", entry.pid.map(|pid| pid.to_string())),
+        ("conversation", entry.conversation.as_ref().map(|id| format!("{id} ({certainty})"))),
+        ("model", usage.model.clone()),
+        ("context", context(usage)),
+        ("tokens", usage.tokens.map(tokens)),
+    ];
+    let if_any = [
+        ("driven by", entry.controller.as_ref().map(|controller| controller.label.clone())),
+        ("usage", activity.usage_note.clone()),
+        ("cost", activity.cost.map(|dollars| format!("${dollars:.2}"))),
+        ("tool", activity.tool.clone()),
+        ("workflow", activity.workflow.clone()),
+        ("skill", activity.skill.clone()),
+        ("background", activity.background_shells.filter(|count| *count > 0).map(|count| format!("{count} shell(s)"))),
+        ("hooks", entry.hooks_active.then(|| "Deep awareness active".into())),
+    ];
+    let mut subagents: Vec<&Subagent> = usage.subagents.iter().flatten().collect();
+    subagents.sort_by_key(|subagent| subagent.done);
+    let always = always.into_iter().map(|(label, value)| (label, value.unwrap_or_else(|| UNKNOWN.into())));
+    let if_any = if_any.into_iter().filter_map(|(label, value)| Some((label, value?)));
+    let subagents = subagents.into_iter().map(|listed| ("subagent", subagent(listed)));
+    always.chain(if_any).chain(subagents).map(|(label, value)| (label.to_owned(), value)).collect()
+}

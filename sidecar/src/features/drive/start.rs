@@ -1,0 +1,80 @@
+//! Starts an agent for a caller, and waits until it is ready.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+use zentry_engine::input::{InputBox, input_box};
+use zentry_engine::text;
+use zentry_host::Content;
+use zentry_platform::processes::is_alive;
+use zentry_wire::launch::{LaunchFresh, Launched};
+use zentry_wire::request::Origin;
+use zentry_wire::script::{Prompted, Start};
+use zentry_wire::{Code, Error, State};
+
+use super::prompt;
+use crate::runtime::deadline::Deadline;
+use crate::runtime::subject::{self, Pane, Subject};
+use crate::runtime::{Call, Handle, Handler, hold};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(150);
+/// Agents draw their input box before they are done starting, and may yet open a dialog.
+const STEADY: Duration = Duration::from_millis(700);
+const STARTING: Duration = Duration::from_secs(120);
+
+impl Handler for Start {
+    async fn handle(self, handle: &Handle, call: &Call) -> Result<Prompted, Error> {
+        let (text, deadline) =
+            (self.prompt.as_deref().map(prompt::checked).transpose()?, Deadline::after(self.timeout)?);
+        if self.wait && text.is_none() {
+            return Err(Error::new(Code::BadRequest, "there is no answer to wait for; give a prompt"));
+        }
+        let manifest = handle.catalog().get(&self.agent)?.clone();
+        if text.is_some() {
+            prompt::check_supported(Some(&manifest), &manifest.agent)?;
+        }
+        let (wait, own) = (self.wait, call.clone());
+        let launched = handle.to_the_end(async move |handle| handle.call(&own, LaunchFresh(self)).await).await?;
+        let starting = || format!("{} is still starting in {}", launched.agent, launched.target);
+        let pane = deadline.bound(until_ready_or_blocked(handle, &launched), starting).await?;
+        hold::claim(handle, call, &Subject::Pane(pane.clone()))?;
+        match text {
+            Some(_) if pane.entry.state == Some(State::Blocked) => {
+                let Error { code, message } = subject::blocked(&pane.entry, None);
+                Err(Error::new(code, format!("{} has started, but was not prompted: {message}", launched.agent)))
+            }
+            Some(text) => prompt::deliver(handle, call, pane, text, wait, deadline).await,
+            None => Ok(Prompted { entry: pane.entry_in(&handle.view())?.clone(), answer: None, answer_note: None }),
+        }
+    }
+}
+
+async fn until_ready_or_blocked(handle: &Handle, Launched { id, target, agent, .. }: &Launched) -> Result<Pane, Error> {
+    let (deadline, mut steady_since) = (Instant::now() + STARTING, None);
+    while Instant::now() < deadline {
+        sleep(POLL_INTERVAL).await;
+        let pane = Pane::find(handle, &id.to_string(), &Origin::default())?;
+        let has_exited = handle.read(|state| {
+            let mut there = state.launches.running().filter(|record| id.pane() == Some(record.pane_key()));
+            there.all(|record| record.process.is_some_and(|process| !is_alive(process)))
+        });
+        if has_exited {
+            let screen = Subject::Pane(pane).read(Content::Screen).await.unwrap_or_default();
+            let said = text::title(screen.lines().rev().filter(|line| !line.is_empty()).nth(1).unwrap_or_default());
+            let message = format!("{agent} ended as it started ({said}); see `zentry pane read {target}`");
+            return Err(Error::new(Code::AgentExited, message));
+        }
+        let is_ready = match (pane.entry.state.filter(|_| pane.entry.agent.is_some()), &pane.manifest) {
+            (Some(State::Idle | State::Done), Some(manifest)) if manifest.input.is_some() => {
+                pane.look(handle).await.is_ok_and(|shown| input_box(manifest, &shown.screen) != InputBox::Absent)
+            }
+            (state, _) => matches!(state, Some(State::Idle | State::Done | State::Blocked | State::Failed)),
+        };
+        steady_since = is_ready.then(|| steady_since.unwrap_or_else(Instant::now));
+        if steady_since.is_some_and(|since| since.elapsed() >= STEADY) {
+            return Ok(pane);
+        }
+    }
+    let message = format!("{agent} has not come up in {target}; see `zentry pane read {target}`");
+    Err(Error::new(Code::AgentNotReady, message))
+}

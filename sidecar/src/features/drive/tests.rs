@@ -1,0 +1,141 @@
+use std::time::Duration;
+
+use tokio::join;
+use tokio::time::sleep;
+use zentry_wire::caller::TakeBack;
+use zentry_wire::script::{Answer, Prompt, ReadDialog};
+use zentry_wire::{Code, EntryId, Error};
+
+use crate::runtime::fake::{LATENCY, caller, with_session};
+use crate::runtime::{Handle, Handler};
+
+/// From JSON, as a caller writes it.
+async fn call<M: Handler + serde::de::DeserializeOwned>(
+    handle: &Handle,
+    who: &str,
+    params: serde_json::Value,
+) -> Result<M::Result, Code> {
+    handle.call(&caller(who), serde_json::from_value::<M>(params).unwrap()).await.map_err(|Error { code, .. }| code)
+}
+
+async fn prompt(handle: &Handle, who: &str, text: &str) -> Result<(), Code> {
+    call::<Prompt>(handle, who, serde_json::json!({"target": "%1", "text": text})).await.map(drop)
+}
+
+async fn approve(handle: &Handle, who: &str, dialog: &str) -> Result<(), Code> {
+    call::<Answer>(handle, who, serde_json::json!({"target": "%1", "choice": "approve", "dialog": dialog}))
+        .await
+        .map(drop)
+}
+
+async fn dialog_id(handle: &Handle) -> String {
+    handle.call(&caller("a"), ReadDialog { target: "%1".into() }).await.unwrap().dialog
+}
+
+#[test]
+fn prompts_that_come_together_each_get_a_turn_in_order() {
+    with_session(async |handle, host| {
+        let agent = async {
+            for count in 1..=3 {
+                host.until(1, |agent| agent.prompts.len() == count).await;
+                sleep(Duration::from_secs(30)).await;
+                assert_eq!((host.agent(1).prompts.len(), host.agent(1).draft), (count, String::new()));
+                host.change(1, |agent| agent.is_working = false);
+            }
+        };
+        let (a, b, c, ()) =
+            join!(prompt(handle, "a", "one"), prompt(handle, "b", "two"), prompt(handle, "c", "three"), agent);
+        assert_eq!([a, b, c], [Ok(()); 3]);
+        assert_eq!(host.agent(1).prompts, ["one", "two", "three"]);
+    });
+}
+
+#[test]
+fn a_dialog_that_opens_at_any_moment_never_gets_the_enter_of_a_prompt() {
+    let mut refusals = 0;
+    // The last look and the key that follows it are two requests, and nothing can close the gap between them.
+    for delay in (0..30).map(|step| LATENCY * step) {
+        with_session(async |handle, host| {
+            let open = async {
+                sleep(delay).await;
+                host.change(1, |agent| agent.dialog = Some("rm -rf build".into()));
+            };
+            let (outcome, ()) = join!(prompt(handle, "a", "go on"), open);
+            assert_eq!(outcome, Err(Code::AgentBlocked), "after {delay:?}");
+            assert!(!host.agent(1).typed.contains(&"\r".into()), "after {delay:?}");
+            refusals += usize::from(host.agent(1).typed.is_empty());
+            host.until(1, |agent| !agent.is_held).await;
+        });
+    }
+    assert!((1..30).contains(&refusals), "the moments must lie on both sides of the paste");
+}
+
+#[test]
+fn a_draft_begun_just_before_the_hold_is_not_typed_over() {
+    with_session(async |handle, host| {
+        let person = async {
+            sleep(LATENCY * 3 / 2).await;
+            host.change(1, |agent| agent.draft = "mine".into());
+        };
+        assert_eq!(join!(prompt(handle, "a", "go on"), person).0, Err(Code::DraftPresent));
+        assert_eq!((host.agent(1).typed.len(), host.agent(1).draft), (0, "mine".into()));
+    });
+}
+
+#[test]
+fn a_person_who_takes_the_pane_back_stops_the_enter() {
+    with_session(async |handle, host| {
+        let person = async {
+            host.until(1, |agent| agent.draft == "go on").await;
+            handle.call(&caller("person"), TakeBack { id: EntryId::from(host.key(1)).into() }).await.unwrap();
+        };
+        assert_eq!(join!(prompt(handle, "a", "go on"), person).0, Err(Code::ControlTaken));
+        assert_eq!((host.agent(1).prompts.len(), host.agent(1).is_held), (0, false));
+    });
+}
+
+#[test]
+fn a_prompt_that_is_half_typed_is_finished_when_its_caller_leaves() {
+    with_session(async |handle, host| {
+        tokio::select! {
+            _ = prompt(handle, "a", "go on") => panic!("it was sent before it was pasted"),
+            () = host.until(1, |agent| agent.draft == "go on") => {}
+        }
+        host.until(1, |agent| agent.is_working && !agent.is_held).await;
+        assert_eq!(host.agent(1).prompts, ["go on"]);
+    });
+}
+
+#[test]
+fn of_two_answers_to_one_dialog_only_one_presses_a_key() {
+    with_session(async |handle, host| {
+        host.change(1, |agent| agent.dialog = Some("make".into()));
+        let dialog = dialog_id(handle).await;
+        let outcomes = join!(approve(handle, "a", &dialog), approve(handle, "b", &dialog));
+        assert_eq!(outcomes, (Ok(()), Err(Code::DialogChanged)));
+        assert_eq!(host.agent(1).typed, ["1"]);
+    });
+}
+
+#[test]
+fn an_answer_does_not_reach_a_dialog_that_has_replaced_its_own() {
+    with_session(async |handle, host| {
+        host.change(1, |agent| agent.dialog = Some("make".into()));
+        let dialog = dialog_id(handle).await;
+        let replace = async {
+            sleep(LATENCY * 3 / 2).await;
+            host.change(1, |agent| agent.dialog = Some("rm -rf build".into()));
+        };
+        assert_eq!(join!(approve(handle, "a", &dialog), replace).0, Err(Code::DialogChanged));
+        assert!(host.agent(1).typed.is_empty());
+    });
+}
+
+#[test]
+fn a_pane_that_is_scrolled_back_in_a_turn_ends_the_wait() {
+    with_session(async |handle, host| {
+        host.change(1, |agent| (agent.is_working, agent.is_scrolled) = (true, true));
+        assert_eq!(prompt(handle, "a", "go on").await, Err(Code::PaneScrolled));
+        assert!(host.agent(1).typed.is_empty());
+    });
+}

@@ -1,0 +1,67 @@
+//! A turn's final answer, from the agent's own transcript.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+use zentry_engine::manifest::Manifest;
+use zentry_engine::transcript::Answers;
+use zentry_platform::processes;
+use zentry_stores::Store;
+use zentry_wire::script::{LastAnswer, Prompted};
+use zentry_wire::{Code, Entry, Error, Millis};
+
+use crate::runtime::subject::Pane;
+use crate::runtime::{Call, Handle, Handler, blocking};
+
+/// A transcript is written, and an inferred conversation found, a moment after its turn ends.
+const WRITTEN_WITHIN: Millis = 6000;
+const RETRY: Duration = Duration::from_millis(150);
+
+impl Handler for LastAnswer {
+    async fn handle(self, handle: &Handle, call: &Call) -> Result<Prompted, Error> {
+        let pane = Pane::with_agent(handle, &self.target, &call.origin())?;
+        if !pane.entry.is_at_rest() {
+            let target = &pane.entry.target;
+            let message =
+                format!("{target} is in the middle of a turn; run `zentry wait agent-status {target} --status done`");
+            return Err(Error::new(Code::AgentNotReady, message));
+        }
+        with_answer(handle, &pane, Entry::clone(&pane.entry), None).await
+    }
+}
+
+/// The answer is to the first prompt since `sent`, or else to the latest.
+pub async fn with_answer(
+    handle: &Handle,
+    pane: &Pane,
+    mut entry: Entry,
+    sent: Option<Millis>,
+) -> Result<Prompted, Error> {
+    let unknown = |entry: Entry, why: String| Ok(Prompted { entry, answer: None, answer_note: Some(why) });
+    let ended = entry.turn.and_then(|turn| turn.ended).unwrap_or_default();
+    let left = (ended + WRITTEN_WITHIN).saturating_sub(handle.now().millis).min(WRITTEN_WITHIN);
+    let deadline = Instant::now() + Duration::from_millis(left);
+    let Some(manifest) = pane.manifest.as_ref().filter(|manifest| manifest.store.is_some() && entry.pid.is_some())
+    else {
+        return unknown(entry, "its transcript cannot be read from here".into());
+    };
+    loop {
+        let (manifest, asked) = (manifest.clone(), entry.clone());
+        match blocking(move || Ok(read(&manifest, &asked, sent))).await? {
+            Ok(answer) => return Ok(Prompted { entry, answer: Some(answer), answer_note: None }),
+            Err(why) if Instant::now() >= deadline => return unknown(entry, why),
+            Err(_) => sleep(RETRY).await,
+        }
+        entry = pane.entry_in(&handle.view()).cloned().unwrap_or(entry);
+    }
+}
+
+fn read(manifest: &Manifest, entry: &Entry, sent: Option<Millis>) -> Result<String, String> {
+    let id = entry.conversation.as_ref().ok_or("its conversation is not known")?;
+    let mut environment = entry.pid.map(processes::environment).unwrap_or_default();
+    environment.extend(entry.cwd.clone().map(|cwd| ("PWD".to_owned(), cwd)));
+    let store = Store::of(manifest, |name| environment.get(name).map(Into::into)).ok_or("its store is not known")?;
+    let answers = store.locate(id).and_then(|conversation| store.answers(&conversation, Answers::to(sent)));
+    let text = answers.map_err(|error| format!("{error:#}"))?.text();
+    text.ok_or_else(|| "its transcript has no answer to that prompt".into())
+}

@@ -1,0 +1,71 @@
+//! Past conversations for the plugin, a page at a time, since it pays for every byte.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use tokio::sync::Mutex;
+use zentry_engine::text;
+use zentry_platform::paths;
+use zentry_stores::{Conversation, Listing};
+use zentry_wire::plugin::{Hide, History, Past, Search};
+use zentry_wire::{Error, UNKNOWN};
+
+use crate::resume::{hidden, history};
+use crate::runtime::{Call, Handle, Handler, blocking, failed};
+
+const FRESH: Duration = Duration::from_secs(5);
+const LONGEST_PAGE: usize = 200;
+const LONGEST_TITLE: usize = 80;
+
+#[derive(Default)]
+struct Files {
+    listing: RefCell<Option<(Instant, Rc<Listing>)>>,
+    /// Held while the file of hidden conversations is changed.
+    hiding: Mutex<()>,
+}
+
+impl Handler for Search {
+    async fn handle(self, handle: &Handle, _: &Call) -> Result<History, Error> {
+        let (listing, hidden) = (listing(handle).await?, blocking(|| Ok(hidden::keys())).await?);
+        let open: Vec<String> = handle.read(|state| {
+            state.launches.running().filter_map(|it| Some(hidden::key(&it.agent, it.conversation.as_ref()?))).collect()
+        });
+        let query = self.query.to_lowercase();
+        let keyed = listing.conversations.iter().map(|found| (hidden::key(&found.agent, &found.id), found));
+        let found: Vec<_> = keyed
+            .filter(|(key, _)| hidden.contains(key) == self.hidden && !(self.closed && open.contains(key)))
+            .filter(|(_, found)| history::matches(found, &query))
+            .collect();
+        let past = |(key, found): &(String, &Conversation)| Past {
+            key: key.clone(),
+            agent: found.agent.clone(),
+            title: text::one_line(found.label().unwrap_or(UNKNOWN), LONGEST_TITLE),
+            folder: found.cwd.as_ref().map_or(UNKNOWN.into(), |cwd| text::path(&paths::short(Path::new(cwd)))),
+            updated: found.updated,
+            open: open.contains(key),
+        };
+        let rows = found.iter().skip(self.skip).take(self.count.min(LONGEST_PAGE)).map(past).collect();
+        Ok(History { rows, total: found.len(), warning: listing.warnings.first().cloned(), search: self })
+    }
+}
+
+async fn listing(handle: &Handle) -> Result<Rc<Listing>, Error> {
+    let (files, catalog) = (handle.resource::<Files>(), handle.catalog());
+    let cached = files.listing.borrow().clone().filter(|(at, _)| at.elapsed() < FRESH);
+    if let Some((_, listing)) = cached {
+        return Ok(listing);
+    }
+    let listing = Rc::new(blocking(move || Ok(history::list(&catalog, None).unwrap_or_default())).await?);
+    files.listing.replace(Some((Instant::now(), listing.clone())));
+    Ok(listing)
+}
+
+impl Handler for Hide {
+    async fn handle(self, handle: &Handle, _: &Call) -> Result<Option<String>, Error> {
+        let files = handle.resource::<Files>();
+        let _turn = files.hiding.lock().await;
+        blocking(move || hidden::set(self.key, self.hidden).map_err(failed)).await
+    }
+}

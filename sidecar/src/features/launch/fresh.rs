@@ -1,0 +1,59 @@
+//! Starts an agent on a new conversation, in a tab that nobody is moved to.
+
+use zentry_engine::launch::Recipe;
+use zentry_engine::text;
+use zentry_host::Placement;
+use zentry_wire::launch::{LaunchFresh, LaunchMode, Launched};
+use zentry_wire::request::Origin;
+use zentry_wire::{Code, Error};
+
+use super::open::{Reservation, open, undo_if_failed};
+use crate::resume::capture;
+use crate::resume::plan::Plan;
+use crate::resume::roster::Record;
+use crate::resume::worktree::Worktree;
+use crate::runtime::{Call, Handle, Handler, blocking};
+use crate::state::State;
+
+impl Handler for LaunchFresh {
+    async fn handle(self, handle: &Handle, call: &Call) -> Result<Launched, Error> {
+        let (manifest, request) = (handle.catalog().get(&self.0.agent)?.clone(), self.0);
+        let reserved = Reservation::new(handle, request.name.as_deref())?;
+        if !request.cwd.starts_with('/') {
+            let message = "`cwd` is relative, and the sidecar has no folder; give an absolute path";
+            return Err(Error::new(Code::BadRequest, message));
+        }
+        let server = handle.read(|state| session_for(state, request.session, &call.origin()))?;
+        let variables = capture::variables(&manifest, |variable| request.variables.get(variable).cloned());
+        let command = manifest.launch.as_ref().map(|launch| &*launch.command);
+        // An agent that cannot be resumed is still known by its program's name.
+        let program = command.or(manifest.identity.names().next()).unwrap_or(&manifest.agent);
+        let recipe = Recipe { program: vec![program.into()], cwd: request.cwd, variables, ..Recipe::default() };
+        let mut plan = Plan { selector: request.args, ..Plan::blank(&manifest, recipe, LaunchMode::Fresh) };
+        let prepare = move || {
+            plan.check()?;
+            let worktree = request.worktree.map(|branch| Worktree::add(&plan.recipe.cwd, &branch)).transpose()?;
+            worktree.iter().for_each(|worktree| plan.recipe.cwd.clone_from(&worktree.cwd));
+            Ok((plan, worktree))
+        };
+        let (plan, worktree) = blocking(prepare).await?;
+        let tab = text::title(request.tab.as_ref().or(reserved.name.as_ref()).unwrap_or(&manifest.agent));
+        let record = Record { name: reserved.name.clone(), ..Record::default() };
+        undo_if_failed(worktree, open(handle, server, Placement::Tab(tab), plan, record).await).await
+    }
+}
+
+fn session_for(state: &State, named: Option<String>, origin: &Origin) -> Result<u32, Error> {
+    let found = match named {
+        Some(name) => state.engine.caller_session(&Origin { session: Some(name), ..Origin::default() }),
+        None => state.session_of(origin),
+    };
+    found.ok_or_else(|| {
+        let running: Vec<&str> = state.sessions.values().map(|session| &*session.health.name).collect();
+        let remedy = match running.is_empty() {
+            true => "start one with `zentry`".into(),
+            false => format!("pass --session with one of {}", running.join(", ")),
+        };
+        Error::new(Code::TargetNotFound, format!("no one session to start it in; {remedy}"))
+    })
+}

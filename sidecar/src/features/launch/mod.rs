@@ -1,0 +1,19 @@
+//! Starts agents in new panes: fresh ones, forks, resumed conversations and restored sessions.
+//!
+//! Each pane is a plain shell, into which `zentry agent launch` is typed. That command claims the pane's plan and
+//! becomes the agent, which so has the shell's environment and job control, and leaves the user at its prompt.
+
+mod candidates;
+mod census;
+mod fork;
+mod fresh;
+mod open;
+mod restore;
+mod restore_queue;
+mod resume;
+mod retype;
+mod roster_keeper;
+#[cfg(test)]
+mod tests;
+
+pub use roster_keeper::start;

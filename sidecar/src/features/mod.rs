@@ -1,0 +1,23 @@
+//! Each folder handles some of the table's methods. None imports another: they use `Handle::call`.
+
+mod drive;
+mod history;
+mod launch;
+mod locks;
+mod navigate;
+pub mod plugin;
+mod remote;
+mod reports;
+mod settings;
+mod status;
+
+use crate::runtime::Handle;
+
+/// Starts what the features do unasked.
+pub fn start(handle: &Handle) {
+    // First, since the others need the manifests.
+    settings::start(handle);
+    launch::start(handle);
+    navigate::start(handle);
+    remote::start(handle);
+}

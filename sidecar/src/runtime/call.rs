@@ -1,0 +1,120 @@
+//! Who calls a method: a program on the socket, or a person at the plugin.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, sleep};
+use zentry_host::Instance;
+use zentry_platform::os;
+use zentry_wire::caller::{Caller, Identity};
+use zentry_wire::methods::CallerCheck;
+use zentry_wire::request::Origin;
+use zentry_wire::{Error, PaneKey};
+
+use super::{Handle, blocking, failed};
+use crate::callers::{self, CallerOrigin, ancestry};
+use crate::state::control::{ControlEvent, Holder};
+
+/// A command that a new pane runs can call before that pane has been listed.
+const NEW_PANE: Duration = Duration::from_millis(1500);
+const POLL_INTERVAL: Duration = Duration::from_millis(25);
+
+#[derive(Debug, Clone)]
+pub struct Call {
+    /// Until the call is admitted, only what it says of itself.
+    pub caller: Caller,
+    /// Empty until the call is located.
+    pub found: CallerOrigin,
+    pub person: Option<Person>,
+    checked: CallerCheck,
+    /// The process at the other end of the socket.
+    peer: Option<u32>,
+    stream: Option<mpsc::Sender<Value>>,
+}
+
+/// A person at one instance of the plugin.
+#[derive(Debug, Clone)]
+pub struct Person {
+    pub server: u32,
+    pub instance: Instance,
+    pub origin: Origin,
+}
+
+impl Call {
+    /// `stream` takes the results of a method that goes on answering.
+    pub fn from_socket(identity: Identity, peer: Option<u32>, stream: Option<mpsc::Sender<Value>>) -> Self {
+        let (caller, found) = (Caller { identity, ..Caller::default() }, CallerOrigin::default());
+        Self { caller, found, person: None, checked: CallerCheck::Anyone, peer, stream }
+    }
+
+    /// The rules for callers do not apply to a person.
+    pub fn from_person(person: Person) -> Self {
+        Self {
+            person: Some(person),
+            checked: CallerCheck::Admitted,
+            ..Self::from_socket(Identity::default(), None, None)
+        }
+    }
+
+    /// For targets that are relative to the caller's session.
+    pub fn origin(&self) -> Origin {
+        let key = self.found.origin.as_ref().and_then(ancestry::pane_of);
+        let of_program = || Origin {
+            ancestors: key.iter().map(|key| key.server).collect(),
+            session: None,
+            pane: key.map(|key| key.pane),
+        };
+        self.person.as_ref().map_or_else(of_program, |person| person.origin.clone())
+    }
+
+    pub fn holder(&self) -> Holder {
+        Holder { caller: self.caller.clone(), process: self.found.owner }
+    }
+
+    /// Sends one result of a method that goes on answering, and waits while the caller is behind.
+    pub async fn send(&self, result: &impl Serialize) -> Result<(), Error> {
+        let stream = self.stream.as_ref().ok_or_else(|| failed("this caller takes only one answer"))?;
+        stream.send(json!(result)).await.map_err(failed)
+    }
+
+    /// The same call, once it has passed this check too.
+    pub(super) async fn checked(&self, handle: &Handle, check: CallerCheck) -> Result<Self, Error> {
+        let mut call = Self { checked: self.checked.max(check), ..self.clone() };
+        let is_due = |step: CallerCheck| self.checked < step && step <= check;
+        if let Some(pid) = self.peer.filter(|_| is_due(CallerCheck::Located)) {
+            let pane = pane_of_process(handle, &os::lineage(pid).collect::<Vec<u32>>()).await;
+            let (catalog, view) = (handle.catalog(), handle.view());
+            call.found = blocking(move || Ok(ancestry::resolve(pid, pane, &view.entries, &catalog))).await?;
+        }
+        if is_due(CallerCheck::Admitted) {
+            call.caller = handle.read(|state| {
+                let (registry, rules) = (&state.control.registry, &state.preferences.config.callers);
+                callers::accept(self.caller.identity.clone(), &call.found, registry, rules)
+            })?;
+            let is_latest = handle.read(|state| state.control.registry.callers.last() == Some(&call.caller));
+            if call.caller.identity.agent_id.is_some() && !is_latest {
+                handle.dispatch(ControlEvent::Admitted(call.caller.clone()));
+            }
+        }
+        Ok(call)
+    }
+}
+
+/// By ancestry alone. `lineage` is a process or its parent, and then each ancestor.
+pub async fn pane_of_process(handle: &Handle, lineage: &[u32]) -> Option<PaneKey> {
+    let under_server = |pair: &[u32]| Some((pair[0], pair[1], handle.host(Some(pair[1])).ok()?));
+    let (first, server, host) = lineage.windows(2).find_map(under_server)?;
+    // A command that a plugin runs is the server's child too, but has no terminal.
+    os::stat(first)?.foreground?;
+    let began = Instant::now();
+    loop {
+        let pane = handle.read(|state| state.engine.pane_with_first_process(server, first));
+        if pane.is_some() || began.elapsed() >= NEW_PANE {
+            return pane;
+        }
+        host.find_processes();
+        sleep(POLL_INTERVAL.max(began.elapsed() / 2)).await;
+    }
+}

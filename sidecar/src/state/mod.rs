@@ -1,0 +1,166 @@
+//! All that the sidecar knows. It changes only in [`State::apply`], which does no I/O and is told the time.
+
+pub mod control;
+mod event;
+pub mod launches;
+pub mod mirror;
+mod remotes;
+mod targets;
+mod tasks;
+mod view;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+pub use event::{Effect, Event};
+pub use view::View;
+use zentry_engine::Engine;
+use zentry_engine::fact::{self, Fact, Interest};
+use zentry_engine::manifest::Catalog;
+use zentry_engine::memory::Memory;
+use zentry_wire::plugin::Binding;
+use zentry_wire::request::SessionHealth;
+use zentry_wire::{Error, Millis};
+
+use self::control::Control;
+use self::launches::Launches;
+use self::remotes::Remotes;
+use self::tasks::Tasks;
+use crate::callers::Registry;
+use crate::config::Config;
+
+/// One moment on the clock that is shown, and on one that never jumps.
+#[derive(Debug, Clone, Copy)]
+pub struct Now {
+    pub millis: Millis,
+    pub instant: Instant,
+}
+
+#[derive(Debug, Default)]
+pub struct Preferences {
+    pub config: Config,
+    /// The keys that the user's Zellij configuration leaves free.
+    pub free_keys: Vec<Binding>,
+    pub warnings: Vec<String>,
+}
+
+pub struct Session {
+    pub health: SessionHealth,
+    warnings: Vec<String>,
+}
+
+pub struct State {
+    pub engine: Engine,
+    pub preferences: Preferences,
+    /// By their servers' pids.
+    pub sessions: BTreeMap<u32, Session>,
+    pub tasks: Tasks,
+    pub control: Control,
+    pub launches: Launches,
+    pub remotes: Remotes,
+    /// Each agent that has hooks, and whether Zentry's are installed.
+    integrations: Vec<(String, bool)>,
+    /// By their source.
+    warnings: BTreeMap<&'static str, Vec<String>>,
+    published: Published,
+}
+
+#[derive(Default)]
+struct Published {
+    view: Arc<View>,
+    interest: Interest,
+    /// The last step changed neither, so none of its consequences is still to come.
+    is_settled: bool,
+}
+
+impl State {
+    pub fn new(memory: Memory, callers: Registry) -> Self {
+        Self {
+            engine: Engine::new(Catalog::default(), memory),
+            preferences: Preferences::default(),
+            sessions: BTreeMap::new(),
+            tasks: Tasks::default(),
+            control: Control::new(callers),
+            launches: Launches::default(),
+            remotes: Remotes::default(),
+            integrations: Vec::new(),
+            warnings: BTreeMap::new(),
+            published: Published::default(),
+        }
+    }
+
+    pub fn view(&self) -> &Arc<View> {
+        &self.published.view
+    }
+
+    /// An event that is refused changes nothing.
+    pub fn apply(&mut self, now: Now, event: Event) -> Result<Vec<Effect>, Error> {
+        let (mut facts, mut effects) = (Vec::new(), Vec::new());
+        match event {
+            Event::TimePassed => {}
+            Event::Observed(observed) => facts = observed,
+            Event::PreferencesLoaded(preferences) => self.preferences = *preferences,
+            Event::IntegrationsChecked(integrations) => self.integrations = integrations,
+            Event::Warned { source, warnings } => drop(self.warnings.insert(source, warnings)),
+            Event::SessionDescribed { health, warnings } => {
+                self.sessions.insert(health.pid, Session { health, warnings });
+            }
+            Event::SessionEnded { server } => {
+                self.sessions.remove(&server);
+                facts.push(Fact::SessionEnded { server });
+            }
+            Event::TasksSeen(sightings) => effects = self.tasks.update(sightings),
+            Event::Acted { id, action } => effects.extend(match id.task() {
+                Some(task) => self.tasks.act(task, &action)?,
+                None => self.engine.act(now.millis, &id, action).map(|()| None)?,
+            }),
+            Event::TaskVisited(task) => self.tasks.dismiss(&task),
+            Event::Control(event) => effects.extend(self.control.apply(now, event)?),
+            Event::Launch(event) => self.launches.apply(now, event, &mut self.engine)?,
+            Event::Remote(event) => effects = self.remotes.apply(now.millis, event),
+        }
+        // The memory is saved before an alert goes out, so that the next sidecar cannot repeat the alert.
+        effects.splice(..0, self.step(now.millis, facts));
+        for effect in &effects {
+            if let Effect::Alert { entry, .. } = effect {
+                self.remotes.note_alert(now.millis, entry);
+            }
+        }
+        Ok(effects)
+    }
+
+    fn step(&mut self, now: Millis, facts: Vec<Fact>) -> Vec<Effect> {
+        let printed = facts.iter().filter_map(|fact| match fact {
+            Fact::Output { pane } | Fact::Screen { pane, .. } => Some(Effect::WakeReader(*pane)),
+            _ => None,
+        });
+        let mut effects: Vec<Effect> = printed.collect();
+        // Most of what a working agent prints changes nothing that is shown.
+        let alerts = match self.engine.affected_panes(now, &facts).filter(|_| self.published.is_settled) {
+            Some(panes) => {
+                let before = self.engine.snapshots(&panes);
+                let alerts = self.engine.step_within(now, facts, &panes);
+                if alerts.is_empty() && before == self.engine.snapshots(&panes) {
+                    return effects;
+                }
+                alerts
+            }
+            None => self.engine.step(now, facts),
+        };
+        let (view, interest) = (View::of(self), self.engine.interest());
+        let published = &mut self.published;
+        published.is_settled = true;
+        if interest != published.interest {
+            effects.push(Effect::PublishInterest(interest.clone()));
+            (published.interest, published.is_settled) = (interest, false);
+        }
+        if view != *published.view {
+            (published.view, published.is_settled) = (Arc::new(view), false);
+            effects.push(Effect::PublishView(published.view.clone()));
+        }
+        effects.push(Effect::SaveMemory(self.engine.memory()));
+        effects.extend(alerts.into_iter().map(|fact::Effect::Alert { need, entry }| Effect::Alert { need, entry }));
+        effects
+    }
+}
