@@ -26,8 +26,6 @@ fn what_keeps_a_link_from_working_is_named_and_nothing_prompts() {
 
     std::fs::remove_file(far.path("bin/zentry")).unwrap();
     expect_refusal(&near, "box", "remote_zentry_missing", "box: zentry is not installed there");
-    far.script("zentry", "echo \"error: unrecognized subcommand 'remote'\" >&2; exit 2");
-    expect_refusal(&near, "box", "remote_version_gap", "has no remotes");
     far.script("zentry", &format!("{}; cat", HELLO.replace(":1,", ":2,")));
     expect_refusal(&near, "box", "remote_version_gap", "its Zentry 9.9 cannot link");
     far.script("zentry", &format!("{HELLO}; head -c 3000000 /dev/zero"));

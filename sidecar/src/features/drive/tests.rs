@@ -111,8 +111,8 @@ fn of_two_answers_to_one_dialog_only_one_presses_a_key() {
     with_session(async |handle, host| {
         host.change(1, |agent| agent.dialog = Some("make".into()));
         let dialog = dialog_id(handle).await;
-        let outcomes = join!(approve(handle, "a", &dialog), approve(handle, "b", &dialog));
-        assert_eq!(outcomes, (Ok(()), Err(Code::DialogChanged)));
+        let (a, b) = join!(approve(handle, "a", &dialog), approve(handle, "b", &dialog));
+        assert_eq!((a.or(b), a.and(b)), (Ok(()), Err(Code::DialogChanged)));
         assert_eq!(host.agent(1).typed, ["1"]);
     });
 }
