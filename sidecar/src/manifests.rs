@@ -18,6 +18,10 @@ pub fn files_in(folder: &Path) -> Vec<PathBuf> {
     found
 }
 
+pub fn user_files() -> Vec<PathBuf> {
+    files_in(&paths::manifests_dir())
+}
+
 /// Reads these files and gives them to `build`. One that cannot be read becomes a fault of the catalog.
 pub fn load_with(list: &[PathBuf], build: impl FnOnce(&[Source]) -> Catalog) -> Catalog {
     let (mut sources, mut faults) = (Vec::new(), Vec::new());
@@ -35,4 +39,15 @@ pub fn load_with(list: &[PathBuf], build: impl FnOnce(&[Source]) -> Catalog) -> 
 /// The built-in manifests with these files on top.
 pub fn load(list: &[PathBuf]) -> Catalog {
     load_with(list, |sources| Catalog::built_in().with_user_files(sources))
+}
+
+/// For a command: tells the user of each file that was skipped.
+pub fn warn_of_faults(catalog: Catalog) -> Catalog {
+    catalog.faults.iter().for_each(|fault| eprintln!("zentry: skipped {fault}"));
+    catalog
+}
+
+/// The built-in manifests with the user's on top.
+pub fn catalog() -> Catalog {
+    load(&user_files())
 }

@@ -17,3 +17,13 @@ pub fn text_or_input(given: String, limit: usize) -> Result<String> {
     }
     Ok(user_file::decode(&bytes).map_err(|fault| Error::new(Code::BadRequest, fault.in_file("standard input")))?)
 }
+
+/// The answer is trimmed and in lower case. `None` if the input has ended.
+pub fn ask(question: &str) -> Result<Option<String>> {
+    eprint!("{question}");
+    Ok(io::stdin().lines().next().transpose()?.map(|answer| answer.trim().to_lowercase()))
+}
+
+pub fn confirm(question: &str) -> Result<bool> {
+    Ok(matches!(ask(&format!("{question} [y/N] "))?.as_deref(), Some("y" | "yes")))
+}

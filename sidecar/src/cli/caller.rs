@@ -10,7 +10,7 @@ use zentry_wire::request::{PaneStatus, Status};
 
 use super::history;
 use super::identity::Flags;
-use super::output::{Output, table};
+use super::output::{Output, titled_table};
 use crate::callers::focus::ORIGIN_VARIABLE;
 use crate::callers::{self, Registry, ancestry, tmux};
 use crate::client::{self, Sidecar};
@@ -63,10 +63,9 @@ fn render(callers: &[Caller]) -> String {
         [id, Some(label.clone()), kind, origin.as_ref().map(Terminal::to_string), purpose]
             .map(|cell| cell.unwrap_or_else(|| UNKNOWN.into()))
     };
-    let header = ["ID", "NAME", "TYPE", "FROM", "PURPOSE"].map(String::from);
     match callers {
         [] => "No caller has given an id.".into(),
-        _ => table(&[header].into_iter().chain(callers.iter().rev().map(row)).collect::<Vec<_>>()),
+        _ => titled_table(["ID", "NAME", "TYPE", "FROM", "PURPOSE"], callers.iter().rev().map(row)),
     }
 }
 

@@ -17,7 +17,7 @@ use zentry_zellij::program::Zellij;
 use zentry_zellij::sessions;
 use zentry_zellij::{assets, permissions, setup};
 
-use super::Reported;
+use super::ExitStatus;
 use super::output::{Output, table};
 use crate::client::Sidecar;
 use crate::config::Config;
@@ -50,8 +50,12 @@ impl Checks {
         self.0.push(Check { name, level: Level::Ok, finding: finding.into(), remedy: None });
     }
 
-    fn flag(&mut self, level: Level, name: &'static str, finding: impl Into<String>, remedy: impl Into<String>) {
-        self.0.push(Check { name, level, finding: finding.into(), remedy: Some(remedy.into()) });
+    fn warn(&mut self, name: &'static str, finding: impl Into<String>, remedy: impl Into<String>) {
+        self.0.push(Check { name, level: Level::Warning, finding: finding.into(), remedy: Some(remedy.into()) });
+    }
+
+    fn fail(&mut self, name: &'static str, finding: impl Into<String>, remedy: impl Into<String>) {
+        self.0.push(Check { name, level: Level::Problem, finding: finding.into(), remedy: Some(remedy.into()) });
     }
 }
 
@@ -72,10 +76,10 @@ pub fn run(output: Output) -> Result<()> {
             let remedy = remedy.iter().map(|remedy| [String::new(), String::new(), format!("→ {remedy}")]);
             [[format!("{level:?}").to_lowercase(), (*name).into(), finding.clone()]].into_iter().chain(remedy)
         });
-        table(&rows.collect::<Vec<_>>())
+        table(rows)
     })?;
     if checks.0.iter().any(|check| check.level == Level::Problem) {
-        bail!(Reported);
+        bail!(ExitStatus(1));
     }
     Ok(())
 }
@@ -84,16 +88,12 @@ fn settings(checks: &mut Checks) -> Config {
     let loaded = Config::load();
     match &loaded {
         Ok(config) if config.warnings.is_empty() => checks.ok("settings", paths::short(&paths::config_file())),
-        Ok(config) => config
-            .warnings
-            .iter()
-            .for_each(|warning| checks.flag(Level::Warning, "settings", warning, "Mend or remove that line.")),
-        Err(error) => checks.flag(
-            Level::Problem,
-            "settings",
-            &error.message,
-            "Mend that line. Until then the last good settings apply.",
-        ),
+        Ok(config) => {
+            config.warnings.iter().for_each(|warning| checks.warn("settings", warning, "Mend or remove that line."))
+        }
+        Err(error) => {
+            checks.fail("settings", &error.message, "Mend that line. Until then the last good settings apply.")
+        }
     }
     loaded.unwrap_or_default()
 }
@@ -103,7 +103,7 @@ fn zellij(checks: &mut Checks, config: &Config) {
         Ok(zellij) => zellij,
         Err(error) => {
             let (cause, remedy) = error.message.rsplit_once(". Zentry needs").unwrap_or((&error.message, " Zellij"));
-            return checks.flag(Level::Problem, "zellij", cause, format!("Zentry needs{remedy}"));
+            return checks.fail("zellij", cause, format!("Zentry needs{remedy}"));
         }
     };
     checks.ok("zellij", format!("version {}", zellij.version));
@@ -111,15 +111,12 @@ fn zellij(checks: &mut Checks, config: &Config) {
     let generated = layout::generate(&zellij, config.sidebar.dock(), Purpose::Attaching);
     // This is checked only after the layout, since Zellij would download a layout that is a URL.
     match generated.map(|_| zellij.check_defaults()) {
-        Err(error) => checks.flag(
-            Level::Problem,
-            "layout",
-            format!("{error:#}"),
-            "Mend it, or remove `default_layout` from Zellij's config.",
-        ),
+        Err(error) => {
+            checks.fail("layout", format!("{error:#}"), "Mend it, or remove `default_layout` from Zellij's config.")
+        }
         Ok(Err(error)) => {
             let remedy = if is_set_up { "Run `zentry setup` again." } else { "Mend Zellij's config." };
-            checks.flag(Level::Problem, "layout", format!("{error:#}"), remedy)
+            checks.fail("layout", format!("{error:#}"), remedy)
         }
         _ if is_set_up => checks.ok("layout", "plain `zellij` has the sidebar"),
         _ => checks
@@ -131,11 +128,11 @@ fn plugin(checks: &mut Checks) {
     const REMEDY: &str = "Run `zentry` or `zentry setup`.";
     match assets::is_current() {
         true => checks.ok("plugin", paths::short(&assets::plugin_path())),
-        false => checks.flag(Level::Warning, "plugin", "this version's plugin is not installed yet", REMEDY),
+        false => checks.warn("plugin", "this version's plugin is not installed yet", REMEDY),
     }
     match permissions::are_granted() {
         true => checks.ok("permissions", "granted"),
-        false => checks.flag(Level::Warning, "permissions", "not granted, so each tab's sidebar would ask", REMEDY),
+        false => checks.warn("permissions", "not granted, so each tab's sidebar would ask", REMEDY),
     }
 }
 
@@ -152,16 +149,14 @@ fn sidecar(checks: &mut Checks) -> Health {
             if zentry_zellij::variables::is_inside_zellij()
                 && !health.sessions.iter().any(|session| ancestors.contains(&session.pid))
             {
-                let remedy = "It may have another ZELLIJ_SOCKET_DIR. Run `zentry sidecar stop` and `zentry sidecar start` from here.";
-                checks.flag(Level::Problem, "sidecar", "it does not see this session", remedy);
+                let remedy = "Run `zentry sidecar stop` and `zentry sidecar start` from here.";
+                checks.fail("sidecar", "it does not see this session", remedy);
             }
             return health;
         }
         Ok(None) if sessions::sockets().is_empty() => checks.ok("sidecar", "not running, with no session to watch"),
-        Ok(None) => {
-            checks.flag(Level::Warning, "sidecar", "not running, so no alert can fire", "Run `zentry sidecar start`.")
-        }
-        Err(error) => checks.flag(Level::Problem, "sidecar", format!("{error:#}"), log),
+        Ok(None) => checks.warn("sidecar", "not running, so no alert can fire", "Run `zentry sidecar start`."),
+        Err(error) => checks.fail("sidecar", format!("{error:#}"), log),
     }
     Health::default()
 }
@@ -175,7 +170,7 @@ fn state(checks: &mut Checks) {
     warnings.extend(of_sidecar.into_iter().flat_map(|snapshot| snapshot.warnings).filter(is_new));
     for warning in &warnings {
         let (finding, remedy) = warning.rsplit_once("; ").unwrap_or((warning, ""));
-        checks.flag(Level::Warning, "state", finding, remedy);
+        checks.warn("state", finding, remedy);
     }
 }
 
@@ -183,7 +178,7 @@ fn keys(checks: &mut Checks, config: &Config, health: &Health) {
     let (free, clashes) = config.keys.against(&ZellijConfig::load().unwrap_or_default());
     for clash in clashes {
         let (finding, remedy) = clash.split_once("; ").unwrap_or((&clash, ""));
-        checks.flag(Level::Warning, "keys", finding, remedy);
+        checks.warn("keys", finding, remedy);
     }
     let actions = KeyAction::ALL.into_iter().filter(|action| *action != KeyAction::Leader);
     let listed: Vec<String> =
@@ -193,8 +188,7 @@ fn keys(checks: &mut Checks, config: &Config, health: &Health) {
     let unbound = health.sessions.iter().filter(|session| session.clients > 0 && session.keys.len() < wanted);
     for session in unbound {
         let finding = format!("not all are bound in the session {}", session.name);
-        checks.flag(
-            Level::Warning,
+        checks.warn(
             "keys",
             finding,
             "Run `zentry switcher` there once. A key that its layout binds stays the layout's.",
@@ -212,8 +206,7 @@ fn alerts(checks: &mut Checks, Config { sound, alerts, .. }: &Config) {
     match players.find(|player| is_installed(player)) {
         _ if !sound.done && !sound.blocked => checks.ok("sound", "off; turn it on in the switcher's settings"),
         Some(player) => checks.ok("sound", format!("{player} is the first player; `zentry sound test` tries it")),
-        None => checks.flag(
-            Level::Warning,
+        None => checks.warn(
             "sound",
             "no player, so chimes ring the terminal bell",
             format!("Install one of {}.", PLAYERS.join(", ")),
@@ -225,8 +218,7 @@ fn alerts(checks: &mut Checks, Config { sound, alerts, .. }: &Config) {
         .flatten()
         .filter_map(|argv| argv.first());
     for program in named.filter(|program| !is_installed(program)) {
-        checks.flag(
-            Level::Problem,
+        checks.fail(
             "alerts",
             format!("`{program}` is not installed"),
             "Install it, or change the setting that needs it.",
@@ -240,8 +232,7 @@ fn hooks(checks: &mut Checks, catalog: &Catalog) {
         match state {
             State::Installed => installed.push(agent),
             State::Outdated | State::Unreadable => {
-                checks.flag(
-                    Level::Warning,
+                checks.warn(
                     "hooks",
                     format!("{agent}: {message}"),
                     format!("Run `zentry integration install {agent}`."),
@@ -260,7 +251,7 @@ fn remotes(checks: &mut Checks) {
     let hosts = match hosts::load() {
         Ok(hosts) if hosts.is_empty() => return,
         Ok(hosts) => hosts,
-        Err(error) => return checks.flag(Level::Problem, "remotes", error.message, "Mend that line."),
+        Err(error) => return checks.fail("remotes", error.message, "Mend that line."),
     };
     let ask = |mut sidecar: Sidecar| sidecar.ask_json::<Remotes>(&Query::List.request()).ok();
     let Some(Remotes { remotes }) = Sidecar::running().ok().flatten().and_then(ask) else {
@@ -270,18 +261,16 @@ fn remotes(checks: &mut Checks) {
         let finding = error.map_or_else(|| format!("{host}: still connecting"), |error| error.message);
         match state {
             LinkState::Up => checks.ok("remotes", format!("{host} is linked")),
-            _ => {
-                checks.flag(Level::Warning, "remotes", finding, format!("`zentry remote add {host}` tries again now."))
-            }
+            _ => checks.warn("remotes", finding, format!("`zentry remote add {host}` tries again now.")),
         }
     }
 }
 
 fn user_manifests(checks: &mut Checks) -> Catalog {
-    let files = manifests::files_in(&paths::manifests_dir());
+    let files = manifests::user_files();
     let catalog = manifests::load(&files);
     for fault in &catalog.faults {
-        checks.flag(Level::Problem, "manifests", fault, "Mend that line. Until then the file is skipped.");
+        checks.fail("manifests", fault, "Mend that line. Until then the file is skipped.");
     }
     checks.ok(
         "manifests",

@@ -40,5 +40,5 @@ fn render(
     }));
     rows.extend([["title".into(), title.clone()], ["screen rule".into(), known(rule)]]);
     let region = matched.iter().flat_map(|text| text.lines()).map(|line| format!("\n  │ {line}"));
-    table(&rows) + &region.collect::<String>()
+    table(rows) + &region.collect::<String>()
 }

@@ -9,7 +9,7 @@ use zentry_stores::{Cache, Conversation, Listing, Store};
 use zentry_wire::time::age;
 use zentry_wire::{Code, Error, Millis, UNKNOWN};
 
-use super::output::{Output, table};
+use super::output::{Output, titled_table};
 use crate::manifests;
 use crate::resume::{hidden, history};
 
@@ -63,11 +63,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
 }
 
 pub(super) fn catalog() -> Catalog {
-    let catalog = manifests::load(&manifests::files_in(&paths::manifests_dir()));
-    for fault in &catalog.faults {
-        eprintln!("zentry: skipped {fault}");
-    }
-    catalog
+    manifests::warn_of_faults(manifests::catalog())
 }
 
 /// Lists through the cache on disk.
@@ -112,8 +108,7 @@ fn as_table(conversations: &[Conversation]) -> String {
             conversation.id.clone(),
         ]
     };
-    let header = ["TITLE", "FOLDER", "AGENT", "AGE", "ID"].map(String::from);
-    table(&[header].into_iter().chain(conversations.iter().map(row)).collect::<Vec<_>>())
+    titled_table(["TITLE", "FOLDER", "AGENT", "AGE", "ID"], conversations.iter().map(row))
 }
 
 /// Keeps the end of a long path, which says the most.

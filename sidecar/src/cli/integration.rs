@@ -3,21 +3,13 @@
 use anyhow::Result;
 use serde_json::json;
 use zentry_engine::manifest::{Catalog, Manifest};
-use zentry_platform::paths;
 use zentry_wire::{Code, Error};
 
 use super::output::{Output, table};
 use crate::integration::{self, InstallResult, Mode, State, Status};
-use crate::manifests;
-
-#[derive(Debug, clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
 
 #[derive(Debug, clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Add Zentry's hook to an agent's settings, or to those of every agent found
     Install(Change),
     /// Remove Zentry's hook from an agent's settings, or from every agent's
@@ -27,19 +19,16 @@ enum Action {
 }
 
 #[derive(Debug, clap::Args)]
-struct Change {
+pub struct Change {
     agent: Option<String>,
     /// Show the diff and change nothing
     #[arg(long)]
     dry_run: bool,
 }
 
-pub fn run(args: Args, output: Output) -> Result<()> {
-    let catalog = manifests::load(&manifests::files_in(&paths::manifests_dir()));
-    for fault in &catalog.faults {
-        eprintln!("zentry: skipped {fault}");
-    }
-    match args.action {
+pub fn run(action: Action, output: Output) -> Result<()> {
+    let catalog = super::history::catalog();
+    match action {
         Action::Status { agent } => print_statuses(&select(&catalog, agent.as_deref(), |_| true)?, output),
         Action::Install(change) => {
             let agents = select(&catalog, change.agent.as_deref(), |status| status.agent_found)?;
@@ -70,7 +59,7 @@ fn print_statuses(statuses: &[Status], output: Output) -> Result<()> {
             let missing = if status.agent_found { "" } else { " (the agent has no folder here)" };
             [status.agent.clone(), format!("{}{missing}", status.message)]
         };
-        table(&statuses.iter().map(row).collect::<Vec<_>>())
+        table(statuses.iter().map(row))
     })
 }
 

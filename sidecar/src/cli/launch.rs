@@ -1,9 +1,9 @@
 //! `zentry agent launch`: in a pane that the sidecar has opened, becomes the agent that it is for.
 
-use std::io::{self, Write};
+use std::io;
 use std::os::unix::process::CommandExt;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use rustix::termios::{QueueSelector, tcflush};
 use zentry_engine::launch::shown;
 use zentry_engine::manifest::Manifest;
@@ -15,6 +15,7 @@ use zentry_wire::request::Status;
 use zentry_wire::time::age;
 use zentry_wire::{Method, UNKNOWN};
 
+use super::argument;
 use crate::client::{self, Sidecar};
 use crate::resume::plan::{self, Plan};
 use crate::resume::process;
@@ -47,10 +48,10 @@ fn confirm(plan: &Plan, doubts: Vec<&String>) -> Result<()> {
         return Ok(());
     }
     doubts.iter().for_each(|doubt| println!("{}", text::path(doubt)));
-    print!("Run {}? [y/N] ", shown(&plan.command()));
-    io::stdout().flush()?;
-    let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
-    ensure!(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()), "nothing was started; see `zentry history`");
+    ensure!(
+        argument::confirm(&format!("Run {}?", shown(&plan.command())))?,
+        "nothing was started; see `zentry history`"
+    );
     Ok(())
 }
 
@@ -72,14 +73,11 @@ fn pick(manifest: &Manifest, plan: &Plan) -> Result<Option<String>> {
         println!("{number:>3}  {:>3}  {title}", age(found.updated, clock::now()));
     }
     loop {
-        print!("Its number, or Enter for a new one: ");
-        io::stdout().flush()?;
-        let Some(answer) = io::stdin().lines().next().transpose()? else {
-            bail!("no conversation was chosen; `zentry history` lists them")
-        };
-        match answer.trim().parse::<usize>().ok().and_then(|number| choices.get(number.checked_sub(1)?)) {
+        let answer = argument::ask("Its number, or Enter for a new one: ")?;
+        let answer = answer.context("no conversation was chosen; `zentry history` lists them")?;
+        match answer.parse::<usize>().ok().and_then(|number| choices.get(number.checked_sub(1)?)) {
             Some(chosen) => return Ok(Some(chosen.id.clone())),
-            None if answer.trim().is_empty() => return Ok(None),
+            None if answer.is_empty() => return Ok(None),
             None => {}
         }
     }

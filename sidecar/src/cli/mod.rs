@@ -39,7 +39,7 @@ mod zellij;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::{CommandFactory, Parser, Subcommand};
 use output::Output;
 use serde_json::json;
@@ -93,7 +93,8 @@ enum Verb {
     /// Add up the tokens that conversations have used
     Usage(usage::Args),
     /// Add Zentry's hooks to an agent's settings, or remove them
-    Integration(integration::Args),
+    #[command(subcommand)]
+    Integration(integration::Action),
     /// Pass an agent's hook event, on standard input, to the sidecar
     Hook { agent: String },
     /// Tell this pane's state, from a program of your own
@@ -139,17 +140,17 @@ enum Rules {
     Record(record::Args),
 }
 
-/// An error for a verb that has already printed its result, and must only exit with a failure.
+/// An error for a verb that has already printed its result, and must only end with this status.
 #[derive(Debug)]
-struct Reported;
+struct ExitStatus(u8);
 
-impl std::fmt::Display for Reported {
+impl std::fmt::Display for ExitStatus {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("problems were found")
+        write!(f, "exit status {}", self.0)
     }
 }
 
-impl std::error::Error for Reported {}
+impl std::error::Error for ExitStatus {}
 
 /// `be_sidecar` is handed in, so that the commands know nothing of the sidecar but its socket.
 pub fn run(be_sidecar: fn() -> Result<()>) -> ExitCode {
@@ -170,11 +171,7 @@ fn dispatch(Cli { session, json, verb }: Cli, be_sidecar: fn() -> Result<()>) ->
     let output = Output { json };
     let Some(verb) = verb else { return start::run(session, output) };
     if session.is_some() {
-        return Err(Error::new(
-            Code::Usage,
-            "-s only starts or attaches a session; name one in a target, as SESSION:%7",
-        )
-        .into());
+        bail!(Error::new(Code::Usage, "-s only starts or attaches a session; name one in a target, as SESSION:%7"));
     }
     match verb {
         Verb::Status(args) => status::run(args, output),
@@ -216,7 +213,7 @@ fn dispatch(Cli { session, json, verb }: Cli, be_sidecar: fn() -> Result<()>) ->
 }
 
 fn fail(error: &anyhow::Error, output: Output) -> ExitCode {
-    if let Some(task::Status(status)) = error.downcast_ref() {
+    if let Some(ExitStatus(status)) = error.downcast_ref() {
         return ExitCode::from(*status);
     }
     // As in `zentry status | head`.
@@ -224,13 +221,11 @@ fn fail(error: &anyhow::Error, output: Output) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let code = error.downcast_ref::<Error>().map_or(Code::Failed, |error| error.code);
-    if !error.is::<Reported>() {
-        let message = format!("{error:#}").split('\n').map(zentry_engine::text::path).collect::<Vec<_>>().join("\n");
-        let _ = match output.json {
-            true => writeln!(io::stdout(), "{}", json!({"error": Error { code, message }})),
-            false => writeln!(io::stderr(), "zentry: {message}"),
-        };
-    }
+    let message = format!("{error:#}").split('\n').map(zentry_engine::text::path).collect::<Vec<_>>().join("\n");
+    let _ = match output.json {
+        true => writeln!(io::stdout(), "{}", json!({"error": Error { code, message }})),
+        false => writeln!(io::stderr(), "zentry: {message}"),
+    };
     ExitCode::from(match code {
         Code::Usage => 2,
         Code::Timeout => 124,

@@ -7,7 +7,7 @@ use zentry_engine::cast::{self, Cast};
 use zentry_engine::manifest::Catalog;
 use zentry_engine::replay::{Change, Moment, replay};
 use zentry_engine::user_file::Fault;
-use zentry_platform::{files, paths};
+use zentry_platform::files;
 use zentry_wire::{Code, Error, Millis, State, UNKNOWN};
 
 use super::output::Output;
@@ -29,13 +29,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, output: Output) -> Result<()> {
-    let catalog = match &args.manifests {
+    let catalog = manifests::warn_of_faults(match &args.manifests {
         Some(folder) => manifests::load_with(&manifests::files_in(folder), Catalog::only),
-        None => manifests::load(&manifests::files_in(&paths::manifests_dir())),
-    };
-    for fault in &catalog.faults {
-        eprintln!("zentry: skipped {fault}");
-    }
+        None => manifests::catalog(),
+    });
     let manifest = catalog.get(&args.agent)?.clone();
     let cast = files::read_limited(&args.file, cast::MAX_SIZE)
         .map_err(|error| Fault::new(format!("cannot be read: {error}")))

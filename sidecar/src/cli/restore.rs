@@ -12,7 +12,7 @@ use zentry_wire::launch::{Restore, RestoreMode, Restored, Returning};
 use zentry_wire::{Code, Error};
 
 use super::output::Output;
-use super::{Reported, start};
+use super::{ExitStatus, start};
 use crate::client::Sidecar;
 
 const MOST_SIDECARS: usize = 4;
@@ -53,7 +53,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
             _ => "needs --yes",
         })
     })?;
-    if report.agents.iter().all(|agent| agent.started) { Ok(()) } else { Err(Reported.into()) }
+    if report.agents.iter().all(|agent| agent.started) { Ok(()) } else { Err(ExitStatus(1).into()) }
 }
 
 /// Starts the sessions and then their agents. Returns each agent with its outcome.
@@ -101,9 +101,7 @@ fn confirm(agents: &[Returning]) -> Result<bool> {
     if doubtful.is_empty() || !io::stdin().is_terminal() {
         return Ok(false);
     }
-    eprint!("{}\nRestore these too? [y/N] ", described(&doubtful, |agent| agent.way.name()));
-    let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
-    Ok(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()))
+    super::argument::confirm(&format!("{}\nRestore these too?", described(&doubtful, |agent| agent.way.name())))
 }
 
 fn described(agents: &[Returning], verdict: impl Fn(&Returning) -> &str) -> String {

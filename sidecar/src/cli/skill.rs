@@ -30,7 +30,7 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     let Some(Action::Install { agent }) = args.action else {
         return output.print(&json!({"skill": SKILL}), || SKILL.trim_end());
     };
-    let catalog = manifests::load(&manifests::files_in(&paths::manifests_dir()));
+    let catalog = manifests::catalog();
     let manifest = catalog.get(&agent)?;
     let path = path(manifest).ok_or_else(|| {
         let remedy = "save the output of `zentry skill` where it reads instructions";

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use super::Reported;
+use super::ExitStatus;
 use super::output::Output;
 use crate::config::Config;
 use crate::effects::chime::Chime;
@@ -22,7 +22,7 @@ pub async fn run(Verb::Test { chime }: Verb, output: Output) -> Result<()> {
     let outcome = sound::play(chime, &Config::load()?.sound).await;
     output.print(&outcome, || format!("The {} chime was {outcome}.", chime.name()))?;
     if outcome.route.is_none() {
-        bail!(Reported);
+        bail!(ExitStatus(1));
     }
     Ok(())
 }

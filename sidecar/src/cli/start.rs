@@ -126,7 +126,7 @@ pub fn in_background(sidecar: &mut Sidecar, name: &str, tabs: &[&str]) -> Result
 
 /// Every pane inherits the server's environment, which must name neither the caller's pane nor a calling agent.
 fn server_command(zellij: &Zellij) -> Command {
-    let (mut command, catalog) = (zellij.command(), manifests::load(&manifests::files_in(&paths::manifests_dir())));
+    let (mut command, catalog) = (zellij.command(), manifests::catalog());
     for inherited in PANE_VARIABLES.into_iter().chain(plan::markers(&catalog)) {
         command.env_remove(inherited);
     }

@@ -10,7 +10,7 @@ use zentry_wire::request::Status;
 use zentry_wire::time::age;
 use zentry_wire::{Entry, Snapshot, State, UNKNOWN};
 
-use super::output::{Output, table};
+use super::output::{Output, table, titled_table};
 use crate::client::{self, Sidecar};
 use crate::details;
 
@@ -50,18 +50,14 @@ pub fn run(Args { target, all, watch }: Args, output: Output) -> Result<()> {
 
 pub fn render(snapshot: &Snapshot, in_full: bool) -> String {
     let now = clock::now();
-    let header = ["TARGET", "AGENT", "STATE", "FOR", "MODEL", "CONTEXT", "FOLDER", "ABOUT"].map(String::from);
+    let titles = ["TARGET", "AGENT", "STATE", "FOR", "MODEL", "CONTEXT", "FOLDER", "ABOUT"];
     let entries = || snapshot.agents.iter().chain(&snapshot.tasks);
-    let rows: Vec<[String; 8]> = [header].into_iter().chain(entries().map(|entry| row(entry, now))).collect();
-    let mut text = match rows.len() {
-        1 => "No agent is running. Start one, such as `claude` or `codex`, in any Zellij pane.".into(),
-        _ => table(&rows),
+    let mut text = match entries().next() {
+        None => "No agent is running. Start one, such as `claude` or `codex`, in any Zellij pane.".into(),
+        _ => titled_table(titles, entries().map(|entry| row(entry, now))),
     };
     if let Some(entry) = entries().next().filter(|_| in_full) {
-        text += &format!(
-            "\n\n{}",
-            table(&details::details(entry).into_iter().map(<[String; 2]>::from).collect::<Vec<_>>())
-        );
+        text += &format!("\n\n{}", table(details::details(entry).into_iter().map(<[String; 2]>::from)));
     }
     text.extend(snapshot.warnings.iter().map(|warning| format!("\nwarning: {warning}")));
     text

@@ -114,7 +114,7 @@ fn as_table(by: By, rows: &[Row], total: &Row) -> String {
         let width = lines.iter().map(|line| line[figures].chars().count()).max().unwrap_or(0);
         lines.iter_mut().for_each(|line| line[figures] = format!("{:>width$}", line[figures]));
     }
-    table(&lines)
+    table(lines)
 }
 
 fn follow(mut tail: Tail, output: Output) -> Result<()> {
@@ -159,7 +159,7 @@ fn print_observation(observation: Observation, output: Output) -> Result<()> {
         });
         let facts =
             always.into_iter().chain(if_known.into_iter().filter(|(_, value)| value.is_some())).chain(subagents);
-        table(&facts.map(|(label, value)| [label.into(), value.unwrap_or(UNKNOWN.into())]).collect::<Vec<_>>())
+        table(facts.map(|(label, value)| [label.into(), value.unwrap_or(UNKNOWN.into())]))
     })
 }
 

@@ -11,7 +11,7 @@ use zentry_wire::remote::{LinkState, Query, Remote, Remotes};
 use zentry_wire::time::age;
 use zentry_wire::{Code, Error, UNKNOWN};
 
-use super::output::{Output, table};
+use super::output::{Output, titled_table};
 use crate::client::Sidecar;
 use crate::ssh::hosts;
 
@@ -102,9 +102,10 @@ fn list(output: Output) -> Result<()> {
             cause.map(|(_, cause)| cause.into()).unwrap_or_default(),
         ]
     };
-    let heading = ["HOST", "STATE", "FOR", "VERSION", "AGENTS", "TASKS", ""].map(String::from);
     output.print(&listed, || match listed.remotes.is_empty() {
         true => "There is no remote. Add one with `zentry remote add HOST`.".into(),
-        false => table(&[heading].into_iter().chain(listed.remotes.iter().map(row)).collect::<Vec<_>>()),
+        false => {
+            titled_table(["HOST", "STATE", "FOR", "VERSION", "AGENTS", "TASKS", ""], listed.remotes.iter().map(row))
+        }
     })
 }

@@ -55,7 +55,7 @@ fn running_sessions() -> Vec<String> {
 
 /// Zentry's own folders go last: after a failure they still hold what an exact undoing needs.
 pub fn run(mode: Mode) -> Result<Cleanup> {
-    let catalog = manifests::load(&manifests::files_in(&paths::manifests_dir()));
+    let catalog = manifests::catalog();
     if mode == Mode::Apply {
         Sidecar::running()?.map(Sidecar::stop).transpose()?;
     }

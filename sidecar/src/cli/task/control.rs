@@ -8,7 +8,8 @@ use zentry_tasks::{AttachEnd, State, Task};
 use zentry_wire::{Code, Error};
 
 use super::report::TaskReport;
-use super::{Output, Project, Status};
+use super::{Output, Project};
+use crate::cli::ExitStatus;
 
 /// How much of a finished task `attach` shows.
 const LAST_LINES: usize = 1000;
@@ -40,7 +41,7 @@ pub fn send(task: &Task, Send { key, input, .. }: Send, output: Output) -> Resul
 pub fn attach(project: &Project, task: Task, output: Output) -> Result<()> {
     let attach_end = if task.look()?.0 == State::Running { task.attach()? } else { AttachEnd::Ended };
     if let AttachEnd::Signal(signal) = attach_end {
-        return Err(Status(128 + signal as u8).into());
+        return Err(ExitStatus(128 + signal as u8).into());
     }
     let task = &project.store.follow(task);
     let report = TaskReport::of(task)?;
@@ -52,8 +53,8 @@ pub fn attach(project: &Project, task: Task, output: Output) -> Result<()> {
     }
     report.print(output)?;
     match report.fate {
-        State::Completed { exit, .. } if exit.status() != 0 => Err(Status(exit.status() as u8).into()),
-        State::Lost => Err(Status(1).into()),
+        State::Completed { exit, .. } if exit.status() != 0 => Err(ExitStatus(exit.status() as u8).into()),
+        State::Lost => Err(ExitStatus(1).into()),
         _ => Ok(()),
     }
 }

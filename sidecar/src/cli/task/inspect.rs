@@ -10,7 +10,7 @@ use zentry_wire::time::age;
 
 use super::report::TaskReport;
 use super::{Output, Project};
-use crate::cli::output::table;
+use crate::cli::output::titled_table;
 use crate::sources::tasks::command_line;
 
 pub fn list(project: &Project, output: Output) -> Result<()> {
@@ -20,10 +20,9 @@ pub fn list(project: &Project, output: Output) -> Result<()> {
         let (elapsed, command) = (age(Some(0), (report.elapsed * 1000.0) as u64), command_line(&report.command));
         [report.id.clone(), report.state.into(), exit.unwrap_or_default(), elapsed, one_line(&command, 80)]
     };
-    let heading = ["ID", "STATE", "EXIT", "TIME", "COMMAND"].map(String::from);
     output.print(&json!({"tasks": reports}), || match reports.is_empty() {
         true => "This project has no tasks.".into(),
-        false => table(&[heading].into_iter().chain(reports.iter().map(row)).collect::<Vec<_>>()),
+        false => titled_table(["ID", "STATE", "EXIT", "TIME", "COMMAND"], reports.iter().map(row)),
     })
 }
 

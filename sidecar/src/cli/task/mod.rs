@@ -70,18 +70,6 @@ pub struct WaitOptions {
     interval: Option<Duration>,
 }
 
-/// The verb has printed its result, and ends with this status.
-#[derive(Debug)]
-pub struct Status(pub u8);
-
-impl std::fmt::Display for Status {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "exit status {}", self.0)
-    }
-}
-
-impl std::error::Error for Status {}
-
 pub fn run(verb: Verb, output: Output) -> Result<()> {
     if let Verb::Hold { detach } = verb {
         return start::hold(detach);

@@ -37,7 +37,7 @@ pub fn task(Project { settings, store, cwd, .. }: &Project, args: Args) -> Resul
     holder.arg("--detach");
     let ancestors = os::ancestors().into_iter().filter_map(|pid| Some((pid, os::stat(pid)?.start))).collect();
     let mut starter = Starter { ancestors, thread: None };
-    let catalog = manifests::load(&manifests::files_in(&paths::manifests_dir()));
+    let catalog = manifests::catalog();
     for habits in catalog.manifests().filter_map(|manifest| manifest.tasks.as_ref()) {
         let thread = habits.thread_env.as_ref().and_then(|variable| env::var(variable).ok());
         starter.thread = starter.thread.or(thread.filter(|thread| !thread.is_empty()));

@@ -8,7 +8,8 @@ use signal_hook::iterator::Signals;
 use zentry_tasks::{State, Task};
 
 use super::report::TaskReport;
-use super::{Output, Project, Status, WaitOptions};
+use super::{Output, Project, WaitOptions};
+use crate::cli::ExitStatus;
 
 const TIMED_OUT: u8 = 124;
 
@@ -42,7 +43,7 @@ pub fn run(project: &Project, task: impl FnOnce() -> Result<Task>, options: Wait
     (report.reason, report.wait_signal) = (Some(if wait_signal.is_some() { "signal" } else { "timeout" }), wait_signal);
     // After a hang-up there may be nowhere to print.
     report.print(output).ok();
-    Err(Status(status).into())
+    Err(ExitStatus(status).into())
 }
 
 fn consume(project: &Project, task: &Task, report: TaskReport, status: u8, output: Output) -> Result<()> {
@@ -62,5 +63,5 @@ fn consume(project: &Project, task: &Task, report: TaskReport, status: u8, outpu
         }
         None => {}
     }
-    if status == 0 { Ok(()) } else { Err(Status(status).into()) }
+    if status == 0 { Ok(()) } else { Err(ExitStatus(status).into()) }
 }

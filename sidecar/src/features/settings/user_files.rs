@@ -59,7 +59,7 @@ fn has_changed(known: &mut Option<Stamps>, list: &[PathBuf]) -> bool {
 
 impl UserFiles {
     fn reload(&mut self) -> Vec<Event> {
-        let (list, mut events) = (manifests::files_in(&paths::manifests_dir()), Vec::new());
+        let (list, mut events) = (manifests::user_files(), Vec::new());
         if has_changed(&mut self.manifests, &list) {
             events.push(Event::Observed(vec![Fact::Manifests(manifests::load(&list).into())]));
         }
