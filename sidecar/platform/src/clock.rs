@@ -31,7 +31,7 @@ impl Drift {
 
     /// How far the clock has gone back since the last call. A step forward is harmless, like the machine's sleep.
     pub fn set_back(&mut self) -> Option<Millis> {
-        let Self(then, wall) = std::mem::replace(self, Self::new());
+        let Self(then, wall) = std::mem::take(self);
         (wall + (self.0 - then).as_millis() as Millis).checked_sub(self.1).filter(|by| *by > Self::TOLERATED)
     }
 }
