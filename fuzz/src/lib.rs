@@ -9,7 +9,7 @@ pub use platform::*;
 
 #[path = "../../sidecar/src/config/mod.rs"]
 pub mod config;
-#[path = "../../sidecar/src/daemon/envelope.rs"]
+#[path = "../../sidecar/src/api/envelope.rs"]
 pub mod envelope;
 pub mod files;
 #[path = "../../sidecar/src/project/settings.rs"]

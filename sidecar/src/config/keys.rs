@@ -72,6 +72,11 @@ impl Keys {
         Ok(())
     }
 
+    /// As [`Self::against`], with the user's own Zellij configuration. Zellij reports any fault in that file.
+    pub fn against_users_bindings(&self) -> (Vec<Binding>, Vec<String>) {
+        self.against(&ZellijConfig::load().unwrap_or_default())
+    }
+
     /// The keys that are free to use, and a warning for each that is not.
     pub fn against(&self, zellij: &ZellijConfig) -> (Vec<Binding>, Vec<String>) {
         let needed = self.list().filter(|(action, _)| *action != KeyAction::Leader || self.has_letters());

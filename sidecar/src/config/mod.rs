@@ -5,7 +5,7 @@ mod edit;
 mod keys;
 mod values;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use callers::{Callers, Definition, Field, FieldKind};
 pub use edit::set;
@@ -72,6 +72,11 @@ impl Sidebar {
     pub fn dock(self) -> Dock {
         Dock { width: self.width, side: self.side }
     }
+
+    /// Rewrites the layout that `zentry setup` installed, if there is one. This blocks.
+    pub fn refresh_layout(self) -> anyhow::Result<()> {
+        zentry_zellij::setup::refresh(self.dock())
+    }
 }
 
 impl Default for Sidebar {
@@ -108,6 +113,11 @@ pub struct Alerts {
 }
 
 impl Config {
+    /// The files that decide the settings in force. Zellij's own can take a key away.
+    pub fn files() -> [PathBuf; 2] {
+        [paths::config_file(), zentry_zellij::config::file()]
+    }
+
     /// The defaults, if there is no file.
     pub fn load() -> Result<Self, Error> {
         let path = paths::config_file();

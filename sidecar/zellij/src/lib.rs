@@ -1,15 +1,20 @@
 //! Everything that Zentry knows of Zellij: its program, files and sockets, and [`zentry_host::Host`] on top of them.
+//!
+//! The hidden modules are public only for the fuzzer.
 
 pub mod assets;
 pub mod config;
+#[doc(hidden)]
 pub mod connection;
 mod discovery;
 mod key;
 pub mod layout;
+#[doc(hidden)]
 pub mod listing;
-pub mod panes;
+mod panes;
 pub mod permissions;
 pub mod program;
+#[doc(hidden)]
 pub mod proto;
 mod proto_panes;
 pub mod saved;

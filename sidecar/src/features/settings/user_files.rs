@@ -6,7 +6,6 @@ use std::time::Duration;
 use zentry_engine::fact::Fact;
 use zentry_platform::changes::{self, Changes, Stamp};
 use zentry_platform::{files, paths, state_file};
-use zentry_zellij::config::{self as zellij_config, ZellijConfig};
 
 use crate::config::Config;
 use crate::manifests;
@@ -63,11 +62,11 @@ impl UserFiles {
         if has_changed(&mut self.manifests, &list) {
             events.push(Event::Observed(vec![Fact::Manifests(manifests::load(&list).into())]));
         }
-        if has_changed(&mut self.settings, &[paths::config_file(), zellij_config::file()]) {
+        if has_changed(&mut self.settings, &Config::files()) {
             events.push(Event::PreferencesLoaded(self.preferences().into()));
             let sidebar = self.last_good.sidebar;
             tokio::task::spawn_blocking(move || {
-                zentry_zellij::setup::refresh(sidebar.dock()).unwrap_or_else(|error| log::warn!("{error:#}"))
+                sidebar.refresh_layout().unwrap_or_else(|error| log::warn!("{error:#}"))
             });
         }
         let warnings = state_file::warnings();
@@ -85,8 +84,7 @@ impl UserFiles {
             }
             Err(error) => vec![format!("{error}; the last good settings stay in force")],
         };
-        // Zellij reports faults in its own file.
-        let (free_keys, clashes) = self.last_good.keys.against(&ZellijConfig::load().unwrap_or_default());
+        let (free_keys, clashes) = self.last_good.keys.against_users_bindings();
         warnings.extend(clashes);
         Preferences { config: self.last_good.clone(), free_keys, warnings }
     }
