@@ -1,12 +1,11 @@
 //! The process table, read only where it is asked about.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use zentry_engine::fact::{Process, ProcessId, ProcessTree};
 
 use crate::os::{self, Stat};
-use crate::paths;
 
 /// An agent is near the top of its pane's tree; a build can put thousands of processes below it.
 const MOST_PROCESSES: usize = 48;
@@ -73,35 +72,4 @@ pub fn tree(root: u32) -> Option<ProcessTree> {
         })
     };
     Some(ProcessTree { processes: found.into_iter().filter_map(describe).collect(), foreground })
-}
-
-fn is_zellij(name: &str) -> bool {
-    name.trim_start_matches('.').starts_with("zellij")
-}
-
-/// This reads the whole table.
-pub fn zellij_processes() -> Vec<u32> {
-    let table = os::process_table();
-    let all = table.iter().flat_map(|table| table.processes().values());
-    all.filter(|process| is_zellij(&process.name().to_string_lossy())).map(|process| process.pid().as_u32()).collect()
-}
-
-/// The processes by which this user is attached to Zellij sessions.
-pub fn zellij_clients() -> Vec<u32> {
-    let is_client = |pid: &u32| {
-        let in_front = os::stat(*pid).is_some_and(|stat| stat.foreground.is_some());
-        in_front && environment(*pid).get("HOME").is_some_and(|home| Path::new(home) == paths::home())
-    };
-    zellij_processes().into_iter().filter(is_client).collect()
-}
-
-/// If this is a Zellij server, the socket that it was started on. A rename changes the name, but not the folder.
-pub fn zellij_server_socket(pid: u32) -> Option<PathBuf> {
-    os::name(pid).filter(|name| is_zellij(name))?;
-    argv(pid).into_iter().skip_while(|arg| arg != "--server").nth(1).map(PathBuf::from)
-}
-
-/// Whether this process, or an ancestor, is a pane's first process.
-pub fn runs_in_zellij_pane() -> bool {
-    os::ancestors().into_iter().any(|pid| zellij_server_socket(pid).is_some())
 }

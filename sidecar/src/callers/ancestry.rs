@@ -112,7 +112,7 @@ fn by_ancestry(chain: &[Ancestor], pane: Option<PaneKey>, entries: &[Entry]) -> 
         let (first, server) = (&chain[at - 1], &chain[at]);
         // The outermost process's variables are the most reliable: its descendants may have been given others.
         let variables = || processes::first_environment(chain[..at].iter().rev().map(|ancestor| ancestor.pid));
-        if let Some(socket) = processes::zellij_server_socket(server.pid) {
+        if let Some(socket) = zentry_zellij::processes::server_socket(server.pid) {
             let unlisted = || Some(PaneKey { server: server.pid, pane: PaneVariables::of(&variables()).pane? });
             let key = pane.filter(|key| key.server == server.pid).or_else(unlisted)?;
             let listed = entries.iter().find(|entry| entry.id == key.into());

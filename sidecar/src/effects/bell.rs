@@ -24,7 +24,7 @@ pub fn listeners() -> Vec<Listener> {
         let over_ssh = ["SSH_CONNECTION", "SSH_TTY"].iter().any(|name| environment.contains_key(*name));
         Some(Listener { terminal: os::terminal(pid)?, over_ssh })
     };
-    let mut found: Vec<Listener> = processes::zellij_clients().into_iter().filter_map(listener).collect();
+    let mut found: Vec<Listener> = zentry_zellij::processes::clients().into_iter().filter_map(listener).collect();
     found.sort();
     found.dedup();
     if found.is_empty() { listener(std::process::id()).into_iter().collect() } else { found }

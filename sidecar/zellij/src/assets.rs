@@ -36,7 +36,7 @@ pub fn is_current() -> bool {
 }
 
 /// It is there while that session runs an earlier plugin than the installed one.
-pub fn outdated_marker(session: &Socket) -> PathBuf {
+pub(crate) fn outdated_marker(session: &Socket) -> PathBuf {
     paths::runtime_dir().join(format!("outdated-{}-{}", session.inode, session.created))
 }
 

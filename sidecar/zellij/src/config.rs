@@ -23,7 +23,7 @@ pub fn file() -> PathBuf {
     env::var_os("ZELLIJ_CONFIG_FILE").map_or_else(|| dir().join("config.kdl"), PathBuf::from)
 }
 
-pub fn parse_kdl(source: &str, path: &Path) -> Result<KdlDocument> {
+pub(crate) fn parse_kdl(source: &str, path: &Path) -> Result<KdlDocument> {
     source.parse().map_err(|error: kdl::KdlError| {
         let cause = format!("{error} {}", error.help.unwrap_or("Mend the file so that Zellij can read it."));
         anyhow!(Fault::at(source, error.span.offset(), cause).in_file(paths::short(path)))
@@ -37,7 +37,7 @@ pub fn read_kdl(path: &Path) -> Result<Option<KdlDocument>> {
     parse_kdl(&source, path).map(Some)
 }
 
-pub fn string_args(node: &KdlNode) -> impl Iterator<Item = &str> {
+pub(crate) fn string_args(node: &KdlNode) -> impl Iterator<Item = &str> {
     node.entries().iter().filter(|entry| entry.name().is_none()).filter_map(|entry| entry.value().as_string())
 }
 
@@ -62,12 +62,12 @@ impl ZellijConfig {
             .filter_map(|node| string_args(node).next())
     }
 
-    pub fn saves_sessions(&self) -> bool {
+    pub(crate) fn saves_sessions(&self) -> bool {
         self.0.get_arg("session_serialization").and_then(kdl::KdlValue::as_bool) != Some(false)
     }
 
     /// Zellij expands no `~` in it.
-    pub fn layout_dir(&self) -> PathBuf {
+    pub(crate) fn layout_dir(&self) -> PathBuf {
         self.options("layout_dir").next().map_or_else(|| dir().join("layouts"), PathBuf::from)
     }
 

@@ -86,7 +86,7 @@ impl Connection {
     }
 
     /// Waits for the session to be up, then opens the pipe that reports come back on.
-    pub async fn greet(&mut self) -> Result<()> {
+    pub(crate) async fn greet(&mut self) -> Result<()> {
         // A server that is still starting drops what it is sent, and can crash if a client leaves.
         loop {
             self.send(Actor::Nobody, Action::ListTabs(proto::ListTabs::default())).await?;
@@ -120,7 +120,7 @@ impl Connection {
     }
 
     /// Has this connection count as a terminal of that size.
-    pub async fn tell_size(&mut self, size: proto::Size) -> Result<()> {
+    pub(crate) async fn tell_size(&mut self, size: proto::Size) -> Result<()> {
         self.writer
             .send([proto::ToServer { resize: Some(proto::Resize { size: Some(size) }), ..Default::default() }])
             .await
@@ -169,13 +169,13 @@ impl Connection {
     }
 
     /// Starts the plugin in a floating pane that does not take the focus, unless it runs in that role already.
-    pub async fn ensure_plugin(&mut self, client: u32, url: String, role: Role) -> Result<()> {
+    pub(crate) async fn ensure_plugin(&mut self, client: u32, url: String, role: Role) -> Result<()> {
         let (url, configuration) = (Some(url), [(ROLE.into(), role.name().into())].into());
         let pipe = proto::KeybindPipe { name: Some(PIPE.into()), url, configuration, ..Default::default() };
         self.act(Actor::Client(client), Action::KeybindPipe(pipe)).await
     }
 
-    pub async fn float_plugin(&mut self, client: u32, wasm: &Path, role: Role) -> Result<()> {
+    pub(crate) async fn float_plugin(&mut self, client: u32, wasm: &Path, role: Role) -> Result<()> {
         let location =
             Some(proto::PluginLocation { kind: proto::PluginLocation::FILE, path: wasm.display().to_string() });
         let configuration = Some(proto::PluginConfiguration { values: [(ROLE.into(), role.name().into())].into() });
@@ -217,7 +217,7 @@ impl Connection {
     }
 
     /// Slow: Zellij looks up every pane's processes for it.
-    pub async fn pane_details(&mut self) -> Result<Vec<PaneDetail>> {
+    pub(crate) async fn pane_details(&mut self) -> Result<Vec<PaneDetail>> {
         let json = proto::ListPanes { all: true, json: true, ..Default::default() };
         Ok(serde_json::from_str(&self.ask(Action::ListPanes(json)).await?.concat())?)
     }

@@ -12,12 +12,13 @@ use zentry_engine::fact::ProcessId;
 use zentry_engine::text;
 use zentry_host::{HostContext, HostEvent};
 use zentry_platform::changes::Changes;
-use zentry_platform::{os, processes};
+use zentry_platform::os;
+use zentry_platform::processes::is_alive;
 use zentry_wire::Millis;
 
-use crate::saved;
 use crate::session::{self, Age, Unread};
 use crate::sessions::{self, Socket};
+use crate::{processes, saved};
 
 const ESCAPE_INTERVAL: Duration = Duration::from_secs(5);
 
@@ -109,7 +110,7 @@ impl OtherVersions {
                 Some(known) => known,
                 None => spawn_blocking(move || server_on(path)).await.unwrap_or_default(),
             };
-            warnings.extend(server.is_some_and(processes::is_alive).then(|| warning(&socket)));
+            warnings.extend(server.is_some_and(is_alive).then(|| warning(&socket)));
             self.servers.insert(id, server);
         }
         if warnings != self.warnings {
@@ -121,10 +122,9 @@ impl OtherVersions {
 
 /// By the process table: connecting to an unknown protocol could disturb the session.
 fn server_on(socket: PathBuf) -> Option<ProcessId> {
-    let serves = |pid: &u32| {
-        processes::zellij_server_socket(*pid).is_some_and(|it| it.canonicalize().is_ok_and(|it| it == socket))
-    };
-    let pid = processes::zellij_processes().into_iter().find(serves)?;
+    let serves =
+        |pid: &u32| processes::server_socket(*pid).is_some_and(|it| it.canonicalize().is_ok_and(|it| it == socket));
+    let pid = processes::all().into_iter().find(serves)?;
     Some(ProcessId { pid, start: os::stat(pid)?.start })
 }
 

@@ -13,6 +13,7 @@ pub mod layout;
 pub mod listing;
 mod panes;
 pub mod permissions;
+pub mod processes;
 pub mod program;
 #[doc(hidden)]
 pub mod proto;

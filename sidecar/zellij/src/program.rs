@@ -25,7 +25,7 @@ fn is_supported(version: &str) -> Option<bool> {
 }
 
 /// The version of a running server, if it is known to be too old. A session outlives an upgrade of Zellij.
-pub fn outdated_version(server: u32) -> Option<String> {
+pub(crate) fn outdated_version(server: u32) -> Option<String> {
     version_of(&os::system().program(server)?).ok().filter(|version| is_supported(version) == Some(false))
 }
 
@@ -61,7 +61,7 @@ impl Zellij {
     }
 
     /// Whether Zellij's own parser accepts this layout, with the user's configuration.
-    pub fn check_layout(&self, layout: &Path) -> Result<()> {
+    pub(crate) fn check_layout(&self, layout: &Path) -> Result<()> {
         Self::check(self.command().arg("--layout").arg(layout))
     }
 

@@ -16,7 +16,7 @@ use super::sessions;
 const MARK: &str = "// Zentry has escaped the paths in this layout.\n";
 const MAX_SIZE: usize = 16 << 20;
 
-pub fn layout_file(session: &str) -> PathBuf {
+pub(crate) fn layout_file(session: &str) -> PathBuf {
     sessions::info_dir(session).join("session-layout.kdl")
 }
 

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use zentry_platform::{clock, os, paths, processes};
 use zentry_wire::Millis;
 
+use crate::processes::server_socket;
+
 const CONTRACT: &str = "contract_version_1";
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -19,7 +21,7 @@ pub struct Socket {
     pub created: Millis,
 }
 
-pub fn socket_dir() -> PathBuf {
+pub(crate) fn socket_dir() -> PathBuf {
     let chosen = env::var_os("ZELLIJ_SOCKET_DIR").map(PathBuf::from).or_else(|| os::system().zellij_runtime_dir());
     chosen.unwrap_or_else(|| env::temp_dir().join(format!("zellij-{}", paths::uid()))).join(CONTRACT)
 }
@@ -32,7 +34,7 @@ pub fn registry() -> PathBuf {
 /// Zellij's folder follows `TMPDIR` and other variables, so the sidecar's own may not be the only one in use.
 pub fn register_folder() {
     let is_own = |pid: &u32| processes::environment(*pid).get("HOME").is_some_and(|home| paths::home() == *home);
-    let around = |pid: u32| Some(processes::zellij_server_socket(pid).filter(|_| is_own(&pid))?.parent()?.to_owned());
+    let around = |pid: u32| Some(server_socket(pid).filter(|_| is_own(&pid))?.parent()?.to_owned());
     for folder in os::ancestors().into_iter().filter_map(around).chain([socket_dir()]) {
         let link = registry().join(paths::short_hash(&folder));
         if !link.exists() && folder.is_absolute() && folder.exists() {
@@ -50,7 +52,7 @@ pub fn folders() -> BTreeSet<PathBuf> {
 }
 
 /// The sockets of the versions of Zellij that speak another protocol. Their folders lie beside `folder`.
-pub fn of_other_versions(folder: &Path) -> Vec<Socket> {
+pub(crate) fn of_other_versions(folder: &Path) -> Vec<Socket> {
     let beside = folder.parent().and_then(|parent| parent.read_dir().ok()).into_iter().flatten().flatten();
     beside.filter(|entry| entry.file_name() != CONTRACT).flat_map(|entry| sockets_in(&entry.path())).collect()
 }
@@ -61,7 +63,7 @@ pub fn sockets() -> Vec<Socket> {
 }
 
 /// A killed server leaves its socket behind, so some of these may not answer.
-pub fn sockets_in(folder: &Path) -> Vec<Socket> {
+pub(crate) fn sockets_in(folder: &Path) -> Vec<Socket> {
     let socket = |entry: std::fs::DirEntry| {
         let metadata =
             entry.metadata().ok().filter(|file| file.file_type().is_socket() && file.uid() == paths::uid())?;
@@ -73,6 +75,6 @@ pub fn sockets_in(folder: &Path) -> Vec<Socket> {
 }
 
 /// Where Zellij keeps what it saves of the session.
-pub fn info_dir(name: &str) -> PathBuf {
+pub(crate) fn info_dir(name: &str) -> PathBuf {
     os::zellij_cache_dir().join(CONTRACT).join("session_info").join(name)
 }

@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 use std::env;
 
-use zentry_platform::processes;
-
-use crate::sessions;
+use crate::{processes, sessions};
 
 /// What is set in a pane to say which one it is.
 pub const PANE_VARIABLES: [&str; 4] = ["ZELLIJ", "ZELLIJ_PANE_ID", "ZELLIJ_SESSION_NAME", "ZENTRY_PANE_ID"];
@@ -40,6 +38,5 @@ pub fn is_zellij_variable(name: &str) -> bool {
 /// The variables alone may be left from a session that has ended, or name one that has been renamed.
 pub fn is_inside_zellij() -> bool {
     let is_live = |name: String| sessions::sockets().iter().any(|socket| socket.name == name);
-    env::var_os("ZELLIJ").is_some()
-        && (PaneVariables::own().session.is_some_and(is_live) || processes::runs_in_zellij_pane())
+    env::var_os("ZELLIJ").is_some() && (PaneVariables::own().session.is_some_and(is_live) || processes::is_in_pane())
 }

@@ -6,25 +6,27 @@ mod source;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use graph::Graph;
 use source::{Module, is_under};
 use zentry_engine::manifest::Catalog;
 use zentry_test_support::checkout;
 
-/// The folders of the libraries under `sidecar`.
-fn libraries() -> Vec<String> {
-    let folders = checkout().join("sidecar").read_dir().unwrap().map(|entry| entry.unwrap());
-    let crates = folders.filter(|folder| folder.path().join("Cargo.toml").exists());
-    crates.map(|folder| format!("sidecar/{}", folder.file_name().display())).collect()
-}
+/// The modules of the binary and of each library under `sidecar`.
+static SIDECAR: LazyLock<Vec<Module>> = LazyLock::new(|| {
+    let folders = checkout().join("sidecar").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let libraries = folders.map(|folder| folder.join("src/lib.rs")).filter(|root| root.exists());
+    libraries.chain([checkout().join("sidecar/src/main.rs")]).flat_map(|root| source::modules(&root)).collect()
+});
 
-fn library(folder: &str) -> Vec<Module> {
-    source::modules(&checkout().join(folder).join("src/lib.rs"))
+fn modules_in(folder: &str) -> Vec<Module> {
+    let folder = checkout().join(folder);
+    SIDECAR.iter().filter(|module| module.file.starts_with(&folder)).cloned().collect()
 }
 
 fn binary() -> Vec<Module> {
-    source::modules(&checkout().join("sidecar/src/main.rs"))
+    modules_in("sidecar/src")
 }
 
 /// One module of the binary, with those in it.
@@ -32,10 +34,9 @@ fn part(name: &str) -> Vec<Module> {
     binary().into_iter().filter(|module| is_under(&module.name, &format!("crate::{name}"))).collect()
 }
 
-/// The modules of the binary and its libraries, but for those in one folder.
 fn all_but(folder: &str) -> Vec<Module> {
-    let all = libraries().into_iter().flat_map(|folder| library(&folder)).chain(binary());
-    all.filter(|module| !module.file.starts_with(checkout().join(folder))).collect()
+    let folder = checkout().join(folder);
+    SIDECAR.iter().filter(|module| !module.file.starts_with(&folder)).cloned().collect()
 }
 
 #[track_caller]
@@ -58,6 +59,11 @@ fn forbid_paths(modules: &[Module], prefixes: &[&str]) {
 #[track_caller]
 fn forbid_words(modules: &[Module], words: &[&str]) {
     forbid(modules, |module| &module.identifiers, |word| words.contains(&word));
+}
+
+#[track_caller]
+fn forbid_zellij(modules: &[Module]) {
+    forbid(modules, |module| &module.identifiers, |word| word.to_lowercase().contains("zellij"));
 }
 
 #[track_caller]
@@ -127,6 +133,9 @@ fn the_state_does_no_io_and_reads_no_clock() {
     forbid_io_and_clocks(&state);
     forbid_reaching("state", &["runtime", "features", "api", "daemon", "effects"]);
     forbid_words(&state, &["zentry_zellij", "zentry_stores"]);
+    // It holds types that can also load and save themselves.
+    forbid_words(&state, &["load", "saver", "write", "read_former"]);
+    forbid_paths(&state, &["Roster::take"]);
     // It only spells a path with `~`.
     let is_allowed = |path: &str| ["zentry_platform::paths", "paths::short"].contains(&path);
     let is_platforms = |path: &str| is_under(path, "zentry_platform") || is_under(path, "paths");
@@ -159,13 +168,13 @@ fn the_wire_only_describes_messages() {
     let mut others = dependencies("sidecar/wire");
     others.retain(|name| !["schemars", "serde", "serde_json", "strum"].contains(&name.as_str()));
     assert!(others.is_empty(), "{others:?}");
-    forbid_io_and_clocks(&library("sidecar/wire"));
+    forbid_io_and_clocks(&modules_in("sidecar/wire"));
 }
 
 #[test]
 fn the_engine_knows_no_file_socket_or_clock() {
     may_use("sidecar/engine", &["wire"]);
-    let engine = library("sidecar/engine");
+    let engine = modules_in("sidecar/engine");
     forbid_io_and_clocks(&engine);
     forbid_words(&engine, &["tokio", "Instant"]);
 }
@@ -173,24 +182,39 @@ fn the_engine_knows_no_file_socket_or_clock() {
 #[test]
 fn tasks_know_neither_agents_nor_zellij_nor_the_sidecar() {
     may_use("sidecar/tasks", &["atomic"]);
+    forbid_zellij(&modules_in("sidecar/tasks"));
+}
+
+#[test]
+fn the_atomic_write_knows_no_other_part() {
     may_use("sidecar/atomic", &[]);
 }
 
 #[test]
 fn the_host_seam_knows_no_host() {
     may_use("sidecar/host", &["engine", "wire"]);
-    forbid_paths(&library("sidecar/host"), &["std::fs", "std::net", "std::os", "std::process", "std::env"]);
+    forbid_zellij(&modules_in("sidecar/host"));
+    forbid_paths(&modules_in("sidecar/host"), &["std::fs", "std::net", "std::os", "std::process", "std::env"]);
 }
 
 #[test]
 fn the_stores_know_no_pane_and_only_block() {
     may_use("sidecar/stores", &["atomic", "engine", "platform", "wire"]);
-    forbid_words(&library("sidecar/stores"), &["tokio", "PaneKey", "EntryId"]);
+    forbid_words(&modules_in("sidecar/stores"), &["tokio", "PaneKey", "EntryId"]);
+    forbid_zellij(&modules_in("sidecar/stores"));
 }
 
 #[test]
-fn only_the_platforms_os_module_knows_one_system_from_another() {
+fn the_platform_knows_no_agent_and_of_zellij_only_each_systems_folders() {
     may_use("sidecar/platform", &["atomic", "engine", "wire"]);
+    let mut platform = modules_in("sidecar/platform");
+    forbid_words(&platform, &["Engine", "Catalog", "Manifest"]);
+    platform.retain(|module| !is_under(&module.name, "crate::os"));
+    forbid_zellij(&platform);
+}
+
+#[test]
+fn only_the_os_module_knows_one_system_from_another() {
     let others = all_but("sidecar/platform/src/os");
     forbid_words(&others, &["target_os", "inotify", "libc"]);
     forbid(&others, |module| &module.literals, |text| text.starts_with("\"/proc"));
@@ -199,7 +223,7 @@ fn only_the_platforms_os_module_knows_one_system_from_another() {
 #[test]
 fn zellijs_crate_knows_no_agent_and_alone_reads_its_variables() {
     may_use("sidecar/zellij", &["atomic", "engine", "host", "platform", "wire"]);
-    forbid_words(&library("sidecar/zellij"), &["Engine", "Catalog", "Manifest"]);
+    forbid_words(&modules_in("sidecar/zellij"), &["Engine", "Catalog", "Manifest"]);
     forbid(&all_but("sidecar/zellij"), |module| &module.literals, |text| text.starts_with("\"ZELLIJ"));
     // These are public only for the fuzzer.
     forbid_paths(&binary(), &["zentry_zellij::connection", "zentry_zellij::listing", "zentry_zellij::proto"]);
@@ -208,7 +232,7 @@ fn zellijs_crate_knows_no_agent_and_alone_reads_its_variables() {
 #[test]
 fn the_plugin_decides_no_state_and_its_logic_never_calls_zellij() {
     may_use("plugin", &["wire"]);
-    forbid_words(&library("plugin"), &["zellij_tile"]);
+    forbid_words(&source::modules(&checkout().join("plugin/src/lib.rs")), &["zellij_tile"]);
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Module {
     /// Such as `crate::features::launch`.
     pub name: String,
@@ -50,11 +50,13 @@ impl Module {
         let mut rest = &tokens[..];
         while !rest.is_empty() {
             rest = match rest {
-                [hash, Group(it), item @ ..] if is(hash, '#') && it.to_string().replace(' ', "") == "[cfg(test)]" => {
+                [hash, Group(it), item @ ..]
+                    if is(hash, '#') && it.stream().to_string().replace(' ', "") == "cfg(test)" =>
+                {
                     let is_end = |token: &TokenTree| is(token, ';') || is(token, ',') || braces(token).is_some();
                     item.iter().position(is_end).map_or(&[], |end| &item[end + 1..])
                 }
-                [Group(attribute), rest @ ..] if attribute.to_string().starts_with("[doc") => rest,
+                [Group(it), rest @ ..] if it.delimiter() == Delimiter::Bracket && begins_with(it, "doc") => rest,
                 [Ident(keyword), Ident(child), body, rest @ ..] if keyword == "mod" => {
                     let (name, folder) = (format!("{}::{child}", self.name), folder.join(child.to_string()));
                     self.children.push(child.to_string());
@@ -68,7 +70,7 @@ impl Module {
                     rest
                 }
                 // A visibility such as `pub(in crate::a)` imports nothing.
-                [Ident(word), Group(it), rest @ ..] if word == "pub" && it.to_string().starts_with("(in ") => rest,
+                [Ident(word), Group(it), rest @ ..] if word == "pub" && begins_with(it, "in") => rest,
                 [Ident(_), a, b, ..] if is(a, ':') && is(b, ':') => self.scan_path("", rest),
                 [Ident(word), rest @ ..] => {
                     self.identifiers.insert(word.to_string());
@@ -129,6 +131,10 @@ impl Module {
 
 fn is(token: &TokenTree, mark: char) -> bool {
     matches!(token, TokenTree::Punct(punct) if punct.as_char() == mark)
+}
+
+fn begins_with(group: &proc_macro2::Group, word: &str) -> bool {
+    matches!(group.stream().into_iter().next(), Some(TokenTree::Ident(first)) if first == word)
 }
 
 fn braces(token: &TokenTree) -> Option<TokenStream> {

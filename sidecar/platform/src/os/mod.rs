@@ -148,7 +148,7 @@ pub fn process_table() -> Option<sysinfo::System> {
 }
 
 /// The home that the system has on record for this user, whatever `HOME` says.
-pub fn account_home() -> Option<PathBuf> {
+pub(crate) fn account_home() -> Option<PathBuf> {
     Some(nix::unistd::User::from_uid(nix::unistd::getuid()).ok()??.dir)
 }
 

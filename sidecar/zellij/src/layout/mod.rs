@@ -52,16 +52,16 @@ impl Purpose<'_> {
 }
 
 /// Where `zentry setup` puts it if Zellij's folder of layouts will not do.
-pub fn spare_path() -> PathBuf {
+pub(crate) fn spare_path() -> PathBuf {
     paths::data_dir().join(format!("{NAME}.kdl"))
 }
 
-pub fn is_generated(path: &Path) -> bool {
+pub(crate) fn is_generated(path: &Path) -> bool {
     files::read_limited(path, HEADER.len()).is_ok_and(|start| start.starts_with(HEADER.as_bytes()))
 }
 
 /// Whether a `default_layout` means the layout that `zentry setup` installs, even if that has gone.
-pub fn names_ours(value: &str, config: &ZellijConfig) -> bool {
+pub(crate) fn names_ours(value: &str, config: &ZellijConfig) -> bool {
     find(value, config).map_or(value == NAME || Path::new(value) == spare_path(), |path| is_generated(&path))
 }
 
@@ -70,7 +70,7 @@ fn users_default(config: &ZellijConfig) -> &str {
 }
 
 /// The user starts at Zellij's welcome screen, which has no shell and leads to other sessions.
-pub fn starts_at_welcome(config: &ZellijConfig) -> bool {
+pub(crate) fn starts_at_welcome(config: &ZellijConfig) -> bool {
     users_default(config) == WELCOME && find(WELCOME, config).is_none()
 }
 

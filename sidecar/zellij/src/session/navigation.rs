@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use tokio::sync::oneshot;
 use zentry_host::{ActionOutcome, Destination, Instance};
-use zentry_platform::processes;
 use zentry_wire::plugin::{Intent, PluginCommand, Role};
 use zentry_wire::{Code, Error};
 
@@ -13,6 +12,7 @@ use super::instances::Instances;
 use super::server::Server;
 use crate::connection::{Actor, Connection};
 use crate::listing::{Client, PaneId};
+use crate::processes;
 use crate::proto::{self, Action};
 
 const ARRIVAL_TIMEOUT: Duration = Duration::from_secs(20);
@@ -21,7 +21,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(40);
 /// Zellij would start a new session of that name, if the two servers keep their sockets in different folders.
 pub fn check_reachable(from: u32, to: &Destination) -> Result<(), Error> {
     let Destination::Pane { server, session, .. } = to else { return Ok(()) };
-    let folder = |server: u32| processes::zellij_server_socket(server)?.parent()?.canonicalize().ok();
+    let folder = |server: u32| processes::server_socket(server)?.parent()?.canonicalize().ok();
     match folder(*server).zip(folder(from)) {
         Some((there, here)) if there != here => {
             let remedy = format!("attach to it with ZELLIJ_SOCKET_DIR={}", there.parent().unwrap_or(&there).display());
