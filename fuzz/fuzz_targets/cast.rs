@@ -17,7 +17,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     };
     // Larger ones are only slower.
     let is_large = |size: &Size| size.columns.max(size.rows).get() > 200;
-    if is_large(&cast.size) || cast.events.iter().any(|(_, event)| matches!(event, CastEvent::Resize(to) if is_large(to))) {
+    if is_large(&cast.size)
+        || cast.events.iter().any(|(_, event)| matches!(event, CastEvent::Resize(to) if is_large(to)))
+    {
         return;
     }
     let manifest = BUILT_IN.get("claude").unwrap();

@@ -5,10 +5,10 @@ use prost::Message;
 use tokio::io::AsyncWriteExt;
 use tokio::net::UnixListener;
 use tokio::runtime::Builder;
+use zentry_fuzz::{assert_plain, pieces};
 use zentry_zellij::connection::Connection;
 use zentry_zellij::listing::{self, PaneDetail, PaneId};
 use zentry_zellij::proto::{FromServer, Lines, ServerMessage};
-use zentry_fuzz::{assert_plain, pieces};
 
 const HEADER: &str = "TAB_ID  TAB_POS  TAB_NAME  PANE_ID  TYPE  TITLE  FOCUSED  FLOATING  EXITED";
 
@@ -31,7 +31,7 @@ async fn answer<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Option<String
         tokio::task::yield_now().await;
     }
     server.shutdown().await.unwrap();
-    connection.screen(1).await.ok()
+    connection.dump(1, zentry_host::Content::Screen).await.ok()
 }
 
 fn check_listings(text: &str) {

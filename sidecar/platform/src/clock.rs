@@ -17,17 +17,13 @@ pub struct Drift(Instant, Millis);
 
 impl Default for Drift {
     fn default() -> Self {
-        Self::new()
+        Self(Instant::now(), now())
     }
 }
 
 impl Drift {
     /// A smaller step back is ignored: it only delays a change of state by as much.
     const TOLERATED: Millis = 2000;
-
-    pub fn new() -> Self {
-        Self(Instant::now(), now())
-    }
 
     /// How far the clock has gone back since the last call. A step forward is harmless, like the machine's sleep.
     pub fn set_back(&mut self) -> Option<Millis> {

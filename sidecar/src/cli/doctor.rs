@@ -212,7 +212,7 @@ fn alerts(checks: &mut Checks, Config { sound, alerts, .. }: &Config) {
             format!("Install one of {}.", PLAYERS.join(", ")),
         ),
     }
-    let notifier = alerts.desktop.then(|| os::notice_command("", ""));
+    let notifier = alerts.desktop.then(|| os::system().notice_command("", ""));
     let named = [Some(&sound.command), Some(&alerts.on_attention), notifier.as_ref()]
         .into_iter()
         .flatten()

@@ -45,7 +45,8 @@ fn gather(agent: String) -> Hook {
     let origin = client::origin();
     let variables = env::vars_os().filter_map(|(name, _)| name.into_string().ok()).collect();
     // The runner is found now, while it waits for the hook. A nested agent may be gone before the sidecar looks.
-    let runner = origin.ancestors.iter().copied().find(|pid| !os::name(*pid).is_some_and(|name| is_shell(&name)));
+    let runner =
+        origin.ancestors.iter().copied().find(|pid| !os::system().name(*pid).is_some_and(|name| is_shell(&name)));
     let hook = Hook { agent, at, origin, runner, variables, ..Hook::default() };
     match payload::read(io::stdin(), deadline) {
         Ok(payload) => Hook { payload, ..hook },

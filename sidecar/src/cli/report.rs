@@ -24,7 +24,7 @@ pub struct Args {
 
 /// A script's own name: the kernel's for it is often its interpreter's, and on macOS always.
 fn program_name(pid: u32) -> Option<String> {
-    let process = Process { name: os::name(pid)?, argv: processes::argv(pid), ..Process::default() };
+    let process = Process { name: os::system().name(pid)?, argv: processes::argv(pid), ..Process::default() };
     Some(identity::script_of(&process).map_or(process.name.as_str(), text::file_name).to_owned())
 }
 

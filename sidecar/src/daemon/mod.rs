@@ -138,7 +138,7 @@ fn on_host_event(handle: &Handle, event: HostEvent) {
 
 /// Waits until the sidecar cannot go on as it is, or is of no more use. It has a standby while it has sessions.
 async fn supervise(handle: &Handle, lock: &InstanceLock, standby: &mut Option<Standby>) -> Interruption {
-    let (mut changes, mut last_used, mut clock) = (Changes::new(), Instant::now(), clock::Drift::new());
+    let (mut changes, mut last_used, mut clock) = (Changes::new(), Instant::now(), clock::Drift::default());
     changes.watch([paths::runtime_dir()].into());
     handle.sessions_read().await;
     loop {

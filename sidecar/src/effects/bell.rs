@@ -22,7 +22,7 @@ pub fn listeners() -> Vec<Listener> {
     let listener = |pid: u32| {
         let environment = processes::environment(pid);
         let over_ssh = ["SSH_CONNECTION", "SSH_TTY"].iter().any(|name| environment.contains_key(*name));
-        Some(Listener { terminal: os::terminal(pid)?, over_ssh })
+        Some(Listener { terminal: os::system().terminal(pid)?, over_ssh })
     };
     let mut found: Vec<Listener> = zentry_zellij::processes::clients().into_iter().filter_map(listener).collect();
     found.sort();

@@ -50,7 +50,7 @@ impl Alerts {
         }
         if config.alerts.desktop {
             let (title, body) = notice(need, entry);
-            self.run(os::notice_command(&title, &body), Vec::new());
+            self.run(os::system().notice_command(&title, &body), Vec::new());
         }
         if !config.alerts.on_attention.is_empty() {
             let mut line = serde_json::to_vec(&AttentionEvent { event: need, time: now, entry }).unwrap_or_default();

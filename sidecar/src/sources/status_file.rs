@@ -46,7 +46,7 @@ pub fn path(spec: &StatusFile, home: &Path, pid: u32) -> PathBuf {
 pub fn is_of(spec: &StatusFile, file: &Value, process: ProcessId) -> bool {
     let noted = spec.started.as_ref().and_then(|name| file.get(name));
     let noted = noted.map(|start| start.as_str().map_or_else(|| start.to_string(), str::to_owned));
-    noted.and_then(|noted| os::is_same_start(&noted, process.start)) != Some(false)
+    noted.and_then(|noted| os::system().is_same_start(&noted, process.start)) != Some(false)
 }
 
 pub fn state_report(spec: &StatusFile, file: &Value) -> Option<StateReport> {

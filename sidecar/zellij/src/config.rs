@@ -15,7 +15,9 @@ const DEFAULT_KEYS: &str = "f,n,i,o,h,j,k,l,p,Shift p,Left,Right,Up,Down,=,+,-,[
 
 pub fn dir() -> PathBuf {
     let usual = paths::home().join(".config/zellij");
-    let found = || [usual.clone(), os::zellij_config_dir(), "/etc/zellij".into()].into_iter().find(|dir| dir.exists());
+    let found = || {
+        [usual.clone(), os::system().zellij_dirs().config, "/etc/zellij".into()].into_iter().find(|dir| dir.exists())
+    };
     env::var_os("ZELLIJ_CONFIG_DIR").map(PathBuf::from).or_else(found).unwrap_or(usual)
 }
 

@@ -15,10 +15,11 @@ use tokio::net::unix::{OwnedReadHalf, OwnedWriteHalf};
 use tokio::sync::{Mutex, mpsc};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
+use zentry_host::Content;
 use zentry_wire::plugin::{PIPE, PluginCommand, ROLE, Report, Role};
 
 use super::listing::{self, Client, PaneDetail, PaneRow, TabRow};
-use super::proto::{self, Action, Dump, ServerMessage};
+use super::proto::{self, Action, ServerMessage};
 
 const TIMEOUT: Duration = Duration::from_secs(4);
 const MAX_FRAME: u32 = 64 << 20;
@@ -185,19 +186,15 @@ impl Connection {
     }
 
     /// Empty for a pane that is not there.
-    pub async fn screen(&mut self, pane: u32) -> Result<String> {
-        self.dump(pane, Dump::Screen).await
-    }
-
-    pub async fn dump(&mut self, pane: u32, kind: Dump) -> Result<String> {
-        Ok(self.ask(kind.of(pane)).await?.concat())
+    pub async fn dump(&mut self, pane: u32, what: Content) -> Result<String> {
+        Ok(self.ask(proto::dump(pane, what)).await?.concat())
     }
 
     /// Zellij answers in order, and asking all at once wakes both sides less often.
     pub async fn screens(&mut self, panes: &[u32]) -> Result<Vec<String>> {
         let mut screens = Vec::new();
         for batch in panes.chunks(SCREENS_AT_ONCE) {
-            self.send_all(Actor::Nobody, batch.iter().map(|pane| Dump::Screen.of(*pane))).await?;
+            self.send_all(Actor::Nobody, batch.iter().map(|pane| proto::dump(*pane, Content::Screen))).await?;
             for _ in batch {
                 screens.push(self.reply().await?.concat());
             }

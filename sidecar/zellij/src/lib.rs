@@ -17,7 +17,6 @@ pub mod processes;
 pub mod program;
 #[doc(hidden)]
 pub mod proto;
-mod proto_panes;
 pub mod saved;
 mod session;
 pub mod sessions;

@@ -11,7 +11,7 @@ use super::assets;
 use crate::config::{children, read_kdl};
 
 pub fn file() -> PathBuf {
-    os::zellij_cache_dir().join("permissions.kdl")
+    os::system().zellij_dirs().cache.join("permissions.kdl")
 }
 
 fn plugin_name() -> String {

@@ -30,7 +30,7 @@ pub fn clients() -> Vec<u32> {
 
 /// If this is a Zellij server, the socket that it was started on. A rename changes the name, but not the folder.
 pub fn server_socket(pid: u32) -> Option<PathBuf> {
-    os::name(pid).filter(|name| is_zellij(name))?;
+    os::system().name(pid).filter(|name| is_zellij(name))?;
     argv(pid).into_iter().skip_while(|arg| arg != "--server").nth(1).map(PathBuf::from)
 }
 

@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 
 use prost::{Message, Oneof};
-
-pub use super::proto_panes::{NewInPlacePane, NewTab, NewTiledPane, RunCommand, WriteChars};
+use zentry_host::Content;
 
 #[derive(Clone, PartialEq, Message)]
 pub struct ToServer {
@@ -115,20 +114,61 @@ pub struct DumpScreen {
     pub styled: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Dump {
-    Screen,
-    /// With the escape sequences that style it.
-    Styled,
-    /// The screen, after what has scrolled off it.
-    Scrollback,
+pub fn dump(pane: u32, what: Content) -> Action {
+    let (scrollback, styled) = (what == Content::Scrollback, what == Content::Styled);
+    Action::DumpScreen(DumpScreen { pane: Some(Terminal { id: Some(pane) }), to_stdout: true, scrollback, styled })
 }
 
-impl Dump {
-    pub fn of(self, pane: u32) -> Action {
-        let (scrollback, styled) = (self == Self::Scrollback, self == Self::Styled);
-        Action::DumpScreen(DumpScreen { pane: Some(Terminal { id: Some(pane) }), to_stdout: true, scrollback, styled })
-    }
+#[derive(Clone, PartialEq, Message)]
+pub struct RunCommand {
+    #[prost(string, tag = "1")]
+    pub program: String,
+    #[prost(string, optional, tag = "3")]
+    pub cwd: Option<String>,
+    #[prost(bool, tag = "8")]
+    pub use_terminal_title: bool,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct NewTiledPane {
+    #[prost(int32, optional, tag = "1")]
+    pub direction: Option<i32>,
+    #[prost(message, optional, tag = "2")]
+    pub command: Option<RunCommand>,
+    #[prost(bool, tag = "10")]
+    pub no_focus: bool,
+}
+
+impl NewTiledPane {
+    pub const RIGHT: i32 = 2;
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct NewInPlacePane {
+    #[prost(message, optional, tag = "1")]
+    pub command: Option<RunCommand>,
+    #[prost(message, optional, tag = "4")]
+    pub replaced: Option<Terminal>,
+    #[prost(bool, tag = "5")]
+    pub close_replaced: bool,
+    #[prost(bool, tag = "7")]
+    pub no_focus: bool,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct NewTab {
+    #[prost(string, optional, tag = "5")]
+    pub name: Option<String>,
+    #[prost(string, optional, tag = "7")]
+    pub cwd: Option<String>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct WriteChars {
+    #[prost(message, optional, tag = "1")]
+    pub pane: Option<Terminal>,
+    #[prost(string, tag = "2")]
+    pub text: String,
 }
 
 #[derive(Clone, PartialEq, Message)]

@@ -22,7 +22,7 @@ pub struct Socket {
 }
 
 pub(crate) fn socket_dir() -> PathBuf {
-    let chosen = env::var_os("ZELLIJ_SOCKET_DIR").map(PathBuf::from).or_else(|| os::system().zellij_runtime_dir());
+    let chosen = env::var_os("ZELLIJ_SOCKET_DIR").map(PathBuf::from).or_else(|| os::system().zellij_dirs().runtime);
     chosen.unwrap_or_else(|| env::temp_dir().join(format!("zellij-{}", paths::uid()))).join(CONTRACT)
 }
 
@@ -76,5 +76,5 @@ pub(crate) fn sockets_in(folder: &Path) -> Vec<Socket> {
 
 /// Where Zellij keeps what it saves of the session.
 pub(crate) fn info_dir(name: &str) -> PathBuf {
-    os::zellij_cache_dir().join(CONTRACT).join("session_info").join(name)
+    os::system().zellij_dirs().cache.join(CONTRACT).join("session_info").join(name)
 }

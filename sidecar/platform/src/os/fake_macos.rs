@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use super::linux::{self, Linux};
-use super::{Description, Stat, System, procargs};
+use super::{Description, Stat, System, ZellijDirs, procargs};
 
 /// Of the programs that macOS ships, those that run in panes. Debian's `sh` is dash.
 const RESTRICTED: [&str; 8] = ["sh", "dash", "bash", "zsh", "env", "script", "sleep", "ssh"];
@@ -92,18 +92,9 @@ impl System for FakeMacOs {
         Linux.temp_dir()
     }
 
-    // Zellij itself still runs on Linux.
-
-    fn zellij_cache_dir(&self) -> PathBuf {
-        Linux.zellij_cache_dir()
-    }
-
-    fn zellij_config_dir(&self) -> PathBuf {
-        Linux.zellij_config_dir()
-    }
-
-    fn zellij_runtime_dir(&self) -> Option<PathBuf> {
-        Linux.zellij_runtime_dir()
+    /// Zellij itself still runs on Linux.
+    fn zellij_dirs(&self) -> ZellijDirs {
+        Linux.zellij_dirs()
     }
 
     fn notice_command(&self, title: &str, body: &str) -> Vec<String> {

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, UpdateKind};
 
 use super::tty_watch::Inotify;
-use super::{Description, Probe, Stat, System, TtyWatch};
+use super::{Description, Probe, Stat, System, TtyWatch, ZellijDirs};
 use crate::paths;
 
 const PF_FORKNOEXEC: u32 = 0x40;
@@ -162,16 +162,12 @@ impl System for Linux {
         folder.metadata().is_ok_and(|found| found.uid() == paths::uid()).then_some(folder)
     }
 
-    fn zellij_cache_dir(&self) -> PathBuf {
-        paths::xdg("XDG_CACHE_HOME", ".cache").join("zellij")
-    }
-
-    fn zellij_config_dir(&self) -> PathBuf {
-        paths::xdg("XDG_CONFIG_HOME", ".config").join("zellij")
-    }
-
-    fn zellij_runtime_dir(&self) -> Option<PathBuf> {
-        paths::from_env("XDG_RUNTIME_DIR").map(|runtime| runtime.join("zellij"))
+    fn zellij_dirs(&self) -> ZellijDirs {
+        ZellijDirs {
+            cache: paths::xdg("XDG_CACHE_HOME", ".cache").join("zellij"),
+            config: paths::xdg("XDG_CONFIG_HOME", ".config").join("zellij"),
+            runtime: paths::from_env("XDG_RUNTIME_DIR").map(|runtime| runtime.join("zellij")),
+        }
     }
 
     fn notice_command(&self, title: &str, body: &str) -> Vec<String> {

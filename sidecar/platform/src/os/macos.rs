@@ -10,7 +10,7 @@ use std::ptr::null_mut;
 
 use libc::{c_char, c_int, c_void};
 
-use super::{Description, Stat, System, procargs};
+use super::{Description, Stat, System, ZellijDirs, procargs};
 use crate::paths;
 
 const NO_TERMINAL: u32 = u32::MAX;
@@ -201,16 +201,9 @@ impl System for MacOs {
         path(&buffer).unwrap_or_else(|| "/tmp".into())
     }
 
-    fn zellij_cache_dir(&self) -> PathBuf {
-        paths::home().join("Library/Caches/org.Zellij-Contributors.Zellij")
-    }
-
-    fn zellij_config_dir(&self) -> PathBuf {
-        paths::home().join("Library/Application Support/org.Zellij-Contributors.Zellij")
-    }
-
-    fn zellij_runtime_dir(&self) -> Option<PathBuf> {
-        None
+    fn zellij_dirs(&self) -> ZellijDirs {
+        let folder = |parent: &str| paths::home().join(parent).join("org.Zellij-Contributors.Zellij");
+        ZellijDirs { cache: folder("Library/Caches"), config: folder("Library/Application Support"), runtime: None }
     }
 
     fn notice_command(&self, title: &str, body: &str) -> Vec<String> {

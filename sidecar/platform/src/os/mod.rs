@@ -59,6 +59,13 @@ pub trait TtyWatch: Send + Sync {
     fn wait(&self) -> Pin<Box<dyn Future<Output = ()> + Send + '_>>;
 }
 
+/// The folders that Zellij chooses on this system, unless it is told otherwise.
+pub struct ZellijDirs {
+    pub cache: PathBuf,
+    pub config: PathBuf,
+    pub runtime: Option<PathBuf>,
+}
+
 pub trait System: Sync {
     /// `None` for a process that has ended, even if nobody has waited for it.
     fn stat(&self, pid: u32) -> Option<Stat>;
@@ -105,9 +112,7 @@ pub trait System: Sync {
     fn login_runtime_dir(&self) -> Option<PathBuf> {
         None
     }
-    fn zellij_cache_dir(&self) -> PathBuf;
-    fn zellij_config_dir(&self) -> PathBuf;
-    fn zellij_runtime_dir(&self) -> Option<PathBuf>;
+    fn zellij_dirs(&self) -> ZellijDirs;
     fn notice_command(&self, title: &str, body: &str) -> Vec<String>;
 }
 
@@ -150,38 +155,6 @@ pub fn process_table() -> Option<sysinfo::System> {
 /// The home that the system has on record for this user, whatever `HOME` says.
 pub(crate) fn account_home() -> Option<PathBuf> {
     Some(nix::unistd::User::from_uid(nix::unistd::getuid()).ok()??.dir)
-}
-
-pub fn open_files(pid: u32) -> Vec<PathBuf> {
-    system().open_files(pid)
-}
-
-pub fn listening_ports(pid: u32) -> Vec<u16> {
-    system().listening_ports(pid)
-}
-
-pub fn name(pid: u32) -> Option<String> {
-    system().name(pid)
-}
-
-pub fn terminal(pid: u32) -> Option<PathBuf> {
-    system().terminal(pid)
-}
-
-pub fn is_same_start(noted: &str, start: u64) -> Option<bool> {
-    system().is_same_start(noted, start)
-}
-
-pub fn zellij_cache_dir() -> PathBuf {
-    system().zellij_cache_dir()
-}
-
-pub fn zellij_config_dir() -> PathBuf {
-    system().zellij_config_dir()
-}
-
-pub fn notice_command(title: &str, body: &str) -> Vec<String> {
-    system().notice_command(title, body)
 }
 
 /// For systems that cannot list one process's children.

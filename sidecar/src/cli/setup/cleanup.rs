@@ -105,7 +105,7 @@ fn revoke_permissions(mode: Mode) -> Result<Option<String>> {
 fn own_paths(catalog: &Catalog) -> Vec<PathBuf> {
     let mut own: Vec<PathBuf> = catalog.manifests().filter_map(|manifest| skill::path(manifest)).collect();
     // Zellij makes folders for a plugin, named by its URL: one in its cache, and one for each session.
-    let zellij_cache = os::zellij_cache_dir();
+    let zellij_cache = os::system().zellij_dirs().cache;
     let of_sessions = zellij_cache.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     own.extend(of_sessions.chain([zellij_cache.clone()]).map(|folder| folder.join(assets::plugin_url())));
     own.extend([
@@ -146,7 +146,7 @@ fn users_own() -> Vec<String> {
     let has_sidebar = |session: &PathBuf| {
         fs::read_to_string(session.join("session-layout.kdl")).is_ok_and(|layout| layout.contains(assets::PLUGIN_FILE))
     };
-    let saved = entries(os::zellij_cache_dir()).flat_map(|contract| entries(contract.join("session_info")));
+    let saved = entries(os::system().zellij_dirs().cache).flat_map(|contract| entries(contract.join("session_info")));
     let saved = saved.filter(has_sidebar).map(|session| {
         let name = zentry_engine::text::path(&session.file_name().unwrap_or_default().to_string_lossy());
         format!("Zellij's saved session {name}, which has the sidebar; `zellij delete-session` removes it")

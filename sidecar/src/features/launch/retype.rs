@@ -56,6 +56,6 @@ fn waits_for_input(server: u32, pid: u32) -> Option<bool> {
     let shell = os::stat(pid).filter(|shell| shell.parent == server && shell.foreground == Some(shell.group))?;
     let is_busy = os::system().children(pid).into_iter().filter_map(os::stat).any(|child| child.group == shell.group);
     let flags = OFlags::RDONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    let terminal = rustix::fs::open(os::terminal(pid)?, flags, Mode::empty()).ok()?;
+    let terminal = rustix::fs::open(os::system().terminal(pid)?, flags, Mode::empty()).ok()?;
     Some(!is_busy && rustix::io::ioctl_fionread(terminal).ok()? == 0)
 }

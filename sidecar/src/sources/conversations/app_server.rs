@@ -48,7 +48,8 @@ impl Daemon {
 /// Each pane's process serves tools on a port, and each thread notes the port of whoever loaded it.
 /// A thread that was left keeps its port for a while, so the one locked last is taken.
 pub fn thread_of(pid: u32, socket: &Path, server: &str, locks: &Path) -> Result<Option<(String, Millis)>> {
-    let origins: Vec<String> = os::listening_ports(pid).iter().map(|port| format!("http://127.0.0.1:{port}")).collect();
+    let origins: Vec<String> =
+        os::system().listening_ports(pid).iter().map(|port| format!("http://127.0.0.1:{port}")).collect();
     // If asked before any pane has connected, the daemon would name Zentry as the originator of its requests.
     ensure!(!origins.is_empty() && locks.read_dir()?.next().is_some(), "it has not connected to its daemon");
     let mut daemon = Daemon::connect(socket)?;

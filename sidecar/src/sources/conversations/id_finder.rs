@@ -120,11 +120,12 @@ impl IdFinder {
                 Some(if own.next().is_some() { Claim { certainty: Certainty::Inferred, ..claim } } else { claim })
             }
             Method::ProcessLog { file, regex } => {
-                let log = os::open_files(pid).into_iter().find(|path| file.is_match(&path.to_string_lossy()))?;
+                let log =
+                    os::system().open_files(pid).into_iter().find(|path| file.is_match(&path.to_string_lossy()))?;
                 Some(exact(self.last_in_log(log, regex)?, "its own log names it", now))
             }
             Method::OpenFile { file } => {
-                let open = os::open_files(pid);
+                let open = os::system().open_files(pid);
                 let mut ids: Vec<&str> = open.iter().filter_map(|path| file.last_group(path.to_str()?)).collect();
                 ids.sort_unstable();
                 ids.dedup();

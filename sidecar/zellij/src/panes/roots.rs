@@ -32,7 +32,7 @@ pub struct Search {
     pub out_of_sight: Vec<u32>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct RootFinder {
     server: u32,
     missing: BTreeMap<u32, Missing>,
@@ -46,8 +46,7 @@ pub struct RootFinder {
 
 impl RootFinder {
     pub fn new(server: u32) -> Self {
-        let (missing, answers) = Default::default();
-        Self { server, missing, answers, has_unclaimed: false, searched: None, asked: None }
+        Self { server, ..Self::default() }
     }
 
     pub fn has_found_all(&self) -> bool {

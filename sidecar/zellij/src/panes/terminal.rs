@@ -23,7 +23,7 @@ pub struct PaneTty {
 
 impl PaneTty {
     pub fn of(pid: u32) -> Option<Self> {
-        let mut terminal = Self { path: os::terminal(pid)?, stamp: (0, 0), watch: None, distrusted: None };
+        let mut terminal = Self { path: os::system().terminal(pid)?, stamp: (0, 0), watch: None, distrusted: None };
         terminal.printed()?;
         Some(terminal)
     }

@@ -11,7 +11,6 @@ use zentry_wire::request::{Opened, Surface};
 use zentry_wire::{Code, Error};
 
 use super::navigation;
-use crate::proto::Dump;
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 /// Zellij may have to try several places for a shell, each after the last has failed.
@@ -19,7 +18,7 @@ const OPEN_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// One for each method of [`Host`] that needs the session.
 pub enum Request {
-    Read(u32, Dump, Sender<String>),
+    Read(u32, Content, Sender<String>),
     IsScrolled(u32, Sender<bool>),
     IsUndisturbed(u32, Sender<bool>),
     Type(u32, String, Sender<()>),
@@ -69,12 +68,7 @@ impl SessionHandle {
 #[async_trait(?Send)]
 impl Host for SessionHandle {
     async fn read(&self, pane: u32, what: Content) -> Result<String, Error> {
-        let dump = match what {
-            Content::Screen => Dump::Screen,
-            Content::Styled => Dump::Styled,
-            Content::Scrollback => Dump::Scrollback,
-        };
-        self.ask(TIMEOUT, |reply| Request::Read(pane, dump, reply)).await
+        self.ask(TIMEOUT, |reply| Request::Read(pane, what, reply)).await
     }
 
     async fn is_scrolled(&self, pane: u32) -> Result<bool, Error> {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use tokio::sync::oneshot;
-use zentry_host::{HoldStatus, Instance};
+use zentry_host::{Content, HoldStatus, Instance};
 use zentry_wire::plugin::{HOLD_RENEWAL, PluginCommand};
 
 use super::instances::Instances;
@@ -13,19 +13,19 @@ use super::keys::Keys;
 use super::server::Server;
 use crate::assets;
 use crate::connection::Actor;
-use crate::proto::{self, Action, Dump};
+use crate::proto::{self, Action};
 
 /// A confirmation counts for this long, which is less than the plugin keeps a hold.
 const CONFIRMED: Duration = Duration::from_millis(HOLD_RENEWAL * 3);
 
 /// Zellij has no flag for this. Scrolling down a line does nothing to a pane at its end, and adds a line to any other.
 pub async fn is_scrolled(Server { connection, .. }: &mut Server, pane: u32) -> Result<bool> {
-    let before = connection.dump(pane, Dump::Scrollback).await?;
-    if connection.dump(pane, Dump::Scrollback).await? != before {
+    let before = connection.dump(pane, Content::Scrollback).await?;
+    if connection.dump(pane, Content::Scrollback).await? != before {
         return Ok(false);
     }
     connection.act(Actor::Nobody, Action::ScrollDown(proto::Pane::terminal(pane))).await?;
-    let after = connection.dump(pane, Dump::Scrollback).await?;
+    let after = connection.dump(pane, Content::Scrollback).await?;
     let added = after.strip_prefix(before.trim_end_matches(' ')).filter(|_| after != before);
     let is_scrolled = added.is_some_and(|added| added.matches('\n').count() <= 1);
     if is_scrolled {

@@ -132,7 +132,7 @@ impl Session {
             Request::OpenShell(.., reply) if reply.is_closed() => {}
             Request::Go(.., reply) if reply.is_closed() => {}
 
-            Request::Read(pane, dump, reply) => drop(reply.send(server.connection.dump(pane, dump).await?)),
+            Request::Read(pane, what, reply) => drop(reply.send(server.connection.dump(pane, what).await?)),
             Request::IsScrolled(pane, reply) => drop(reply.send(input::is_scrolled(server, pane).await?)),
             Request::IsUndisturbed(pane, reply) => drop(reply.send(server.observer.is_undisturbed(pane))),
             Request::Type(pane, text, reply) => self.typing.start(server, instances, pane, text, reply).await?,
