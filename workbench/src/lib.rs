@@ -15,6 +15,7 @@ use zentry_engine::user_file::{self, Fault};
 use zentry_engine::{LOOK_INTERVAL, cast};
 
 #[wasm_bindgen]
+#[derive(Default)]
 pub struct Bench {
     built_in: Catalog,
     recording: Recording,
@@ -22,17 +23,11 @@ pub struct Bench {
     compiled: Option<(Draft, Option<String>, Compiled)>,
 }
 
-impl Default for Bench {
-    fn default() -> Self {
-        Self { built_in: Catalog::built_in(), recording: Recording::default(), compiled: None }
-    }
-}
-
 #[wasm_bindgen]
 impl Bench {
     #[wasm_bindgen(constructor)]
     pub fn new() -> Self {
-        Self::default()
+        Self { built_in: Catalog::built_in(), ..Self::default() }
     }
 
     /// The built-in manifests, and the limits.

@@ -23,7 +23,7 @@ use crate::text;
 
 const LONGEST_NAME: usize = 64;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Engine {
     catalog: Catalog,
     sessions: BTreeMap<u32, Session>,
@@ -40,14 +40,7 @@ pub struct PaneSnapshot(Option<Entry>, Option<WatchedAgent>, bool, Option<PaneMe
 impl Engine {
     pub fn new(catalog: Catalog, memory: Memory) -> Self {
         let remembered = memory.panes.into_iter().map(|memory| (memory.pane, memory)).collect();
-        Self {
-            catalog,
-            sessions: BTreeMap::new(),
-            remembered,
-            remembered_bells: memory.bells,
-            pending_hooks: PendingHooks::default(),
-            jobs: Jobs::default(),
-        }
+        Self { catalog, remembered, remembered_bells: memory.bells, ..Self::default() }
     }
 
     /// Takes in facts that were observed together. With none, it only lets time pass.
@@ -170,7 +163,7 @@ impl Engine {
     }
 
     pub fn observed_launch(&self, key: PaneKey) -> Option<&ObservedLaunch> {
-        Some(&self.sessions.get(&key.server)?.panes.get(&key.pane)?.agent.as_ref()?.launch)
+        Some(&self.pane(key)?.agent.as_ref()?.launch)
     }
 
     pub fn catalog(&self) -> &Catalog {
@@ -196,16 +189,11 @@ impl Engine {
     }
 
     pub fn interest(&self) -> Interest {
+        let with_jobs = self.catalog.manifests().filter(|it| JobFiles::of(it).is_some());
         Interest {
             screens: self.panes().filter(|(_, pane)| pane.wants_screen()).map(|(key, _)| key).collect(),
             subjects: self.panes().filter_map(|(key, pane)| pane.subject(key)).collect(),
-            with_jobs: self
-                .catalog
-                .manifests()
-                .filter(|it| JobFiles::of(it).is_some())
-                .cloned()
-                .map(AgentWithJobs)
-                .collect(),
+            with_jobs: with_jobs.cloned().map(AgentWithJobs).collect(),
         }
     }
 
@@ -219,7 +207,7 @@ impl Engine {
 
     /// What the pane's agent would need of its user after a restore. `None` if it has no agent.
     pub fn carryover(&self, key: PaneKey) -> Option<Carryover> {
-        self.sessions.get(&key.server)?.panes.get(&key.pane)?.carryover()
+        self.pane(key)?.carryover()
     }
 
     /// Gives a carryover to the agent that is being restored in this pane. Takes effect in the next step.
@@ -248,20 +236,14 @@ impl Engine {
                 format!("{0} runs in the background; open it in a pane with `zentry focus {0}`", entry.target);
             return Err(Error::new(Code::TargetNotFound, message));
         }
-        let key = entry.id.pane();
-        let pane = key.and_then(|key| self.sessions.get(&key.server)?.panes.get(&key.pane));
+        let pane = entry.id.pane().and_then(|key| self.pane(key));
         let not_a_pane = Error::new(Code::TargetNotFound, "that is a tab; name one of its panes");
         Ok(pane.ok_or(not_a_pane)?.explain(entry))
     }
 
     /// The outermost process of the entry's agent, which lasts as long as the agent does.
     pub fn agent_process(&self, entry: &Entry) -> Option<ProcessId> {
-        let key = entry.id.pane()?;
-        Some(self.sessions.get(&key.server)?.panes.get(&key.pane)?.agent.as_ref()?.process)
-    }
-
-    pub fn next_waiting(&self, current: Option<&EntryId>) -> Option<Entry> {
-        target::next_waiting(self.entries(), current)
+        Some(self.pane(entry.id.pane()?)?.agent.as_ref()?.process)
     }
 
     /// Takes effect in the next step.
@@ -281,6 +263,10 @@ impl Engine {
             _ => return Err(Error::new(Code::BadRequest, "a tab's bell can only be marked read")),
         }
         Ok(())
+    }
+
+    fn pane(&self, key: PaneKey) -> Option<&Pane> {
+        self.sessions.get(&key.server)?.panes.get(&key.pane)
     }
 
     fn panes(&self) -> impl Iterator<Item = (PaneKey, &Pane)> {

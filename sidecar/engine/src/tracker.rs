@@ -8,8 +8,7 @@ use zentry_wire::{Millis, State};
 use crate::carryover::{Ending, EndingKind};
 use crate::input::SentPrompt;
 use crate::manifest::{Manifest, Verdict};
-use crate::rules;
-use crate::rules::Regions;
+use crate::rules::{self, Regions};
 use crate::witness::{Finding, Witnesses};
 
 /// Agents flash a spinner while they start. Work shorter than this, before the first prompt, is no turn.
@@ -19,7 +18,7 @@ const LONGEST_HOLD: Millis = 60_000;
 /// A turn that a log tells of has shown on screen within this time, if it ever will.
 const SHOWS_WITHIN: Millis = 1000;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Tracker {
     pub manifest: Arc<Manifest>,
     pub witnesses: Witnesses,
@@ -57,29 +56,7 @@ pub struct Tracker {
 impl Tracker {
     /// `started` is `None` for an agent that was found already running: nobody saw its state begin.
     pub fn new(manifest: Arc<Manifest>, started: Option<Millis>) -> Self {
-        Self {
-            manifest,
-            witnesses: Witnesses::default(),
-            state: None,
-            since: started,
-            detail: None,
-            basis: None,
-            began: None,
-            latest: None,
-            restored: None,
-            turn: None,
-            resting: None,
-            settling: None,
-            was_ready: started.is_none(),
-            last_verdict: None,
-            told_turn: None,
-            unconfirmed: None,
-            watched_from: started,
-            title: None,
-            previous_title: None,
-            sent: SentPrompt::default(),
-            found_failed: false,
-        }
+        Self { manifest, since: started, was_ready: started.is_none(), watched_from: started, ..Self::default() }
     }
 
     /// Takes up a state that an earlier sidecar knew.

@@ -58,20 +58,25 @@ fn line(file: &mut dyn Write, now: &mut DeferredNow, record: &Record<'_>) -> io:
     write!(file, "{} {:5} {}", now.format("%s%.3f"), record.level(), text::one_line(&record.args().to_string(), 2000))
 }
 
-#[test]
-fn the_log_never_outgrows_two_capped_files() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("sidecar.log");
-    std::fs::write(path.with_extension("log.old"), "").unwrap();
-    let (log, handle) = logger(&path, LevelFilter::Info).unwrap().build().unwrap();
-    for number in 0..1000 {
-        log.log(&Record::builder().target("zentry_engine").args(format_args!("{number:x>1900}")).build());
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_log_never_outgrows_two_capped_files() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("sidecar.log");
+        std::fs::write(path.with_extension("log.old"), "").unwrap();
+        let (log, handle) = logger(&path, LevelFilter::Info).unwrap().build().unwrap();
+        for number in 0..1000 {
+            log.log(&Record::builder().target("zentry_engine").args(format_args!("{number:x>1900}")).build());
+        }
+        log.log(&Record::builder().target("notify").args(format_args!("another crate's")).build());
+        handle.shutdown();
+        let sizes: Vec<u64> =
+            folder.path().read_dir().unwrap().map(|file| file.unwrap().metadata().unwrap().len()).collect();
+        assert_eq!(sizes.len(), 2);
+        assert!(sizes.iter().all(|size| *size < MAX_SIZE + 2100), "{sizes:?}");
+        assert!(std::fs::read_to_string(path).unwrap().ends_with("x999\n"));
     }
-    log.log(&Record::builder().target("notify").args(format_args!("another crate's")).build());
-    handle.shutdown();
-    let sizes: Vec<u64> =
-        folder.path().read_dir().unwrap().map(|file| file.unwrap().metadata().unwrap().len()).collect();
-    assert_eq!(sizes.len(), 2);
-    assert!(sizes.iter().all(|size| *size < MAX_SIZE + 2100), "{sizes:?}");
-    assert!(std::fs::read_to_string(path).unwrap().ends_with("x999\n"));
 }

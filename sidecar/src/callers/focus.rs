@@ -32,8 +32,13 @@ fn upper_snake(name: &str) -> String {
     words.replace(|c: char| !c.is_ascii_alphanumeric(), "_").to_ascii_uppercase()
 }
 
-#[test]
-fn a_fields_variable_keeps_its_spelling() {
-    let names = ["clientTty", "room name", "TTYPath", "v2Id", "größe"].map(upper_snake);
-    assert_eq!(names, ["CLIENT_TTY", "ROOM_NAME", "TTYPATH", "V2_ID", "GR__E"]);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_fields_variable_keeps_its_spelling() {
+        let names = ["clientTty", "room name", "TTYPath", "v2Id", "größe"].map(upper_snake);
+        assert_eq!(names, ["CLIENT_TTY", "ROOM_NAME", "TTYPATH", "V2_ID", "GR__E"]);
+    }
 }

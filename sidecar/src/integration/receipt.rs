@@ -58,8 +58,13 @@ fn place(settings: &Path) -> PathBuf {
     paths::state_dir().join(format!("integrations/{:016x}.json", paths::hash(settings)))
 }
 
-#[test]
-fn a_receipt_of_a_later_format_is_not_acted_on() {
-    let texts = [r#"{"created":2}"#, r#"{"format":1,"created":2}"#, r#"{"format":2,"created":2}"#];
-    assert_eq!(texts.map(|text| Receipt::parse(text.as_bytes()).map(|it| it.created)), [Some(2), Some(2), None]);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_receipt_of_a_later_format_is_not_acted_on() {
+        let texts = [r#"{"created":2}"#, r#"{"format":1,"created":2}"#, r#"{"format":2,"created":2}"#];
+        assert_eq!(texts.map(|text| Receipt::parse(text.as_bytes()).map(|it| it.created)), [Some(2), Some(2), None]);
+    }
 }

@@ -98,11 +98,16 @@ fn matcher(part: &str) -> impl Fn(&str) -> bool {
     move |name| pattern.matches_with(name, options)
 }
 
-#[test]
-fn only_a_star_is_special_and_it_skips_hidden_names() {
-    let fitting =
-        [("*.jsonl", "a.jsonl"), ("r-*-*.json", "r-1-2.json"), ("[a]?**", "[a]?b"), ("[*]", "[a]"), (".*", ".a")];
-    let others = [("*.jsonl", "._a.jsonl"), ("*.jsonl", "a.JSONL"), ("[a]*", "a"), ("?*", "a"), ("a*a", "a")];
-    assert_eq!(fitting.map(|(part, name)| matcher(part)(name)), [true; 5]);
-    assert_eq!(others.map(|(part, name)| matcher(part)(name)), [false; 5]);
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_star_is_special_and_it_skips_hidden_names() {
+        let fitting =
+            [("*.jsonl", "a.jsonl"), ("r-*-*.json", "r-1-2.json"), ("[a]?**", "[a]?b"), ("[*]", "[a]"), (".*", ".a")];
+        let others = [("*.jsonl", "._a.jsonl"), ("*.jsonl", "a.JSONL"), ("[a]*", "a"), ("?*", "a"), ("a*a", "a")];
+        assert_eq!(fitting.map(|(part, name)| matcher(part)(name)), [true; 5]);
+        assert_eq!(others.map(|(part, name)| matcher(part)(name)), [false; 5]);
+    }
 }

@@ -28,19 +28,12 @@ pub struct Store {
     pub registry: Registry,
 }
 
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
 pub struct NoSuchTask {
     pub ambiguous: bool,
     message: String,
 }
-
-impl std::fmt::Display for NoSuchTask {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for NoSuchTask {}
 
 impl Registry {
     /// The tasks that run, or have ended unseen.

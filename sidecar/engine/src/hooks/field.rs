@@ -5,18 +5,12 @@ use serde_json::Value;
 
 /// Keys and list indexes joined by dots.
 #[derive(Debug, Clone, Deserialize)]
-#[serde(from = "String")]
+#[serde(transparent)]
 pub(super) struct Field(pub String);
-
-impl From<String> for Field {
-    fn from(path: String) -> Self {
-        Self(path.trim().into())
-    }
-}
 
 impl Field {
     pub fn get<'a>(&self, payload: &'a Value) -> Option<&'a Value> {
-        self.0.split('.').try_fold(payload, |value, step| match value {
+        self.0.trim().split('.').try_fold(payload, |value, step| match value {
             Value::Array(items) => items.get(step.parse::<usize>().ok()?),
             _ => value.get(step),
         })
@@ -41,7 +35,7 @@ impl TryFrom<String> for Condition {
     fn try_from(source: String) -> Result<Self, String> {
         let (field, value) =
             source.split_once('=').ok_or_else(|| format!("`{source}` is not a condition; write \"FIELD = VALUE\""))?;
-        Ok(Self { field: field.to_owned().into(), value: value.trim().into() })
+        Ok(Self { field: Field(field.into()), value: value.trim().into() })
     }
 }
 

@@ -5,8 +5,6 @@ mod schema;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
-
 use field::{Field, first_text};
 use schema::Meaning;
 pub use schema::{Hooks, Installer, Plugin};
@@ -39,29 +37,21 @@ pub struct HookEvent {
     pub context_window: Option<u64>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Dropped {
     /// The hook could not read its input, for this cause.
+    #[error("{0}")]
     Unread(String),
+    #[error("the agent's manifest has no [hooks]")]
     NoHooks,
-    /// Another agent ran the hook, as this variable or field shows.
+    #[error("another agent ran the hook, as `{0}` shows")]
     Foreign(String),
+    #[error("the payload names no event")]
     Nameless,
+    #[error("the manifest does not know the event `{0}`")]
     UnknownEvent(String),
+    #[error("`{0}` is not a conversation id")]
     BadConversation(String),
-}
-
-impl fmt::Display for Dropped {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Unread(cause) => f.write_str(cause),
-            Self::NoHooks => f.write_str("the agent's manifest has no [hooks]"),
-            Self::Foreign(sign) => write!(f, "another agent ran the hook, as `{sign}` shows"),
-            Self::Nameless => f.write_str("the payload names no event"),
-            Self::UnknownEvent(name) => write!(f, "the manifest does not know the event `{name}`"),
-            Self::BadConversation(id) => write!(f, "`{id}` is not a conversation id"),
-        }
-    }
 }
 
 pub fn interpret(manifest: &Manifest, hook: &Hook) -> Result<HookEvent, Dropped> {

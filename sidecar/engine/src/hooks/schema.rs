@@ -72,53 +72,42 @@ impl TryFrom<String> for Plugin {
 }
 
 /// Signs that another agent, which reads this one's settings, ran the hook.
+#[serde_with::apply(Vec => #[serde(deserialize_with = "list")])]
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Foreign {
-    #[serde(deserialize_with = "list")]
     pub variables: Vec<String>,
-    #[serde(deserialize_with = "list")]
     pub fields: Vec<Field>,
 }
 
 /// Where each fact is in a payload. Of several places, the first that is filled counts.
+#[serde_with::apply(Vec => #[serde(deserialize_with = "list")])]
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Fields {
-    #[serde(deserialize_with = "list")]
     pub event: Vec<Field>,
-    #[serde(deserialize_with = "list")]
     pub conversation: Vec<Field>,
-    #[serde(deserialize_with = "list")]
     pub transcript: Vec<Field>,
-    #[serde(deserialize_with = "list")]
     pub cwd: Vec<Field>,
-    #[serde(deserialize_with = "list")]
     pub context_window: Vec<Field>,
-    #[serde(deserialize_with = "list")]
     pub subagent: Vec<Field>,
 }
 
+#[serde_with::apply(Vec => #[serde(default, deserialize_with = "list")], bool => #[serde(default)])]
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Meaning {
+    #[serde_with(skip_apply)]
     #[serde(deserialize_with = "list")]
     pub name: Vec<String>,
-    #[serde(default, deserialize_with = "list")]
     pub when: Vec<Condition>,
     /// A list in the payload, one of whose items must meet all of `when`.
     pub among: Option<Field>,
     pub state: Option<Verdict>,
-    #[serde(default, deserialize_with = "list")]
     pub detail: Vec<Field>,
-    #[serde(default)]
     pub binds: bool,
-    #[serde(default)]
     pub ends: bool,
-    #[serde(default)]
     pub reminder: bool,
-    #[serde(default)]
     pub continues: bool,
-    #[serde(default)]
     pub ignore_transcript: bool,
 }

@@ -100,6 +100,10 @@ impl Launch {
         tables.into_iter().find(|(table, _)| has(table, flag)).map(|(_, takes)| takes)
     }
 
+    pub(super) fn bypasses(&self, flag: &Flag) -> bool {
+        !flag.is_off && flag.is_among(&self.bypass)
+    }
+
     pub(super) fn parse(&self, args: &[String]) -> CommandLine {
         let (mut line, mut rest) = (CommandLine::default(), args.iter().peekable());
         while let Some(arg) = rest.next() {

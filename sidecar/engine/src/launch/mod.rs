@@ -21,14 +21,15 @@ use serde::Deserialize;
 use crate::manifest::{Manifest, Pattern};
 use crate::user_file::list;
 
+#[serde_with::apply(Vec => #[serde(default, deserialize_with = "list")])]
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Launch {
     /// The program, when the original is not known.
     pub command: String,
+    #[serde_with(skip_apply)]
     #[serde(deserialize_with = "list")]
     pub resume: Vec<String>,
-    #[serde(default, deserialize_with = "list")]
     pub fork: Vec<String>,
     /// With this, `fork` only copies the conversation, and prints the copy's id to resume.
     pub fork_prints: Option<Pattern>,
@@ -38,43 +39,29 @@ pub struct Launch {
     pub erases_argv: bool,
     #[serde(default)]
     pub syntax: Syntax,
-    #[serde(default, deserialize_with = "list")]
     pub switches: Vec<String>,
-    #[serde(default, deserialize_with = "list")]
     pub optional: Vec<String>,
-    #[serde(default, deserialize_with = "list")]
     pub values: Vec<String>,
-    #[serde(default, deserialize_with = "list")]
     pub lists: Vec<String>,
     /// Flags and subcommands that choose a conversation.
-    #[serde(default, deserialize_with = "list")]
     pub selectors: Vec<String>,
     /// Flags that give the first prompt, or whose effect lasts without them.
-    #[serde(default, deserialize_with = "list")]
     pub once: Vec<String>,
     /// Other flags and subcommands that cannot be given twice. Leaving one out is asked about.
-    #[serde(default, deserialize_with = "list")]
     pub unrepeatable: Vec<String>,
     /// Flags that a conversation remembers, and that are refused with a selector.
-    #[serde(default, deserialize_with = "list")]
     pub new_only: Vec<String>,
     /// Flags that name the working folder.
-    #[serde(default, deserialize_with = "list")]
     pub folder: Vec<String>,
     /// Flags whose value is a secret, though their name does not say so.
-    #[serde(default, deserialize_with = "list")]
     pub secrets: Vec<String>,
-    #[serde(default, deserialize_with = "list")]
     pub bypass: Vec<String>,
     #[serde(default)]
     pub mode: BTreeMap<String, mode::Mode>,
-    #[serde(default, deserialize_with = "list")]
     pub variables: Vec<String>,
     /// Variables that restrict the agent. One that was not set is left as the new shell has it.
-    #[serde(default, deserialize_with = "list")]
     pub restrictions: Vec<String>,
     /// Variables that the agent sets for its children.
-    #[serde(default, deserialize_with = "list")]
     pub markers: Vec<String>,
 }
 

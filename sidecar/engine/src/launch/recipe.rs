@@ -41,12 +41,6 @@ pub struct RecipeSource<'a> {
     pub selects: bool,
 }
 
-impl Launch {
-    pub(super) fn bypasses(&self, flag: &Flag) -> bool {
-        !flag.is_off && flag.is_among(&self.bypass)
-    }
-}
-
 impl Recipe {
     /// The default recipe, for a conversation whose launch was not observed.
     pub fn plain(launch: &Launch, cwd: String, variables: BTreeMap<String, String>) -> Self {

@@ -34,20 +34,15 @@ pub(super) struct File {
     pub binding: Vec<Spanned<crate::binding::Method>>,
 }
 
+#[serde_with::apply(Vec => #[serde(deserialize_with = "list")])]
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Identity {
-    #[serde(deserialize_with = "list")]
     pub distinct: Vec<Name>,
-    #[serde(deserialize_with = "list")]
     pub ambiguous: Vec<Name>,
-    #[serde(deserialize_with = "list")]
     pub paths: Vec<Name>,
-    #[serde(deserialize_with = "list")]
     pub skip_args: Vec<String>,
-    #[serde(deserialize_with = "list")]
     pub titles: Vec<Pattern>,
-    #[serde(deserialize_with = "list")]
     pub marks: Vec<Pattern>,
     /// The argument of a process that runs hooks and tools for every pane of this agent.
     pub daemon_arg: Option<String>,
@@ -86,12 +81,11 @@ pub struct Tasks {
     pub thread_env: Option<String>,
 }
 
+#[serde_with::apply(Vec => #[serde(deserialize_with = "list")])]
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Topic {
-    #[serde(deserialize_with = "list")]
     pub title: Vec<Pattern>,
-    #[serde(deserialize_with = "list")]
     pub ignore: Vec<String>,
 }
 
@@ -126,22 +120,17 @@ pub struct Region {
     pub first: Option<usize>,
 }
 
+#[serde_with::apply(Vec => #[serde(deserialize_with = "list")])]
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Test {
     pub region: RegionName,
-    #[serde(deserialize_with = "list")]
     pub any: Vec<Phrase>,
-    #[serde(deserialize_with = "list")]
     pub all: Vec<Phrase>,
-    #[serde(deserialize_with = "list")]
     pub not: Vec<Phrase>,
-    #[serde(deserialize_with = "list")]
     pub regex: Vec<Pattern>,
-    #[serde(deserialize_with = "list")]
     pub not_regex: Vec<Pattern>,
     pub spinner: bool,
-    #[serde(deserialize_with = "list")]
     pub missing: Vec<RegionName>,
 }
 
@@ -167,6 +156,7 @@ pub struct Detail {
 
 /// A `[[rule]]` as written. It spells out the keys of [`Test`] because serde cannot
 /// flatten a struct and still refuse unknown keys.
+#[serde_with::apply(Vec => #[serde(deserialize_with = "list")])]
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct RuleEntry {
@@ -174,24 +164,15 @@ pub(super) struct RuleEntry {
     pub state: Option<Verdict>,
     pub priority: Option<i64>,
     pub region: RegionName,
-    #[serde(deserialize_with = "list")]
     pub any: Vec<Phrase>,
-    #[serde(deserialize_with = "list")]
     pub all: Vec<Phrase>,
-    #[serde(deserialize_with = "list")]
     pub not: Vec<Phrase>,
-    #[serde(deserialize_with = "list")]
     pub regex: Vec<Pattern>,
-    #[serde(deserialize_with = "list")]
     pub not_regex: Vec<Pattern>,
     pub spinner: bool,
-    #[serde(deserialize_with = "list")]
     pub missing: Vec<RegionName>,
-    #[serde(deserialize_with = "list")]
     pub also: Vec<Test>,
-    #[serde(deserialize_with = "list")]
     pub during: Vec<Verdict>,
-    #[serde(deserialize_with = "list")]
     pub detail: Vec<Detail>,
 }
 
@@ -210,29 +191,15 @@ pub struct Rule {
 
 impl RuleEntry {
     pub fn into_rule(self, fallback_id: String, own: bool) -> Result<Rule, &'static str> {
-        let Self {
-            id,
-            state,
-            priority,
-            region,
-            any,
-            all,
-            not,
-            regex,
-            not_regex,
-            spinner,
-            missing,
-            also,
-            during,
-            detail,
-        } = self;
-        let verdict = state.ok_or("this rule has no `state`; add state = \"working\", \"blocked\" or \"idle\"")?;
+        let Self { region, any, all, not, regex, not_regex, spinner, missing, during, detail, .. } = self;
+        let verdict = self.state.ok_or("this rule has no `state`; add state = \"working\", \"blocked\" or \"idle\"")?;
         let mut tests = vec![Test { region, any, all, not, regex, not_regex, spinner, missing }];
-        tests.extend(also);
+        tests.extend(self.also);
         if verdict != Verdict::Hold && during.is_empty() && tests.iter().all(Test::is_empty) {
             return Err("this rule would match every screen; add `any`, `all`, `regex` or `spinner`");
         }
-        let priority = priority.unwrap_or(verdict.usual_priority());
-        Ok(Rule { id: crate::text::path(&id.unwrap_or(fallback_id)), verdict, priority, tests, during, detail, own })
+        let priority = self.priority.unwrap_or(verdict.usual_priority());
+        let id = crate::text::path(&self.id.unwrap_or(fallback_id));
+        Ok(Rule { id, verdict, priority, tests, during, detail, own })
     }
 }

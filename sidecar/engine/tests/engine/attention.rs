@@ -1,6 +1,7 @@
 use zentry_engine::Engine;
 use zentry_engine::fact::{Fact, Need};
 use zentry_engine::memory::Memory;
+use zentry_engine::target::next_waiting;
 use zentry_wire::{Action, State};
 
 use crate::world::{CATALOG, World, key};
@@ -55,13 +56,13 @@ fn unread_lasts_until_the_next_visit() {
 #[test]
 fn the_longest_wait_comes_first_and_open_dialogs_then_take_turns() {
     let mut world = World::agents(3);
-    assert_eq!(world.engine.next_waiting(None), None);
+    assert_eq!(next_waiting(world.engine.entries(), None), None);
     world.show(3, "ASKS a");
     world.turn(1, "READY");
     world.show(2, "ASKS b");
     let mut here = None;
     for expected in [3, 1, 2, 3, 2] {
-        let next = world.engine.next_waiting(here.as_ref()).unwrap();
+        let next = next_waiting(world.engine.entries(), here.as_ref()).unwrap();
         assert_eq!(next.pane(), Some(expected));
         world.watch(expected);
         here = Some(next.id);
@@ -76,7 +77,10 @@ fn a_bell_names_its_pane_only_when_no_other_printed() {
         world.step(printing.iter().map(|pane| Fact::Output { pane: key(*pane) }));
         world.resurvey(|survey| survey.tabs[0].bell = true);
         world.resurvey(|_| {});
-        assert_eq!((world.engine.next_waiting(None).unwrap().pane(), world.alerts()), (expected, vec![Need::Bell]));
+        assert_eq!(
+            (next_waiting(world.engine.entries(), None).unwrap().pane(), world.alerts()),
+            (expected, vec![Need::Bell])
+        );
     }
 }
 
@@ -85,18 +89,18 @@ fn a_tabs_bell_outlasts_a_restart_and_is_not_announced_again() {
     let mut world = World::shells(2, Memory::default());
     world.resurvey(|survey| survey.panes[1].tab = 1);
     world.resurvey(|survey| survey.tabs[0].bell = true);
-    let rung = world.engine.next_waiting(None).unwrap();
+    let rung = next_waiting(world.engine.entries(), None).unwrap();
     assert_eq!((rung.pane(), world.alerts()), (None, vec![Need::Bell]));
     world.engine = zentry_engine::Engine::new(world.engine.catalog().clone(), world.engine.memory());
     world.resurvey(|_| {});
-    assert_eq!((world.engine.next_waiting(None), world.alerts()), (Some(rung), vec![]));
+    assert_eq!((next_waiting(world.engine.entries(), None), world.alerts()), (Some(rung), vec![]));
 }
 
 #[test]
 fn an_agents_bell_adds_nothing() {
     let mut world = World::agents(1);
     world.resurvey(|survey| survey.tabs[0].bell = true);
-    assert_eq!((world.engine.next_waiting(None), world.alerts()), (None, vec![]));
+    assert_eq!((next_waiting(world.engine.entries(), None), world.alerts()), (None, vec![]));
 }
 
 #[test]

@@ -15,37 +15,28 @@ use crate::protocol::{self, Request};
 const FRAME_TIME: Duration = Duration::from_millis(10);
 
 /// The viewer's size, for as long as it is there.
-struct Window(Mutex<Option<Size>>);
-
-impl Window {
-    fn get(&self) -> Option<Size> {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn set(&self, size: Option<Size>) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = size;
-    }
-}
+type Window = Mutex<Option<Size>>;
 
 impl Holder {
     pub(super) fn host_viewer(&self, stream: &UnixStream, mut requests: impl BufRead, size: Size) {
         self.recorder().viewers += 1;
         self.recorder().update(|progress| progress.bell = None);
         self.resize(size);
-        let window = Window(Mutex::new(Some(size)));
+        let window = Window::new(Some(size));
+        let set_window = |size| *window.lock().unwrap_or_else(PoisonError::into_inner) = size;
         thread::scope(|scope| {
             scope.spawn(|| self.paint(stream, &window));
             while let Ok(request) = protocol::receive(&mut requests) {
                 match request {
                     Request::Type(bytes) => self.type_as_viewer(bytes),
                     Request::Resize(size) => {
-                        window.set(Some(size));
+                        set_window(Some(size));
                         self.resize(size);
                     }
                     _ => {}
                 }
             }
-            window.set(None);
+            set_window(None);
             stream.shutdown(Shutdown::Both).ok();
             let mut recorder = self.recorder();
             recorder.viewers -= 1;
@@ -62,7 +53,7 @@ impl Holder {
                 frame == Some(now.frame)
             });
             let recorder = waited.unwrap_or_else(PoisonError::into_inner);
-            let Some(size) = window.get() else { return Ok(()) };
+            let Some(size) = *window.lock().unwrap_or_else(PoisonError::into_inner) else { return Ok(()) };
             let notice = recorder.controller.as_ref().map(Controller::notice);
             let picture = recorder.terminal.picture(size, notice.as_deref());
             frame = Some(recorder.frame);
