@@ -70,7 +70,9 @@ fn restrictions_and_modes_come_back_and_prompts_and_secrets_do_not() {
     room.client.expect("Restore these 3 agents?");
     room.client.press(&["Enter"]);
     sandbox.expect("claude", "agent", "claude");
-    assert!(screen(sandbox, &room.ready("claude")).contains("plan mode on"));
+    let claude = room.ready("claude");
+    // The mode is drawn a moment after the input box.
+    until("plan mode", || screen(sandbox, &claude), |screen| screen.contains("plan mode on"));
     sandbox.expect("gemini", "agent", "gemini");
     let gemini = room.ready("gemini");
     // It shows its input box before it has loaded the conversation.
