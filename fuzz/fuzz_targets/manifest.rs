@@ -39,7 +39,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         for (now, screen) in [(1_000, SCREEN), (60_000, ""), (120_000, "❯")] {
             tracker.look(now, "✳ Ready", screen);
             tracker.advance(now);
-            tracker.deadline().map(|deadline| tracker.advance(deadline));
+            if let Some(deadline) = tracker.deadline() {
+                tracker.advance(deadline);
+            }
             assert_plain(tracker.detail.iter().chain(&tracker.basis));
         }
     }

@@ -245,7 +245,7 @@ impl Session {
             let effect = "so jumps and new panes may go wrong there";
             format!("the session {name} runs Zellij {version}, {effect}; end it and start it with 0.45 or later")
         });
-        let warnings = self.keys.status.taken.iter().map(|key| key_clash(key)).chain(outdated).collect();
+        let warnings = self.keys.status.taken.iter().map(key_clash).chain(outdated).collect();
         let health = SessionHealth { name, pid: self.server.pid, clients, keys: self.keys.status.bound.clone() };
         let description = (health, warnings);
         if self.described.as_ref() != Some(&description) {
