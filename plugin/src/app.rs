@@ -157,8 +157,8 @@ impl App {
                 self.commands.extend((self.role == Role::Switcher).then_some(Command::Close));
             }
             (PluginCommand::Launch { role, url }, _) => self.commands.push(Command::Launch { role, url }),
-            (PluginCommand::Float { title, argv }, _) => {
-                self.commands.push(Command::Float { title, argv });
+            (PluginCommand::Float { title, argv, in_place }, _) => {
+                self.commands.push(Command::Float { title, argv, in_place });
                 self.commands.extend((self.role == Role::Switcher).then_some(Command::Close));
             }
             (PluginCommand::Bind(keys), _) => self.commands.push(Command::Bind(keys)),
@@ -167,6 +167,9 @@ impl App {
                 self.commands.extend([Command::Type { pane, text }, Command::Report(PluginEvent::Typed)]);
             }
             (PluginCommand::FindPids(panes), _) => self.commands.push(Command::FindPids(panes)),
+            (PluginCommand::SetSwapLayouts { tab, layout }, _) => {
+                self.commands.push(Command::SetSwapLayouts { tab, layout });
+            }
             (PluginCommand::Reload, _) => self.commands.push(Command::Reload),
             (PluginCommand::Close, _) => self.commands.push(Command::Close),
             (PluginCommand::Preview(preview), Surface::Switcher(switcher)) => switcher.preview = preview,

@@ -54,6 +54,11 @@ impl Board {
         self.rows().chain(self.tasks())
     }
 
+    /// What the sidebar's and the switcher's counts are of.
+    pub fn counted(&self) -> impl Iterator<Item = &Row> {
+        self.all()
+    }
+
     /// A task's session is its host, and empty on this machine.
     pub fn is_elsewhere(&self, row: &Row) -> bool {
         !row.session.is_empty() && (row.task.is_some() || row.session != self.context.session)

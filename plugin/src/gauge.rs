@@ -42,8 +42,12 @@ pub fn add<T>(line: Line<T>, gauge: &Gauge) -> Line<T> {
         (None, Some(tokens)) => (format!(" {tokens}"), Tone::Faint),
         (None, None) => (String::new(), Tone::Faint),
     };
-    let model = gauge.model.as_deref().unwrap_or(zentry_wire::UNKNOWN);
-    line.add_leaving(model, Tone::Faint, text::width(&context) + text::width(&badges))
-        .add(&context, tone)
-        .add(&badges, Tone::Working)
+    let (model, context, badges) = match &gauge.model {
+        Some(model) => (&**model, &*context, &*badges),
+        None if context.is_empty() => ("", "", badges.trim_start()),
+        None => ("", context.trim_start(), &*badges),
+    };
+    line.add_leaving(model, Tone::Faint, text::width(context) + text::width(badges))
+        .add(context, tone)
+        .add(badges, Tone::Working)
 }

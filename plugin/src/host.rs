@@ -66,6 +66,7 @@ pub enum Command {
     Float {
         title: String,
         argv: Vec<String>,
+        in_place: bool,
     },
     Bind(Vec<Binding>),
     Hold {
@@ -76,6 +77,10 @@ pub enum Command {
     Type {
         pane: u32,
         text: String,
+    },
+    SetSwapLayouts {
+        tab: u32,
+        layout: String,
     },
     Reload,
     Close,

@@ -85,3 +85,12 @@ pub fn with_counts<'a, T>(line: Line<T>, rows: impl Iterator<Item = &'a Row>) ->
     }
     counts.iter().fold(line.skip_leaving(width(&counts)), |line, (count, tone)| line.add(count, *tone))
 }
+
+/// Goes on with as many of the counts as leave `reserved` columns free.
+pub fn add_counts<'a, T>(line: Line<T>, rows: impl Iterator<Item = &'a Row>, reserved: usize) -> Line<T> {
+    let mut counts = counts(rows);
+    while width(&counts) > line.left().saturating_sub(reserved) {
+        counts.pop();
+    }
+    counts.iter().fold(line, |line, (count, tone)| line.add(" ", Tone::Plain).add(count.trim_end(), *tone))
+}

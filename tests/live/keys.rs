@@ -157,3 +157,24 @@ fn the_sidebar_and_the_keys_outlive_ten_thousand_unknown_settings() {
     client.type_text("?");
     client.expect("config.toml:6: 9995 more unknown keys are ignored");
 }
+
+#[test]
+fn the_next_key_takes_a_blocked_agent_before_an_older_answer_and_another_key_goes_back() {
+    let sandbox = sandbox!();
+    // `n` was free for the user to take before it had a default.
+    sandbox.write(".config/zentry/config.toml", "[keys]\nfork = 'n'\n");
+    let [finished, asking] = ["finished", "asking"].map(|topic| sandbox.stand_in(topic));
+    sandbox.tabs(&["pane".into(), finished.pane(), asking.pane()]);
+    let client = sandbox.attach("work");
+    client.enter("echo at my desk");
+    finished.expect(&sandbox, "idle");
+    finished.finish_turn(&sandbox);
+    asking.be(&sandbox, "blocked make");
+    for (key, place) in [("w", "inside asking"), ("w", "inside finished"), ("b", "inside asking"), ("b", "at my desk")]
+    {
+        client.press_after_leader(key);
+        client.expect(place);
+    }
+    assert_eq!(sandbox.json(&["focus", "--back"])["error"]["code"], "target_not_found");
+    assert_eq!(sandbox.json(&["status"])["warnings"], serde_json::json!([]));
+}

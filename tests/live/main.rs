@@ -18,6 +18,7 @@ mod resume;
 mod scripted;
 mod sidebar;
 mod sidecar;
+mod splits;
 mod starting;
 mod switcher;
 mod switching;

@@ -155,3 +155,28 @@ fn tabs_are_rebuilt_when_zellij_has_kept_nothing() {
     assert_eq!(sandbox.json(&["agent", "restore"])["agents"][0]["started"], true, "with no session running");
     assert_eq!(sandbox.expect("claude", "conversation", "one")["tab_name"], "t2");
 }
+
+#[test]
+fn a_new_name_reaches_history_usage_and_only_a_tab_that_zentry_named() {
+    let sandbox = sandbox!();
+    conversation(&sandbox, ".claude", "one", "mend the cart");
+    let message =
+        json!({"id": "m1", "role": "assistant", "model": "m", "usage": {"input_tokens": 5, "output_tokens": 7}});
+    let call =
+        json!({"type": "assistant", "sessionId": "one", "timestamp": "2026-01-01T00:00:00Z", "message": message});
+    let transcript = ".claude/projects/shop/one.jsonl";
+    sandbox.write(transcript, format!("{}{call}\n", sandbox.read(transcript)));
+    let _client = session(&sandbox, &["ZENTRY_CONVERSATION=one claude"]);
+    sandbox.expect("work:2", "conversation", "one");
+    sandbox.expect_roster(&agents(&sandbox, 1));
+    sandbox.json(&["agent", "name", "work:2", "cart"]);
+    assert_eq!(sandbox.json(&["history"])["conversations"][0]["title"], "cart");
+    assert_eq!(sandbox.json(&["usage", "--by", "conversation"])["rows"][0]["title"], "cart");
+
+    // The script never looks ready, which is all that the command would wait for.
+    sandbox.zentry(&["agent", "start", "claude", "--name", "first", "--timeout", "1s"]);
+    sandbox.expect("first", "agent", "claude");
+    sandbox.json(&["agent", "name", "first", "second"]);
+    sandbox.expect("second", "tab_name", "second");
+    assert_eq!(sandbox.expect("cart", "name", "cart")["tab_name"], "t2");
+}

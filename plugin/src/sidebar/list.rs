@@ -1,92 +1,93 @@
 //! The sidebar's list, one item for each line. Rows keep their places as states change, so that a click finds them.
 
+use std::borrow::Cow;
+
+use zentry_wire::Millis;
 use zentry_wire::plugin::{PluginEvent, Row};
 use zentry_wire::time::age;
-use zentry_wire::{State, UNKNOWN};
 
-use super::{Target, WORDS_FROM, control, tasks};
+use super::groups::{self, Group};
+use super::{Target, WORDS_FROM, notes, tasks};
 use crate::app::Scene;
 use crate::line::Line;
 use crate::theme::Tone;
 use crate::{gauge, look, menu, text};
 
 pub const INDENT: usize = 3;
-/// From this width a topic fits beside its agent.
-const WIDE: usize = 44;
-const DETAILS_FROM: usize = 16;
+pub const MENU_BUTTON: &str = " ⋮ ";
+pub const DETAILS_FROM: usize = 16;
 
 pub enum Item<'a> {
     Gap,
-    /// Above this row and the others of its project.
-    Heading(&'a Row),
-    Row {
-        row: &'a Row,
-        with_topic: bool,
-    },
-    Note(&'a Row, &'a str, Tone),
+    Heading(Group<'a>),
+    Row { row: &'a Row, with_topic: bool },
+    Note(&'a Row, Cow<'a, str>, Tone),
     Usage(&'a Row),
-    TasksHeading,
     Task(&'a Row),
     Choice(&'static str, PluginEvent),
-    Parent(&'a Row, &'a str),
-    /// A line of a section under the agents.
     Drawn(Line<Target>),
 }
 
 /// Spread out if that fits in `room` lines, else packed.
 pub fn items<'a>(scene: &Scene<'a>, open_menu: Option<&str>, room: usize) -> Vec<Item<'a>> {
     let rows: Vec<&Row> = scene.board.rows().collect();
-    let roomy = rows.len() <= room && lay_out(scene, &rows, None, true).len() <= room;
+    let could_fit = rows.len() <= room || !scene.board.context.folded.is_empty();
+    let roomy = could_fit && lay_out(scene, &rows, None, true).len() <= room;
     lay_out(scene, &rows, open_menu, roomy)
 }
 
 fn lay_out<'a>(scene: &Scene<'a>, rows: &[&'a Row], open_menu: Option<&str>, roomy: bool) -> Vec<Item<'a>> {
-    let Scene { board, columns, .. } = *scene;
-    let mut items = Vec::new();
-    let words = columns >= WORDS_FROM;
+    let mut list = List { scene, open_menu, roomy, items: Vec::new() };
     for group in rows.chunk_by(|a, b| (&a.session, &a.group) == (&b.session, &b.group)) {
-        items.extend(roomy.then_some(Item::Gap));
-        items.extend(words.then_some(Item::Heading(group[0])));
-        for row in group {
-            let with_topic = !roomy || columns >= WIDE;
-            items.push(Item::Row { row, with_topic });
-            if !words {
-                items.extend(tasks::of(board, Some(&row.id)));
-                continue;
-            }
-            items.extend(row.topic.as_deref().filter(|_| !with_topic).map(|topic| Item::Note(row, topic, Tone::Faint)));
-            items.extend(row.parent.as_deref().filter(|_| roomy).map(|parent| Item::Parent(row, parent)));
-            let most = if roomy && matches!(row.state, Some(State::Blocked | State::Failed)) { 3 } else { 1 };
-            let detail = text::wrap(row.detail.as_deref().unwrap_or_default(), columns - INDENT, most);
-            items.extend(detail.into_iter().map(|words| Item::Note(row, words, look::detail_tone(row))));
-            items.extend(control::items(scene, row, roomy));
-            match &row.usage.note {
-                Some(note) if roomy => items.extend(
-                    text::wrap(note, columns - INDENT, 2).into_iter().map(|words| Item::Note(row, words, Tone::Faint)),
-                ),
-                _ if gauge::is_urgent(&row.usage) || roomy && gauge::is_known(&row.usage) => {
-                    items.push(Item::Usage(row))
-                }
-                _ => {}
-            }
-            if open_menu == Some(&row.id) {
-                items.extend(menu::items(row).into_iter().map(|(label, event)| Item::Choice(label, event)));
-            }
-            items.extend(tasks::of(board, Some(&row.id)));
+        let with_tasks = |row: &&'a Row| [*row].into_iter().chain(tasks::of(scene.board, Some(&row.id)));
+        list.add_group(group.iter().flat_map(with_tasks).collect());
+    }
+    list.add_group(tasks::of(scene.board, None));
+    list.items
+}
+
+struct List<'a, 'b> {
+    scene: &'b Scene<'a>,
+    open_menu: Option<&'b str>,
+    roomy: bool,
+    items: Vec<Item<'a>>,
+}
+
+impl<'a> List<'a, '_> {
+    /// A folded group keeps one line for each row that waits.
+    fn add_group(&mut self, rows: Vec<&'a Row>) {
+        let Some(group) = Group::of(self.scene.board, rows) else { return };
+        let (is_folded, shown) = (group.is_folded, group.shown());
+        self.items.extend(self.roomy.then_some(Item::Gap));
+        self.items.extend((self.scene.columns >= WORDS_FROM).then_some(Item::Heading(group)));
+        for row in shown {
+            self.add_row(row, is_folded);
         }
     }
-    items.extend(tasks::section(board, columns, roomy));
-    let with_controller = |item: Item<'a>| {
-        let under = if let Item::Task(task) = &item
-            && words
-        {
-            control::items(scene, task, roomy)
-        } else {
-            Vec::new()
-        };
-        [item].into_iter().chain(under)
-    };
-    items.into_iter().flat_map(with_controller).collect()
+
+    fn add_row(&mut self, row: &'a Row, is_folded: bool) {
+        let columns = self.scene.columns;
+        let has_notes = columns >= WORDS_FROM && !is_folded;
+        // An answer takes the second line.
+        let has_line_free = has_notes && self.roomy && row.answer.is_none();
+        let topic_below = row.topic.as_deref().filter(|topic| has_line_free && !fits_beside(row, topic, columns));
+        self.items.push(match row.task {
+            Some(_) => Item::Task(row),
+            None => Item::Row { row, with_topic: topic_below.is_none() },
+        });
+        self.items.extend(topic_below.map(|topic| Item::Note(row, topic.into(), Tone::Faint)));
+        if has_notes {
+            notes::add(&mut self.items, self.scene, row, self.roomy);
+        }
+        if columns >= WORDS_FROM && self.open_menu == Some(&row.id) {
+            self.items.extend(menu::items(row).into_iter().map(|(label, event)| Item::Choice(label, event)));
+        }
+    }
+}
+
+fn fits_beside(row: &Row, topic: &str, columns: usize) -> bool {
+    const AGE: usize = " 59m".len();
+    INDENT + text::width(look::title(row).0) + 1 + text::width(topic) + AGE + text::width(MENU_BUTTON) <= columns
 }
 
 impl<'a> Item<'a> {
@@ -99,20 +100,11 @@ impl<'a> Item<'a> {
         match self {
             Self::Gap => line,
             Self::Drawn(line) => line.clone(),
-            Self::Parent(row, parent) => {
-                start(scene, row).cell("", Tone::Plain, INDENT - 1).add("↳ from ", Tone::Faint).add(parent, Tone::Faint)
-            }
-            Self::TasksHeading => line.add(" TASKS", Tone::Strong),
             Self::Task(task) => tasks::draw(scene, task),
-            Self::Heading(row) => {
-                let session = if scene.board.is_elsewhere(row) { format!(" @{}", row.session) } else { String::new() };
-                let project = if row.group.is_empty() { UNKNOWN } else { &row.group };
-                let reserved = text::width(&session).min(scene.columns / 2);
-                line.add(" ", Tone::Plain).add_leaving(project, Tone::Accent, reserved).add(&session, Tone::Faint)
-            }
+            Self::Heading(group) => groups::heading(scene, group),
             Self::Row { row, with_topic } => draw_row(scene, row, *with_topic),
-            Self::Note(row, words, tone) => start(scene, row).cell("", Tone::Plain, INDENT - 1).add(words, *tone),
-            Self::Usage(row) => gauge::add(start(scene, row).cell("", Tone::Plain, INDENT - 1), &row.usage),
+            Self::Note(row, words, tone) => indented(scene, row).add(words, *tone),
+            Self::Usage(row) => gauge::add(indented(scene, row), &row.usage),
             Self::Choice(label, event) => line
                 .selected(true)
                 .leads_to(Target::Report(event.clone()))
@@ -123,10 +115,20 @@ impl<'a> Item<'a> {
 }
 
 /// A bar marks the pane that this client is in.
-pub fn start(scene: &Scene<'_>, row: &Row) -> Line<Target> {
+fn start(scene: &Scene<'_>, row: &Row) -> Line<Target> {
     let line = Line::new(scene.columns).leads_to(Target::Report(PluginEvent::Jump(row.id.clone())));
     let mark = if scene.board.context.focused.as_ref() == Some(&row.id) { "▎" } else { " " };
     line.add(if scene.columns > 1 { mark } else { "" }, Tone::Accent)
+}
+
+/// The start of a line under a row.
+pub fn indented(scene: &Scene<'_>, row: &Row) -> Line<Target> {
+    start(scene, row).cell("", Tone::Plain, INDENT - 1)
+}
+
+/// Empty where it is not known.
+pub fn age_of(row: &Row, now: Millis) -> String {
+    row.since.map(|_| format!(" {}", age(row.since, now))).unwrap_or_default()
 }
 
 fn draw_row(scene: &Scene<'_>, row: &Row, with_topic: bool) -> Line<Target> {
@@ -135,7 +137,7 @@ fn draw_row(scene: &Scene<'_>, row: &Row, with_topic: bool) -> Line<Target> {
     if scene.columns < DETAILS_FROM {
         return if line.left() > 2 { line.add(title, title_tone) } else { line };
     }
-    let (age, button) = (format!(" {}", age(row.since, scene.now)), " ⋮ ");
+    let (age, button) = (age_of(row, scene.now), MENU_BUTTON);
     let reserved = text::width(&age) + text::width(button);
     let line = line.add_leaving(title, title_tone, reserved);
     let aside = match &row.topic {

@@ -1,24 +1,25 @@
 //! The sidebar: every agent, grouped by project. It never has the keyboard unless it floats.
 
-mod control;
+mod footer;
+mod groups;
+mod header;
 mod list;
+mod notes;
 mod past;
 mod tasks;
 
-use zentry_wire::plugin::{Intent, PluginEvent, UserAction};
+use zentry_wire::plugin::{Intent, KeyAction, PluginEvent};
+use zentry_wire::sidebar::WORDS_FROM;
 
 use crate::app::Scene;
 use crate::host::{Command, Input, Key};
 use crate::line::{Line, paragraph};
+use crate::look;
 use crate::theme::Tone;
-use crate::{key_hints, look};
 use list::Item;
 pub use past::search;
 
-const EMPTY: &str = "No agents yet. Start one in any pane, in any tab, and it appears here.";
-const HOW_TO_DOCK: &str = "To dock it here: Ctrl p, then e. In every tab of new sessions: zentry setup. Esc closes it.";
-/// Narrower than this there is room for glyphs only.
-const WORDS_FROM: usize = 10;
+const EMPTY: &str = "No agents yet. Start one in any pane, or from here.";
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Target {
@@ -51,6 +52,7 @@ impl Sidebar {
             Input::Wheel(lines) => Some(Target::Scroll(lines)),
             Input::Key(Key::Up) => Some(Target::Scroll(-1)),
             Input::Key(Key::Down) => Some(Target::Scroll(1)),
+            Input::Key(Key::Char('n')) => Some(launch()),
             Input::Key(Key::Esc | Key::Char('q')) if self.floating => return Some(Command::Close),
             _ => return None,
         };
@@ -69,15 +71,14 @@ impl Sidebar {
 
     pub fn draw(&mut self, scene: &Scene<'_>) -> &[Line<Target>] {
         let Scene { rows, columns, .. } = *scene;
-        let mut lines = vec![header(scene)];
-        let mut footer = self.footer(scene);
+        let mut lines = header::draw(scene, self.floating);
+        let mut footer = footer::draw(scene, self.floating);
         footer.truncate(rows / 2);
-        let room = rows.saturating_sub(1 + footer.len());
+        let room = rows.saturating_sub(lines.len() + footer.len());
         let mut items = list::items(scene, self.menu.as_deref(), room);
         items.extend(past::items(scene, self.hidden.as_deref()));
         if items.is_empty() && columns >= WORDS_FROM {
-            lines.push(Line::new(columns));
-            lines.extend(paragraph(EMPTY, Tone::Faint, columns, 1, room.saturating_sub(1)));
+            lines.extend(empty(scene).into_iter().take(room));
         } else if items.len() <= room || room < 3 {
             self.scroll = self.scroll.min(items.len().saturating_sub(room));
             lines.extend(items.iter().skip(self.scroll).take(room).map(|item| item.draw(scene)));
@@ -117,53 +118,17 @@ impl Sidebar {
         let (first, last) = (more("↑", above, -(room as isize)), more("↓", below, room as isize));
         [first].into_iter().chain(shown.iter().map(|item| item.draw(scene))).chain([last]).collect()
     }
-
-    fn footer(&self, &Scene { board, columns, rows, saying, .. }: &Scene<'_>) -> Vec<Line<Target>> {
-        if board.context.awaits_letter {
-            return key_hints::letters(board, columns);
-        }
-        let mut lines = Vec::new();
-        if columns < WORDS_FROM {
-            return lines;
-        }
-        lines.extend(paragraph(saying.unwrap_or_default(), Tone::Accent, columns, 1, 3));
-        if board.context.returning > 0 {
-            let line =
-                Line::new(columns).leads_to(Target::Report(PluginEvent::Do(UserAction::Restore { confirmed: false })));
-            lines.push(line.add(&format!(" ↺ {} to restore", board.context.returning), Tone::Accent));
-        }
-        if let Some(warning) = board.context.warnings.first() {
-            let others = board.context.warnings.len() - 1;
-            let count = if others > 0 { format!("(1 of {}) ", others + 1) } else { String::new() };
-            let warning = paragraph(&format!("{count}{warning}"), Tone::Blocked, columns, 1, 6).into_iter();
-            lines
-                .extend(warning.map(|line| line.all_leads_to(Target::Report(PluginEvent::OpenSwitcher(Intent::Help)))));
-        }
-        if self.floating {
-            lines.extend(paragraph(HOW_TO_DOCK, Tone::Faint, columns, 1, 5));
-        }
-        let hints = key_hints::summary(board);
-        if rows >= 12 && columns >= 24 && !hints.is_empty() {
-            lines.push(Line::new(columns).add(&format!(" {hints}"), Tone::Faint));
-        }
-        lines
-    }
 }
 
-/// The counts come before the words of the toggle.
-fn header(&Scene { board, columns, .. }: &Scene<'_>) -> Line<Target> {
-    let inbox = Target::Report(PluginEvent::OpenSwitcher(Intent::Inbox));
-    let line = Line::new(columns).leads_to(inbox.clone());
-    let mut line = line.add(if columns >= WORDS_FROM + 4 { " AGENTS " } else { "" }, Tone::Strong);
-    let counted = || board.rows().chain(board.tasks().filter(|task| task.attention));
-    let (all, room) = (board.context.all, line.left().saturating_sub(look::counts_width(counted())));
-    let show = |all: bool| Target::Report(PluginEvent::ShowAll(all));
-    let tone = |chosen: bool| if chosen { Tone::Accent } else { Tone::Faint };
-    if room >= "Active|All ".len() {
-        line = line.leads_to(show(false)).add("Active", tone(!all)).add("│", Tone::Faint);
-    }
-    if room >= "All ".len() && columns >= WORDS_FROM + 4 {
-        line = line.leads_to(show(!all)).add("All ", tone(all));
-    }
-    look::with_counts(line.leads_to(inbox), counted())
+fn launch() -> Target {
+    Target::Report(PluginEvent::OpenSwitcher(Intent::Launch))
+}
+
+fn empty(&Scene { board, columns, .. }: &Scene<'_>) -> Vec<Line<Target>> {
+    let mut lines = vec![Line::new(columns)];
+    lines.extend(paragraph(EMPTY, Tone::Faint, columns, 1, 8));
+    let button = || Line::new(columns).leads_to(launch());
+    lines.extend([Line::new(columns), button().add(" + Start an agent", Tone::Accent)]);
+    lines.extend(board.key(KeyAction::New).map(|key| button().add(&format!("   {key}"), Tone::Faint)));
+    lines
 }

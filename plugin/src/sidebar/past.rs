@@ -45,7 +45,7 @@ pub fn items<'a>(scene: &Scene<'a>, hidden: Option<&str>) -> Vec<Item<'a>> {
 fn draw(scene: &Scene<'_>, past: &Past) -> [Line<Target>; 2] {
     let resume = PluginEvent::Do(UserAction::Resume { key: past.key.clone(), confirmed: false });
     let line = Line::new(scene.columns).leads_to(Target::Report(resume));
-    let (age, button) = (format!(" {}", age(past.updated, scene.now)), " ✕ ");
+    let (age, button) = (past.updated.map(|_| format!(" {}", age(past.updated, scene.now))).unwrap_or_default(), " ✕ ");
     let reserved = text::width(button);
     let title =
         line.clone().add(" ↺ ", Tone::Faint).add_leaving(&past.title, Tone::Plain, reserved).skip_leaving(reserved);

@@ -74,7 +74,7 @@ pub struct Switcher {
 impl Switcher {
     pub fn start(&mut self, intent: Intent) {
         match intent {
-            Intent::Inbox => (self.page, self.dialog) = (Page::Inbox, None),
+            Intent::Inbox | Intent::Launch => (self.page, self.dialog) = (Page::Inbox, None),
             Intent::History => self.page = Page::History,
             Intent::Ask(question) => self.dialog = Some(Dialog::new(question)),
             Intent::Help => self.page = Page::Help,

@@ -92,7 +92,7 @@ impl Dialog {
             line.leads_to(target(deed)).add(&format!(" · Ctrl {} {}", letter(deed), label(deed)), Tone::Plain)
         });
         let leave = match yes {
-            UserAction::Restore { .. } => "later",
+            UserAction::Restore { .. } | UserAction::RestoreSession { .. } => "later",
             UserAction::FocusCaller(_) | UserAction::Visit(_) => "close",
             _ => "no",
         };

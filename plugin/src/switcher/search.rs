@@ -9,10 +9,7 @@ use crate::board::Board;
 fn need(row: &Row) -> (u8, Option<State>, i128) {
     let since = i128::from(row.since.unwrap_or(0));
     match row {
-        Row { attention: true, state: Some(State::Exited), exit_code: Some(code), .. } if *code != 0 => {
-            (0, Some(State::Failed), since)
-        }
-        Row { attention: true, state, .. } => (0, Some(state.unwrap_or(State::Idle).min(State::Exited)), since),
+        Row { attention: true, .. } => (0, Some(State::inbox_rank(row.state, row.exit_code)), since),
         Row { snoozed: true, .. } => (2, None, since),
         Row { state, .. } => (1, Some(state.unwrap_or(State::Idle)), -since),
     }

@@ -36,12 +36,14 @@ pub enum Event {
     },
     Keymap(Keymap),
     BeforeClose,
+    ActionComplete,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Mode {
     pub current: InputMode,
     pub default: InputMode,
+    pub is_browser: bool,
 }
 
 /// Left encoded, since every instance gets it and only one reads it.
@@ -69,12 +71,14 @@ pub fn event(bytes: Vec<u8>) -> Option<Event> {
         Kind::TabUpdate => Event::Tabs,
         Kind::Timer => Event::Timer,
         Kind::BeforeClose => Event::BeforeClose,
+        Kind::ActionComplete => Event::ActionComplete,
         Kind::InitialKeybinds => Event::Keymap(Keymap(bytes)),
         kind => match payload(&bytes)? {
             Payload::ModeUpdatePayload(update) => {
                 let (current, default) = (input_mode(update.current_mode)?, update.base_mode.and_then(input_mode));
                 let style = update.style.and_then(|style| Style::try_from(style).ok()).map(Box::new);
-                Event::Mode(Mode { current, default: default.unwrap_or_default() }, style)
+                let is_browser = update.is_web_client == Some(true);
+                Event::Mode(Mode { current, default: default.unwrap_or_default(), is_browser }, style)
             }
             Payload::KeyPayload(pressed) if kind == Kind::Key => Event::Key(key::decode(pressed)?),
             Payload::KeyPayload(pressed) | Payload::InterceptedKeyPayload(pressed) => {

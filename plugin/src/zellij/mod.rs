@@ -7,6 +7,7 @@ mod hold;
 mod intercept;
 mod key;
 mod keys;
+mod swap_layouts;
 mod turn;
 
 use std::collections::BTreeMap;
@@ -31,6 +32,9 @@ pub struct Plugin {
     ids: Option<PluginIds>,
     keys: keys::Keys,
     interceptor: intercept::Interceptor,
+    swap_layouts: swap_layouts::SwapLayouts,
+    /// Its client is Zellij's web client.
+    is_browser: bool,
     /// Waiting for its turn to ask for permissions.
     queued: bool,
     /// Rows and columns.
@@ -47,6 +51,8 @@ impl Default for Plugin {
             ids: None,
             keys: keys::Keys::default(),
             interceptor: intercept::Interceptor::default(),
+            swap_layouts: swap_layouts::SwapLayouts::default(),
+            is_browser: false,
             queued: false,
             size: (0, 0),
             frame: String::new(),
@@ -99,7 +105,13 @@ impl Plugin {
                     .is_some_and(|input| self.handle(input));
             }
             Event::BeforeClose => self.report(wire::PluginEvent::Closed),
+            Event::ActionComplete => self.swap_layouts.finish().into_iter().for_each(|event| self.report(event)),
             event if self.role == Role::Keys => {
+                if let Event::Mode(mode, _) = &event
+                    && std::mem::replace(&mut self.is_browser, mode.is_browser) != mode.is_browser
+                {
+                    self.report(wire::PluginEvent::InBrowser(mode.is_browser));
+                }
                 self.interceptor.handle(event, &self.keys).into_iter().for_each(|event| self.report(event))
             }
             event => return events::input(event).is_some_and(|input| self.handle(input)),
@@ -143,7 +155,7 @@ impl Plugin {
     fn settle_in(&mut self) {
         use EventType::*;
         // Subscribing again is what sends the key bindings, now that they may be read.
-        shim::subscribe(&[InitialKeybinds, BeforeClose]);
+        shim::subscribe(&[InitialKeybinds, BeforeClose, ActionComplete]);
         if self.role == Role::Keys {
             // Zellij keeps this on for an instance that was reloaded in the middle of a hold.
             shim::clear_key_presses_intercepts();
@@ -176,7 +188,13 @@ impl Plugin {
     }
 
     fn run_commands(&mut self) {
-        for command in self.app.take_commands() {
+        let mut commands = self.app.take_commands();
+        // A switcher that has opened in place of a pane must give it back before the client goes anywhere.
+        if let Some(close) = commands.iter().position(|command| *command == Command::Close).filter(|_| self.is_tiled())
+        {
+            commands[..=close].rotate_right(1);
+        }
+        for command in commands {
             match command {
                 Command::Report(event) => self.report(event),
                 Command::Wake(after) => wake_after(after),
@@ -190,9 +208,10 @@ impl Plugin {
                 Command::Jump { pane: Some(id), .. } => shim::focus_terminal_pane(id, true, false),
                 Command::Jump { tab, .. } => shim::switch_tab_to(tab + 1),
                 Command::Launch { role, url } => launch(role, &url),
-                Command::Float { title, argv } => float(&title, &argv),
+                Command::Float { title, argv, in_place } => float(&title, &argv, in_place),
                 Command::Bind(bindings) => {
                     self.keys.want(bindings);
+                    self.report(wire::PluginEvent::InBrowser(self.is_browser));
                     self.bind();
                 }
                 Command::Hold { pane, on } => {
@@ -204,6 +223,9 @@ impl Plugin {
                     let pids = panes.into_iter().filter_map(|pane| Some((pane, pid_of(pane)?)));
                     self.report(wire::PluginEvent::Pids(pids.collect()));
                 }
+                Command::SetSwapLayouts { tab, layout } => {
+                    self.swap_layouts.set(tab, layout).into_iter().for_each(|event| self.report(event))
+                }
                 Command::Reload => self.ids.iter().for_each(|ids| shim::reload_plugin_with_id(ids.plugin_id)),
                 Command::Close if self.role == Role::Sidebar => {}
                 Command::Close => {
@@ -214,6 +236,11 @@ impl Plugin {
                 }
             }
         }
+    }
+
+    fn is_tiled(&self) -> bool {
+        let pane = self.ids.as_ref().and_then(|ids| shim::get_pane_info(PaneId::Plugin(ids.plugin_id)));
+        pane.is_some_and(|pane| !pane.is_floating)
     }
 
     fn bind(&mut self) {
@@ -237,12 +264,14 @@ fn launch(role: Role, url: &str) {
     }
 }
 
-fn float(title: &str, argv: &[String]) {
+fn float(title: &str, argv: &[String], in_place: bool) {
     let Some((program, args)) = argv.split_first() else { return };
     let command = CommandToRun::new_with_args(program, args.to_vec());
-    if let Some(PaneId::Terminal(id)) =
-        shim::open_command_pane_floating(command, place(Role::Switcher), BTreeMap::new())
-    {
+    let opened = match in_place {
+        true => shim::open_command_pane_in_place(command, BTreeMap::new()),
+        false => shim::open_command_pane_floating(command, place(Role::Switcher), BTreeMap::new()),
+    };
+    if let Some(PaneId::Terminal(id)) = opened {
         shim::rename_terminal_pane(id, title);
     }
 }

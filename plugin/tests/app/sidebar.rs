@@ -1,8 +1,9 @@
 use zentry_plugin::host::{Command, Input, Key};
-use zentry_wire::Action;
-use zentry_wire::plugin::{PluginEvent, Role};
+use zentry_wire::plugin::{Context, Gauge, Intent, PluginEvent, Role, Row, TaskOf, Update, UserAction};
+use zentry_wire::sidebar::{ChangeSidebar, SidebarChange};
+use zentry_wire::{Action, State};
 
-use crate::pane::{Pane, crowd, fleet, jump};
+use crate::pane::{Pane, context, crowd, fleet, jump, row};
 
 #[test]
 fn a_click_on_any_line_of_a_row_goes_there() {
@@ -10,7 +11,6 @@ fn a_click_on_any_line_of_a_row_goes_there() {
     for (text, id) in [("beta", "p2"), ("add tests", "p2"), ("rm -rf", "p1"), ("Trust", "p6")] {
         assert_eq!(pane.click(text, false), jump(id));
     }
-    assert_eq!(pane.click("shop", false), []);
 }
 
 #[test]
@@ -49,4 +49,88 @@ fn the_menu_of_the_last_row_in_view_is_scrolled_into_view() {
 fn escape_closes_only_a_floating_sidebar() {
     assert_eq!(Pane::new(Role::Floating, (28, 12), fleet()).press(Key::Esc), [Command::Close]);
     assert_eq!(Pane::new(Role::Sidebar, (28, 12), fleet()).press(Key::Esc), []);
+}
+
+fn change(change: SidebarChange) -> [Command; 1] {
+    [Command::Report(PluginEvent::Do(UserAction::call(ChangeSidebar::from(change))))]
+}
+
+fn set_context(pane: &mut Pane, context: Context) {
+    pane.update(Update { context: Some(context), ..Update::default() });
+}
+
+#[test]
+fn the_header_never_names_only_the_mode_that_is_not_in_force() {
+    for (all, own, other) in [(false, "[Active]", "All"), (true, "[All]", "Active")] {
+        let mut pane = Pane::new(Role::Sidebar, (27, 30), fleet());
+        set_context(&mut pane, Context { all, ..context(&[]) });
+        assert_eq!(pane.click(other, false), change(SidebarChange::ShowAll(!all)));
+        for size in (0..50).flat_map(|columns| [(columns, 8), (columns, 30)]) {
+            pane.size = size;
+            let header = &pane.lines()[0];
+            assert!(header.contains(own) || !header.contains(other), "{header}");
+        }
+    }
+}
+
+#[test]
+fn the_sidebar_and_the_switcher_count_alike() {
+    let mut rows = fleet();
+    rows.push(Row { task: Some(TaskOf { owner: None, started: None }), ..row(7, "shop", "make", State::Running, 3) });
+    for (role, size) in [(Role::Sidebar, (27, 30)), (Role::Switcher, (100, 30))] {
+        let text = Pane::new(role, size, rows.clone()).text();
+        assert!(text.contains("◆2 ✗1 ●1 ◐2"), "{text}");
+    }
+}
+
+#[test]
+fn the_buttons_start_an_agent_and_shrink_and_widen_the_sidebar() {
+    let launch = [Command::Report(PluginEvent::OpenSwitcher(Intent::Launch))];
+    assert_eq!(Pane::new(Role::Sidebar, (27, 30), Vec::new()).click("Start an agent", false), launch);
+    let mut pane = Pane::new(Role::Sidebar, (27, 30), fleet());
+    assert_eq!(pane.click("+ new", false), launch);
+    assert_eq!(pane.click("«", false), change(SidebarChange::Shrink));
+    pane.size = (3, 30);
+    assert_eq!(pane.click("»", false), change(SidebarChange::Widen));
+}
+
+#[test]
+fn a_folded_group_still_shows_who_waits() {
+    let mut pane = Pane::new(Role::Sidebar, (27, 30), fleet());
+    assert_eq!(pane.click("docs", false), change(SidebarChange::Fold("docs @night".into())));
+    set_context(&mut pane, Context { folded: vec!["shop".into()], ..context(&[]) });
+    let text = pane.text();
+    assert!(text.contains(" ▸ shop +1              ◐1 \n ◆ alpha fix checkout 4m ⋮ \n\n"), "{text}");
+    assert_eq!(pane.click("shop", false), change(SidebarChange::Unfold("shop".into())));
+}
+
+#[test]
+fn a_line_is_spent_only_on_what_is_known() {
+    let some = |text: &str| Some(text.to_owned());
+    let unknown =
+        Row { since: None, usage: Gauge { percent: Some(41), ..Gauge::default() }, ..row(1, "", "a", State::Idle, 1) };
+    let done = Row {
+        topic: some("a topic that is too long"),
+        answer: some("All 12 pass."),
+        queued: 2,
+        ..row(2, "", "b", State::Done, 60)
+    };
+    let lines = Pane::new(Role::Sidebar, (27, 30), vec![unknown, done]).lines();
+    let wanted = [
+        " ▾ other",
+        " ○ a tab 1               ⋮",
+        "   ▰▰▱▱ 41%",
+        "▎● b a topic that is… 1m ⋮",
+        "▎  All 12 pass.",
+        "▎  2 queued",
+    ];
+    assert_eq!(lines[3..9].iter().map(|line| line.trim_end()).collect::<Vec<_>>(), wanted);
+}
+
+#[test]
+fn agents_that_wait_to_be_restored_elsewhere_have_a_line() {
+    let mut pane = Pane::new(Role::Sidebar, (27, 30), fleet());
+    set_context(&mut pane, Context { returning_elsewhere: vec![("api".into(), 2)], ..context(&[]) });
+    let restore = UserAction::RestoreSession { session: "api".into(), confirmed: false };
+    assert_eq!(pane.click("2 to restore @api", false), [Command::Report(PluginEvent::Do(restore))]);
 }

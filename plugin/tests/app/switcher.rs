@@ -108,7 +108,7 @@ fn a_task_is_in_the_inbox_and_its_pane_takes_the_switchers_place() {
     let mut pane = Pane::new(Role::Switcher, (90, 24), vec![row(1, "shop", "alpha", State::Done, 9), failed]);
     assert!(!pane.text().contains('@'));
     expect_order(&mut pane, &["p2", "p1"]);
-    let attach = PluginCommand::Float { title: "task".into(), argv: Vec::new() };
+    let attach = PluginCommand::Float { title: "task".into(), argv: Vec::new(), in_place: false };
     assert_eq!(pane.send(Input::PluginCommand(attach)).last(), Some(&Command::Close));
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use zentry_wire::request::Origin;
-use zentry_wire::{Code, Entry, EntryId, Error, LocalId};
+use zentry_wire::{Code, Entry, EntryId, Error, LocalId, State};
 
 use crate::session::Session;
 
@@ -87,12 +87,12 @@ fn pane_in_tab(session: &Session, spec: &str) -> Option<u32> {
     listing.map(|listing| listing.id)
 }
 
-/// Returns the unseen entry that has waited longest. Once all have been seen, it cycles through them.
+/// Returns the first entry of the inbox. From one that still waits, the first unseen one, or else the one after it.
 pub fn next_waiting(entries: impl IntoIterator<Item = Entry>, current: Option<&EntryId>) -> Option<Entry> {
     let mut waiting: Vec<Entry> = entries.into_iter().filter(|entry| entry.attention).collect();
-    waiting.sort_by_key(|entry| entry.since);
+    waiting.sort_by_key(|entry| (State::inbox_rank(entry.state, entry.exit_code), entry.since));
     let here = waiting.iter().position(|entry| Some(&entry.id) == current);
-    let unseen = (0..waiting.len()).find(|index| waiting[*index].unseen && Some(*index) != here);
-    let next = unseen.or(here.map(|here| (here + 1) % waiting.len())).unwrap_or(0);
+    let unseen = |here: usize| (0..waiting.len()).find(|index| waiting[*index].unseen && *index != here);
+    let next = here.map_or(0, |here| unseen(here).unwrap_or((here + 1) % waiting.len()));
     waiting.into_iter().nth(next)
 }

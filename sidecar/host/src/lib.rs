@@ -12,10 +12,11 @@ use async_trait::async_trait;
 pub use board::{Board, Rows};
 use tokio::sync::watch;
 use zentry_engine::fact::{Fact, Interest};
-use zentry_engine::launch::seat::Seat;
+use zentry_engine::launch::seat::{Area, Seat};
 use zentry_wire::Error;
 use zentry_wire::plugin::{PluginCommand, PluginEvent, Question, UserAction};
 use zentry_wire::request::{Opened, Origin, SessionHealth, Surface};
+use zentry_wire::sidebar::{Sidebar, SidebarChange};
 
 /// A host reads a quiet pane in a tab that nobody is in only this often.
 pub const UNVISITED_SCREENS: Duration = Duration::from_secs(30);
@@ -55,6 +56,12 @@ pub trait Host {
     async fn focus_next_client(&self, tab: u32, pane: Option<u32>) -> Result<(), Error>;
 
     async fn open(&self, surface: Surface, from_pane: Option<u32>) -> Result<Opened, Error>;
+    /// A new width reaches each tab when a client is next in it.
+    async fn change_sidebar(&self, change: SidebarChange, from_pane: Option<u32>) -> Result<Sidebar, Error>;
+    /// Gives these panes of one tab these proportions, when a client is next in it.
+    fn arrange(&self, panes: Vec<(u32, Area)>);
+    /// Renames the tab that this pane is in.
+    fn rename_tab(&self, pane: u32, name: String);
     fn send(&self, to: Instance, command: PluginCommand);
     /// Shows what came of an action to the person who took it.
     fn conclude(&self, to: Instance, outcome: ActionOutcome);

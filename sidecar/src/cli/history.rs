@@ -69,7 +69,8 @@ pub(super) fn catalog() -> Catalog {
 /// Lists through the cache on disk.
 pub(super) fn transcripts(store: &Store, since: Millis) -> Listing {
     let mut cache = Cache::from_disk();
-    let listing = store.transcripts(since, &mut cache);
+    let mut listing = store.transcripts(since, &mut cache);
+    history::apply_names(&mut listing.conversations);
     if let Err(error) = cache.save(store) {
         eprintln!("zentry: {}", history::not_cached(&error));
     }

@@ -25,6 +25,7 @@ mod report;
 mod restore;
 mod rpc;
 mod setup;
+mod sidebar;
 mod sidecar;
 mod skill;
 mod sound;
@@ -72,6 +73,8 @@ enum Verb {
     Focus(focus::Args),
     /// Open the switcher in this Zellij session
     Switcher,
+    /// Shrink or widen the sidebar, or fold its groups
+    Sidebar(sidebar::Args),
     /// Act on an agent
     #[command(subcommand)]
     Agent(agent::Verb),
@@ -178,6 +181,7 @@ fn dispatch(Cli { session, json, verb }: Cli, be_sidecar: fn() -> Result<()>) ->
         Verb::Explain(args) => explain::run(args, output),
         Verb::Focus(args) => focus::run(args, output),
         Verb::Switcher => switcher::run(output),
+        Verb::Sidebar(args) => sidebar::run(args, output),
         Verb::Agent(verb) => agent::run(verb, output),
         Verb::Pane(verb) => pane::run(verb, output),
         Verb::Wait(verb) => wait::run(verb, output),

@@ -2,7 +2,7 @@
 
 use std::env;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use zentry_engine::user_file::Fault;
 use zentry_wire::plugin::{Binding, KeyAction};
 use zentry_zellij::config::ZellijConfig;
@@ -23,6 +23,17 @@ pub struct Keys {
     fork: Option<Key>,
     #[serde(deserialize_with = "values::key")]
     history: Option<Key>,
+    /// This and the next two are `None` if the file does not name them.
+    #[serde(default, deserialize_with = "given")]
+    back: Option<Option<Key>>,
+    #[serde(default, deserialize_with = "given")]
+    new: Option<Option<Key>>,
+    #[serde(default, deserialize_with = "given")]
+    sidebar: Option<Option<Key>>,
+}
+
+fn given<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<Key>>, D::Error> {
+    values::key(deserializer).map(Some)
 }
 
 /// Shells, editors and agents between them bind all the usual keys with Ctrl or Alt, and F1 to F12.
@@ -35,14 +46,18 @@ fn default_leader() -> Option<Key> {
 impl Default for Keys {
     fn default() -> Self {
         let [switcher, next, fork, history] = ["a", "w", "f", "h"].map(|letter| letter.parse().ok());
-        Self { leader: default_leader(), switcher, next, fork, history }
+        let mut keys =
+            Self { leader: default_leader(), switcher, next, fork, history, back: None, new: None, sidebar: None };
+        keys.add_free_letters();
+        keys
     }
 }
 
 impl Keys {
     fn list(&self) -> impl Iterator<Item = (KeyAction, &Key)> {
-        let keys = [&self.leader, &self.switcher, &self.next, &self.fork, &self.history];
-        KeyAction::ALL.into_iter().zip(keys).filter_map(|(action, key)| Some((action, key.as_ref()?)))
+        let first = [&self.leader, &self.switcher, &self.next, &self.fork, &self.history].map(Option::as_ref);
+        let later = [&self.back, &self.new, &self.sidebar].map(|key| key.as_ref()?.as_ref());
+        KeyAction::ALL.into_iter().zip(first.into_iter().chain(later)).filter_map(|(action, key)| Some((action, key?)))
     }
 
     pub fn bindings(&self) -> impl Iterator<Item = Binding> {
@@ -56,6 +71,15 @@ impl Keys {
         self.leader = None;
         let warning = format!("{default} is keys.{}, so there is no leader; set keys.leader", owner.name());
         self.has_letters().then_some(warning)
+    }
+
+    /// These defaults take no letter that the user gave to another action, and bind no leader that the user does without.
+    pub(super) fn add_free_letters(&mut self) {
+        let is_free = |letter: &Key| self.has_letters() && self.list().all(|(_, key)| key != letter);
+        let [back, new, sidebar] = ["b", "n", "s"].map(|letter| letter.parse().ok().filter(is_free));
+        self.back.get_or_insert(back);
+        self.new.get_or_insert(new);
+        self.sidebar.get_or_insert(sidebar);
     }
 
     fn has_letters(&self) -> bool {

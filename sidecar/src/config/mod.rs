@@ -143,6 +143,7 @@ impl Config {
             return Err(Fault::new(format!("format {format} is not known; this Zentry reads format {FORMAT}")));
         }
         self.warnings.extend(self.keys.give_up_default_leader());
+        self.keys.add_free_letters();
         self.keys.check()?;
         Ok(self)
     }

@@ -9,7 +9,9 @@ pub mod plugin;
 mod remote;
 mod reports;
 mod settings;
+mod sidebar;
 mod status;
+mod tasks;
 
 use crate::runtime::Handle;
 

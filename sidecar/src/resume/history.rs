@@ -21,15 +21,26 @@ pub fn list(catalog: &Catalog, agent: Option<&str>) -> Result<Listing> {
     let has_no_store = |former: &PastLaunch| catalog.get(&former.agent).is_ok_and(|manifest| manifest.store.is_none());
     let formers = Roster::read_former().into_iter().filter(|former| agent.is_none() && has_no_store(former));
     all.conversations.extend(formers.map(conversation));
+    apply_names(&mut all.conversations);
     all.conversations.sort_by_cached_key(|conversation| std::cmp::Reverse(conversation.updated));
     Ok(all)
+}
+
+/// The name that the user gave to an agent is its conversation's title.
+pub fn apply_names(conversations: &mut [Conversation]) {
+    let names = Roster::read_names();
+    for conversation in conversations.iter_mut().filter(|_| !names.is_empty()) {
+        if let Some(name) = names.get(&(conversation.agent.clone(), conversation.id.clone())) {
+            conversation.title = Some(name.clone());
+        }
+    }
 }
 
 pub fn not_cached(error: &anyhow::Error) -> String {
     format!("the list was not cached: {error:#}; set XDG_CACHE_HOME to a folder that you can write to")
 }
 
-fn conversation(PastLaunch { agent, conversation, topic, at, recipe }: PastLaunch) -> Conversation {
+fn conversation(PastLaunch { agent, conversation, topic, at, recipe, .. }: PastLaunch) -> Conversation {
     Conversation {
         id: conversation,
         agent,

@@ -1,5 +1,7 @@
 //! What runs where, kept on disk so that it outlasts Zellij, the sidecar and a reboot.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use zentry_engine::carryover::Carryover;
@@ -55,6 +57,9 @@ pub struct Record {
     pub outlives_session: bool,
     #[serde(default)]
     pub carryover: Carryover,
+    /// Zentry named its tab after it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub named_its_tab: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -68,6 +73,8 @@ pub struct Parent {
 pub struct PastLaunch {
     pub agent: String,
     pub conversation: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     pub topic: Option<String>,
     pub at: Millis,
     pub recipe: Recipe,
@@ -100,9 +107,20 @@ impl Record {
 impl Roster {
     /// Reads the past launches of every machine that shares this home, as the agents' own files are shared too.
     pub fn read_former() -> Vec<PastLaunch> {
-        let rosters =
-            machine::all_state_files(FILE_STEM).into_iter().filter_map(|name| state_file::read::<Self>(&name));
-        rosters.flat_map(|roster| roster.former).collect()
+        Self::read_all().flat_map(|roster| roster.former).collect()
+    }
+
+    /// Reads the names that the user gave to conversations, by agent and conversation.
+    pub fn read_names() -> HashMap<(String, String), String> {
+        let names = |Self { agents, former, .. }| {
+            let past = former.into_iter().map(|it| ((it.agent, it.conversation), it.name));
+            past.chain(agents.into_iter().filter_map(|it| Some(((it.agent, it.conversation?), it.name))))
+        };
+        Self::read_all().flat_map(names).filter_map(|(key, name)| Some((key, name?))).collect()
+    }
+
+    fn read_all() -> impl Iterator<Item = Self> {
+        machine::all_state_files(FILE_STEM).into_iter().filter_map(|name| state_file::read(&name))
     }
 
     /// For the sidecar, which alone writes it. Also returns a warning.
@@ -126,11 +144,13 @@ impl Roster {
 
     /// Keeps the record's launch for a later resume of its conversation.
     pub fn remember(&mut self, record: Record, at: Millis) {
-        let Record { agent, conversation: Some(conversation), topic, recipe, prompted: true, .. } = record else {
+        let Record { agent, conversation: Some(conversation), name, topic, recipe, prompted: true, .. } = record else {
             return;
         };
-        self.former.retain(|former| (&former.agent, &former.conversation) != (&agent, &conversation));
-        self.former.push(PastLaunch { agent, conversation, topic, at, recipe });
+        // A conversation that was resumed with no name keeps the one that it had.
+        let earlier = self.former.extract_if(.., |it| (&it.agent, &it.conversation) == (&agent, &conversation)).last();
+        let name = name.or(earlier.and_then(|earlier| earlier.name));
+        self.former.push(PastLaunch { agent, conversation, name, topic, at, recipe });
         let oldest = self.former.drain(..self.former.len().saturating_sub(MOST_FORMER));
         let forgotten = oldest.filter(|former| !former.recipe.is_plain()).map(|former| former.at);
         self.forgotten_until = self.forgotten_until.max(forgotten.max());

@@ -8,6 +8,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio::time::{Instant, sleep};
 use zentry_engine::fact::{Fact, Need, PaneListing, Process, ProcessId, ProcessTree, SessionListing, Tab};
+use zentry_engine::launch::seat::Area;
 use zentry_engine::manifest::Catalog;
 use zentry_engine::memory::Memory;
 use zentry_host::{ActionOutcome, Content, Destination, HoldStatus, Host, Instance, Placement, SeatedPane};
@@ -15,6 +16,7 @@ use zentry_wire::caller::Identity;
 use zentry_wire::launch::Claim;
 use zentry_wire::plugin::{PluginCommand, UserAction};
 use zentry_wire::request::{Opened, Origin, SessionHealth, Surface};
+use zentry_wire::sidebar::{Sidebar, SidebarChange};
 use zentry_wire::{Entry, Error, Millis, PaneKey};
 
 use super::{Call, Handle, Store, World};
@@ -225,6 +227,11 @@ impl Host for FakeHost {
     async fn open(&self, _: Surface, _: Option<u32>) -> Result<Opened, Error> {
         Ok(Opened::NoClient)
     }
+    async fn change_sidebar(&self, _: SidebarChange, _: Option<u32>) -> Result<Sidebar, Error> {
+        Err(super::failed("the fake session has no sidebar"))
+    }
+    fn arrange(&self, _: Vec<(u32, Area)>) {}
+    fn rename_tab(&self, _: u32, _: String) {}
     fn send(&self, _: Instance, _: PluginCommand) {}
     fn conclude(&self, _: Instance, _: ActionOutcome) {}
     fn offer(&self, _: UserAction) {}

@@ -8,6 +8,7 @@ pub mod deadline;
 #[cfg(test)]
 pub mod fake;
 pub mod hold;
+pub mod own_command;
 pub mod remote;
 mod router;
 mod store;

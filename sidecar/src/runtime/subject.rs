@@ -70,7 +70,8 @@ pub fn is_listed_task(id: &EntryId) -> bool {
 
 impl Subject {
     pub async fn find(handle: &Handle, target: &str, origin: &Origin) -> Result<Self, Error> {
-        let id = target.trim().parse().ok().filter(is_listed_task);
+        let by_name = || handle.read(|state| state.find(target, origin)).ok().map(|entry| entry.id);
+        let id = target.trim().parse().ok().or_else(by_name).filter(is_listed_task);
         // Its project may be on a slow disk.
         let task = match id.as_ref().and_then(EntryId::task).map(String::from) {
             Some(id) => blocking(move || Ok(index().get(&id))).await?,

@@ -31,6 +31,7 @@ pub fn command_line(command: &[String]) -> String {
 #[derive(Debug, Clone, PartialEq)]
 pub struct TaskSnapshot {
     pub id: String,
+    pub name: Option<String>,
     pub command: String,
     pub cwd: String,
     pub started: Millis,
@@ -40,11 +41,15 @@ pub struct TaskSnapshot {
     pub thread: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Phase {
     Live {
-        quiet: bool,
         bell: Option<Millis>,
+    },
+    /// It has gone quiet at a question.
+    Asking {
+        since: Millis,
+        question: String,
     },
     /// `exit` is `None` for a lost task.
     Over {
@@ -59,12 +64,16 @@ fn sight(task: &Task, now: Millis) -> Option<TaskSnapshot> {
         State::Completed { at, exit } if now.abs_diff(at) >= SETTLE => Phase::Over { at, exit: Some(exit) },
         State::Lost => Phase::Over { at: task.last_heard(), exit: None },
         _ if now.abs_diff(record.started) < SETTLE => return None,
-        _ => Phase::Live { quiet: progress.quiet, bell: progress.bell },
+        _ => match progress.question {
+            Some((since, question)) => Phase::Asking { since, question: text::title(&question) },
+            None => Phase::Live { bell: progress.bell },
+        },
     };
     let Starter { ancestors, thread } = &record.starter;
     let lives = |(pid, start): &&(u32, u64)| os::stat(*pid).is_some_and(|stat| stat.start == *start);
     Some(TaskSnapshot {
         id: record.id.clone(),
+        name: project::registry().name_of(&record.id).map(|name| text::title(&name)),
         command: command_line(&record.command),
         cwd: text::path(&record.cwd.to_string_lossy()),
         started: record.started,

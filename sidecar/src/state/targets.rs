@@ -6,18 +6,21 @@ use zentry_wire::request::Origin;
 use zentry_wire::status::Explanation;
 use zentry_wire::{Code, Entry, EntryId, Error};
 
-use super::State;
+use super::{State, tasks};
 
 impl State {
     pub fn find(&self, target: &str, origin: &Origin) -> Result<Entry, Error> {
         let job = || self.engine.jobs().find(|job| job.id.to_string() == target.trim()).map(Ok);
+        let pane_or_named_task =
+            || self.engine.resolve(target, origin).or_else(|error| self.tasks.named(target).ok_or(error));
         let without_pane = self.remotes.find(target).or_else(|| self.tasks.find(target)).or_else(job);
-        Ok(self.control.with_controller(without_pane.unwrap_or_else(|| self.engine.resolve(target, origin))?))
+        Ok(self.control.with_controller(without_pane.unwrap_or_else(pane_or_named_task)?))
     }
 
-    /// Fails for anything but a pane of this machine.
+    /// Fails for anything but a pane or a task of this machine.
     pub fn explain(&self, target: &str, origin: &Origin) -> Result<Explanation, Error> {
-        self.engine.explain(self.find(target, origin)?)
+        let entry = self.find(target, origin)?;
+        if entry.id.task().is_some() { Ok(tasks::explain(entry)) } else { self.engine.explain(entry) }
     }
 
     /// The caller's session, or else the only one.

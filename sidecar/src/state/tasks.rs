@@ -4,10 +4,11 @@ use std::path::Path;
 
 use zentry_engine::fact::Need;
 use zentry_engine::manifest::Catalog;
-use zentry_engine::text;
+use zentry_engine::{checked_name, text};
 use zentry_platform::paths;
 use zentry_tasks::Exit;
 use zentry_wire::plugin::{Row, TaskOf};
+use zentry_wire::status::Explanation;
 use zentry_wire::{Action, Code, Entry, EntryId, Error, LocalId, Millis, State};
 
 use super::{Effect, view};
@@ -44,7 +45,8 @@ impl Tasks {
 
     pub fn entries(&self) -> impl Iterator<Item = Entry> {
         self.known.iter().flatten().map(|task| match self.dismissed.iter().any(|old| old.id == task.id) {
-            true => Entry { attention: false, unseen: false, ..entry(task) },
+            // A question needs attention until it is answered.
+            true => Entry { attention: matches!(task.phase, Phase::Asking { .. }), unseen: false, ..entry(task) },
             false => entry(task),
         })
     }
@@ -57,6 +59,11 @@ impl Tasks {
         Some(self.entries().find(|entry| entry.target == target).ok_or_else(missing))
     }
 
+    pub fn named(&self, name: &str) -> Option<Entry> {
+        let wanted = name.trim().to_lowercase();
+        self.entries().find(|entry| entry.name.as_ref().is_some_and(|name| name.to_lowercase() == wanted))
+    }
+
     fn get(&self, id: &str) -> Option<&TaskSnapshot> {
         self.known.iter().flatten().find(|task| task.id == id)
     }
@@ -66,8 +73,13 @@ impl Tasks {
     }
 
     pub(super) fn act(&mut self, id: &str, action: &Action) -> Result<Option<Effect>, Error> {
+        if let Action::Rename { name } = action {
+            let name = Some(checked_name(name)?).filter(|name| !name.is_empty());
+            self.known.iter_mut().flatten().filter(|task| task.id == id).for_each(|task| task.name.clone_from(&name));
+            return Ok(None);
+        }
         if *action != Action::MarkRead {
-            return Err(Error::new(Code::BadRequest, "a task can only be marked read"));
+            return Err(Error::new(Code::BadRequest, "a task can only be named or marked read"));
         }
         self.dismiss(id);
         let has_ended = self.get(id).is_some_and(|task| matches!(task.phase, Phase::Over { .. }));
@@ -94,16 +106,16 @@ impl Tasks {
 
 fn need(task: &TaskSnapshot) -> Option<(Need, Millis)> {
     match task.phase {
-        Phase::Live { bell, .. } => Some((Need::Bell, bell?)),
+        Phase::Live { bell } => Some((Need::Bell, bell?)),
+        Phase::Asking { since, .. } => Some((Need::Blocked, since)),
         Phase::Over { at, .. } => Some((Need::Exit, at)),
     }
 }
 
 fn entry(task: &TaskSnapshot) -> Entry {
     let (state, detail, exit) = match task.phase {
-        Phase::Live { quiet, bell } => {
-            (if quiet { State::Idle } else { State::Running }, bell.map(|_| "bell".into()), None)
-        }
+        Phase::Live { bell } => (State::Running, bell.map(|_| "bell".into()), None),
+        Phase::Asking { ref question, .. } => (State::Blocked, Some(question.clone()), None),
         Phase::Over { exit, .. } => {
             let how = match exit {
                 Some(Exit::Code(code)) => format!("exit {code}"),
@@ -117,6 +129,7 @@ fn entry(task: &TaskSnapshot) -> Entry {
     Entry {
         target: id.to_string(),
         id,
+        name: task.name.clone(),
         command: Some(task.command.clone()),
         cwd: Some(task.cwd.clone()),
         state: Some(state),
@@ -126,6 +139,26 @@ fn entry(task: &TaskSnapshot) -> Entry {
         unseen: need(task).is_some(),
         exit_code: exit.map(Exit::status),
         ..Entry::default()
+    }
+}
+
+/// A task's state comes from its holder, not from rules.
+pub fn explain(entry: Entry) -> Explanation {
+    let basis = match (entry.state, entry.exit_code) {
+        (Some(State::Blocked), _) => "it has printed nothing since a line that asks something",
+        (Some(State::Exited), Some(_)) => "the process that held it recorded its exit",
+        (Some(State::Exited), None) => "the process that held it died, so how it ended is not known",
+        _ => "the process that holds it is alive, and has recorded no exit",
+    };
+    Explanation {
+        identity: "a task".into(),
+        basis: Some(basis.into()),
+        rule: None,
+        matched: entry.detail.clone().filter(|_| entry.state == Some(State::Blocked)),
+        title: entry.command.clone().unwrap_or_default(),
+        witnesses: Vec::new(),
+        binding_evidence: None,
+        entry,
     }
 }
 
@@ -147,10 +180,11 @@ mod tests {
     fn task(ancestors: &[u32], thread: Option<&str>) -> TaskSnapshot {
         TaskSnapshot {
             id: "abcdef".into(),
+            name: None,
             command: "make".into(),
             cwd: "/".into(),
             started: 0,
-            phase: Phase::Live { quiet: false, bell: None },
+            phase: Phase::Live { bell: None },
             ancestors: ancestors.into(),
             thread: thread.map(Into::into),
         }
@@ -175,7 +209,7 @@ mod tests {
 
     #[test]
     fn a_bell_that_was_seen_does_not_hide_the_exit() {
-        let rung = TaskSnapshot { phase: Phase::Live { quiet: false, bell: Some(3) }, ..task(&[], None) };
+        let rung = TaskSnapshot { phase: Phase::Live { bell: Some(3) }, ..task(&[], None) };
         let over = TaskSnapshot { phase: Phase::Over { at: 5, exit: None }, ..task(&[], None) };
         let mut tasks = Tasks::default();
         tasks.update(vec![rung.clone()]);

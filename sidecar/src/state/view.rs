@@ -135,7 +135,6 @@ fn gauge(Entry { agent, usage, activity, .. }: &Entry) -> Gauge {
         tokens: usage.context_tokens.filter(|_| percent.is_none()),
         subagents: usage.subagents.iter().flatten().filter(|subagent| !subagent.done).count() as u32,
         shells: activity.background_shells.unwrap_or(0),
-        note: activity.usage_note.clone().filter(|_| usage.model.is_none()),
     }
 }
 

@@ -1,11 +1,12 @@
 //! Attaches this process's terminal to a task.
 
-use std::io::{self, Read, Write};
+use std::io::{self, PipeReader, Read, Write};
 use std::os::unix::net::UnixStream;
 use std::sync::mpsc;
 use std::thread;
 
 use anyhow::{Context, Result};
+use rustix::event::{PollFd, PollFlags};
 use rustix::termios::{self, OptionalActions, Termios};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH};
 use signal_hook::iterator::Signals;
@@ -58,6 +59,19 @@ fn draw(bytes: &[u8]) -> io::Result<()> {
     io::stdout().flush()
 }
 
+/// Keeps a task's last output on the screen until the user has read it.
+pub fn wait_for_closing_key() -> Result<()> {
+    let before = termios::tcgetattr(io::stdin()).context("attach needs a terminal")?;
+    let mut raw = before.clone();
+    raw.make_raw();
+    // What was typed at the task as it ended is dropped.
+    termios::tcsetattr(io::stdin(), OptionalActions::Flush, &raw)?;
+    draw(format!("Enter or {DETACH_KEY} closes this pane.").as_bytes())?;
+    const CTRL_C: u8 = 3;
+    io::stdin().lock().bytes().map_while(Result::ok).find(|key| [b'\r', b'q', CTRL_C, DETACH_BYTE].contains(key));
+    Ok(termios::tcsetattr(io::stdin(), OptionalActions::Now, &before)?)
+}
+
 fn own_size() -> Option<Size> {
     let size = termios::tcgetwinsize(io::stdin()).ok().filter(|size| size.ws_col > 0 && size.ws_row > 0)?;
     Some(Size { cols: size.ws_col, rows: size.ws_row })
@@ -68,7 +82,8 @@ impl Task {
         let signals = Signals::new([SIGWINCH, SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
         let _raw = RawMode::enter()?;
         let stream = self.connect(&Request::Attach(own_size().unwrap_or(self.record.limits.size)))?;
-        for event in listen(signals, stream.try_clone()?) {
+        let (detached, _closed_on_return) = io::pipe()?;
+        for event in listen(signals, stream.try_clone()?, detached) {
             match event {
                 AttachEvent::Draw(bytes) => draw(&bytes)?,
                 // If this fails, the connection has closed, and its reader reports that next.
@@ -80,7 +95,15 @@ impl Task {
     }
 }
 
-fn listen(mut signals: Signals, mut stream: UnixStream) -> mpsc::Receiver<AttachEvent> {
+/// `None` once `detached` has closed, so that later keys are left to whatever reads next.
+fn read_keys(buffer: &mut [u8], detached: &PipeReader) -> Option<usize> {
+    let keyboard = io::stdin();
+    let mut ready = [PollFd::new(&keyboard, PollFlags::IN), PollFd::new(detached, PollFlags::IN)];
+    rustix::io::retry_on_intr(|| rustix::event::poll(&mut ready, None)).ok()?;
+    ready[1].revents().is_empty().then(|| rustix::io::read(&keyboard, buffer).ok())?
+}
+
+fn listen(mut signals: Signals, mut stream: UnixStream, detached: PipeReader) -> mpsc::Receiver<AttachEvent> {
     let (to_draw, events) = mpsc::sync_channel(1);
     let (typed, signalled) = (to_draw.clone(), to_draw.clone());
     thread::spawn(move || {
@@ -92,7 +115,7 @@ fn listen(mut signals: Signals, mut stream: UnixStream) -> mpsc::Receiver<Attach
     });
     thread::spawn(move || {
         let mut buffer = [0; 4096];
-        while let Ok(count @ 1..) = io::stdin().read(&mut buffer) {
+        while let Some(count @ 1..) = read_keys(&mut buffer, &detached) {
             let detach = memchr::memchr(DETACH_BYTE, &buffer[..count]);
             typed.send(AttachEvent::Forward(Request::Type(buffer[..detach.unwrap_or(count)].to_vec())))?;
             if detach.is_some() {

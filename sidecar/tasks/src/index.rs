@@ -61,7 +61,7 @@ impl Index {
             return Ok(());
         }
         if !self.0.join(id).exists() {
-            self.remove(id);
+            fs::remove_file(self.0.join(id)).ok();
         }
         symlink(folder, self.0.join(id))
     }
@@ -80,6 +80,7 @@ impl Index {
         if is_id(id) {
             fs::remove_file(self.0.join(id)).ok();
             fs::remove_file(self.mark_of(id)).ok();
+            fs::remove_file(self.name_file(id)).ok();
         }
     }
 
@@ -88,6 +89,10 @@ impl Index {
         let mark = self.mark_of(&task.record.id);
         File::create_new(&mark).ok();
         record::millis(mark.metadata().ok()?.modified().ok()?)
+    }
+
+    pub(crate) fn name_file(&self, id: &str) -> PathBuf {
+        self.0.join(format!("{id}.name"))
     }
 
     fn mark_of(&self, id: &str) -> PathBuf {

@@ -14,12 +14,13 @@ mod output;
 mod playback;
 mod project;
 mod protocol;
+mod question;
 mod record;
 mod store;
 mod task;
 pub mod terminal;
 
-pub use attach::{AttachEnd, DETACH_KEY};
+pub use attach::{AttachEnd, DETACH_KEY, wait_for_closing_key};
 pub use holder::control::TAKE_CONTROL_KEY;
 pub use index::Index;
 pub use keys::Key;

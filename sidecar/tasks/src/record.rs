@@ -109,10 +109,10 @@ pub struct Starter {
 pub struct Progress {
     pub holder: u32,
     pub pid: u32,
-    /// It has printed nothing for a while.
-    pub quiet: bool,
     /// When it rang the bell, if nobody has attached or typed since.
     pub bell: Option<Millis>,
+    /// What it asks, and since when, if it has gone quiet at a question.
+    pub question: Option<(Millis, String)>,
     pub ended: Option<(Millis, Exit)>,
     /// Why some output could not be stored.
     pub fault: Option<String>,

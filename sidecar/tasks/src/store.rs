@@ -57,6 +57,26 @@ impl Registry {
         roots.flat_map::<Vec<_>, _>(folders_in).flat_map(Task::open).collect()
     }
 
+    /// A name is kept beside the task's link, since only its holder writes in its folder.
+    pub fn name_of(&self, id: &str) -> Option<String> {
+        fs::read_to_string(self.started().name_file(id)).ok().filter(|name| !name.is_empty())
+    }
+
+    /// An empty name removes it. A task that had the name before loses it.
+    pub fn set_name(&self, id: &str, name: &str) -> io::Result<()> {
+        let started = self.started();
+        if let Some(earlier) = self.named(name) {
+            fs::remove_file(started.name_file(&earlier))?;
+        }
+        fs::write(started.name_file(id), name)
+    }
+
+    /// The id of the task that has this name, in any case.
+    pub fn named(&self, name: &str) -> Option<String> {
+        let wanted = Some(name.trim().to_lowercase());
+        self.started().ids().into_iter().find(|id| self.name_of(id).map(|name| name.to_lowercase()) == wanted)
+    }
+
     fn socket(&self, id: &str) -> PathBuf {
         self.sockets.join(record::socket_name(id))
     }
@@ -170,9 +190,11 @@ impl Store {
         tasks
     }
 
-    /// Finds a task by its whole id in any project, or by the start of its id in this one.
+    /// Finds a task by its name or whole id in any project, or by the start of its id in this one.
     pub fn find(&self, typed: &str) -> Result<Task> {
         let typed = typed.trim().to_lowercase();
+        let is_id = self.registry.started().folder_of(&typed).is_some();
+        let typed = self.registry.named(&typed).filter(|_| !is_id).unwrap_or(typed);
         if let Some(task) = self.registry.listed().get(&typed) {
             return Ok(task.in_use());
         }

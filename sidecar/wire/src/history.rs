@@ -55,6 +55,11 @@ pub enum UserAction {
     Restore {
         confirmed: bool,
     },
+    /// Shows the agents that wait to be restored to another session.
+    RestoreSession {
+        session: String,
+        confirmed: bool,
+    },
     /// Gives up on the agents that wait to be restored.
     Forget,
     /// Shows who controls this row.

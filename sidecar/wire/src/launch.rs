@@ -134,3 +134,10 @@ impl LaunchMode {
         self.into()
     }
 }
+
+/// A pane has been given another name.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Renamed {
+    pub id: EntryId,
+    pub before: Option<String>,
+}

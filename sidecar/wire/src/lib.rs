@@ -12,6 +12,7 @@ pub mod remote;
 pub mod request;
 pub mod schema;
 pub mod script;
+pub mod sidebar;
 pub mod status;
 pub mod time;
 

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Entry, Snapshot, caller, hook, launch, plugin, remote, request, script, status};
+use crate::{Entry, Snapshot, caller, hook, launch, plugin, remote, request, script, sidebar, status};
 
 /// Hands the table to another macro. A row is `"name" Variant(Params) -> Result: Caller, Timing, Reach;`.
 ///
@@ -19,6 +19,9 @@ macro_rules! method_table {
                 "explain" Explain(request::Explain) -> status::Explanation: Anyone, Brief, Forwarded;
                 "screen" Screen(request::ReadScreen) -> status::Screen: Anyone, Brief, Forwarded;
                 "focus" Focus(request::Focus) -> Entry: Anyone, Brief, Local;
+                "back" Back(request::Back) -> Entry: Anyone, Brief, Local;
+                "sidebar" Sidebar(sidebar::ChangeSidebar) -> sidebar::Sidebar: Anyone, Brief, Local;
+                "rerun" Rerun(request::Rerun) -> Entry: Admitted, Brief, Forwarded;
                 "act" Act(request::Act) -> Entry: Anyone, Brief, Forwarded;
                 "open" Open(request::Open) -> request::Opened: Anyone, Brief, Local;
                 "report" Report(request::Report) -> Entry: Anyone, Brief, Local;
@@ -49,6 +52,7 @@ macro_rules! method_table {
             }
             internal {
                 "launch" Launch(launch::LaunchFresh) -> launch::Launched: Located, Brief, Local;
+                "renamed" Renamed(launch::Renamed) -> (): Anyone, Brief, Local;
                 "take_back" TakeBack(caller::TakeBack) -> (): Anyone, Brief, Local;
                 "history" History(plugin::Search) -> plugin::History: Anyone, Brief, Local;
                 "hide" Hide(plugin::Hide) -> Option<String>: Anyone, Brief, Local;

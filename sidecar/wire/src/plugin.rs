@@ -83,10 +83,16 @@ pub enum KeyAction {
     Next,
     Fork,
     History,
+    /// Returns to where the client was before it last jumped.
+    Back,
+    New,
+    /// Shrinks the sidebar, or widens it again.
+    Sidebar,
 }
 
 impl KeyAction {
-    pub const ALL: [Self; 5] = [Self::Leader, Self::Switcher, Self::Next, Self::Fork, Self::History];
+    pub const ALL: [Self; 8] =
+        [Self::Leader, Self::Switcher, Self::Next, Self::Fork, Self::History, Self::Back, Self::New, Self::Sidebar];
 
     pub fn name(self) -> &'static str {
         self.into()
@@ -141,6 +147,15 @@ pub struct Row {
     pub since: Option<Millis>,
     #[serde(skip_serializing_if = "is_default")]
     pub detail: Option<String>,
+    /// The start of a finished turn's answer.
+    #[serde(skip_serializing_if = "is_default")]
+    pub answer: Option<String>,
+    /// How many prompts wait to be sent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub queued: u32,
+    /// Why they are not being sent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub queue_paused: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub attention: bool,
     #[serde(skip_serializing_if = "is_default")]
@@ -161,6 +176,21 @@ pub struct Row {
     /// Set for a task, which has no pane.
     #[serde(skip_serializing_if = "is_default")]
     pub task: Option<TaskOf>,
+}
+
+/// The group of the tasks that no listed agent started.
+pub const TASKS_GROUP: &str = "TASKS";
+
+impl Row {
+    /// The name by which the row's group is folded, in a sidebar of the session `here`.
+    pub fn group_name(&self, here: &str) -> String {
+        let project = if self.group.is_empty() { "other" } else { &self.group };
+        match &self.task {
+            Some(TaskOf { owner: None, .. }) => TASKS_GROUP.into(),
+            _ if self.session.is_empty() || self.session == here => project.into(),
+            _ => format!("{project} @{}", self.session),
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -184,9 +214,6 @@ pub struct Gauge {
     pub subagents: u32,
     #[serde(skip_serializing_if = "is_default")]
     pub shells: u32,
-    /// Why there is nothing to show.
-    #[serde(skip_serializing_if = "is_default")]
-    pub note: Option<String>,
 }
 
 /// What an instance needs besides the rows.
@@ -201,6 +228,12 @@ pub struct Context {
     pub all: bool,
     /// How many agents wait to be restored to this session.
     pub returning: usize,
+    /// The same for the first few other sessions, by name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub returning_elsewhere: Vec<(String, usize)>,
+    /// The names of the groups that are folded.
+    #[serde(skip_serializing_if = "is_default")]
+    pub folded: Vec<String>,
     pub keys: Vec<Binding>,
     /// This instance's client has pressed the leader.
     #[serde(skip_serializing_if = "is_default")]
@@ -282,6 +315,7 @@ pub enum Intent {
     Help,
     Rename(String),
     History,
+    Launch,
     Ask(Question),
 }
 
@@ -309,10 +343,11 @@ pub enum PluginCommand {
         role: Role,
         url: String,
     },
-    /// Run a command in a floating pane.
+    /// Run a command in a floating pane, or else in place of the focused one.
     Float {
         title: String,
         argv: Vec<String>,
+        in_place: bool,
     },
     Start(Intent),
     Bind(Vec<Binding>),
@@ -327,6 +362,11 @@ pub enum PluginCommand {
     },
     /// Ask Zellij for the first process of each of these terminal panes.
     FindPids(Vec<u32>),
+    /// Give a tab the swap layouts of this layout, if this instance's client is in it.
+    SetSwapLayouts {
+        tab: u32,
+        layout: String,
+    },
     /// Have Zellij load the plugin's file again.
     Reload,
     Close,
@@ -365,7 +405,8 @@ pub enum PluginEvent {
     },
     /// Keep sending these past conversations, or with `None` stop.
     History(Option<Search>),
-    ShowAll(bool),
+    /// Whether the client is Zellij's web client.
+    InBrowser(bool),
     Hide {
         key: String,
         hidden: bool,
@@ -380,6 +421,10 @@ pub enum PluginEvent {
     TakeBack(u32),
     /// The outcome of [`PluginCommand::FindPids`]: panes and their pids.
     Pids(Vec<(u32, u32)>),
+    /// The outcome of [`PluginCommand::SetSwapLayouts`]. It fails if the client has left the tab.
+    SwapLayoutsSet {
+        succeeded: bool,
+    },
     /// The outcome of an [`PluginCommand::Type`].
     Typed,
     /// The outcome of [`PluginCommand::Bind`]: the keys that are bound, and those left to the user.

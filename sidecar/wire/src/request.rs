@@ -53,12 +53,26 @@ pub struct ReadScreen {
     pub origin: Origin,
 }
 
-/// Jumps to an entry. With no target, that is whatever has waited longest.
+/// Jumps to an entry. With no target, that is the next in the inbox.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Focus {
     pub target: Option<String>,
     pub origin: Origin,
+}
+
+/// Returns to where a jump began. Each call undoes one more.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Back {
+    pub origin: Origin,
+}
+
+/// Starts an ended task's command again, and answers with the new task.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rerun {
+    pub target: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

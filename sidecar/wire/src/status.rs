@@ -24,6 +24,14 @@ pub enum State {
 }
 
 impl State {
+    /// Where something that needs attention stands in the inbox: blocked, failed, done, and then the rest.
+    pub fn inbox_rank(state: Option<Self>, exit_code: Option<i32>) -> Self {
+        match state {
+            Some(Self::Exited) if exit_code.is_some_and(|code| code != 0) => Self::Failed,
+            state => state.map_or(Self::Exited, |state| state.min(Self::Exited)),
+        }
+    }
+
     pub fn name(self) -> &'static str {
         self.into()
     }

@@ -18,7 +18,7 @@ use tokio::time::timeout;
 use zentry_host::Content;
 use zentry_wire::plugin::{PIPE, PluginCommand, ROLE, Report, Role};
 
-use super::listing::{self, Client, PaneDetail, PaneRow, TabRow};
+use super::listing::{self, Client, PaneDetail, PaneId, PaneRow, TabRow};
 use super::proto::{self, Action, ServerMessage};
 
 const TIMEOUT: Duration = Duration::from_secs(4);
@@ -33,6 +33,14 @@ pub enum Actor {
     LastActive,
     /// No client's, but it comes from this terminal pane.
     Pane(u32),
+}
+
+/// Where a pane opens.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Layer {
+    Floating,
+    /// Over the focused pane, which comes back when it closes.
+    InPlace,
 }
 
 pub struct Connection {
@@ -176,12 +184,13 @@ impl Connection {
         self.act(Actor::Client(client), Action::KeybindPipe(pipe)).await
     }
 
-    pub(crate) async fn float_plugin(&mut self, client: u32, wasm: &Path, role: Role) -> Result<()> {
+    pub(crate) async fn open_plugin(&mut self, client: u32, wasm: &Path, role: Role, layer: Layer) -> Result<()> {
         let location =
             Some(proto::PluginLocation { kind: proto::PluginLocation::FILE, path: wasm.display().to_string() });
         let configuration = Some(proto::PluginConfiguration { values: [(ROLE.into(), role.name().into())].into() });
         let plugin = Some(proto::PluginOrAlias { plugin: Some(proto::Plugin { location, configuration }) });
-        let launch = proto::LaunchOrFocusPlugin { plugin, floating: true, move_to_focused_tab: true };
+        let in_place = layer == Layer::InPlace;
+        let launch = proto::LaunchOrFocusPlugin { plugin, floating: !in_place, move_to_focused_tab: true, in_place };
         self.act(Actor::Client(client), Action::LaunchOrFocusPlugin(launch)).await
     }
 
@@ -217,6 +226,19 @@ impl Connection {
     pub(crate) async fn pane_details(&mut self) -> Result<Vec<PaneDetail>> {
         let json = proto::ListPanes { all: true, json: true, ..Default::default() };
         Ok(serde_json::from_str(&self.ask(Action::ListPanes(json)).await?.concat())?)
+    }
+
+    /// The whole session as a layout. Slow, like [`Self::pane_details`].
+    pub(crate) async fn dump_layout(&mut self) -> Result<String> {
+        Ok(self.ask(Action::DumpLayout(())).await?.concat())
+    }
+
+    pub(crate) async fn move_pane(&mut self, pane: PaneId) -> Result<()> {
+        let pane = match pane {
+            PaneId::Terminal(id) => proto::AnyPane { terminal: Some(id), plugin: None },
+            PaneId::Plugin(id) => proto::AnyPane { terminal: None, plugin: Some(id) },
+        };
+        self.act(Actor::Nobody, Action::MovePane(proto::MovePane { pane: Some(pane) })).await
     }
 
     pub async fn tabs(&mut self) -> Result<Vec<TabRow>> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::Deserialize;
-use zentry_engine::launch::seat::{Seat, fingerprint};
+use zentry_engine::launch::seat::{Area, Seat, Tile, fingerprint};
 use zentry_engine::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,6 +60,20 @@ pub struct PaneDetail {
     pub pane_command: Option<String>,
     pub pane_x: u32,
     pub pane_y: u32,
+    pub pane_columns: u32,
+    pub pane_rows: u32,
+    pub pane_cwd: Option<String>,
+    pub is_selectable: bool,
+}
+
+impl PaneDetail {
+    pub fn pane_id(&self) -> PaneId {
+        if self.is_plugin { PaneId::Plugin(self.id) } else { PaneId::Terminal(self.id) }
+    }
+
+    pub fn area(&self) -> Area {
+        Area { x: self.pane_x, y: self.pane_y, columns: self.pane_columns, rows: self.pane_rows }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
@@ -73,6 +87,12 @@ pub struct TabRow {
     pub other_focused_clients: BTreeSet<u32>,
     pub are_floating_panes_visible: bool,
     pub has_bell_notification: bool,
+    pub is_fullscreen_active: bool,
+    pub display_area_columns: u32,
+    pub display_area_rows: u32,
+    pub active_swap_layout_name: Option<String>,
+    /// The user has split or resized its panes by hand.
+    pub is_swap_layout_dirty: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -85,7 +105,7 @@ impl From<PaneDetail> for PaneRow {
     fn from(detail: PaneDetail) -> Self {
         Self {
             tab: detail.tab_id,
-            id: if detail.is_plugin { PaneId::Plugin(detail.id) } else { PaneId::Terminal(detail.id) },
+            id: detail.pane_id(),
             title: detail.title,
             focused: detail.is_focused,
             floating: detail.is_floating,
@@ -128,13 +148,23 @@ fn pane_row(line: &str) -> Option<PaneRow> {
 pub fn seats(details: &[PaneDetail]) -> Vec<(&PaneDetail, Seat)> {
     let mut terminals: Vec<&PaneDetail> = details.iter().filter(|detail| !detail.is_plugin).collect();
     terminals.sort_by_key(|it| (it.tab_position, it.is_floating, it.pane_x, it.pane_y, it.id));
-    let seat = |rank, detail: &PaneDetail| {
+    let seat = |rank, detail: &PaneDetail, tab: &[&PaneDetail]| {
         let running = detail.pane_command.as_ref().filter(|_| !detail.is_held);
         let command = fingerprint(running.or(detail.terminal_command.as_ref()).map_or("", String::as_str));
-        Seat { tab: detail.tab_position, tab_name: text::title(&detail.tab_name), rank, command }
+        Seat { tab: detail.tab_position, tab_name: text::title(&detail.tab_name), rank, command, tiles: tiles(tab) }
     };
     let tabs = terminals.chunk_by(|a, b| a.tab_position == b.tab_position);
-    tabs.flat_map(|tab| tab.iter().enumerate().map(|(rank, detail)| (*detail, seat(rank, detail)))).collect()
+    tabs.flat_map(|tab| tab.iter().enumerate().map(|(rank, detail)| (*detail, seat(rank, detail, tab)))).collect()
+}
+
+fn tiles(tab: &[&PaneDetail]) -> Vec<Tile> {
+    // Each agent's record has its own copy.
+    const MOST: usize = 24;
+    let tiled = tab.iter().filter(|pane| !pane.is_floating);
+    if !(2..=MOST).contains(&tiled.clone().count()) {
+        return Vec::new();
+    }
+    tiled.map(|pane| Tile { area: pane.area(), cwd: pane.pane_cwd.clone() }).collect()
 }
 
 /// Zellij has no JSON for these. The header tells the columns; only the last, a command, can hold spaces.

@@ -52,7 +52,10 @@ pub struct ActionRequest {
 
 #[derive(Clone, PartialEq, Message)]
 pub struct AnyAction {
-    #[prost(oneof = "Action", tags = "15, 34, 35, 42, 47, 55, 84, 85, 86, 92, 97, 98, 99, 104, 110, 111, 125, 135")]
+    #[prost(
+        oneof = "Action",
+        tags = "15, 16, 34, 35, 42, 47, 55, 84, 85, 86, 92, 97, 98, 99, 103, 104, 110, 111, 119, 125, 131, 133, 135"
+    )]
     pub kind: Option<Action>,
 }
 
@@ -60,6 +63,8 @@ pub struct AnyAction {
 pub enum Action {
     #[prost(message, tag = "15")]
     DumpScreen(DumpScreen),
+    #[prost(message, tag = "16")]
+    DumpLayout(()),
     #[prost(message, tag = "34")]
     NewTiledPane(NewTiledPane),
     #[prost(message, tag = "35")]
@@ -84,14 +89,22 @@ pub enum Action {
     ListPanes(ListPanes),
     #[prost(message, tag = "99")]
     WriteChars(WriteChars),
+    #[prost(message, tag = "103")]
+    RenameTab(RenameTab),
     #[prost(message, tag = "104")]
     ListTabs(ListTabs),
     #[prost(message, tag = "110")]
     ScrollUp(Pane),
     #[prost(message, tag = "111")]
     ScrollDown(Pane),
+    #[prost(message, tag = "119")]
+    MovePane(MovePane),
     #[prost(message, tag = "125")]
     ClosePane(Pane),
+    #[prost(message, tag = "131")]
+    ToggleFloatingPanes(Tab),
+    #[prost(message, tag = "133")]
+    NextSwapLayout(Tab),
     #[prost(message, tag = "135")]
     FocusPane(Pane),
 }
@@ -184,6 +197,35 @@ pub struct Pane {
     pub pane: Option<Terminal>,
 }
 
+#[derive(Clone, PartialEq, Message)]
+pub struct Tab {
+    #[prost(uint32, tag = "1")]
+    pub id: u32,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct RenameTab {
+    #[prost(uint32, tag = "1")]
+    pub id: u32,
+    #[prost(string, tag = "2")]
+    pub name: String,
+}
+
+/// Swaps the pane with the next one in reading order.
+#[derive(Clone, PartialEq, Message)]
+pub struct MovePane {
+    #[prost(message, optional, tag = "1")]
+    pub pane: Option<AnyPane>,
+}
+
+#[derive(Clone, PartialEq, Message)]
+pub struct AnyPane {
+    #[prost(uint32, optional, tag = "1")]
+    pub terminal: Option<u32>,
+    #[prost(uint32, optional, tag = "2")]
+    pub plugin: Option<u32>,
+}
+
 impl Pane {
     pub fn terminal(id: u32) -> Self {
         Self { pane: Some(Terminal { id: Some(id) }) }
@@ -251,6 +293,8 @@ pub struct LaunchOrFocusPlugin {
     pub floating: bool,
     #[prost(bool, tag = "3")]
     pub move_to_focused_tab: bool,
+    #[prost(bool, tag = "4")]
+    pub in_place: bool,
 }
 
 #[derive(Clone, PartialEq, Message)]

@@ -58,7 +58,8 @@ pub fn prompt(sandbox: &Sandbox, tab: u32, text: &str) {
 /// Claude Code drops a key that comes the moment its dialog does, so this waits for the dialog's age to show.
 pub fn approve(sandbox: &Sandbox, client: &Client<'_>, tab: u32) {
     let is_settled = |sidebar: &String| {
-        sidebar.lines().any(|line| line.contains(&format!("tab {tab}")) && line.contains('◆') && !line.contains(" 0s"))
+        let is_other_tab = |line: &str| line.contains(" tab ") && !line.contains(&format!(" tab {tab}"));
+        sidebar.lines().any(|line| line.contains("◆ ") && !is_other_tab(line) && !line.contains(" 0s"))
     };
     until("the dialog stand", || client.sidebar(), is_settled);
     send(sandbox, tab, "1");

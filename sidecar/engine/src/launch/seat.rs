@@ -11,6 +11,48 @@ pub struct Seat {
     pub rank: usize,
     /// The [`fingerprint`] of the command that Zellij sees there, which may hold a prompt or a key.
     pub command: u32,
+    /// The tab's tiled terminals by rank, if it is split.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tiles: Vec<Tile>,
+}
+
+/// A pane's place on the screen, in cells.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Area {
+    pub x: u32,
+    pub y: u32,
+    pub columns: u32,
+    pub rows: u32,
+}
+
+impl Area {
+    /// The smallest area that holds them all.
+    pub fn around(areas: impl Iterator<Item = Self>) -> Option<Self> {
+        areas.reduce(|a, b| {
+            let (x, y) = (a.x.min(b.x), a.y.min(b.y));
+            let end = |start: u32, length: u32| start.saturating_add(length);
+            let (right, bottom) =
+                (end(a.x, a.columns).max(end(b.x, b.columns)), end(a.y, a.rows).max(end(b.y, b.rows)));
+            Self { x, y, columns: right - x, rows: bottom - y }
+        })
+    }
+
+    /// The part of `to` that this is of `from`. Areas that touch still do.
+    pub fn scaled(self, from: Self, to: Self) -> Self {
+        let scale = |offset: u32, old: u32, new: u32| {
+            (f64::from(offset) / f64::from(old.max(1)) * f64::from(new)).round() as u32
+        };
+        let across = |offset: u32| to.x + scale((self.x - from.x).saturating_add(offset), from.columns, to.columns);
+        let down = |offset: u32| to.y + scale((self.y - from.y).saturating_add(offset), from.rows, to.rows);
+        Self { x: across(0), y: down(0), columns: across(self.columns) - across(0), rows: down(self.rows) - down(0) }
+    }
+}
+
+/// A tiled terminal of an agent's tab.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Tile {
+    pub area: Area,
+    pub cwd: Option<String>,
 }
 
 /// A pane that waits to run its command.

@@ -235,7 +235,13 @@ fn a_launch_that_lists_only_the_first_releases_keys_works() {
 
 #[test]
 fn agents_return_to_their_own_panes_and_never_to_another_programs() {
-    let seat = |tab, rank, command| Seat { tab, tab_name: format!("t{tab}"), rank, command: fingerprint(command) };
+    let seat = |tab, rank, command| Seat {
+        tab,
+        tab_name: format!("t{tab}"),
+        rank,
+        command: fingerprint(command),
+        tiles: Vec::new(),
+    };
     let held = |pane, tab, rank, command| HeldPane { pane, seat: seat(tab, rank, command), program: command.into() };
     let seats = [seat(0, 2, "a"), seat(0, 0, "a"), seat(1, 0, "a"), seat(2, 0, "a --x")];
     let panes = vec![held(7, 0, 0, "a"), held(8, 0, 1, "a"), held(9, 1, 0, "vim"), held(10, 2, 0, "/bin/a")];

@@ -54,14 +54,14 @@ fn unread_lasts_until_the_next_visit() {
 }
 
 #[test]
-fn the_longest_wait_comes_first_and_open_dialogs_then_take_turns() {
+fn the_inbox_is_visited_in_order_and_open_dialogs_then_take_turns() {
     let mut world = World::agents(3);
     assert_eq!(next_waiting(world.engine.entries(), None), None);
     world.show(3, "ASKS a");
     world.turn(1, "READY");
     world.show(2, "ASKS b");
     let mut here = None;
-    for expected in [3, 1, 2, 3, 2] {
+    for expected in [3, 2, 1, 3, 2, 3] {
         let next = next_waiting(world.engine.entries(), here.as_ref()).unwrap();
         assert_eq!(next.pane(), Some(expected));
         world.watch(expected);

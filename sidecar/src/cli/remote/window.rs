@@ -22,7 +22,10 @@ pub fn open(id: &str) -> Result<()> {
     };
     hosts::check(&host)?;
     let id = local.to_string();
-    let words = if let LocalId::Task(task) = &local { ["task", "attach", task] } else { ["remote", "enter", &id] };
+    let words = match &local {
+        LocalId::Task(task) => vec!["task", "attach", "--in-pane", task],
+        _ => vec!["remote", "enter", &id],
+    };
     // This process stays, since the sidecar knows a window by it.
     let mut ssh =
         ssh::command(&host, true, &words).stdout(Stdio::piped()).spawn().map_err(|error| ssh::cannot_run(&error))?;

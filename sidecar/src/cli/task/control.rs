@@ -38,8 +38,27 @@ pub fn send(task: &Task, Send { key, input, .. }: Send, output: Output) -> Resul
     if output.json { TaskReport::of(task)?.print(output) } else { Ok(()) }
 }
 
+fn stay_attached(task: &Task) -> Result<AttachEnd> {
+    if task.look()?.0 == State::Running { task.attach() } else { Ok(AttachEnd::Ended) }
+}
+
 pub fn attach(project: &Project, task: Task, output: Output) -> Result<()> {
-    let attach_end = if task.look()?.0 == State::Running { task.attach()? } else { AttachEnd::Ended };
+    let attach_end = stay_attached(&task)?;
+    report_end(project, task, attach_end, output)
+}
+
+pub fn attach_in_pane(project: &Project, task: Task, output: Output) -> Result<()> {
+    if stay_attached(&task)? != AttachEnd::Ended {
+        return Ok(());
+    }
+    // A command that waited for the task may have removed it by now.
+    if let Some(error) = report_end(project, task, AttachEnd::Ended, output).err().filter(|it| !it.is::<ExitStatus>()) {
+        eprintln!("zentry: {error:#}");
+    }
+    zentry_tasks::wait_for_closing_key()
+}
+
+fn report_end(project: &Project, task: Task, attach_end: AttachEnd, output: Output) -> Result<()> {
     if let AttachEnd::Signal(signal) = attach_end {
         return Err(ExitStatus(128 + signal as u8).into());
     }

@@ -18,6 +18,7 @@ pub fn list(project: &Project, output: Output) -> Result<()> {
     let row = |report: &TaskReport| {
         let exit = report.exit_code.map(|code| code.to_string()).or(report.signal.map(|n| format!("signal {n}")));
         let (elapsed, command) = (age(Some(0), (report.elapsed * 1000.0) as u64), command_line(&report.command));
+        let command = report.name.as_ref().map_or_else(|| command.clone(), |name| format!("{name}: {command}"));
         [report.id.clone(), report.state.into(), exit.unwrap_or_default(), elapsed, one_line(&command, 80)]
     };
     output.print(&json!({"tasks": reports}), || match reports.is_empty() {

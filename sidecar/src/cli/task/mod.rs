@@ -26,6 +26,8 @@ pub enum Verb {
     },
     /// Start a command, and print its id
     Start(start::Args),
+    /// Start an ended task's command again, in its folder and with its name
+    Rerun { id: String },
     /// List this project's tasks
     Ls,
     /// Show whether a task runs, or how it ended
@@ -49,7 +51,12 @@ pub enum Verb {
     /// Type into a task; no Enter is added
     Send(control::Send),
     /// Connect this terminal to a task; Ctrl-] detaches
-    Attach { id: String },
+    Attach {
+        /// Wait for Enter once the task has ended, and exit with 0, so that the sidebar can close its pane
+        #[arg(long, hide = true)]
+        in_pane: bool,
+        id: String,
+    },
     /// Stop a task with Ctrl-C, then with signals, and keep its output
     Cancel { id: String },
     /// Kill a task and remove it
@@ -90,13 +97,15 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
         Verb::Run { options, command } => wait::run(project, || start::task(project, command), options, output),
         Verb::Resume { options, id } => wait::run(project, || find(&id), options, output),
         Verb::Start(command) => start::run(project, command, output),
+        Verb::Rerun { id } => start::again(project, &find(&id)?, output),
         Verb::Ls => inspect::list(project, output),
         Verb::Status { id } => inspect::status(&find(&id)?, output),
         Verb::Tail { lines, id } => inspect::text(&find(&id)?, |task| task.history().last(lines), output),
         Verb::Screen { id } => inspect::text(&find(&id)?, |task| task.screen(), output),
         Verb::Transcript { id } => inspect::transcript(&find(&id)?, output),
         Verb::Send(send) => control::send(&find(&send.id)?, send, output),
-        Verb::Attach { id } => control::attach(project, find(&id)?, output),
+        Verb::Attach { id, in_pane: false } => control::attach(project, find(&id)?, output),
+        Verb::Attach { id, in_pane: true } => control::attach_in_pane(project, find(&id)?, output),
         Verb::Cancel { id } => control::cancel(project, &find(&id)?, output),
         Verb::Clean { id } => clean::clean(project, &find(&id)?, output),
         Verb::Gc => clean::collect(project, output),

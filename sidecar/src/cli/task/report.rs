@@ -14,6 +14,8 @@ use crate::sources::tasks::command_line;
 #[derive(Debug, Serialize)]
 pub struct TaskReport {
     pub id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
     pub state: &'static str,
     pub command: Vec<String>,
     cwd: PathBuf,
@@ -26,6 +28,9 @@ pub struct TaskReport {
     pid: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     holder_pid: Option<u32>,
+    /// What it has gone quiet at, if that is a question.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    question: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -53,6 +58,7 @@ impl TaskReport {
         // Both pids are 0 just after the start, and a signal to 0 would reach the sender's own group.
         let live = |pid: u32| (ended.is_none() && pid != 0).then_some(pid);
         Ok(Self {
+            name: crate::project::registry().name_of(&record.id),
             id: record.id,
             state,
             command: record.command,
@@ -63,6 +69,7 @@ impl TaskReport {
             consumed: false,
             pid: live(progress.pid),
             holder_pid: live(progress.holder),
+            question: progress.question.filter(|_| ended.is_none()).map(|(_, text)| text),
             reason: None,
             wait_signal: None,
             exit_code: if let Some(Exit::Code(code)) = exit { Some(code) } else { None },

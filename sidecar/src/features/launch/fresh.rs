@@ -38,7 +38,7 @@ impl Handler for LaunchFresh {
         };
         let (plan, worktree) = blocking(prepare).await?;
         let tab = text::title(request.tab.as_ref().or(reserved.name.as_ref()).unwrap_or(&manifest.agent));
-        let record = Record { name: reserved.name.clone(), ..Record::default() };
+        let record = Record { name: reserved.name.clone(), named_its_tab: request.tab.is_none(), ..Record::default() };
         undo_if_failed(worktree, open(handle, server, Placement::Tab(tab), plan, record).await).await
     }
 }

@@ -7,12 +7,14 @@ mod candidates;
 mod census;
 mod fork;
 mod fresh;
+mod names;
 mod open;
 mod restore;
 mod restore_queue;
 mod resume;
 mod retype;
 mod roster_keeper;
+mod splits;
 #[cfg(test)]
 mod tests;
 

@@ -11,7 +11,7 @@ use zentry_wire::launch::{LaunchMode, Returning};
 
 use super::candidates::{Candidate, consider_all};
 use super::open::open;
-use super::{retype, roster_keeper};
+use super::{retype, roster_keeper, splits};
 use crate::resume::roster::Record;
 use crate::runtime::Handle;
 use crate::state::State;
@@ -36,11 +36,11 @@ pub fn add(handle: &Handle, server: u32, mut chosen: Vec<(Candidate, Option<u32>
     chosen.retain(|(it, _)| it.plan.is_some() && handle.read(|state| state.launches.is_waiting(&it.record.id)));
     handle.dispatch(LaunchEvent::RestoreQueued(chosen.iter().map(|(it, _)| it.record.id.clone()).collect()));
     handle.spawn(async move |handle| {
-        let places = Arc::new(Semaphore::new(AT_ONCE));
+        let (places, mut rebuilt) = (Arc::new(Semaphore::new(AT_ONCE)), Vec::new());
         for (Candidate { record, plan, report }, held) in chosen {
             let (Some(plan), place) = (plan, places.clone().acquire_owned().await) else { continue };
             let holder = handle.read(|state| state.launches.holder(&plan.agent, plan.conversation.as_ref()?, is_alive));
-            let tab = record.seat.tab_name.clone();
+            let (tab, seat) = (record.seat.tab_name.clone(), record.seat.clone());
             let placement = held.map_or(Placement::Tab(tab.clone()), |pane| Placement::Instead { pane, tab });
             let started = match holder {
                 Some(_) => Err("its conversation is open in another pane".to_owned()),
@@ -49,6 +49,8 @@ pub fn add(handle: &Handle, server: u32, mut chosen: Vec<(Candidate, Option<u32>
                     open(handle, server, placement, plan, record).await.map_err(|error| error.message)
                 }
             };
+            let opened = started.as_ref().ok().and_then(|launched| launched.id.pane()).filter(|_| held.is_none());
+            rebuilt.extend(opened.map(|key| (key.pane, seat)));
             handle.spawn(async move |handle| {
                 match started {
                     Ok(launched) => follow(handle, Returning { notes: launched.notes, ..report }).await,
@@ -56,6 +58,9 @@ pub fn add(handle: &Handle, server: u32, mut chosen: Vec<(Candidate, Option<u32>
                 }
                 drop(place);
             });
+        }
+        if let Ok(host) = handle.host(Some(server)) {
+            splits::restore(&*host, rebuilt).await;
         }
     });
 }

@@ -1,13 +1,16 @@
 //! Takes a person to an entry, opens Zentry's own panes, and marks, snoozes and names entries.
 
+mod back;
 mod windows;
 
 use zentry_engine::target;
 use zentry_host::{ActionOutcome, Destination};
-use zentry_wire::request::{Act, Focus, Open, Opened, Origin, Status};
+use zentry_wire::launch::Renamed;
+use zentry_wire::request::{Act, Back, Focus, Open, Opened, Origin, Status};
 use zentry_wire::{Action, Code, Entry, EntryId, Error, PaneKey};
 
-use crate::runtime::{Call, Handle, Handler, own_binary};
+use crate::project;
+use crate::runtime::{Call, Handle, Handler, blocking, failed, own_binary};
 use crate::state::{Event, State};
 
 pub fn start(handle: &Handle) {
@@ -18,23 +21,50 @@ impl Handler for Focus {
     async fn handle(self, handle: &Handle, call: &Call) -> Result<Entry, Error> {
         let own = handle.read(|state| state.engine.caller_session(&self.origin));
         let entry = choose(handle, call, &self, own).await?;
-        let from = match &call.person {
-            Some(person) => person.server,
-            None => handle.read(|state| session_with_client(state, own, &entry))?,
-        };
-        let (host, to) = (handle.host(Some(from))?, destination(&entry));
-        host.check_reachable(&to)?;
-        // At once, so that a quick second jump goes on to the next.
-        mark_visited(handle, call, &entry);
-        if let Ok(other) = handle.host(entry.id.server().filter(|server| *server != from)) {
-            other.expect_client();
-        }
-        match &call.person {
-            Some(person) => host.conclude(person.instance, ActionOutcome::Go(to)),
-            None => host.go(to, self.origin.pane.filter(|_| own == Some(from))).await?,
+        let from = pane_of(handle, &self.origin);
+        go(handle, call, &self.origin, &entry).await?;
+        if let Some(from) = from {
+            back::note_jump(handle, from, entry.id.clone());
         }
         Ok(entry)
     }
+}
+
+impl Handler for Back {
+    async fn handle(self, handle: &Handle, call: &Call) -> Result<Entry, Error> {
+        let origin = call.person.as_ref().map_or(self.origin, |person| person.origin.clone());
+        let entry = back::take_start(handle, pane_of(handle, &origin).as_ref())?;
+        go(handle, call, &origin, &entry).await.map(|()| entry)
+    }
+}
+
+/// The caller's pane, or from outside Zellij the only pane that somebody is in.
+fn pane_of(handle: &Handle, origin: &Origin) -> Option<EntryId> {
+    let own = handle.read(|state| state.engine.caller_session(origin)).zip(origin.pane);
+    let view = handle.view();
+    let mut watched = view.entries.iter().filter(|entry| entry.watched);
+    let only_watched = || watched.next().filter(|_| watched.next().is_none()).map(|entry| entry.id.clone());
+    own.map(|(server, pane)| PaneKey { server, pane }.into()).or_else(only_watched)
+}
+
+async fn go(handle: &Handle, call: &Call, origin: &Origin, entry: &Entry) -> Result<(), Error> {
+    let own = handle.read(|state| state.engine.caller_session(origin));
+    let from = match &call.person {
+        Some(person) => person.server,
+        None => handle.read(|state| session_with_client(state, own, entry))?,
+    };
+    let (host, to) = (handle.host(Some(from))?, destination(entry));
+    host.check_reachable(&to)?;
+    // At once, so that a quick second jump goes on to the next.
+    mark_visited(handle, call, entry);
+    if let Ok(other) = handle.host(entry.id.server().filter(|server| *server != from)) {
+        other.expect_client();
+    }
+    match &call.person {
+        Some(person) => host.conclude(person.instance, ActionOutcome::Go(to)),
+        None => host.go(to, origin.pane.filter(|_| own == Some(from))).await?,
+    }
+    Ok(())
 }
 
 async fn choose(
@@ -92,7 +122,7 @@ fn destination(entry: &Entry) -> Destination {
     match (entry.id.task(), entry.id.server().zip(entry.location())) {
         (Some(task), _) => Destination::Float {
             title: format!("task {task} · {} detaches", zentry_tasks::DETACH_KEY),
-            argv: vec![own_binary(), "task".into(), "attach".into(), task.into()],
+            argv: vec![own_binary(), "task".into(), "attach".into(), "--in-pane".into(), task.into()],
         },
         (_, Some((server, at))) => {
             Destination::Pane { server, session: at.session.clone(), tab: at.tab, pane: entry.pane() }
@@ -114,12 +144,20 @@ fn mark_visited(handle: &Handle, call: &Call, entry: &Entry) {
 }
 
 impl Handler for Act {
-    async fn handle(self, handle: &Handle, _: &Call) -> Result<Entry, Error> {
+    async fn handle(self, handle: &Handle, call: &Call) -> Result<Entry, Error> {
         let before = handle.read(|state| state.find(&self.target, &self.origin))?;
+        let renames = matches!(self.action, Action::Rename { .. });
         if let Action::Rename { name } = &self.action {
             handle.read(|state| state.check_name(name, Some(&before.id)))?;
+            if let Some(task) = before.id.task().map(String::from) {
+                let name = zentry_engine::checked_name(name)?;
+                blocking(move || project::registry().set_name(&task, &name).map_err(failed)).await?;
+            }
         }
         handle.try_dispatch(Event::Acted { id: before.id.clone(), action: self.action })?;
+        if renames {
+            handle.call(call, Renamed { id: before.id.clone(), before: before.name.clone() }).await?;
+        }
         Ok(handle.read(|state| state.find(&before.id.to_string(), &self.origin)).unwrap_or(before))
     }
 }

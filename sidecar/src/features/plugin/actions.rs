@@ -11,6 +11,7 @@ use zentry_wire::script::{Answer, ReadDialog};
 use zentry_wire::{Code, EntryId, Error};
 
 use super::{Ui, questions};
+use crate::runtime::own_command;
 
 /// Another machine lists a new pane once its agent has started.
 const REMOTE_START: Duration = Duration::from_secs(15);
@@ -57,6 +58,7 @@ async fn attempt(ui: &Ui, action: UserAction) -> Result<Option<ActionOutcome>, E
             }
         }
         UserAction::Restore { confirmed } => return restore(ui, confirmed).await,
+        UserAction::RestoreSession { session, confirmed } => return restore_session(ui, session, confirmed).await,
         UserAction::Forget => {
             ui.call(Restore { session: origin.session, mode: RestoreMode::Forget, ids: None }).await?;
             ActionOutcome::Done
@@ -97,4 +99,16 @@ async fn restore(ui: &Ui, confirmed: bool) -> Result<Option<ActionOutcome>, Erro
         ui.call(request(RestoreMode::All)).await?;
     }
     Ok(None)
+}
+
+/// The command does it, since the session may have to be started first.
+async fn restore_session(ui: &Ui, session: String, confirmed: bool) -> Result<Option<ActionOutcome>, Error> {
+    if !confirmed {
+        let waiting = ui.call(Restore { session: Some(session.clone()), mode: RestoreMode::DryRun, ids: None }).await?;
+        return Ok(Some(ActionOutcome::Ask(questions::restore_session(session, &waiting.agents))));
+    }
+    ui.conclude(ActionOutcome::Done);
+    let report = own_command::run(&["agent", "restore", "--yes", "--", &session], None).await?;
+    let failure = report["agents"].as_array().into_iter().flatten().find_map(|agent| agent["error"].as_str());
+    Ok(failure.map(|why| ActionOutcome::Refused(why.into())))
 }

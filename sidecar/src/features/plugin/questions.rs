@@ -55,6 +55,12 @@ pub fn restore(waiting: &[Returning]) -> Question {
     Question { others: vec![UserAction::Forget], ..question(text, items, yes) }
 }
 
+pub fn restore_session(session: String, waiting: &[Returning]) -> Question {
+    let Question { text, items, .. } = restore(waiting);
+    let text = format!("{} in the session {session}?", text.trim_end_matches('?'));
+    question(text, items, UserAction::RestoreSession { session, confirmed: true })
+}
+
 pub fn dialog(entry: Entry, Dialog { dialog, question: asked, choices, target }: Dialog) -> Question {
     let (id, who) = (entry.id.to_string(), entry.name.or(entry.agent).unwrap_or_default());
     let hint = if choices.is_empty() { ". This one can be answered only there." } else { "" };

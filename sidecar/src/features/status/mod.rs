@@ -48,6 +48,7 @@ impl Handler for Status {
 
 impl Handler for Explain {
     async fn handle(self, handle: &Handle, _: &Call) -> Result<Explanation, Error> {
+        handle.tasks_read().await;
         handle.read(|state| state.explain(&self.target, &self.origin))
     }
 }

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::control::Controller;
 use crate::log::Log;
+use crate::question::{self, Cursor};
 use crate::record::{HISTORY, HISTORY_BYTES, PROGRESS, SNAPSHOT, Snapshot, TRANSCRIPT};
 use crate::terminal::Terminal;
 use crate::{Exit, Limits, Progress, Size, files, now};
@@ -26,6 +27,9 @@ pub struct Recorder {
     pub awaited: bool,
     pub viewers: usize,
     pub controller: Option<Controller>,
+    cursor: Cursor,
+    /// The question that it last went quiet at.
+    asked: Option<String>,
     saved: Instant,
     history: Log,
     transcript: Log,
@@ -42,6 +46,8 @@ impl Recorder {
             awaited: false,
             viewers: 0,
             controller: None,
+            cursor: Cursor::OnIt,
+            asked: None,
             saved: Instant::now(),
             history: Log::create(HISTORY.into(), limits.history_lines, HISTORY_BYTES)?,
             transcript: Log::create(TRANSCRIPT.into(), u64::MAX, limits.transcript_bytes)?,
@@ -76,7 +82,8 @@ impl Recorder {
         let written = self.transcript.append(output);
         self.note(written);
         let replies = self.emulate(|terminal| terminal.process(output));
-        self.update(|progress| progress.quiet = false);
+        self.cursor = if output.ends_with(b"\n") { Cursor::Below } else { Cursor::OnIt };
+        self.update(|progress| progress.question = None);
         if self.saved.elapsed() > SAVE_EVERY {
             self.save_screen();
         }
@@ -127,7 +134,12 @@ impl Recorder {
     /// The screen is saved now too, in case the holder is killed.
     pub fn rest(&mut self) {
         self.save_screen();
-        self.update(|progress| progress.quiet = true);
+        let shown = question::on_screen(&self.terminal.rows(), self.cursor);
+        // An answer of Enter alone leaves the question as the last line.
+        let is_answered = self.cursor == Cursor::Below && shown == self.asked;
+        self.asked.clone_from(&shown);
+        let question = shown.filter(|_| !is_answered).map(|text| (now(), text));
+        self.update(|progress| progress.question = question);
     }
 
     pub fn has_finished(&self) -> bool {

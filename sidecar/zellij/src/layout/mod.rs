@@ -3,6 +3,8 @@
 mod dock;
 mod extra_tabs;
 mod nodes;
+pub(crate) mod rearrange;
+pub(crate) mod splits;
 mod widths;
 
 use std::io::Write;

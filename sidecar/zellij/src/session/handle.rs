@@ -5,9 +5,11 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio::sync::oneshot::{self, Sender};
 use tokio::sync::{Mutex, mpsc};
+use zentry_engine::launch::seat::Area;
 use zentry_host::{ActionOutcome, Content, Destination, HoldStatus, Host, Instance, Placement, SeatedPane};
 use zentry_wire::plugin::{PluginCommand, UserAction};
 use zentry_wire::request::{Opened, Surface};
+use zentry_wire::sidebar::{Sidebar, SidebarChange};
 use zentry_wire::{Code, Error};
 
 use super::navigation;
@@ -34,6 +36,9 @@ pub enum Request {
     ExpectClient,
     FocusNextClient(u32, Option<u32>, Sender<()>),
     Open(Surface, Option<u32>, Sender<Opened>),
+    ChangeSidebar(SidebarChange, Option<u32>, Sender<Result<Sidebar, Error>>),
+    Arrange(Vec<(u32, Area)>),
+    RenameTab(u32, String),
     Send(Instance, PluginCommand),
     Conclude(Instance, ActionOutcome),
     Offer(UserAction),
@@ -135,6 +140,18 @@ impl Host for SessionHandle {
 
     async fn open(&self, surface: Surface, from_pane: Option<u32>) -> Result<Opened, Error> {
         self.ask(TIMEOUT, |reply| Request::Open(surface, from_pane, reply)).await
+    }
+
+    async fn change_sidebar(&self, change: SidebarChange, from_pane: Option<u32>) -> Result<Sidebar, Error> {
+        self.ask(TIMEOUT, |reply| Request::ChangeSidebar(change, from_pane, reply)).await?
+    }
+
+    fn arrange(&self, panes: Vec<(u32, Area)>) {
+        self.tell(Request::Arrange(panes));
+    }
+
+    fn rename_tab(&self, pane: u32, name: String) {
+        self.tell(Request::RenameTab(pane, name));
     }
 
     fn send(&self, to: Instance, command: PluginCommand) {

@@ -9,11 +9,12 @@ use zentry_host::{Board, Instance};
 use zentry_wire::plugin::{Context, Intent, PluginCommand, Role};
 use zentry_wire::request::{Opened, Surface};
 
-use super::limits;
 use super::observer::Observer;
 use super::server::Server;
 use super::updates::Sent;
+use super::{floats, limits};
 use crate::assets;
+use crate::connection::Layer;
 use crate::listing::PaneId;
 
 /// How long `zentry` may take from asking for a sidebar to being attached.
@@ -51,6 +52,8 @@ pub struct Instances {
     float_until: Option<Instant>,
     /// The sidebars list past conversations too.
     pub show_all: bool,
+    /// The names of the groups that the sidebars have folded.
+    pub folded: BTreeSet<String>,
 }
 
 impl Instances {
@@ -147,6 +150,8 @@ impl Instances {
             let context = Context {
                 all: self.show_all,
                 returning: board.returning.iter().filter(|name| **name == session).count(),
+                returning_elsewhere: limits::returning_elsewhere(board, &session),
+                folded: self.folded.iter().cloned().collect(),
                 session,
                 // A move between panes that have no row must cost no drawing.
                 focused: server.focused_entry(instance.client).filter(has_row),
@@ -192,15 +197,15 @@ impl Instances {
         }
         self.intents.insert(client, intent);
         let launch = PluginCommand::Launch { role: Role::Switcher, url: assets::plugin_url() };
-        match self.of_client(client) {
-            Some(launcher) => server.send(launcher, &launch).await,
-            None => float(server, client, Role::Switcher).await,
+        match (floats::layer(server, client).await?, self.of_client(client)) {
+            (Layer::Floating, Some(launcher)) => server.send(launcher, &launch).await,
+            (layer, _) => server.connection.open_plugin(client, &assets::plugin_path(), Role::Switcher, layer).await,
         }
     }
 }
 
 async fn float(server: &mut Server, client: u32, role: Role) -> Result<()> {
-    server.connection.float_plugin(client, &assets::plugin_path(), role).await
+    server.connection.open_plugin(client, &assets::plugin_path(), role, Layer::Floating).await
 }
 
 /// In the tab of `pane`, or with none in any tab.

@@ -1,6 +1,7 @@
 //! Bounds the lists that go to the plugin. Zellij ends an instance that needs over 16 MB, and never starts it again.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use zentry_host::{Board, Rows};
@@ -8,6 +9,7 @@ use zentry_wire::plugin::{Intent, PluginCommand};
 
 const MOST_ROWS: usize = 1000;
 const MOST_WARNINGS: usize = 12;
+const MOST_SESSIONS: usize = 3;
 const MOST_ITEMS: usize = 200;
 const LONGEST_WARNING: usize = 600;
 const LONGEST_LINE: usize = 4000;
@@ -45,6 +47,13 @@ pub fn rows(board: &Board) -> Vec<Rows> {
     all.sort_by_key(|row| (!row.attention, row.task.is_some()));
     all.truncate(MOST_ROWS);
     vec![Arc::new(all)]
+}
+
+/// How many agents wait to be restored to each of the first few sessions other than `here`.
+pub fn returning_elsewhere(board: &Board, here: &str) -> Vec<(String, usize)> {
+    let mut counts = BTreeMap::<&String, usize>::new();
+    board.returning.iter().filter(|name| *name != here).for_each(|name| *counts.entry(name).or_default() += 1);
+    counts.into_iter().take(MOST_SESSIONS).map(|(name, count)| (name.clone(), count)).collect()
 }
 
 pub fn warnings(board: &Board) -> Vec<String> {

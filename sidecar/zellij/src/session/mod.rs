@@ -1,5 +1,8 @@
 //! One task for each session. It connects, serves, and connects again for as long as the server lives.
 
+mod arrange;
+mod browsers;
+mod floats;
 mod handle;
 mod input;
 mod instances;
@@ -10,6 +13,7 @@ mod observer;
 mod serve;
 mod server;
 mod shells;
+mod sidebars;
 mod updates;
 mod upgrade;
 

@@ -8,6 +8,7 @@ use zentry_host::{ActionOutcome, Destination, Instance};
 use zentry_wire::plugin::{Intent, PluginCommand, Role};
 use zentry_wire::{Code, Error};
 
+use super::floats;
 use super::instances::Instances;
 use super::server::Server;
 use crate::connection::{Actor, Connection};
@@ -89,7 +90,7 @@ pub async fn conclude(
 async fn jump(server: &mut Server, instance: Instance, to: Destination) -> Result<()> {
     server.observer.invalidate();
     let command = match to {
-        Destination::Float { title, argv } => PluginCommand::Float { title, argv },
+        Destination::Float { title, argv } => floats::open(server, instance.client, title, argv).await?,
         Destination::Pane { server: pid, session, tab, pane } => {
             PluginCommand::Jump { session: (pid != server.pid).then_some(session), tab: tab - 1, pane }
         }

@@ -127,6 +127,19 @@ impl Observer {
         self.clients.iter().find(|listed| listed.id == client).map(|listed| listed.focus)
     }
 
+    pub fn tab_of_client(&self, client: u32) -> Option<&TabRow> {
+        self.tabs.iter().find(|tab| tab.other_focused_clients.contains(&client))
+    }
+
+    pub fn tab_of_pane(&self, pane: u32) -> Option<&TabRow> {
+        self.tab_of(self.panes.iter().find(|row| row.id == PaneId::Terminal(pane))?)
+    }
+
+    /// The terminal panes whose commands have ended.
+    pub fn exited(&self) -> impl Iterator<Item = &PaneDetail> {
+        self.exits.values()
+    }
+
     pub fn is_attached(&self, client: u32) -> bool {
         self.focus_of(client).is_some()
     }

@@ -13,8 +13,11 @@ use zentry_wire::Millis;
 use zentry_wire::plugin::{
     CheckIntegrations, Intent, KeyAction, PluginCommand, PluginEvent, Report, Role, TAKE_BACK_KEY, UserAction,
 };
-use zentry_wire::request::SessionHealth;
+use zentry_wire::request::{Back, SessionHealth};
+use zentry_wire::sidebar::{ChangeSidebar, SidebarChange};
 
+use super::arrange::Arranger;
+use super::browsers::Browsers;
 use super::handle::Request;
 use super::input::{self, Holds, Typing};
 use super::instances::Instances;
@@ -22,7 +25,7 @@ use super::keys::Keys;
 use super::navigation::{self, Arrival};
 use super::server::Server;
 use super::upgrade::Upgrade;
-use super::{Age, Unread, shells};
+use super::{Age, Unread, floats, shells, sidebars};
 use crate::connection::Connection;
 use crate::key_clash;
 
@@ -43,6 +46,8 @@ pub struct Session {
     typing: Typing,
     arrival: Arrival,
     upgrade: Upgrade,
+    arranger: Arranger,
+    browsers: Browsers,
     /// To be taken as soon as a client attaches.
     offer: Option<UserAction>,
     /// Its Zellij's version, if that is too old.
@@ -53,8 +58,21 @@ pub struct Session {
 impl Session {
     pub fn new(server: Server, age: Age, outdated_version: Option<String>) -> Self {
         let (keys, upgrade) = (Keys::new(age), Upgrade::new(&server.socket.borrow()));
-        let (instances, holds, typing, arrival, offer, described) = Default::default();
-        Self { server, instances, keys, holds, typing, arrival, upgrade, offer, outdated_version, described }
+        let (instances, holds, typing, arrival, arranger, browsers, offer, described) = Default::default();
+        Self {
+            server,
+            instances,
+            keys,
+            holds,
+            typing,
+            arrival,
+            upgrade,
+            arranger,
+            browsers,
+            offer,
+            outdated_version,
+            described,
+        }
     }
 
     pub fn reconnect(&mut self, connection: Connection) {
@@ -89,6 +107,7 @@ impl Session {
                     self.server.observe().await?;
                     self.instances.float_if_wanted(&mut self.server).await?;
                     self.make_offer();
+                    floats::close_finished(&mut self.server).await?;
                     self.upgrade.advance(&mut self.server, &self.instances).await?;
                 }
             }
@@ -96,6 +115,8 @@ impl Session {
             self.describe();
             let board = self.server.context.board.borrow_and_update().clone();
             self.keys.bind(&mut self.server, &self.instances, &board.keys).await?;
+            self.arranger.advance(&mut self.server, &self.instances).await?;
+            self.browsers.alert(&mut self.server, &mut self.instances, &board).await?;
             self.instances.present(&mut self.server, &board, &self.keys.status).await?;
         }
     }
@@ -163,6 +184,11 @@ impl Session {
                 keys.want();
                 reply.send(instances.open(server, surface, from_pane).await?).ok();
             }
+            Request::ChangeSidebar(change, from_pane, reply) => {
+                reply.send(sidebars::change(server, instances, &mut self.arranger, change, from_pane).await?).ok();
+            }
+            Request::Arrange(panes) => self.arranger.restore(&server.observer, panes),
+            Request::RenameTab(pane, name) => shells::rename_tab(server, pane, name).await?,
             Request::Send(to, command) => server.send(to, &command).await?,
             Request::Conclude(to, outcome) => navigation::conclude(server, instances, to, outcome).await?,
             Request::Offer(action) => {
@@ -188,7 +214,8 @@ impl Session {
             PluginEvent::SessionChanged => server.observer.list_again(),
             PluginEvent::Key(key) => action = self.press(from, *key).await?,
             PluginEvent::OpenSwitcher(intent) => instances.open_switcher(server, client, intent.clone()).await?,
-            PluginEvent::ShowAll(all) => instances.show_all = *all,
+            PluginEvent::SwapLayoutsSet { succeeded } => self.arranger.resume(server, from, *succeeded).await?,
+            PluginEvent::InBrowser(is_browser) => self.browsers.note(client, *is_browser),
             PluginEvent::Pids(pids) => {
                 server.observer.watch.finder.add_answers(pids);
                 server.observe().await?;
@@ -223,6 +250,12 @@ impl Session {
             (KeyAction::Switcher, None) => instances.open_switcher(server, from.client, Intent::Inbox).await?,
             (KeyAction::History, Some(open)) => server.send(open, &PluginCommand::Start(Intent::History)).await?,
             (KeyAction::History, None) => instances.open_switcher(server, from.client, Intent::History).await?,
+            (KeyAction::New, Some(open)) => server.send(open, &PluginCommand::Start(Intent::Launch)).await?,
+            (KeyAction::New, None) => instances.open_switcher(server, from.client, Intent::Launch).await?,
+            (KeyAction::Sidebar, _) => {
+                return Ok(Some((from, UserAction::call(ChangeSidebar::from(SidebarChange::Toggle)))));
+            }
+            (KeyAction::Back, open) => return Ok(Some((open.unwrap_or(from), UserAction::call(Back::default())))),
             (KeyAction::Fork, _) => return Ok(focused.map(|id| (from, UserAction::Fork { id, confirmed: None }))),
             (KeyAction::Next, open) => return Ok(Some((open.unwrap_or(from), UserAction::Next { from: focused }))),
         }

@@ -29,7 +29,8 @@ async fn zellij_config() -> ZellijConfig {
 pub async fn open(server: &mut Server, placement: Placement, cwd: String) -> Result<Option<u32>> {
     server.refresh().await?;
     let program = default_shell(server.pid).await;
-    let command = proto::RunCommand { program, cwd: Some(cwd.clone()), use_terminal_title: true };
+    let command =
+        proto::RunCommand { program, cwd: Some(cwd.clone()).filter(|cwd| !cwd.is_empty()), use_terminal_title: true };
     let (mut opened, mut missed) = (None, Vec::new());
     for (actor, action) in attempts(&server.observer, &placement, &command) {
         let before = server.connection.panes().await?;
@@ -145,4 +146,10 @@ pub async fn save_session(server: &mut Server) -> Result<()> {
         server.connection.act(Actor::Nobody, Action::SaveSession(())).await?;
     }
     Ok(())
+}
+
+pub async fn rename_tab(server: &mut Server, pane: u32, name: String) -> Result<()> {
+    let Some(id) = server.observer.tab_of_pane(pane).map(|tab| tab.tab_id) else { return Ok(()) };
+    server.observer.invalidate();
+    server.connection.act(Actor::Nobody, Action::RenameTab(proto::RenameTab { id, name })).await
 }
