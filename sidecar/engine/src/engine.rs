@@ -37,6 +37,15 @@ pub struct Engine {
 #[derive(Debug, PartialEq)]
 pub struct PaneSnapshot(Option<Entry>, Option<WatchedAgent>, bool, Option<PaneMemory>, Option<ObservedLaunch>);
 
+/// What must be known of an agent before anything is typed into it, and its entry does not say.
+#[derive(Debug, Clone, Copy)]
+pub struct AgentStatus {
+    /// False while it is suspended or dead, when its pane's shell would get the keys.
+    pub owns_screen: bool,
+    pub is_in_turn: bool,
+    pub left_conversation: Option<Millis>,
+}
+
 impl Engine {
     pub fn new(catalog: Catalog, memory: Memory) -> Self {
         let remembered = memory.panes.into_iter().map(|memory| (memory.pane, memory)).collect();
@@ -244,6 +253,14 @@ impl Engine {
     /// The outermost process of the entry's agent, which lasts as long as the agent does.
     pub fn agent_process(&self, entry: &Entry) -> Option<ProcessId> {
         Some(self.pane(entry.id.pane()?)?.agent.as_ref()?.process)
+    }
+
+    pub fn agent_status(&self, entry: &Entry) -> Option<AgentStatus> {
+        self.pane(entry.id.pane()?)?.agent.as_ref().map(|agent| AgentStatus {
+            owns_screen: agent.owns_screen(),
+            is_in_turn: agent.tracker.has_open_turn(),
+            left_conversation: agent.conversation.binding.last_left(),
+        })
     }
 
     /// Takes effect in the next step.

@@ -111,6 +111,11 @@ impl Tracker {
         self.turn.is_some() && self.resting.is_none()
     }
 
+    /// A spinner during start-up does not count.
+    pub fn has_open_turn(&self) -> bool {
+        self.was_ready && self.turn.is_some()
+    }
+
     /// Records a turn that the screen did not show.
     pub fn open_turn(&mut self, at: Millis) {
         self.begin_turn(at);

@@ -149,6 +149,7 @@ pub enum Placement {
 pub struct SeatedPane {
     pub pane: u32,
     pub seat: Seat,
+    pub is_floating: bool,
     /// The command that a resurrected pane waits for Enter to run.
     pub held_command: Option<String>,
 }

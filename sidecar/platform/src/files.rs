@@ -9,6 +9,8 @@ use anyhow::{Context, Result, ensure};
 use rustix::fs::{Mode, OFlags};
 use zentry_atomic::Durability;
 
+const USUAL_MODE: u32 = 0o644;
+
 /// Reads at most `limit + 1` bytes, so the caller can tell that a file is too long without reading it all.
 pub fn read_limited(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     // Opening a named pipe would otherwise wait for its writer for ever.
@@ -35,17 +37,22 @@ pub fn follow_links(path: &Path) -> PathBuf {
 
 /// Replaces a file in one step. A symbolic link stays a link, and the mode is kept.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace(path, bytes, Durability::Synced)
+    replace(path, bytes, USUAL_MODE, Durability::Synced)
+}
+
+/// As [`write`], but only its owner may read a new file.
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes, zentry_atomic::PRIVATE, Durability::Synced)
 }
 
 /// As [`write`], without waiting for the disk: for files that mean nothing after a reboot.
 pub fn write_volatile(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace(path, bytes, Durability::Volatile)
+    replace(path, bytes, USUAL_MODE, Durability::Volatile)
 }
 
-fn replace(path: &Path, bytes: &[u8], durability: Durability) -> Result<()> {
+fn replace(path: &Path, bytes: &[u8], new_mode: u32, durability: Durability) -> Result<()> {
     let path = follow_links(path);
-    let permissions = path.metadata().map_or(PermissionsExt::from_mode(0o644), |metadata| metadata.permissions());
+    let permissions = path.metadata().map_or(PermissionsExt::from_mode(new_mode), |metadata| metadata.permissions());
     ensure!(!permissions.readonly(), "{} is read-only; make it writable, or edit it by hand", path.display());
     let folder = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(folder)

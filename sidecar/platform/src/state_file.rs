@@ -56,7 +56,10 @@ fn set_aside_warning(aside: &Path) -> Option<String> {
 
 pub fn write(name: &str, content: &impl Serialize) -> Result<()> {
     let written = paths::make_private(&paths::state_dir()).and_then(|()| {
-        files::write(&paths::state_dir().join(name), &serde_json::to_vec(&Versioned { format: FORMAT, content })?)
+        files::write_private(
+            &paths::state_dir().join(name),
+            &serde_json::to_vec(&Versioned { format: FORMAT, content })?,
+        )
     });
     let mut failures = FAILURES.lock().unwrap_or_else(PoisonError::into_inner);
     match &written {

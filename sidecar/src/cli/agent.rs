@@ -10,7 +10,7 @@ use zentry_wire::request::Act;
 use zentry_wire::{Action, Entry, Method};
 
 use super::output::Output;
-use super::{delegate, history, launch, restore};
+use super::{delegate, history, launch, queue, restore, stop};
 use crate::client::{self, Sidecar};
 use crate::resume::capture;
 
@@ -20,6 +20,14 @@ pub enum Verb {
     Start(delegate::StartArgs),
     /// Give an agent a prompt. It succeeds once the turn has started
     Prompt(delegate::PromptArgs),
+    /// List, edit, drop or resume the prompts that `prompt --queue` has queued
+    Queue(queue::QueueArgs),
+    /// Stop an agent's turn
+    Interrupt(stop::InterruptArgs),
+    /// End an agent, and close its pane
+    Close(stop::CloseArgs),
+    /// Bring back the agent that was closed last
+    Reopen(stop::ReopenArgs),
     /// Print the final answer of an agent's latest turn
     Result(delegate::ResultArgs),
     /// Show an agent's dialog, or answer it
@@ -74,6 +82,10 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
     match verb {
         Verb::Start(args) => delegate::start(args, output),
         Verb::Prompt(args) => delegate::prompt(args, output),
+        Verb::Queue(args) => queue::run(args, output),
+        Verb::Interrupt(args) => stop::interrupt(args, output),
+        Verb::Close(args) => stop::close(args, output),
+        Verb::Reopen(args) => stop::reopen(args, output),
         Verb::Result(args) => delegate::result(args, output),
         Verb::Answer(args) => delegate::answer(args, output),
         Verb::Name { target, name } => rename(target, name, output),

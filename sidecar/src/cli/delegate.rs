@@ -11,7 +11,7 @@ use zentry_wire::{Code, Error, State, UNKNOWN};
 use super::identity::Flags;
 use super::output::Output;
 use super::wait::{self, Limit};
-use super::{argument, history};
+use super::{argument, history, queue};
 use crate::resume::capture;
 
 #[derive(Debug, clap::Args)]
@@ -56,6 +56,9 @@ pub struct PromptArgs {
     /// Wait for the turn to end, and print its answer
     #[arg(long)]
     wait: bool,
+    /// Return at once. It is sent when the turns before it have ended well
+    #[arg(long, conflicts_with = "wait")]
+    queue: bool,
     #[command(flatten)]
     limit: Limit,
     #[command(flatten)]
@@ -97,15 +100,21 @@ pub fn start(args: StartArgs, output: Output) -> Result<()> {
     let started: Prompted = caller.ask(&request)?;
     if started.entry.state == Some(State::Blocked) && !output.json {
         eprintln!("zentry: {}", wait::summary(&started.entry));
+        if started.entry.queued > 0 {
+            eprintln!("zentry: the prompt is queued until that is answered");
+        }
     }
     if wait { print_answer(&started, output) } else { output.print(&started, || &started.entry.target) }
 }
 
-pub fn prompt(PromptArgs { target, text, wait, limit, caller }: PromptArgs, output: Output) -> Result<()> {
-    let request = Prompt { target, text: argument::text_or_input(text, MAX_TYPED)?, wait, timeout: limit.timeout };
+pub fn prompt(PromptArgs { target, text, wait, queue, limit, caller }: PromptArgs, output: Output) -> Result<()> {
+    let request =
+        Prompt { target, text: argument::text_or_input(text, MAX_TYPED)?, wait, queue, timeout: limit.timeout };
     let prompted: Prompted = caller.ask(&request)?;
     if wait {
         print_answer(&prompted, output)
+    } else if queue {
+        output.print(&prompted, || queue::summary(&prompted.entry))
     } else {
         output.print(&prompted, || format!("{} has started on it", prompted.entry.target))
     }

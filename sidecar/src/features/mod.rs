@@ -20,6 +20,7 @@ pub fn start(handle: &Handle) {
     // First, since the others need the manifests.
     settings::start(handle);
     launch::start(handle);
+    drive::start(handle);
     navigate::start(handle);
     remote::start(handle);
 }

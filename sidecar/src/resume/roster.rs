@@ -15,6 +15,7 @@ use zentry_wire::{Millis, PaneKey};
 
 const FILE_STEM: &str = "agents";
 const MOST_FORMER: usize = 500;
+const MOST_CLOSED: usize = 20;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Roster {
@@ -24,6 +25,9 @@ pub struct Roster {
     /// The time of the latest launch with flags that `former` had no room for.
     #[serde(default)]
     pub forgotten_until: Option<Millis>,
+    /// The agents that were closed and can be reopened, the oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub closed: Vec<Record>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -134,7 +138,7 @@ impl Roster {
 
     /// An earlier release, or an earlier manifest, may have taken a secret or a prompt for a flag.
     pub fn remove_secrets(&mut self, catalog: &Catalog) {
-        let running = self.agents.iter_mut().map(|record| (&record.agent, &mut record.recipe));
+        let running = self.agents.iter_mut().chain(&mut self.closed).map(|record| (&record.agent, &mut record.recipe));
         for (agent, recipe) in running.chain(self.former.iter_mut().map(|former| (&former.agent, &mut former.recipe))) {
             if let Some(launch) = catalog.get(agent).ok().and_then(|manifest| manifest.launch.as_ref()) {
                 *recipe = recipe.without_secrets(launch);
@@ -160,6 +164,14 @@ impl Roster {
         for record in self.agents.extract_if(.., |record| is_over(record)).collect::<Vec<_>>() {
             self.remember(record, at);
         }
+    }
+
+    /// Keeps it for reopening, and from being restored.
+    pub fn close(&mut self, at: Millis, record: Record) {
+        self.retire(at, |running| running.key() == record.key());
+        self.closed.retain(|earlier| earlier.conversation.is_none() || earlier.conversation != record.conversation);
+        self.closed.push(record);
+        self.closed.drain(..self.closed.len().saturating_sub(MOST_CLOSED));
     }
 
     pub fn recipe_of(&self, agent: &str, id: &str) -> Option<&Recipe> {

@@ -28,6 +28,8 @@ pub struct Call {
     /// Empty until the call is located.
     pub found: CallerOrigin,
     pub person: Option<Person>,
+    /// True also when a person queued the work earlier, and is at no plugin now.
+    pub is_person: bool,
     checked: CallerCheck,
     /// The process at the other end of the socket.
     peer: Option<u32>,
@@ -46,16 +48,32 @@ impl Call {
     /// `stream` takes the results of a method that goes on answering.
     pub fn from_socket(identity: Identity, peer: Option<u32>, stream: Option<mpsc::Sender<Value>>) -> Self {
         let (caller, found) = (Caller { identity, ..Caller::default() }, CallerOrigin::default());
-        Self { caller, found, person: None, checked: CallerCheck::Anyone, peer, stream }
+        Self { caller, found, person: None, is_person: false, checked: CallerCheck::Anyone, peer, stream }
     }
 
     /// The rules for callers do not apply to a person.
     pub fn from_person(person: Person) -> Self {
         Self {
             person: Some(person),
+            is_person: true,
             checked: CallerCheck::Admitted,
             ..Self::from_socket(Identity::default(), None, None)
         }
+    }
+
+    /// For work that was queued by a call whose [`Self::program`] this is. That call was admitted then.
+    pub fn on_behalf_of(program: Option<Caller>) -> Self {
+        Self {
+            is_person: program.is_none(),
+            caller: program.unwrap_or_default(),
+            checked: CallerCheck::Admitted,
+            ..Self::from_socket(Identity::default(), None, None)
+        }
+    }
+
+    /// `None` for a person.
+    pub fn program(&self) -> Option<Caller> {
+        (!self.is_person).then(|| self.caller.clone())
     }
 
     /// For targets that are relative to the caller's session.
@@ -70,7 +88,7 @@ impl Call {
     }
 
     pub fn holder(&self) -> Holder {
-        Holder { caller: self.caller.clone(), process: self.found.owner }
+        Holder { caller: self.caller.clone(), process: self.found.owner, is_person: self.is_person }
     }
 
     /// Sends one result of a method that goes on answering, and waits while the caller is behind.

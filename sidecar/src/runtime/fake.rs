@@ -7,7 +7,10 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use tokio::time::{Instant, sleep};
-use zentry_engine::fact::{Fact, Need, PaneListing, Process, ProcessId, ProcessTree, SessionListing, Tab};
+use zentry_engine::binding;
+use zentry_engine::fact::{
+    ConversationUpdate, Fact, Need, PaneListing, Process, ProcessId, ProcessTree, SessionListing, Tab,
+};
 use zentry_engine::launch::seat::Area;
 use zentry_engine::manifest::Catalog;
 use zentry_engine::memory::Memory;
@@ -17,6 +20,7 @@ use zentry_wire::launch::Claim;
 use zentry_wire::plugin::{PluginCommand, UserAction};
 use zentry_wire::request::{Opened, Origin, SessionHealth, Surface};
 use zentry_wire::sidebar::{Sidebar, SidebarChange};
+use zentry_wire::status::Certainty;
 use zentry_wire::{Entry, Error, Millis, PaneKey};
 
 use super::{Call, Handle, Store, World};
@@ -26,18 +30,20 @@ use crate::state::{Event, State};
 
 /// Every request takes this long, so that others can come between.
 pub const LATENCY: Duration = Duration::from_millis(5);
+pub const FAILED: &str = "∷ API Error: 400 Scripted failure";
+pub const INTERRUPTED: &str = "∷ Interrupted · What should Claude do instead?";
 const RULE: &str = "────────────────";
 
 /// Runs a test on paused time, in a session `work` whose pane `%1` holds an idle Claude Code.
 pub fn with_session(test: impl AsyncFnOnce(&Handle, &FakeHost)) {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().start_paused(true).build().unwrap();
     tokio::task::LocalSet::new().block_on(&runtime, async {
-        let world = Rc::new(FakeWorld(Instant::now()));
-        let handle = Handle::new(Store::new(State::new(Memory::default(), Registry::default()), world));
+        let world = Rc::new(FakeWorld(Instant::now(), RefCell::default()));
+        let handle = Handle::new(Store::new(State::new(Memory::default(), Registry::default()), world.clone()));
         // This process stands in for the server, so that the process table finds it alive.
         let server = std::process::id();
         let (panes, closes_panes) = Default::default();
-        let host = Rc::new(FakeHost { handle: handle.clone(), server, panes, closes_panes });
+        let host = Rc::new(FakeHost { handle: handle.clone(), world, server, panes, closes_panes });
         handle.add_host(server, host.clone());
         handle.unread_sessions.send_replace(0);
         handle.spawn(async |handle| handle.keep_time().await);
@@ -56,7 +62,8 @@ pub fn caller(id: &str) -> Call {
     Call::from_socket(Identity { agent_id: Some(id.into()), ..Identity::default() }, None, None)
 }
 
-struct FakeWorld(Instant);
+/// When it began, and the alerts that have been raised.
+struct FakeWorld(Instant, RefCell<Vec<Need>>);
 
 impl World for FakeWorld {
     fn now(&self) -> Millis {
@@ -65,7 +72,9 @@ impl World for FakeWorld {
     fn save_memory(&self, _: Memory) {}
     fn save_callers(&self, _: Registry) {}
     fn unlist_task(&self, _: String) {}
-    fn alert(&self, _: &Config, _: Need, _: &Entry) {}
+    fn alert(&self, _: &Config, need: Need, _: &Entry) {
+        self.1.borrow_mut().push(need);
+    }
 }
 
 /// Draws itself as Claude Code does.
@@ -75,6 +84,8 @@ pub struct FakeAgent {
     pub is_working: bool,
     /// The command that its dialog asks about.
     pub dialog: Option<String>,
+    /// The line that tells how its last turn ended, unless that went well.
+    pub ending: Option<&'static str>,
     pub is_scrolled: bool,
     pub is_held: bool,
     /// Each text that the host was given for it.
@@ -91,16 +102,19 @@ impl FakeAgent {
             (None, draft) if self.is_working => {
                 format!("✻ Working… (1s)\n{RULE}\n❯ {draft}\n{RULE}\n  esc to interrupt")
             }
-            (None, draft) => format!("✻ Worked for 1s\n{RULE}\n❯ {draft}\n{RULE}\n  ? for shortcuts"),
+            (None, draft) => {
+                format!("{}\n{RULE}\n❯ {draft}\n{RULE}\n  ? for shortcuts", self.ending.unwrap_or("✻ Worked for 1s"))
+            }
         }
     }
 
     fn take(&mut self, text: String) {
         match text.as_str() {
             "1" | "\x1b" if self.dialog.is_some() => (self.dialog, self.is_working) = (None, text == "1"),
+            "\x1b" if self.is_working => (self.is_working, self.ending) = (false, Some(INTERRUPTED)),
             "\r" if !self.draft.is_empty() => {
                 self.prompts.push(std::mem::take(&mut self.draft));
-                self.is_working = true;
+                (self.is_working, self.ending) = (true, None);
             }
             _ => self.draft += text.trim_start_matches("\x1b[200~").trim_end_matches("\x1b[201~"),
         }
@@ -110,6 +124,7 @@ impl FakeAgent {
 
 pub struct FakeHost {
     handle: Handle,
+    world: Rc<FakeWorld>,
     pub server: u32,
     panes: RefCell<BTreeMap<u32, FakeAgent>>,
     /// A person closes each new pane before its shell has started.
@@ -119,6 +134,29 @@ pub struct FakeHost {
 impl FakeHost {
     pub fn key(&self, pane: u32) -> PaneKey {
         PaneKey { server: self.server, pane }
+    }
+
+    pub fn alerts(&self) -> Vec<Need> {
+        self.world.1.borrow().clone()
+    }
+
+    pub fn entry(&self, pane: u32) -> Entry {
+        self.handle.view().pane(&self.key(pane).into()).unwrap().clone()
+    }
+
+    /// Makes an agent name its conversation.
+    pub fn bind(&self, pane: u32, conversation: &str) {
+        let process = self.handle.read(|state| state.engine.agent_process(&self.entry(pane))).unwrap();
+        let (id, certainty, at) = (conversation.into(), Certainty::Exact, self.handle.now().millis);
+        let update = ConversationUpdate::Standing(Some(binding::Claim { id, certainty, evidence: String::new(), at }));
+        self.handle.dispatch(Event::Observed(vec![Fact::Conversation { pane: self.key(pane), process, update }]));
+    }
+
+    /// Opens a pane with another agent in it.
+    pub fn add_agent(&self) -> u32 {
+        let pane = self.add_pane();
+        self.start_agent(pane);
+        pane
     }
 
     pub fn pane_count(&self) -> usize {
@@ -209,7 +247,8 @@ impl Host for FakeHost {
         self.list();
     }
     async fn seats(&self) -> Result<Vec<SeatedPane>, Error> {
-        let seated = |pane: &u32| SeatedPane { pane: *pane, seat: Default::default(), held_command: None };
+        let seated =
+            |pane: &u32| SeatedPane { pane: *pane, seat: Default::default(), is_floating: false, held_command: None };
         Ok(self.panes.borrow().keys().map(seated).collect())
     }
     fn save_session(&self) {}

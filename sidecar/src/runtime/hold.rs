@@ -1,5 +1,7 @@
 //! Keeps people's typing and other callers off a pane or task for as long as a hold on it lasts.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,6 +24,7 @@ use crate::state::control::{ControlEvent, Hold, Term};
 const CONFIRM_WITHIN: Duration = Duration::from_millis(1500);
 /// Until a new hold is confirmed, it is asked about this often.
 const CONFIRM_INTERVAL: Duration = Duration::from_millis(15);
+const STARTS_TURN_WITHIN: Duration = Duration::from_secs(8);
 
 /// Names one hold. After a person has taken the pane back, its hold may be another's.
 #[derive(Clone)]
@@ -62,16 +65,37 @@ pub async fn hold(handle: &Handle, call: &Call, subject: &Subject, term: Term) -
 
 /// Refuses what another caller controls, and otherwise shows this one as its driver. A person needs no leave.
 pub fn claim(handle: &Handle, call: &Call, subject: &Subject) -> Result<(), Error> {
-    if call.person.is_none() {
+    if !call.is_person {
         handle.read(|state| state.control.check(handle.now(), &subject.id(), &subject.target(), &call.holder()))?;
         note_driver(handle, call, subject);
     }
     Ok(())
 }
 
+/// When a caller last typed into each entry.
+#[derive(Default)]
+struct RecentTyping(RefCell<HashMap<EntryId, Instant>>);
+
+fn note_typing(handle: &Handle, id: EntryId) {
+    let recent = handle.resource::<RecentTyping>();
+    recent.0.borrow_mut().retain(|_, at| at.elapsed() < STARTS_TURN_WITHIN);
+    recent.0.borrow_mut().insert(id, Instant::now());
+}
+
+/// Whether a turn that has just started there may be a caller's. One typing accounts for one turn.
+pub fn take_recent_typing(handle: &Handle, id: &EntryId) -> bool {
+    let typed = handle.resource::<RecentTyping>().0.borrow_mut().remove(id);
+    typed.is_some_and(|at| at.elapsed() < STARTS_TURN_WITHIN)
+        || handle.read(|state| state.control.holds.contains_key(id))
+}
+
 fn note_driver(handle: &Handle, call: &Call, subject: &Subject) {
     let (id, driven) = (subject.id(), LastController { caller: call.caller.clone(), process: subject.agent_process() });
-    if call.person.is_some() || handle.read(|state| state.control.registry.panes.get(&id) == Some(&driven)) {
+    if call.is_person {
+        return;
+    }
+    note_typing(handle, id.clone());
+    if handle.read(|state| state.control.registry.panes.get(&id) == Some(&driven)) {
         return;
     }
     let gone = handle.read(|state| {

@@ -37,6 +37,11 @@ impl Handle {
         }
     }
 
+    /// For a handler that was asked about another machine's target, and has more to do than forward it.
+    pub async fn forward<M: Method>(&self, call: &Call, params: M) -> Result<M::Result, Error> {
+        forward::<M>(self, call, params.request()).result().await
+    }
+
     /// As [`Self::call`], for a request in the socket's form.
     pub async fn call_json(&self, call: &Call, written: Value) -> Result<Value, Error> {
         let request = Request::deserialize(&written).map_err(super::failed)?;
@@ -51,7 +56,7 @@ impl Handle {
 async fn serve<M: Handler>(
     handle: &Handle,
     call: &Call,
-    mut written: Value,
+    written: Value,
     params: M,
 ) -> Result<Answer<M::Result>, Error> {
     let policy = M::POLICY;
@@ -63,13 +68,17 @@ async fn serve<M: Handler>(
         && remote::has_remote_target(handle, &written).await
         && let Route::Forward = params.route_remote(handle, &call)?
     {
-        if policy.caller == CallerCheck::Admitted && call.person.is_none() {
-            written["params"]["agentName"] = json!(call.caller.label);
-        }
-        return Ok(Answer::Forwarded(remote::forward(handle, written)));
+        return Ok(Answer::Forwarded(forward::<M>(handle, &call, written)));
     }
     // Boxed, so that a connection's task is not as large as the largest handler.
     Box::pin(params.handle(handle, &call)).await.map(Answer::Here)
+}
+
+fn forward<M: Method>(handle: &Handle, call: &Call, mut written: Value) -> Replies {
+    if M::POLICY.caller == CallerCheck::Admitted && call.person.is_none() {
+        written["params"]["agentName"] = json!(call.caller.label);
+    }
+    remote::forward(handle, written)
 }
 
 async fn serve_json<M: Handler>(

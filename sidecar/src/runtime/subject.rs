@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use zentry_engine::fact::ProcessId;
-use zentry_engine::input::Styled;
+use zentry_engine::input::{InputBox, Styled, input_box};
 use zentry_engine::manifest::{Manifest, Verdict};
 use zentry_engine::rules::{self, Reading};
 use zentry_engine::text;
@@ -46,6 +46,10 @@ impl AgentScreen {
     /// The screen and the entry can each be a moment behind the other, so either is believed.
     pub fn is_blocked(&self) -> bool {
         self.reading.verdict == Verdict::Blocked || self.entry.state == Some(State::Blocked)
+    }
+
+    pub fn input_box(&self, pane: &Pane) -> InputBox {
+        pane.manifest.as_ref().map_or(InputBox::Absent, |manifest| input_box(manifest, &self.screen))
     }
 
     pub fn blocked_error(&self) -> Error {

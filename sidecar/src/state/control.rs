@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
+use zentry_engine::Engine;
 use zentry_engine::fact::ProcessId;
 use zentry_wire::caller::{Caller, Controller};
-use zentry_wire::{Code, Entry, EntryId, Error, Millis};
+use zentry_wire::{Code, Entry, EntryId, Error, Millis, State};
 
 use super::{Effect, Now};
-use crate::callers::{LastController, Registry};
+use crate::callers::{LastController, Registry, ancestry};
 
 /// Once a person has taken a pane back, callers leave it to them for this long.
 pub const TAKEOVER_COOLDOWN: Duration = Duration::from_secs(10);
@@ -37,6 +38,8 @@ pub struct Holder {
     pub caller: Caller,
     /// The process whose end is the caller's.
     pub process: Option<ProcessId>,
+    /// A person's own prompt is not shown as control.
+    pub is_person: bool,
 }
 
 impl Holder {
@@ -78,6 +81,8 @@ pub enum ControlEvent {
     Released(EntryId),
     /// A person has ended the hold in order to type there.
     TakenBack(EntryId),
+    /// A person has prompted the agent in its pane.
+    PersonTookOver(EntryId),
 }
 
 impl Control {
@@ -99,13 +104,16 @@ impl Control {
             }
             ControlEvent::Held { id, target, holder, term } => {
                 self.check(now, &id, &target, &holder)?;
+                must_save = holder.is_person && self.registry.panes.remove(&id).is_some();
                 self.hold(now, id, holder, term);
             }
             ControlEvent::LockChanged { id, is_locked } => self.change(&id, |hold| hold.is_locked = is_locked),
             ControlEvent::TypingEnded(id) => self.change(&id, |hold| hold.is_typing = false),
             ControlEvent::LeaseEnded(id) => self.change(&id, |hold| hold.lease_end = None),
             ControlEvent::Released(id) => drop(self.holds.remove(&id)),
+            ControlEvent::PersonTookOver(id) => must_save = self.registry.panes.remove(&id).is_some(),
             ControlEvent::TakenBack(id) => {
+                must_save = self.registry.panes.remove(&id).is_some();
                 self.taken_back.retain(|_, at| now.instant < *at + TAKEOVER_COOLDOWN);
                 self.taken_back.extend(self.holds.remove(&id).map(|_| (id, now.instant)));
             }
@@ -142,24 +150,31 @@ impl Control {
 
     /// Refuses an entry that is another's.
     pub fn check(&self, now: Now, id: &EntryId, target: &str, asking: &Holder) -> Result<(), Error> {
-        if self.taken_back.get(id).is_some_and(|at| now.instant < *at + TAKEOVER_COOLDOWN) {
+        if !asking.is_person && self.taken_back.get(id).is_some_and(|at| now.instant < *at + TAKEOVER_COOLDOWN) {
             return Err(taken_back(target));
         }
         let Some(other) = self.holds.get(id).filter(|hold| !hold.holder.is(asking) || hold.is_typing) else {
             return Ok(());
         };
-        let message = format!("{} controls {target}; wait until it lets go", other.holder.caller.label);
+        let message = match other.holder.is_person {
+            true => format!("a person's prompt is being typed into {target}; try again in a moment"),
+            false => format!("{} controls {target}; wait until it lets go", other.holder.caller.label),
+        };
         Err(Error::new(Code::PaneLocked, message))
     }
 
     /// `agent` is the process of the agent that is there now.
     pub fn caller_of(&self, id: &EntryId, agent: Option<u32>) -> Option<&Caller> {
         let last = || self.registry.panes.get(id).filter(|driven| driven.process == agent).map(|driven| &driven.caller);
-        self.holds.get(id).map(|hold| &hold.holder.caller).or_else(last)
+        self.shown_hold(id).map(|hold| &hold.holder.caller).or_else(last)
+    }
+
+    fn shown_hold(&self, id: &EntryId) -> Option<&Hold> {
+        self.holds.get(id).filter(|hold| !hold.holder.is_person)
     }
 
     pub fn controller(&self, id: &EntryId, agent: Option<u32>) -> Option<Controller> {
-        let (Caller { identity, label, .. }, hold) = (self.caller_of(id, agent)?, self.holds.get(id));
+        let (Caller { identity, label, .. }, hold) = (self.caller_of(id, agent)?, self.shown_hold(id));
         Some(Controller {
             agent_id: identity.agent_id.clone(),
             label: label.clone(),
@@ -170,11 +185,25 @@ impl Control {
     }
 
     /// Another machine's entry comes with its own.
-    pub(super) fn with_controller(&self, mut entry: Entry) -> Entry {
+    pub(super) fn describe(&self, engine: &Engine, mut entry: Entry) -> Entry {
         if entry.host.is_none() {
             entry.controller = self.controller(&entry.id, entry.agent.as_ref().and(entry.pid));
+            if entry.state == Some(State::Working) {
+                entry.detail = self.awaited_helpers(engine, &entry.id).or(entry.detail);
+            }
         }
         entry
+    }
+
+    /// Names the agents that this one drives and that wait at a dialog.
+    fn awaited_helpers(&self, engine: &Engine, lead: &EntryId) -> Option<String> {
+        let blocked = |(id, driven): (&EntryId, &LastController)| {
+            ancestry::pane_of(driven.caller.origin.as_ref()?).filter(|from| lead.pane() == Some(*from))?;
+            let helper = engine.entry(id).filter(|it| it.state == Some(State::Blocked) && it.pid == driven.process)?;
+            helper.name.or(helper.agent)
+        };
+        let names: Vec<String> = self.registry.panes.iter().filter_map(blocked).collect();
+        (!names.is_empty()).then(|| format!("waiting for {}", names.join(", ")))
     }
 }
 

@@ -10,6 +10,7 @@ use zentry_wire::{Action, Entry, EntryId, PaneKey};
 use super::control::ControlEvent;
 use super::launches::LaunchEvent;
 use super::mirror::RemoteEvent;
+use super::queue::QueueEvent;
 use super::{Preferences, View};
 use crate::callers::Registry;
 use crate::sources::tasks::TaskSnapshot;
@@ -42,6 +43,7 @@ pub enum Event {
     TaskVisited(String),
     Control(ControlEvent),
     Launch(LaunchEvent),
+    Queue(QueueEvent),
     Remote(RemoteEvent),
 }
 
@@ -76,5 +78,11 @@ impl From<LaunchEvent> for Event {
 impl From<RemoteEvent> for Event {
     fn from(event: RemoteEvent) -> Self {
         Self::Remote(event)
+    }
+}
+
+impl From<QueueEvent> for Event {
+    fn from(event: QueueEvent) -> Self {
+        Self::Queue(event)
     }
 }

@@ -1,9 +1,11 @@
 //! All that the sidecar knows. It changes only in [`State::apply`], which does no I/O and is told the time.
 
+mod alerts;
 pub mod control;
 mod event;
 pub mod launches;
 pub mod mirror;
+pub mod queue;
 mod remotes;
 mod targets;
 mod tasks;
@@ -21,10 +23,12 @@ use zentry_engine::manifest::Catalog;
 use zentry_engine::memory::Memory;
 use zentry_wire::plugin::Binding;
 use zentry_wire::request::SessionHealth;
-use zentry_wire::{Error, Millis};
+use zentry_wire::{Entry, Error, Millis};
 
+use self::alerts::Withheld;
 use self::control::Control;
 use self::launches::Launches;
+use self::queue::Queue;
 use self::remotes::Remotes;
 use self::tasks::Tasks;
 use crate::callers::Registry;
@@ -58,6 +62,8 @@ pub struct State {
     pub tasks: Tasks,
     pub control: Control,
     pub launches: Launches,
+    pub queue: Queue,
+    withheld: Withheld,
     pub remotes: Remotes,
     /// Each agent that has hooks, and whether Zentry's are installed.
     integrations: Vec<(String, bool)>,
@@ -83,6 +89,8 @@ impl State {
             tasks: Tasks::default(),
             control: Control::new(callers),
             launches: Launches::default(),
+            queue: Queue::default(),
+            withheld: Withheld::default(),
             remotes: Remotes::default(),
             integrations: Vec::new(),
             warnings: BTreeMap::new(),
@@ -92,6 +100,11 @@ impl State {
 
     pub fn view(&self) -> &Arc<View> {
         &self.published.view
+    }
+
+    /// Adds what the engine does not know.
+    fn decorate(&self, entry: Entry) -> Entry {
+        self.queue.describe(&self.engine, self.control.describe(&self.engine, entry))
     }
 
     /// An event that is refused changes nothing.
@@ -118,10 +131,12 @@ impl State {
             Event::TaskVisited(task) => self.tasks.dismiss(&task),
             Event::Control(event) => effects.extend(self.control.apply(now, event)?),
             Event::Launch(event) => self.launches.apply(now, event, &mut self.engine)?,
+            Event::Queue(event) => self.queue.apply(event)?,
             Event::Remote(event) => effects = self.remotes.apply(now.millis, event),
         }
         // The memory is saved before an alert goes out, so that the next sidecar cannot repeat the alert.
         effects.splice(..0, self.step(now.millis, facts));
+        self.withheld.filter(&mut effects, &self.published.view, &self.launches);
         for effect in &effects {
             if let Effect::Alert { entry, .. } = effect {
                 self.remotes.note_alert(now.millis, entry);

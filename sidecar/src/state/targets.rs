@@ -14,7 +14,7 @@ impl State {
         let pane_or_named_task =
             || self.engine.resolve(target, origin).or_else(|error| self.tasks.named(target).ok_or(error));
         let without_pane = self.remotes.find(target).or_else(|| self.tasks.find(target)).or_else(job);
-        Ok(self.control.with_controller(without_pane.unwrap_or_else(pane_or_named_task)?))
+        Ok(self.decorate(without_pane.unwrap_or_else(pane_or_named_task)?))
     }
 
     /// Fails for anything but a pane or a task of this machine.

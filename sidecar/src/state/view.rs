@@ -31,9 +31,9 @@ pub struct View {
 
 impl View {
     pub(super) fn of(state: &State) -> Self {
-        let State { engine, control, preferences, .. } = state;
-        let entries: Vec<Entry> = engine.entries().into_iter().map(|entry| control.with_controller(entry)).collect();
-        let tasks: Vec<Entry> = state.tasks.entries().map(|task| control.with_controller(task)).collect();
+        let State { engine, preferences, .. } = state;
+        let entries: Vec<Entry> = engine.entries().into_iter().map(|entry| state.decorate(entry)).collect();
+        let tasks: Vec<Entry> = state.tasks.entries().map(|task| state.decorate(task)).collect();
         let (jobs, remotes): (Vec<Entry>, _) = (engine.jobs().collect(), state.remotes.mirrors());
         let listed = || entries.iter().filter(|entry| entry.is_listed());
         let projects: BTreeSet<&str> = listed().filter_map(|entry| entry.project.as_deref()).collect();
@@ -80,7 +80,9 @@ fn warnings(state: &State) -> impl Iterator<Item = String> {
     let of_sessions = state.sessions.values().flat_map(|session| &session.warnings);
     let others: BTreeSet<&String> = of_sessions.chain(state.warnings.values().flatten()).collect();
     let skipped = state.engine.catalog().faults.iter().map(|fault| format!("skipped {fault}"));
-    state.preferences.warnings.iter().chain(others).cloned().chain(skipped)
+    // Until a session has been read, every agent would seem to have gone.
+    let unsent = state.queue.warning(&state.engine).filter(|_| !state.sessions.is_empty());
+    state.preferences.warnings.iter().chain(others).cloned().chain(skipped).chain(unsent)
 }
 
 fn pane_row(state: &State, entry: &Entry, group: String) -> Row {
@@ -111,6 +113,8 @@ pub fn row(entry: &Entry, group: String) -> Row {
         exit_code: entry.exit_code,
         usage: gauge(entry),
         controller: entry.controller.clone(),
+        queued: entry.queued,
+        queue_paused: entry.queue_paused.clone(),
         ..Row::default()
     }
 }

@@ -8,12 +8,14 @@ pub mod id;
 pub mod launch;
 pub mod methods;
 pub mod plugin;
+pub mod queue;
 pub mod remote;
 pub mod request;
 pub mod schema;
 pub mod script;
 pub mod sidebar;
 pub mod status;
+pub mod stop;
 pub mod time;
 
 pub use error::{Code, Error};

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Entry, Snapshot, caller, hook, launch, plugin, remote, request, script, sidebar, status};
+use crate::{Entry, Snapshot, caller, hook, launch, plugin, queue, remote, request, script, sidebar, status, stop};
 
 /// Hands the table to another macro. A row is `"name" Variant(Params) -> Result: Caller, Timing, Reach;`.
 ///
@@ -40,6 +40,13 @@ macro_rules! method_table {
                 "start" Start(script::Start) -> script::Prompted: Admitted, Waits, Local;
                 "prompt" Prompt(script::Prompt) -> script::Prompted: Admitted, Waits, Forwarded;
                 "last_answer" LastAnswer(script::LastAnswer) -> script::Prompted: Admitted, Brief, Forwarded;
+                "queue" Queue(queue::ListQueue) -> queue::Queued: Admitted, Brief, Forwarded;
+                "queue_edit" QueueEdit(queue::EditQueued) -> queue::Queued: Admitted, Brief, Forwarded;
+                "queue_drop" QueueDrop(queue::DropQueued) -> queue::Queued: Admitted, Brief, Forwarded;
+                "queue_resume" QueueResume(queue::ResumeQueue) -> queue::Queued: Admitted, Brief, Forwarded;
+                "interrupt" Interrupt(stop::Interrupt) -> Entry: Admitted, Brief, Forwarded;
+                "close" Close(stop::Close) -> stop::Closed: Admitted, Brief, Forwarded;
+                "reopen" Reopen(stop::Reopen) -> launch::Launched: Admitted, Brief, Forwarded;
                 "question" Question(script::ReadDialog) -> script::Dialog: Admitted, Brief, Forwarded;
                 "answer" Answer(script::Answer) -> script::Dialog: Admitted, Brief, Forwarded;
                 "callers" Callers(caller::ListCallers) -> caller::Callers: Anyone, Brief, Local;
@@ -139,7 +146,7 @@ macro_rules! define {
         }
 
         pub(crate) fn result_schemas(types: &mut SchemaGenerator) -> Value {
-            json!({$($name: types.subschema_for::<$result>()),*})
+            Value::from_iter([$(($name, types.subschema_for::<$result>())),*])
         }
     };
     (@methods $($name:literal $variant:ident($params:ty) -> $result:ty: $caller:ident, $timing:ident, $reach:ident;)*) => {

@@ -182,6 +182,9 @@ pub struct Prompt {
     /// Until the turn ends, for its answer.
     #[serde(default)]
     pub wait: bool,
+    /// Answer as soon as it is saved. It is sent when the turns before it have ended well.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub queue: bool,
     pub timeout: Option<f64>,
 }
 

@@ -79,6 +79,10 @@ pub struct Entry {
     pub hooks_active: bool,
     /// The latest turn that was seen.
     pub turn: Option<Turn>,
+    /// How many prompts wait for it.
+    pub queued: u32,
+    /// Why the next of them is not being sent.
+    pub queue_paused: Option<String>,
     pub controller: Option<Controller>,
     #[serde(flatten)]
     pub usage: Usage,
@@ -209,6 +213,11 @@ impl Entry {
     pub fn is_at_rest(&self) -> bool {
         matches!(self.state, Some(State::Idle | State::Done | State::Failed))
             && self.turn.is_none_or(|turn| turn.ended.is_some())
+    }
+
+    /// Its turn has ended well, and a queued prompt is about to start the next.
+    pub fn is_between_turns(&self) -> bool {
+        self.queued > 0 && self.queue_paused.is_none() && matches!(self.state, Some(State::Done | State::Idle))
     }
 
     /// How its last turn ended. Being looked at makes a state `idle`, and leaves this as it was.

@@ -9,7 +9,7 @@ use crate::{Sandbox, checkout};
 pub struct StandIn {
     topic: String,
     /// How it tells of its state, besides its screen.
-    voice: Option<&'static str>,
+    voices: &'static [&'static str],
     orders: File,
 }
 
@@ -21,7 +21,7 @@ impl Sandbox {
         assert!(self.command("mkfifo").arg(&fifo).status().unwrap().success());
         StandIn {
             topic: topic.into(),
-            voice: None,
+            voices: &[],
             orders: OpenOptions::new().read(true).write(true).open(fifo).unwrap(),
         }
     }
@@ -30,12 +30,17 @@ impl Sandbox {
 impl StandIn {
     /// It also keeps a status file, which names a conversation that has a recorded transcript.
     pub fn with_status_file(self) -> Self {
-        Self { voice: Some("status"), ..self }
+        Self { voices: &["status"], ..self }
     }
 
     /// It also runs `zentry hook` as its state changes.
     pub fn with_hooks(self) -> Self {
-        Self { voice: Some("hooks"), ..self }
+        Self { voices: &["hooks"], ..self }
+    }
+
+    /// As [`Self::with_status_file`], and it takes prompts: each is a short turn, and a line of `~/TOPIC.prompts`.
+    pub fn with_prompts(self) -> Self {
+        Self { voices: &["status", "prompts"], ..self }
     }
 
     pub fn topic(&self) -> &str {
@@ -43,7 +48,7 @@ impl StandIn {
     }
 
     fn args(&self) -> Vec<&str> {
-        [self.topic()].into_iter().chain(self.voice).collect()
+        [self.topic()].into_iter().chain(self.voices.iter().copied()).collect()
     }
 
     /// What runs it in a shell.

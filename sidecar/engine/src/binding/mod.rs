@@ -96,6 +96,11 @@ impl Binding {
         self.candidate().is_none() && self.left.is_empty()
     }
 
+    /// When the pane last left a conversation, even one whose id was never known.
+    pub fn last_left(&self) -> Option<Millis> {
+        self.left.iter().map(|(_, at)| *at).max()
+    }
+
     fn has_left(&self, id: &str, since: Millis) -> bool {
         self.left.iter().any(|(left, at)| left == id && *at >= since)
     }

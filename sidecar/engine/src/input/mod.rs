@@ -31,6 +31,17 @@ pub struct Input {
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
+pub struct InterruptKeys {
+    /// Stops a turn while the agent works.
+    pub key: String,
+    /// Matches the screen while the agent asks for that key once more.
+    pub again: Option<Pattern>,
+    /// Dismisses a dialog in a turn.
+    pub at_dialog: Option<String>,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Answers {
     /// The whole question.
     #[serde(default)]

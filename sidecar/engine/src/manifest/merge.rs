@@ -73,6 +73,10 @@ impl Layer<'_> {
             self.trace_region(at, &manifest, &mode.region.0)?;
         }
 
+        if let Some(interrupt) = file.interrupt.filter(|_| own) {
+            self.check(interrupt.span().start, &interrupt.get_ref().again)?;
+            manifest.interrupt = Some(interrupt.into_inner());
+        }
         if let Some(input) = file.input.filter(|_| own) {
             let (at, input) = (input.span().start, input.into_inner());
             self.trace_region(at, &manifest, &input.region.0)?;

@@ -37,6 +37,7 @@ pub struct Manifest {
     /// It stands for a program that reports its own state, and comes from no file.
     pub is_bare: bool,
     pub launch: Option<Box<crate::launch::Launch>>,
+    pub interrupt: Option<crate::input::InterruptKeys>,
     pub input: Option<crate::input::Input>,
     pub answer: Option<crate::input::Answers>,
     pub regions: BTreeMap<String, Region>,

@@ -27,6 +27,7 @@ pub(super) struct File {
     pub store: Option<StoreLayout>,
     pub hooks: Option<Box<crate::hooks::Hooks>>,
     pub launch: Option<Box<crate::launch::Launch>>,
+    pub interrupt: Option<Spanned<crate::input::InterruptKeys>>,
     pub input: Option<Spanned<crate::input::Input>>,
     pub answer: Option<Spanned<crate::input::Answers>>,
     pub region: BTreeMap<String, Spanned<Region>>,

@@ -3,8 +3,9 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep, timeout};
-use zentry_engine::input::{InputBox, input_box};
+use zentry_engine::input::InputBox;
 use zentry_engine::manifest::{Manifest, Verdict};
 use zentry_engine::text;
 use zentry_wire::script::{Prompt, Prompted};
@@ -12,10 +13,10 @@ use zentry_wire::status::Outcome;
 use zentry_wire::{Code, Entry, Error, Millis, State};
 
 use super::turns::Turns;
-use super::{transcript, typing, waits};
+use super::{queue, transcript, typing, waits};
 use crate::runtime::deadline::Deadline;
 use crate::runtime::hold::{self, Held};
-use crate::runtime::subject::{AgentScreen, Pane, Subject};
+use crate::runtime::subject::{Pane, Subject};
 use crate::runtime::{Call, Handle, Handler};
 use crate::state::control::{self, ControlEvent, Term};
 
@@ -39,7 +40,7 @@ struct Started {
 }
 
 #[derive(PartialEq)]
-enum Readiness {
+pub enum Readiness {
     Ready,
     Working,
 }
@@ -67,7 +68,19 @@ pub fn check_supported(manifest: Option<&Manifest>, agent: &str) -> Result<(), E
 impl Handler for Prompt {
     async fn handle(self, handle: &Handle, call: &Call) -> Result<Prompted, Error> {
         let (text, deadline) = (checked(&self.text)?, Deadline::after(self.timeout)?);
+        if self.queue && self.wait {
+            let message = "a queued prompt cannot be waited for; leave one out, or use `zentry wait agent-status`";
+            return Err(Error::new(Code::BadRequest, message));
+        }
         let pane = Pane::with_agent(handle, &self.target, &call.origin())?;
+        check_supported(pane.manifest.as_deref(), pane.entry.agent.as_deref().unwrap_or_default())?;
+        if call.found.pane().as_ref() == Some(&pane.entry.id) {
+            return Err(Error::new(Code::OwnPane, "an agent cannot prompt itself; name another"));
+        }
+        if self.queue {
+            queue::add(handle, call, &pane, text).await?;
+            return Ok(unanswered(pane.entry_in(&handle.view()).unwrap_or(&pane.entry).clone()));
+        }
         deliver(handle, call, pane, text, self.wait, deadline).await
     }
 }
@@ -80,17 +93,29 @@ pub async fn deliver(
     wait: bool,
     deadline: Deadline,
 ) -> Result<Prompted, Error> {
-    check_supported(pane.manifest.as_deref(), pane.entry.agent.as_deref().unwrap_or_default())?;
-    if call.found.pane().as_ref() == Some(&pane.entry.id) {
-        return Err(Error::new(Code::OwnPane, "an agent cannot prompt itself; name another"));
-    }
     let Started { sent, entry } = send_in_turn(handle, call, &pane, text, deadline).await?;
-    if !wait {
-        return Ok(Prompted { entry, answer: None, answer_note: None });
-    }
+    if wait { until_answered(handle, call, &pane, sent, deadline).await } else { Ok(unanswered(entry)) }
+}
+
+pub fn unanswered(entry: Entry) -> Prompted {
+    Prompted { entry, answer: None, answer_note: None }
+}
+
+pub async fn until_answered(
+    handle: &Handle,
+    call: &Call,
+    pane: &Pane,
+    sent: Millis,
+    deadline: Deadline,
+) -> Result<Prompted, Error> {
     let otherwise = || format!("the prompt was taken, and {}; do not send it again", pane.describe_state(handle));
     let entry = deadline.bound(pane.until(handle, |entry| has_ended_well(entry, sent)), otherwise).await?;
-    transcript::with_answer(handle, &pane, entry, Some(sent)).await
+    transcript::with_answer(handle, call, pane, entry, Some(sent)).await
+}
+
+/// Prompts are typed one at a time, in the order in which they came.
+pub async fn wait_for_turn(handle: &Handle, pane: &Pane) -> OwnedMutexGuard<()> {
+    handle.resource::<Prompting>().0.wait(&pane.entry.id).await
 }
 
 /// Waits for the prompts that came earlier to start their turns, and then for the agent to be at rest.
@@ -102,8 +127,7 @@ async fn send_in_turn(
     deadline: Deadline,
 ) -> Result<Started, Error> {
     let unsent = || format!("{}, and was sent nothing", pane.describe_state(handle));
-    let turn = handle.resource::<Prompting>().0.wait(&pane.entry.id);
-    let turn = Rc::new(deadline.bound(async { Ok(turn.await) }, unsent).await?);
+    let turn = Rc::new(deadline.bound(async { Ok(wait_for_turn(handle, pane).await) }, unsent).await?);
     loop {
         deadline.bound(come_to_rest(handle, pane), unsent).await?;
         let (call, pane, text, turn) = (call.clone(), pane.clone(), text.clone(), turn.clone());
@@ -133,15 +157,18 @@ async fn come_to_rest(handle: &Handle, pane: &Pane) -> Result<(), Error> {
     }
 }
 
-fn box_of(pane: &Pane, shown: &AgentScreen) -> InputBox {
-    pane.manifest.as_ref().map_or(InputBox::Absent, |manifest| input_box(manifest, &shown.screen))
-}
-
-async fn readiness(handle: &Handle, pane: &Pane) -> Result<Readiness, Error> {
+pub async fn readiness(handle: &Handle, pane: &Pane) -> Result<Readiness, Error> {
     let (target, deadline) = (&pane.entry.target, Instant::now() + BOX_WITHIN);
     loop {
         let shown = pane.look(handle).await?;
-        match box_of(pane, &shown) {
+        let is_in_front = handle.read(|state| state.engine.agent_status(&shown.entry)).is_some_and(|it| it.owns_screen);
+        match shown.input_box(pane) {
+            // Its box may still be on screen, while the shell would run what is typed.
+            _ if !is_in_front => {
+                let message =
+                    format!("the agent in {target} is suspended or has exited; see `zentry pane read {target}`");
+                return Err(Error::new(Code::AgentNotReady, message));
+            }
             _ if shown.is_blocked() => return Err(shown.blocked_error()),
             InputBox::Draft(draft) => {
                 let draft = text::one_line(&draft, 60);
@@ -170,48 +197,84 @@ async fn submit(handle: &Handle, call: &Call, pane: &Pane, text: &str) -> Result
     if readiness(handle, pane).await? == Readiness::Working {
         return Ok(None);
     }
+    let typing = while_held(handle, call, pane, async |held| {
+        if readiness(handle, pane).await? == Readiness::Working {
+            return Ok(None);
+        }
+        check_held(handle, pane, held)?;
+        paste(pane, text).await?;
+        press_enter(handle, pane, held, async |_| Ok(())).await.map(Some)
+    });
+    let Some(sent) = typing.await? else { return Ok(None) };
+    until_started(handle, pane, sent).await.map(|entry| Some(Started { sent, entry }))
+}
+
+/// Keeps other typing off the pane meanwhile.
+pub async fn while_held<T>(
+    handle: &Handle,
+    call: &Call,
+    pane: &Pane,
+    work: impl AsyncFnOnce(&Held) -> Result<T, Error>,
+) -> Result<T, Error> {
     let held = hold::hold(handle, call, &Subject::Pane(pane.clone()), Term::Typing).await?;
-    let typed = match readiness(handle, pane).await {
-        Ok(Readiness::Ready) => type_in(handle, pane, text, &held).await.map(Some),
-        other => other.map(|_| None),
-    };
+    let outcome = work(&held).await;
     if held.lasts(handle) {
         handle.dispatch(ControlEvent::TypingEnded(held.id));
     }
-    let (Some(sent), target) = (typed?, &pane.entry.target) else { return Ok(None) };
+    outcome
+}
+
+pub fn check_held(handle: &Handle, pane: &Pane, held: &Held) -> Result<(), Error> {
+    if held.lasts(handle) { Ok(()) } else { Err(control::taken_back(&pane.entry.target)) }
+}
+
+pub async fn until_started(handle: &Handle, pane: &Pane, sent: Millis) -> Result<Entry, Error> {
+    let target = &pane.entry.target;
     let message = format!("{target} took the text, but no turn was seen to start; see `zentry pane read {target}`");
     let started = timeout(TAKEN_WITHIN, pane.until(handle, |entry| Ok(has_started(entry, sent)))).await;
-    started.unwrap_or(Err(Error::new(Code::PromptNotStarted, message))).map(|entry| Some(Started { sent, entry }))
+    started.unwrap_or(Err(Error::new(Code::PromptNotStarted, message)))
 }
 
 fn has_started(entry: &Entry, sent: Millis) -> bool {
     entry.turn.is_some_and(|turn| turn.started >= sent) || entry.state == Some(State::Blocked)
 }
 
-/// Pastes, and presses Enter only while the paste shows in the input box. Returns when that was first pressed.
-async fn type_in(handle: &Handle, pane: &Pane, text: &str, held: &Held) -> Result<Millis, Error> {
+pub async fn paste(pane: &Pane, text: &str) -> Result<(), Error> {
+    pane.type_text(format!("\x1b[200~{text}\x1b[201~")).await
+}
+
+/// Presses Enter only while the paste shows in the input box, and returns when it first did.
+/// `on_shown` is told how the paste shows before that.
+pub async fn press_enter(
+    handle: &Handle,
+    pane: &Pane,
+    held: &Held,
+    on_shown: impl AsyncFn(&str) -> Result<(), Error>,
+) -> Result<Millis, Error> {
     let target = &pane.entry.target;
-    let check_held = || if held.lasts(handle) { Ok(()) } else { Err(control::taken_back(target)) };
-    check_held()?;
-    pane.type_text(format!("\x1b[200~{text}\x1b[201~")).await?;
     let (deadline, mut sent) = (Instant::now() + TAKEN_WITHIN, None);
     // The draft that was last seen, and when Enter is due if it stays the same.
     let mut last: Option<(String, Instant)> = None;
     while Instant::now() < deadline {
         sleep(POLL_INTERVAL).await;
         let shown = pane.look(handle).await?;
-        match (box_of(pane, &shown), sent) {
+        match (shown.input_box(pane), sent) {
             (_, Some(sent)) if has_started(&shown.entry, sent) => return Ok(sent),
             (_, None) if shown.is_blocked() => return Err(shown.blocked_error()),
             (InputBox::Draft(draft), _) if !shown.is_blocked() => match &last {
                 Some((same, due)) if *same == draft && Instant::now() < *due => {}
                 Some((same, _)) if *same == draft => {
-                    check_held()?;
+                    check_held(handle, pane, held)?;
                     sent.get_or_insert(handle.now().millis);
                     pane.type_text("\r").await?;
                     last = Some((draft, Instant::now() + ENTER_AGAIN));
                 }
-                _ => last = Some((draft, Instant::now() + if sent.is_some() { ENTER_AGAIN } else { AFTER_PASTE })),
+                _ if sent.is_some() => last = Some((draft, Instant::now() + ENTER_AGAIN)),
+                _ => {
+                    let due = Instant::now() + AFTER_PASTE;
+                    on_shown(&draft).await?;
+                    last = Some((draft, due));
+                }
             },
             (_, Some(sent)) => return Ok(sent),
             (_, None) => {}

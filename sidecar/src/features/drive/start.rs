@@ -10,16 +10,16 @@ use zentry_platform::processes::is_alive;
 use zentry_wire::launch::{LaunchFresh, Launched};
 use zentry_wire::request::Origin;
 use zentry_wire::script::{Prompted, Start};
-use zentry_wire::{Code, Error, State};
+use zentry_wire::{Code, Entry, Error, State};
 
-use super::prompt;
+use super::{prompt, queue};
 use crate::runtime::deadline::Deadline;
-use crate::runtime::subject::{self, Pane, Subject};
+use crate::runtime::subject::{Pane, Subject};
 use crate::runtime::{Call, Handle, Handler, hold};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(150);
 /// Agents draw their input box before they are done starting, and may yet open a dialog.
-const STEADY: Duration = Duration::from_millis(700);
+pub const STEADY: Duration = Duration::from_millis(700);
 const STARTING: Duration = Duration::from_secs(120);
 
 impl Handler for Start {
@@ -39,14 +39,39 @@ impl Handler for Start {
         let pane = deadline.bound(until_ready_or_blocked(handle, &launched), starting).await?;
         hold::claim(handle, call, &Subject::Pane(pane.clone()))?;
         match text {
-            Some(_) if pane.entry.state == Some(State::Blocked) => {
-                let Error { code, message } = subject::blocked(&pane.entry, None);
-                Err(Error::new(code, format!("{} has started, but was not prompted: {message}", launched.agent)))
+            Some(text) if pane.entry.state == Some(State::Blocked) => {
+                prompt_after_dialog(handle, call, &pane, text, wait, deadline).await
             }
             Some(text) => prompt::deliver(handle, call, pane, text, wait, deadline).await,
-            None => Ok(Prompted { entry: pane.entry_in(&handle.view())?.clone(), answer: None, answer_note: None }),
+            None => Ok(prompt::unanswered(pane.entry_in(&handle.view())?.clone())),
         }
     }
+}
+
+/// Queues the prompt until the user has answered the agent's first question, such as whether to trust the folder.
+async fn prompt_after_dialog(
+    handle: &Handle,
+    call: &Call,
+    pane: &Pane,
+    text: String,
+    wait: bool,
+    deadline: Deadline,
+) -> Result<Prompted, Error> {
+    let (since, target) = (handle.now().millis, &pane.entry.target);
+    let id = queue::add(handle, call, pane, text).await?;
+    if !wait {
+        return Ok(prompt::unanswered(pane.entry_in(&handle.view())?.clone()));
+    }
+    let has_left = |_: &Entry| Ok(handle.read(|state| state.queue.get(id).is_err()));
+    let still_queued = || format!("{}, and the prompt is queued; do not send it again", pane.describe_state(handle));
+    let entry = deadline.bound(pane.until(handle, has_left), still_queued).await?;
+    if entry.turn.is_none_or(|turn| turn.started < since) {
+        return Err(Error::new(
+            Code::PromptNotStarted,
+            format!("the prompt has left the queue of {target} with no turn"),
+        ));
+    }
+    prompt::until_answered(handle, call, pane, since, deadline).await
 }
 
 async fn until_ready_or_blocked(handle: &Handle, Launched { id, target, agent, .. }: &Launched) -> Result<Pane, Error> {

@@ -2,12 +2,14 @@ use std::time::Duration;
 
 use tokio::join;
 use tokio::time::sleep;
-use zentry_wire::caller::TakeBack;
+use zentry_wire::caller::{Caller, TakeBack, Terminal};
 use zentry_wire::script::{Answer, Prompt, ReadDialog};
-use zentry_wire::{Code, EntryId, Error};
+use zentry_wire::status::Outcome;
+use zentry_wire::stop::Interrupt;
+use zentry_wire::{Code, Entry, EntryId, Error};
 
 use crate::runtime::fake::{LATENCY, caller, with_session};
-use crate::runtime::{Handle, Handler};
+use crate::runtime::{Call, Handle, Handler};
 
 /// From JSON, as a caller writes it.
 async fn call<M: Handler + serde::de::DeserializeOwned>(
@@ -137,5 +139,75 @@ fn a_pane_that_is_scrolled_back_in_a_turn_ends_the_wait() {
         host.change(1, |agent| (agent.is_working, agent.is_scrolled) = (true, true));
         assert_eq!(prompt(handle, "a", "go on").await, Err(Code::PaneScrolled));
         assert!(host.agent(1).typed.is_empty());
+    });
+}
+
+async fn interrupt(handle: &Handle, who: &str) -> Result<Entry, Code> {
+    call::<Interrupt>(handle, who, serde_json::json!({"target": "%1"})).await
+}
+
+#[test]
+fn of_two_interrupts_only_one_presses_a_key() {
+    with_session(async |handle, host| {
+        assert_eq!(interrupt(handle, "a").await, Err(Code::NotWorking));
+        host.change(1, |agent| agent.is_working = true);
+        let (a, b) = join!(interrupt(handle, "a"), interrupt(handle, "b"));
+        assert_eq!((a.unwrap().outcome(), b), (Some(Outcome::Interrupted), Err(Code::NotWorking)));
+        assert_eq!(host.agent(1).typed, ["\x1b"]);
+    });
+}
+
+#[test]
+fn a_turn_that_has_just_ended_gets_no_key_though_its_state_still_says_working() {
+    with_session(async |handle, host| {
+        host.change(1, |agent| agent.is_working = true);
+        host.change(1, |agent| agent.is_working = false);
+        assert_eq!(interrupt(handle, "a").await.unwrap().outcome(), Some(Outcome::Done));
+        assert!(host.agent(1).typed.is_empty());
+    });
+}
+
+#[test]
+fn a_dialog_is_interrupted_only_within_a_turn() {
+    with_session(async |handle, host| {
+        host.change(1, |agent| agent.dialog = Some("trust".into()));
+        assert_eq!((interrupt(handle, "a").await, host.agent(1).typed.len()), (Err(Code::AgentBlocked), 0));
+        host.change(1, |agent| (agent.dialog, agent.is_working) = (None, true));
+        host.change(1, |agent| agent.dialog = Some("make".into()));
+        assert!(interrupt(handle, "a").await.unwrap().is_at_rest());
+        assert_eq!(host.agent(1).typed, ["\x1b"]);
+    });
+}
+
+#[test]
+fn a_persons_prompt_shows_no_controller_and_ends_a_callers_driving() {
+    with_session(async |handle, host| {
+        prompt(handle, "lead", "one").await.unwrap();
+        assert_eq!(host.entry(1).controller.unwrap().label, "lead");
+        host.change(1, |agent| agent.is_working = false);
+        let request = Prompt { target: "%1".into(), text: "two".into(), wait: false, queue: false, timeout: None };
+        let (person, while_typed) = (Call::on_behalf_of(None), async {
+            host.until(1, |agent| agent.draft == "two" && agent.is_held).await;
+            host.entry(1).controller
+        });
+        let (prompted, controller) = join!(handle.call(&person, request), while_typed);
+        assert_eq!((controller, prompted.unwrap().entry.controller), (None, None));
+    });
+}
+
+#[test]
+fn a_lead_says_which_of_its_helpers_is_blocked() {
+    with_session(async |handle, host| {
+        let lead = host.add_agent();
+        let origin = Some(Terminal::Zellij { server_pid: host.server, session_name: "work".into(), pane_id: lead });
+        let call = Call::on_behalf_of(Some(Caller { origin, ..Caller::default() }));
+        let request = Prompt { target: "%1".into(), text: "go".into(), wait: false, queue: false, timeout: None };
+        handle.call(&call, request).await.unwrap();
+        host.change(lead, |agent| agent.is_working = true);
+        assert_eq!(host.entry(lead).detail, None);
+        host.change(1, |agent| agent.dialog = Some("make".into()));
+        assert_eq!(host.entry(lead).detail.as_deref(), Some("waiting for claude"));
+        host.change(1, |agent| agent.dialog = None);
+        assert_eq!(host.entry(lead).detail, None);
     });
 }

@@ -6,12 +6,13 @@ use tokio::time::{Instant, sleep};
 use zentry_engine::manifest::Manifest;
 use zentry_engine::transcript::Answers;
 use zentry_platform::processes;
-use zentry_stores::Store;
+use zentry_stores::{Conversation, Store};
 use zentry_wire::script::{LastAnswer, Prompted};
-use zentry_wire::{Code, Entry, Error, Millis};
+use zentry_wire::{Action, Code, Entry, Error, Millis, State};
 
 use crate::runtime::subject::Pane;
 use crate::runtime::{Call, Handle, Handler, blocking};
+use crate::state::Event;
 
 /// A transcript is written, and an inferred conversation found, a moment after its turn ends.
 const WRITTEN_WITHIN: Millis = 6000;
@@ -26,13 +27,14 @@ impl Handler for LastAnswer {
                 format!("{target} is in the middle of a turn; run `zentry wait agent-status {target} --status done`");
             return Err(Error::new(Code::AgentNotReady, message));
         }
-        with_answer(handle, &pane, Entry::clone(&pane.entry), None).await
+        with_answer(handle, call, &pane, Entry::clone(&pane.entry), None).await
     }
 }
 
 /// The answer is to the first prompt since `sent`, or else to the latest.
 pub async fn with_answer(
     handle: &Handle,
+    call: &Call,
     pane: &Pane,
     mut entry: Entry,
     sent: Option<Millis>,
@@ -48,7 +50,10 @@ pub async fn with_answer(
     loop {
         let (manifest, asked) = (manifest.clone(), entry.clone());
         match blocking(move || Ok(read(&manifest, &asked, sent))).await? {
-            Ok(answer) => return Ok(Prompted { entry, answer: Some(answer), answer_note: None }),
+            Ok(answer) => {
+                mark_read(handle, call, &entry);
+                return Ok(Prompted { entry, answer: Some(answer), answer_note: None });
+            }
             Err(why) if Instant::now() >= deadline => return unknown(entry, why),
             Err(_) => sleep(RETRY).await,
         }
@@ -56,12 +61,26 @@ pub async fn with_answer(
     }
 }
 
-fn read(manifest: &Manifest, entry: &Entry, sent: Option<Millis>) -> Result<String, String> {
+/// A turn whose answer a program has taken needs nobody else. The switcher only previews one.
+fn mark_read(handle: &Handle, call: &Call, answered: &Entry) {
+    let is_unread = |now: &Entry| now.turn == answered.turn && now.state == Some(State::Done) && now.attention;
+    if !call.is_person && handle.view().pane(&answered.id).is_some_and(is_unread) {
+        handle.dispatch(Event::Acted { id: answered.id.clone(), action: Action::MarkRead });
+    }
+}
+
+/// This blocks.
+pub fn locate(manifest: &Manifest, entry: &Entry) -> Result<(Store, Conversation), String> {
     let id = entry.conversation.as_ref().ok_or("its conversation is not known")?;
     let mut environment = entry.pid.map(processes::environment).unwrap_or_default();
     environment.extend(entry.cwd.clone().map(|cwd| ("PWD".to_owned(), cwd)));
     let store = Store::of(manifest, |name| environment.get(name).map(Into::into)).ok_or("its store is not known")?;
-    let answers = store.locate(id).and_then(|conversation| store.answers(&conversation, Answers::to(sent)));
-    let text = answers.map_err(|error| format!("{error:#}"))?.text();
+    let conversation = store.locate(id).map_err(|error| format!("{error:#}"))?;
+    Ok((store, conversation))
+}
+
+fn read(manifest: &Manifest, entry: &Entry, sent: Option<Millis>) -> Result<String, String> {
+    let (store, conversation) = locate(manifest, entry)?;
+    let text = store.answers(&conversation, Answers::to(sent)).map_err(|error| format!("{error:#}"))?.text();
     text.ok_or_else(|| "its transcript has no answer to that prompt".into())
 }

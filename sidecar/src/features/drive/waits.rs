@@ -16,6 +16,7 @@ pub fn turn_failed(entry: &Entry) -> Error {
 
 fn has(entry: &Entry, wanted: State) -> bool {
     match wanted {
+        State::Done | State::Idle if entry.is_between_turns() => false,
         State::Done => entry.outcome().is_some_and(|outcome| outcome != Outcome::Failed),
         State::Failed => entry.outcome() == Some(Outcome::Failed),
         State::Idle => entry.is_at_rest() && entry.state != Some(State::Failed),

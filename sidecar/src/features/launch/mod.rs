@@ -5,10 +5,12 @@
 
 mod candidates;
 mod census;
+mod close;
 mod fork;
 mod fresh;
 mod names;
 mod open;
+mod reopen;
 mod restore;
 mod restore_queue;
 mod resume;

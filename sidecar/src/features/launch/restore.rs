@@ -122,7 +122,7 @@ async fn with_held_panes(handle: &Handle, server: u32, candidates: Vec<Candidate
             (count, grown) = (panes.len(), Instant::now());
         }
         let is_settled = !panes.is_empty() && grown.elapsed() >= SETTLED;
-        let held = |SeatedPane { pane, seat, held_command }| Some(HeldPane { pane, seat, program: held_command? });
+        let held = |SeatedPane { pane, seat, held_command, .. }| Some(HeldPane { pane, seat, program: held_command? });
         let wanted: Vec<_> = candidates.iter().map(|it| (it.record.agent.as_str(), &it.record.seat)).collect();
         let held = seat::assign(&wanted, panes.into_iter().filter_map(held).collect());
         if held.iter().all(Option::is_some) || is_settled || grown.elapsed() >= LOADING {

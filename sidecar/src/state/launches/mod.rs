@@ -11,7 +11,7 @@ use zentry_engine::fact::ProcessId;
 use zentry_host::SeatedPane;
 use zentry_wire::launch::{LaunchMode, Returning};
 use zentry_wire::status::Certainty;
-use zentry_wire::{Action, Code, Entry, Error, Millis, PaneKey};
+use zentry_wire::{Action, Code, Entry, EntryId, Error, Millis, PaneKey};
 
 use super::Now;
 use crate::resume::plan::Plan;
@@ -26,6 +26,8 @@ pub struct Launches {
     pub restoring: HashSet<String>,
     /// How the latest restore of each record went, by its id.
     pub restored: HashMap<String, Returning>,
+    /// The panes whose agents are being closed.
+    pub(super) closing: HashSet<EntryId>,
     pub(super) reserved_names: Vec<String>,
     /// Since when a record has had no process.
     gone: HashMap<RecordKey, Instant>,
@@ -66,6 +68,12 @@ pub enum LaunchEvent {
     RestoreFailed(String),
     Forgotten(Vec<String>),
     RestoreEnded(Box<Returning>),
+    /// It is refused while that agent is being closed already.
+    ClosingBegan(EntryId),
+    ClosingEnded(EntryId),
+    /// Its process has been ended on request.
+    Closed(Box<Record>),
+    Reopened(RecordKey),
 }
 
 impl Launches {
@@ -100,6 +108,14 @@ impl Launches {
                 }
             }
             LaunchEvent::Forgotten(ids) => self.roster.retire(now.millis, |record| ids.contains(&record.id)),
+            LaunchEvent::ClosingBegan(id) => {
+                if !self.closing.insert(id) {
+                    return Err(Error::new(Code::AgentExited, "that agent is being closed already"));
+                }
+            }
+            LaunchEvent::ClosingEnded(id) => drop(self.closing.remove(&id)),
+            LaunchEvent::Closed(record) => self.roster.close(now.millis, *record),
+            LaunchEvent::Reopened(key) => self.roster.closed.retain(|record| record.key() != key),
             LaunchEvent::RestoreEnded(report) => {
                 let record = self.roster.agents.iter_mut().find(|record| record.id == report.id);
                 // Behind a wrapper it may never be seen, and it must not wait again when it is quit.

@@ -135,7 +135,7 @@ async fn default_shell(server: u32) -> String {
 pub async fn seats(server: &mut Server) -> Result<Vec<SeatedPane>> {
     let seated = |(detail, seat): (&PaneDetail, _)| {
         let held_command = detail.terminal_command.clone().filter(|_| detail.is_held && !detail.exited);
-        SeatedPane { pane: detail.id, seat, held_command }
+        SeatedPane { pane: detail.id, seat, is_floating: detail.is_floating, held_command }
     };
     Ok(listing::seats(&server.connection.pane_details().await?).into_iter().map(seated).collect())
 }

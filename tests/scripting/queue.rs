@@ -1,0 +1,113 @@
+use std::os::unix::fs::PermissionsExt;
+use std::time::Duration;
+
+use rustix::process::Signal;
+use serde_json::Value;
+use zentry_test_support::{Sandbox, is_running, real, sandbox, signal, until};
+
+use crate::puppet::{AGENT, Puppet, Running, code};
+
+/// Kills the sidecar at 20 moments, from before the call to after the turn's start. `received` counts a prompt.
+fn kill_around_prompts(sandbox: &Sandbox, received: impl Fn(&str) -> usize) {
+    let (mut random, mut outcomes) = (fastrand::Rng::with_seed(18), Vec::new());
+    let at_rest = |entry: &Value| entry["turn"]["started"].is_null() || entry["turn"]["ended"].is_u64();
+    for round in 0..20 {
+        let (text, sidecar) = (format!("round {round} of the trial"), sandbox.sidecar_pid().unwrap());
+        let call = Running::new(sandbox, &["agent", "prompt", AGENT, &text, "--queue"]);
+        std::thread::sleep(Duration::from_millis(random.u64(round * 30..(round + 1) * 30)));
+        signal(sidecar, Signal::KILL);
+        until("it dead", || is_running(sidecar), |running| !running);
+        let was_accepted = call.result()["error"].is_null();
+        let settled = |entry: &Value| {
+            let is_decided = entry["queued"] == 0 || entry["queue_paused"] == "it may have been sent already";
+            is_decided && at_rest(entry) && entry["state"] != "working"
+        };
+        let entry = until("the queue settled", || sandbox.json(&["pane", "status", AGENT]), settled);
+        if entry["queued"] == 0 {
+            until(&text, || received(&text), |count| *count > 0 || !was_accepted);
+        } else {
+            let kept = &sandbox.json(&["agent", "queue"])["prompts"][0];
+            assert_eq!(kept["text"], text);
+            sandbox.json(&["agent", "queue", "--drop", &kept["id"].to_string()]);
+            sandbox.json(&["pane", "send", AGENT, "--key", "C-u"]);
+        }
+        outcomes.push((text, was_accepted, entry["queued"] != 0));
+    }
+    let outcomes: Vec<_> = outcomes.iter().map(|(text, accepted, kept)| (received(text), accepted, kept)).collect();
+    println!("(received, accepted, kept): {outcomes:?}");
+    assert!(outcomes.iter().all(|(count, ..)| *count <= 1), "{outcomes:?}");
+    assert!(outcomes.iter().filter(|(count, _, kept)| *count == 1 && !**kept).count() >= 10, "{outcomes:?}");
+}
+
+#[test]
+fn a_sidecar_that_is_killed_never_sends_a_prompt_twice_or_drops_one() {
+    let sandbox = sandbox!();
+    let agent = sandbox.stand_in("taker").with_prompts();
+    sandbox.write(".config/zentry/manifests/claude.toml", "agent = \"claude\"\nsettle_ms = 100\n");
+    sandbox.tabs(&["pane".into(), agent.pane()]);
+    let _client = sandbox.attach("work");
+    agent.expect(&sandbox, "idle");
+    until("its conversation", || sandbox.json(&["pane", "status", AGENT]), |entry| entry["conversation"].is_string());
+    sandbox.json(&["agent", "prompt", AGENT, "first", "--wait", "--timeout", "1"]);
+    kill_around_prompts(&sandbox, |text| sandbox.read("taker.prompts").lines().filter(|line| *line == text).count());
+}
+
+#[test]
+#[ignore = "takes minutes; the test above runs the same trial on the stand-in"]
+fn a_sidecar_that_is_killed_never_sends_a_prompt_twice_to_the_model() {
+    let mut sandbox = sandbox!();
+    let (sandbox, _client) = real::start(&mut sandbox, &["claude"]);
+    sandbox.json(&["agent", "prompt", AGENT, "first", "--wait"]);
+    kill_around_prompts(sandbox, |text| real::calls(sandbox, |call| call["prompt"] == text).len());
+}
+
+#[test]
+fn the_command_line_lists_edits_drops_and_resumes_and_an_agent_cannot_touch_its_own() {
+    let sandbox = sandbox!();
+    let puppet = Puppet::start(&sandbox);
+    let say = |args: &[&str]| String::from_utf8(sandbox.zentry(&[&["agent"], args].concat()).stdout).unwrap();
+    puppet.work();
+    for text in ["one", "two\nlines"] {
+        say(&["prompt", AGENT, text, "--queue"]);
+    }
+    let file = sandbox.path(".local/state/zentry/queue.json");
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(say(&["queue", "--show", "2"]), "two\nlines\n");
+    for args in ["prompt work:2 mine --queue", "queue --edit 1 --text mine", "queue work:2 --resume", "close work:2 -y"]
+    {
+        assert_eq!(puppet.calls(&format!("agent {args}"))["error"]["code"], "own_pane", "{args}");
+    }
+    puppet.fail();
+    sandbox.expect(AGENT, "queue_paused", "a turn failed");
+    say(&["queue", "--drop", "1"]);
+    assert_eq!(code(&sandbox, &["agent", "queue", "--drop", "1"]), "not_queued");
+    let listed = say(&["queue", AGENT, "--edit", "2", "--text", "three"]);
+    assert_eq!(listed.lines().nth(1), Some("2   work:%1  claude  paused: a turn failed  three"), "{listed}");
+    say(&["queue", AGENT, "--resume"]);
+    puppet.expect_typed("\x1b[200~three\x1b[201~");
+}
+
+#[test]
+fn a_first_prompt_waits_for_the_question_of_trust_and_its_answer_counts_as_read() {
+    let mut sandbox = sandbox!();
+    let (sandbox, client) = real::start(&mut sandbox, &[]);
+    sandbox.write("new/file", "");
+    let cwd = sandbox.path("new").to_str().unwrap().to_owned();
+    let start = ["agent", "start", "claude", "--name", "helper", "--cwd", &cwd, "--prompt", "hello", "--wait"];
+    let started = Running::new(sandbox, &start);
+    sandbox.expect_agents(1);
+    sandbox.expect("helper", "queue_paused", "a dialog is open");
+    let screen = sandbox.json(&["pane", "read", "helper"])["text"].to_string();
+    if !screen.contains("❯ Yes") && !screen.contains("❯ 1. Yes") {
+        real::send(sandbox, 2, "\x1b[B");
+        until("yes chosen", || sandbox.json(&["pane", "read", "helper"])["text"].to_string(), |now| *now != screen);
+    }
+    real::send(sandbox, 2, "\r");
+    assert_eq!(started.result()["answer"], "Echo: hello");
+    let entry = sandbox.json(&["pane", "status", "helper"]);
+    assert!(entry["attention"] == false && entry["controller"].is_object(), "{entry}");
+
+    real::visit(sandbox, &client, 2);
+    real::prompt(sandbox, 2, "slow 1");
+    sandbox.expect("helper", "controller", Value::Null);
+}

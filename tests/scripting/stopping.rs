@@ -1,0 +1,96 @@
+use serde_json::Value;
+use zentry_test_support::{Sandbox, is_running, real, revival, sandbox, until};
+
+use crate::puppet::code;
+
+fn interrupt_a_turn(sandbox: &Sandbox, target: &str) {
+    assert_eq!(code(sandbox, &["agent", "interrupt", target]), "not_working");
+    assert_eq!(sandbox.json(&["agent", "prompt", target, "slow 300"])["state"], "working");
+    sandbox.json(&["wait", "output", target, "--regex", r"Tick \d", "--timeout", "60"]);
+    assert_eq!(sandbox.json(&["agent", "prompt", target, "queued", "--queue"])["queued"], 1);
+    let stopped = sandbox.json(&["agent", "interrupt", target]);
+    let screen = sandbox.json(&["pane", "read", target])["text"].as_str().unwrap().to_owned();
+    assert!(stopped["turn"]["ended"].is_u64(), "{stopped}\n{screen}");
+    assert_eq!(stopped["queue_paused"], "a turn was interrupted");
+}
+
+#[test]
+fn real_agents_are_interrupted_closed_and_reopened() {
+    let mut sandbox = sandbox!();
+    let (sandbox, _client) = real::start(&mut sandbox, &[]);
+    for (agent, flags) in [("claude", ["--model", "haiku"]), ("codex", ["--sandbox", "read-only"])] {
+        let name = &format!("my-{agent}");
+        let start = ["agent", "start", agent, "--name", name, "--prompt", "first words", "--wait", "--"];
+        assert_eq!(sandbox.json(&[&start[..], &flags].concat())["answer"], "Echo: first words");
+        interrupt_a_turn(sandbox, name);
+        let before =
+            until("its conversation", || sandbox.json(&["pane", "status", name]), |it| it["conversation"].is_string());
+        assert_eq!(code(sandbox, &["agent", "close", name]), "confirmation_needed");
+        let closed = sandbox.json(&["agent", "close", name, "--yes"]);
+        assert!(closed["pane_closed"] == true && closed["can_reopen"] == true, "{closed}");
+        assert!(!is_running(before["pid"].as_u64().unwrap()));
+        sandbox.expect_roster(&[]);
+        assert!(sandbox.json(&["status"])["warnings"].to_string().contains(&format!("{name} has gone with a prompt")));
+
+        let reopened = sandbox.json(&["agent", "reopen"]);
+        let after = sandbox.expect(name, "queue_paused", "the agent was restarted");
+        assert_eq!(
+            ["conversation", "cwd", "name"].map(|key| &after[key]),
+            ["conversation", "cwd", "name"].map(|key| &before[key])
+        );
+        assert!(revival::command_line(&after).contains(flags[1]) && after["watched"] == false, "{reopened}");
+        assert_eq!(code(sandbox, &["agent", "reopen"]), "nothing_closed");
+        let id = sandbox.json(&["agent", "queue", name])["prompts"][0]["id"].to_string();
+        sandbox.json(&["agent", "queue", "--edit", &id, "--text", "recall"]);
+        sandbox.json(&["agent", "queue", name, "--resume"]);
+        sandbox.expect(name, "queued", 0);
+        sandbox.json(&["wait", "agent-status", name, "--status", "done"]);
+        let recalled = sandbox.json(&["agent", "result", name]);
+        assert!(recalled["answer"].as_str().is_some_and(|answer| answer.contains("first words")), "{recalled}");
+        assert_eq!(sandbox.json(&["agent", "close", name])["pane_closed"], true);
+        sandbox.json(&["agent", "reopen"]);
+        until(
+            "it back",
+            || sandbox.json(&["explain", name]),
+            |entry| entry["rule"].is_string() && entry["state"] == "idle",
+        );
+        assert_eq!(sandbox.json(&["agent", "close", name])["pane_closed"], true);
+    }
+}
+
+#[test]
+#[ignore = "takes minutes; run it when an [interrupt] of a manifest changes"]
+fn every_installed_agent_stops_on_its_key() {
+    let commands = std::env::var("AGENTS")
+        .unwrap_or("claude,codex,gemini -m gemini-2.5-pro,qwen,kimi,pi,copilot,opencode,aider".into());
+    for command in commands.split(',') {
+        let mut sandbox = sandbox!();
+        let (sandbox, _client) = real::start(&mut sandbox, &[command]);
+        interrupt_a_turn(sandbox, "work:2");
+        println!("{command}: {}", sandbox.json(&["pane", "status", "work:2"])["turn"]);
+    }
+}
+
+#[test]
+fn a_pane_stays_if_something_else_runs_there_or_it_is_the_last() {
+    let sandbox = sandbox!();
+    let agent = sandbox.stand_in("busy");
+    sandbox.tabs(&["pane"]);
+    let client = sandbox.attach("work");
+    client.expect("ready$");
+    for (before, why) in [("", "it is the session's last"), ("sleep 600 & ", "something else runs there")] {
+        client.enter(&format!("clear; {before}{}", agent.command()));
+        agent.expect(&sandbox, "idle");
+        agent.be(&sandbox, "working");
+        agent.be(&sandbox, "idle");
+        let refusal = sandbox.json(&["agent", "close", "work:1"])["error"].clone();
+        assert!(
+            refusal["message"].as_str().is_some_and(|it| it.contains("its conversation is not known")),
+            "{refusal}"
+        );
+        let closed = sandbox.json(&["agent", "close", "work:1", "--yes"]);
+        assert_eq!([&closed["pane_closed"], &closed["can_reopen"]], [false, false], "{closed}");
+        assert_eq!(closed["notes"][0], format!("its pane stays, since {why}"));
+        assert_eq!(sandbox.agents(), Vec::<Value>::new());
+    }
+}
