@@ -24,6 +24,7 @@ fn main() {
         return;
     }
     history();
+    search();
     usage();
     append();
 }
@@ -45,6 +46,24 @@ fn history() {
     measure("history: cached, as a table", Some(50), home.path(), ZENTRY, &["history"], || {});
     let (listed, _) = measure("history: cached", Some(50), home.path(), ZENTRY, &args, || {});
     assert_eq!(listed["conversations"].as_array().unwrap().len(), files.len());
+}
+
+/// Against ripgrep counting the same word in the same files, whatever its case.
+fn search() {
+    let home = tempfile::tempdir().unwrap();
+    let files = generate(home.path(), 500, 2_000_000);
+    let answer =
+        serde_json::json!({"type": "assistant", "message": {"content": [{"type": "text", "text": "A Zeppelin."}]}});
+    writeln!(File::options().append(true).open(&files[7]).unwrap(), "{answer}").unwrap();
+    let store = home.path().join(".claude");
+    // The last is in most lines and in no prompt or answer, so nothing ends the search early.
+    for (kind, word, count) in [("rare", "zeppelin", 1), ("common", "the", files.len()), ("metadata", "session", 0)] {
+        let args = ["--count", "--ignore-case", word, store.to_str().unwrap()];
+        let (_, ms) = measure(&format!("ripgrep, 1 GB: {kind} word"), None, home.path(), "rg", &args, || {});
+        let (label, args) = (format!("history --text, 1 GB: {kind} word"), ["history", "--json", "--text", word]);
+        let (found, _) = measure(&label, Some(2 * ms), home.path(), ZENTRY, &args, || {});
+        assert_eq!(found["conversations"].as_array().unwrap().len(), count);
+    }
 }
 
 fn usage() {

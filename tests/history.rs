@@ -9,6 +9,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
 use binary::{json, text};
+use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 use scratch::{DATABASE, Scratch, files_under};
 use serde_json::{Value, json};
 
@@ -148,4 +149,66 @@ fn stores_are_only_read() {
         json(&home, &[("XDG_CACHE_HOME", cache.path("").to_str().unwrap())], &[verb]);
     }
     assert!(contents().eq(before));
+}
+
+fn said(home: &Scratch, agent: &str, words: &str) -> Vec<String> {
+    let found = list(home, &["--agent", agent, "--text", words]);
+    found.iter().map(|it| it["match"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn every_store_is_searched_by_its_prompts_and_answers() {
+    let home = Scratch::with_stores();
+    for conversation in list(&home, &[]) {
+        let Some(prompt) = conversation["first_prompt"].as_str() else { continue };
+        let (id, words) =
+            (conversation["id"].as_str().unwrap(), prompt.split(' ').take(3).collect::<Vec<_>>().join(" "));
+        let mut found = list(&home, &[id, "--text", &words.to_uppercase()]);
+        assert!(found[0].as_object_mut().unwrap().remove("match").is_some(), "{conversation}");
+        assert_eq!(found[0], conversation);
+    }
+    for (agent, answer) in
+        [("codex", "Answer to: raelc retfA"), ("grok", "Saved."), ("kimi", "Saved."), ("gemini", "Hello there.")]
+    {
+        assert!(said(&home, agent, answer).contains(&answer.to_owned()), "{agent}");
+    }
+    // These stand only in tool calls and in metadata.
+    for agent in ["claude", "codex", "copilot", "gemini", "grok", "kimi", "opencode", "pi", "qwen"] {
+        for words in ["env.txt", "tool.env", "timestamp", "2026-12"] {
+            assert_eq!(said(&home, agent, words), [""; 0], "{agent} {words}");
+        }
+    }
+}
+
+#[test]
+fn words_are_found_across_chunks_messages_and_compression_but_not_in_thinking_or_tool_output() {
+    let home = Scratch::empty();
+    let line = |kind: &str, content: Value| {
+        json!({"type": kind, "cwd": "/shop", "timestamp": "2026-01-20T10:00:00Z", "message": {"content": content}})
+            .to_string()
+    };
+    let lines = [
+        line("user", "Why is the basket empty?".into()),
+        line("assistant", json!([{"type": "thinking", "thinking": "gremlins"}, {"type": "text", "text": "A cookie."}])),
+        line("user", json!([{"tool_use_id": "a", "content": "goblins ".repeat(50_000)}])),
+        line("assistant", json!([{"type": "text", "text": format!("{}the basket\nhas a CAFE", "so ".repeat(99_000))}])),
+        line("user", "no line end".into()),
+    ];
+    home.write(".claude/projects/p/c.jsonl", lines.join("\n").replace("CAFE", r"CAF\u00c9"));
+    assert!(said(&home, "claude", "basket café")[0].ends_with("so the basket has a CAFÉ"));
+    assert_eq!(said(&home, "claude", "cookie empty"), ["A cookie."]);
+    assert_eq!(said(&home, "claude", "line end"), ["no line end"]);
+    for words in ["gremlins", "goblins", "basket goblins", "nhas"] {
+        assert_eq!(said(&home, "claude", words), [""; 0], "{words}");
+    }
+    assert!(text(&home, &["history", "--text", " "]).contains("nothing to search for"));
+
+    let home = Scratch::with_stores();
+    let (plain, expected) = (home.find(&["8303db.jsonl"]), said(&home, "codex", "e"));
+    let packed = compress_to_vec(&fs::read(&plain).unwrap()[..], CompressionLevel::Fastest);
+    home.write(plain.with_extension("jsonl.zst"), packed);
+    fs::remove_file(plain).unwrap();
+    assert_eq!(said(&home, "codex", "e"), expected);
+    assert_eq!(list(&home, &["8303db", "--text", "e"]).len(), 1);
+    assert_eq!(list(&home, &["-n", "2", "--text", "e"]), list(&home, &["--text", "e"])[..2]);
 }

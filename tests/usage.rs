@@ -190,3 +190,37 @@ fn a_file_that_is_no_transcript_is_refused_with_the_cause() {
         assert!(text(&home, &args).contains(cause), "{file}");
     }
 }
+
+#[test]
+fn every_recorded_call_has_its_model_and_the_models_add_up() {
+    let home = Scratch::with_stores();
+    let [by_model, by_day] = ["model", "day"].map(|by| json(&home, &[], &["usage", "--by", by]));
+    assert_eq!(by_model["total"]["tokens"], by_day["total"]["tokens"]);
+    let unnamed = by_model["rows"].as_array().unwrap().iter().filter(|row| row["key"].is_null());
+    assert_eq!(unnamed.map(|row| row["total_tokens"].as_u64().unwrap()).sum::<u64>(), 0, "{by_model}");
+}
+
+#[test]
+fn today_begins_at_the_local_midnight_and_a_conversation_is_split_by_model() {
+    let home = Scratch::empty();
+    let now = jiff::Timestamp::now();
+    // In this zone it is about noon, so the test never runs across midnight.
+    let offset = i64::from(now.to_zoned(jiff::tz::TimeZone::UTC).hour()) - 12;
+    let calls = [("a", "old", 1, 14), ("b", "small", 20, 11), ("c", "large", 300, 0), ("d", "small", 4000, 0)];
+    let lines = calls.map(|(id, model, output, hours_ago)| {
+        answer(id, model, output.into(), &(now - jiff::SignedDuration::from_hours(hours_ago)).to_string())
+    });
+    home.write(".claude/projects/p/t.jsonl", lines.concat());
+    let outputs = |since: &str| {
+        let report = json(&home, &[("TZ", &format!("ZZZ{offset:+}"))], &["usage", "--since", since, "--by", "model"]);
+        report["rows"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|row| json!([row["key"], row["tokens"]["output"]]))
+            .collect::<Value>()
+    };
+    assert_eq!(outputs("today"), json!([["small", 4020], ["large", 300]]));
+    assert_eq!(outputs("yesterday")[2], json!(["old", 1]));
+    assert!(text(&home, &["usage", "--since", "lately"]).contains("give today, yesterday or a date"));
+}

@@ -6,6 +6,7 @@ mod detached;
 mod locks;
 mod prompts;
 mod puppet;
+mod questions;
 mod queue;
 mod qwen;
 mod races;

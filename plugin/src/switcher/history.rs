@@ -11,6 +11,9 @@ use crate::line::{Line, paragraph};
 use crate::text;
 use crate::theme::Tone;
 
+/// A blank line, and the snippet under it.
+const PREVIEW_LINES: usize = 5;
+
 #[derive(Debug, Default)]
 pub struct HistoryPage {
     pub search: Search,
@@ -67,13 +70,17 @@ impl HistoryPage {
     pub fn draw(&mut self, scene: &Scene<'_>, room: usize) -> Vec<Line<Target>> {
         let (history, columns) = (scene.board.history.as_ref(), scene.columns);
         let warning = history.and_then(|history| history.warning.as_deref()).unwrap_or_default();
-        let count = history.map(|history| format!("{} ", history.total)).unwrap_or_default();
+        let is_searching = |history: &History| history.searching || history.search.query != self.search.query;
+        let count = history.map(|it| format!("{}{} ", it.total, if is_searching(it) { "…" } else { "" }));
+        let (count, is_searching) = (count.unwrap_or_default(), history.is_some_and(is_searching));
         let mut lines = vec![query_line(columns, &self.search.query, &count)];
         lines.extend(paragraph(warning, Tone::Blocked, columns, 3, 1));
-        self.search.count = room.saturating_sub(lines.len()).max(1);
+        let preview = if self.search.query.is_empty() || room < 2 * PREVIEW_LINES { 0 } else { PREVIEW_LINES };
+        self.search.count = room.saturating_sub(lines.len() + preview).max(1);
         let Some(history) = history.filter(|history| history.total > 0) else {
             let why = match history {
                 None => "Reading…",
+                Some(_) if is_searching => "Searching prompts and answers…",
                 Some(_) if !self.search.query.is_empty() => "Nothing matches.",
                 Some(_) if self.search.hidden => "No conversation is hidden.",
                 Some(_) => "No past conversations.",
@@ -87,7 +94,7 @@ impl HistoryPage {
             history.rows.iter().map(|past| text::width(field(past))).max().unwrap_or(0).min(columns / 4) + 2
         };
         let (agent, folder) = (widest(|past| &past.agent), if columns >= 50 { widest(|past| &past.folder) } else { 0 });
-        for (at, past) in (history.search.skip..).zip(&history.rows) {
+        for (at, past) in (history.search.skip..).zip(&history.rows).take(self.search.count) {
             let (age, button) =
                 (format!(" {:>3}", age(past.updated, scene.now)), if self.search.hidden { " + " } else { " ✕ " });
             let reserved = agent + folder + text::width(&age) + text::width(button);
@@ -99,6 +106,21 @@ impl HistoryPage {
             let line = line.cell(&format!("  {}", past.agent), Tone::Plain, agent).add(&age, Tone::Faint);
             lines.push(line.leads_to(Target::Hide(past.key.clone())).add(button, Tone::Faint));
         }
+        let selected = self.at.checked_sub(history.search.skip).and_then(|row| history.rows.get(row));
+        if let Some(snippet) = selected.and_then(|past| past.snippet.as_deref()).filter(|_| preview > 0) {
+            lines.push(Line::new(columns));
+            let wrapped = text::wrap(snippet, columns.saturating_sub(4), preview - 1);
+            lines.extend(wrapped.into_iter().map(|line| highlighted(line, &history.search.query, columns)));
+        }
         lines
     }
+}
+
+fn highlighted(line: &str, query: &str, columns: usize) -> Line<Target> {
+    let query = query.to_lowercase();
+    line.split_inclusive(' ').fold(Line::new(columns).add(" ▏ ", Tone::Faint), |line, word| {
+        let lower = word.to_lowercase();
+        let is_sought = query.split_whitespace().any(|sought| lower.contains(sought));
+        line.add(word, if is_sought { Tone::Accent } else { Tone::Plain })
+    })
 }

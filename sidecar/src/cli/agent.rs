@@ -10,7 +10,7 @@ use zentry_wire::request::Act;
 use zentry_wire::{Action, Entry, Method};
 
 use super::output::Output;
-use super::{delegate, history, launch, queue, restore, stop};
+use super::{answer, delegate, handover, history, launch, queue, restore, stop};
 use crate::client::{self, Sidecar};
 use crate::resume::capture;
 
@@ -31,7 +31,9 @@ pub enum Verb {
     /// Print the final answer of an agent's latest turn
     Result(delegate::ResultArgs),
     /// Show an agent's dialog, or answer it
-    Answer(delegate::AnswerArgs),
+    Answer(answer::Args),
+    /// Start another agent in the same folder, with a brief made from this one's transcript
+    Handover(handover::Args),
     /// Give an agent a name, which also works as a target. With no NAME, remove it
     Name { target: String, name: Option<String> },
     /// Branch an agent's conversation into a new pane beside it
@@ -87,7 +89,8 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
         Verb::Close(args) => stop::close(args, output),
         Verb::Reopen(args) => stop::reopen(args, output),
         Verb::Result(args) => delegate::result(args, output),
-        Verb::Answer(args) => delegate::answer(args, output),
+        Verb::Answer(args) => answer::run(args, output),
+        Verb::Handover(args) => handover::run(args, output),
         Verb::Name { target, name } => rename(target, name, output),
         Verb::Fork(ForkArgs { target, name, no_focus, worktree, yes }) => {
             open(&Fork { target, name, no_focus, worktree, yes, confirmed: None, origin }, output)

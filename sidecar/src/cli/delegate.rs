@@ -1,11 +1,10 @@
-//! `zentry agent start`, `prompt`, `result` and `answer`
+//! `zentry agent start`, `prompt` and `result`
 
 use std::env;
-use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use zentry_wire::script::{Answer, Choice, Dialog, LastAnswer, MAX_TYPED, Prompt, Prompted, ReadDialog, Start};
+use zentry_wire::script::{LastAnswer, MAX_TYPED, Prompt, Prompted, Start};
 use zentry_wire::{Code, Error, State, UNKNOWN};
 
 use super::identity::Flags;
@@ -72,19 +71,6 @@ pub struct ResultArgs {
     caller: Flags,
 }
 
-#[derive(Debug, clap::Args)]
-pub struct AnswerArgs {
-    target: String,
-    /// `approve` means this once. With neither, the question is only shown
-    #[arg(value_parser = ["approve", "deny"], ignore_case = true)]
-    choice: Option<String>,
-    /// Answer only the dialog that was shown with this id
-    #[arg(long, value_name = "ID", requires = "choice")]
-    dialog: Option<String>,
-    #[command(flatten)]
-    caller: Flags,
-}
-
 pub fn start(args: StartArgs, output: Output) -> Result<()> {
     let StartArgs { agent, name, cwd, worktree, session, tab, prompt, wait, limit, args, caller } = args;
     let cwd = cwd.unwrap_or_else(|| ".".into());
@@ -129,42 +115,4 @@ fn print_answer(prompted: &Prompted, output: Output) -> Result<()> {
         eprintln!("zentry: the answer is not known: {note}; see `zentry pane read {}`", prompted.entry.target);
     }
     output.print(prompted, || prompted.answer.as_deref().unwrap_or(UNKNOWN))
-}
-
-pub fn answer(AnswerArgs { target, choice, dialog, caller }: AnswerArgs, output: Output) -> Result<()> {
-    let Some(word) = choice.map(|word| word.to_lowercase()) else { return ask(target, &caller, output) };
-    give(
-        &caller,
-        Answer { target, choice: if word == "approve" { Choice::Approve } else { Choice::Deny }, dialog },
-        true,
-        output,
-    )
-}
-
-fn give(caller: &Flags, answer: Answer, with_question: bool, output: Output) -> Result<()> {
-    let done = if answer.choice == Choice::Approve { "Approved once" } else { "Denied" };
-    let answered: Dialog = caller.ask(&answer)?;
-    let question = if with_question { format!("{}\n\n", answered.question) } else { String::new() };
-    output.print(&answered, || format!("{question}{done} in {}.", answered.target))
-}
-
-/// Shows the question. A person at a terminal can answer it there and then.
-fn ask(target: String, caller: &Flags, output: Output) -> Result<()> {
-    let shown: Dialog = caller.ask(&ReadDialog { target })?;
-    let Dialog { target, dialog, question, choices } = shown.clone();
-    let words = choices.iter().map(|choice| choice.name()).collect::<Vec<_>>().join("|");
-    if choices.is_empty() {
-        return output.print(&shown, || format!("{question}\n\nThis one can be answered only in {target}."));
-    }
-    if output.json || !io::stdin().is_terminal() || !io::stdout().is_terminal() {
-        return output
-            .print(&shown, || format!("{question}\n\nzentry agent answer {target} {words} --dialog {dialog}"));
-    }
-    print!("{question}\n\n{words}, or Enter to leave it: ");
-    io::stdout().flush()?;
-    let typed = io::stdin().lines().next().transpose()?.unwrap_or_default().trim().to_lowercase();
-    match choices.into_iter().find(|choice| !typed.is_empty() && choice.name().starts_with(&typed)) {
-        Some(choice) => give(caller, Answer { target, choice, dialog: Some(dialog) }, false, output),
-        None => output.print(&shown, || "Left as it is."),
-    }
 }

@@ -1,18 +1,25 @@
 //! `zentry history`
 
+use std::path::PathBuf;
+use std::sync::LazyLock;
+use std::sync::atomic::AtomicBool;
+
 use anyhow::Result;
 use serde::Serialize;
 use zentry_engine::manifest::Catalog;
 use zentry_engine::text;
-use zentry_platform::paths;
+use zentry_platform::{clock, paths};
 use zentry_stores::{Cache, Conversation, Listing, Store};
+use zentry_wire::conversation::SearchText;
 use zentry_wire::time::age;
 use zentry_wire::{Code, Error, Millis, UNKNOWN};
 
 use super::output::{Output, titled_table};
+use crate::client::Sidecar;
 use crate::manifests;
 use crate::resume::{hidden, history};
 
+const TITLES: [&str; 5] = ["TITLE", "FOLDER", "AGENT", "AGE", "ID"];
 const TITLE_WIDTH: usize = 50;
 const MAX_WARNINGS: usize = 10;
 
@@ -20,6 +27,12 @@ const MAX_WARNINGS: usize = 10;
 pub struct Args {
     /// Words that must all be in the title, first prompt, folder, agent or id
     query: Vec<String>,
+    /// Words that must all be in its prompts and answers
+    #[arg(long, value_name = "WORDS", num_args = 1.., conflicts_with_all = ["hide", "unhide"])]
+    text: Vec<String>,
+    /// Search the stores of this remote
+    #[arg(long, value_name = "HOST", requires = "text")]
+    remote: Option<String>,
     /// Only this agent's conversations
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
@@ -44,6 +57,9 @@ struct HistoryJson<'a> {
 }
 
 pub fn run(args: Args, output: Output) -> Result<()> {
+    if !args.text.is_empty() {
+        return search(args, output);
+    }
     let Listing { mut conversations, warnings } = history::list(&catalog(), args.agent.as_deref())?;
     if let Some(id) = args.hide.as_ref().or(args.unhide.as_ref()) {
         return set_hidden(&conversations, id, args.hide.is_some(), output);
@@ -59,6 +75,28 @@ pub fn run(args: Args, output: Output) -> Result<()> {
         0 if query.trim().is_empty() => "No conversations yet.".into(),
         0 => format!("No conversation matches `{}`.", text::title(&query)),
         _ => as_table(&conversations),
+    })
+}
+
+fn search(Args { query, text, remote, agent, limit, hidden, .. }: Args, output: Output) -> Result<()> {
+    let target = remote.map(|host| format!("{host}/"));
+    let search = SearchText { text: text.join(" "), query: query.join(" "), agent, hidden, limit, target };
+    let result = match search.target {
+        Some(_) => Sidecar::connect()?.without_timeout().ask(&search)?,
+        None => history::search(&catalog(), &search, &AtomicBool::new(false))?,
+    };
+    warn(&result.warnings);
+    output.print(&result, || {
+        if result.conversations.is_empty() {
+            return format!("No prompt or answer has `{}`.", text::title(&search.text));
+        }
+        let rows = result.conversations.iter().map(|it| {
+            row(it.title.as_deref().or(it.first_prompt.as_deref()), it.cwd.as_deref(), &it.agent, it.updated, &it.id)
+        });
+        let table = titled_table(TITLES, rows);
+        let snippets = result.conversations.iter().map(|it| format!("\n    {}", text::title(&it.snippet)));
+        let lines = table.lines().zip([String::new()].into_iter().chain(snippets));
+        lines.map(|(line, snippet)| format!("{line}{snippet}")).collect::<Vec<_>>().join("\n")
     })
 }
 
@@ -98,18 +136,19 @@ fn set_hidden(conversations: &[Conversation], id: &str, hide: bool, output: Outp
 }
 
 fn as_table(conversations: &[Conversation]) -> String {
-    let now = jiff::Timestamp::now().as_millisecond().unsigned_abs();
-    let home = paths::home();
-    let row = |conversation: &Conversation| {
-        [
-            text::one_line(conversation.label().unwrap_or(UNKNOWN), TITLE_WIDTH),
-            conversation.cwd.as_deref().map_or(UNKNOWN.into(), |cwd| folder(cwd, &home)),
-            conversation.agent.clone(),
-            age(conversation.updated, now),
-            conversation.id.clone(),
-        ]
-    };
-    titled_table(["TITLE", "FOLDER", "AGENT", "AGE", "ID"], conversations.iter().map(row))
+    let rows = conversations.iter().map(|it| row(it.label(), it.cwd.as_deref(), &it.agent, it.updated, &it.id));
+    titled_table(TITLES, rows)
+}
+
+fn row(label: Option<&str>, cwd: Option<&str>, agent: &str, updated: Option<Millis>, id: &str) -> [String; 5] {
+    static HOME: LazyLock<PathBuf> = LazyLock::new(paths::home);
+    [
+        text::one_line(label.unwrap_or(UNKNOWN), TITLE_WIDTH),
+        cwd.map_or(UNKNOWN.into(), |cwd| folder(&text::path(cwd), &HOME)),
+        text::path(agent),
+        age(updated, clock::now()),
+        text::path(id),
+    ]
 }
 
 /// Keeps the end of a long path, which says the most.

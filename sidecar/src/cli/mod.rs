@@ -1,6 +1,7 @@
 //! The command line: a file for each verb.
 
 mod agent;
+mod answer;
 mod argument;
 mod caller;
 mod check;
@@ -10,6 +11,7 @@ mod doctor;
 mod events;
 mod explain;
 mod focus;
+mod handover;
 mod history;
 pub mod hook;
 mod identity;

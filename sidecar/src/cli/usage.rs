@@ -31,8 +31,8 @@ pub struct Args {
     /// Only this agent's conversations
     #[arg(long, value_name = "NAME")]
     agent: Option<String>,
-    /// Only calls from the start of this local day
-    #[arg(long, value_name = "YYYY-MM-DD")]
+    /// Only calls from the start of this local day: today, yesterday or YYYY-MM-DD
+    #[arg(long, value_name = "DAY", value_parser = day)]
     since: Option<Date>,
     /// Read this one transcript, of any agent, and not the stores
     #[arg(long, value_name = "FILE", conflicts_with_all = ["by", "agent", "since"])]
@@ -40,6 +40,16 @@ pub struct Args {
     /// Keep reading the transcript, and print again when it changes
     #[arg(long, short, requires = "transcript")]
     follow: bool,
+}
+
+fn day(word: &str) -> Result<Date, String> {
+    let today = jiff::Zoned::now().date();
+    let day = match word.trim().to_lowercase().as_str() {
+        "today" => Ok(today),
+        "yesterday" => today.yesterday(),
+        _ => word.parse(),
+    };
+    day.map_err(|_| "give today, yesterday or a date such as 2026-03-31".into())
 }
 
 pub fn run(args: Args, output: Output) -> Result<()> {

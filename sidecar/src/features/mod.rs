@@ -1,6 +1,7 @@
 //! Each folder handles some of the table's methods. None imports another: they use `Handle::call`.
 
 mod drive;
+mod handover;
 mod history;
 mod launch;
 mod locks;
@@ -12,6 +13,7 @@ mod settings;
 mod sidebar;
 mod status;
 mod tasks;
+mod usage;
 
 use crate::runtime::Handle;
 

@@ -1,11 +1,17 @@
 //! Every conversation that can be resumed.
 
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 
 use anyhow::Result;
 use zentry_engine::manifest::Catalog;
+use zentry_engine::transcript::Word;
+use zentry_stores::search::Search;
 use zentry_stores::{Cache, Conversation, Listing, Store};
+use zentry_wire::conversation::{FoundConversation, SearchResult, SearchText};
+use zentry_wire::{Code, Error};
 
+use super::hidden;
 use super::roster::{PastLaunch, Roster};
 
 /// Those in the stores, and those that were seen in a pane, of agents whose stores cannot be read.
@@ -34,6 +40,24 @@ pub fn apply_names(conversations: &mut [Conversation]) {
             conversation.title = Some(name.clone());
         }
     }
+}
+
+/// Those whose prompts and answers hold all the words.
+pub fn search(catalog: &Catalog, search: &SearchText, cancelled: &AtomicBool) -> Result<SearchResult, Error> {
+    let words = Word::all_in(&search.text).map_err(|cause| Error::new(Code::BadRequest, cause))?;
+    let Listing { conversations, mut warnings } = list(catalog, search.agent.as_deref())
+        .map_err(|error| error.downcast().unwrap_or_else(|error| Error::new(Code::Failed, format!("{error:#}"))))?;
+    let (query, hidden) = (search.query.to_lowercase(), hidden::keys());
+    let is_listed = |it: &&Conversation| hidden.contains(&hidden::key(&it.agent, &it.id)) == search.hidden;
+    let among: Vec<&Conversation> = conversations.iter().filter(is_listed).filter(|it| matches(it, &query)).collect();
+    let found = Search { catalog, words: &words, cancelled }.run(&among, search.limit.unwrap_or(usize::MAX));
+    warnings.extend(found.warnings);
+    let with_snippet = |(it, snippet): (&Conversation, String)| {
+        let Conversation { id, agent, title, first_prompt, cwd, created, updated, parent, path, .. } = it.clone();
+        let path = path.to_string_lossy().into_owned();
+        FoundConversation { id, agent, title, first_prompt, cwd, created, updated, parent, path, snippet }
+    };
+    Ok(SearchResult { conversations: found.found.into_iter().map(with_snippet).collect(), warnings })
 }
 
 pub fn not_cached(error: &anyhow::Error) -> String {

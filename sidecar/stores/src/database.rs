@@ -116,7 +116,24 @@ pub fn read(connection: &Connection, format: &Format, conversation: &Conversatio
 
 pub fn feed(connection: &Connection, reader: &mut Reader, conversation: &Conversation) -> rusqlite::Result<()> {
     reader.digest.calls.fork_at(conversation.created);
-    for query in opencode::RECORDS {
+    feed_rows(connection, reader, conversation, &opencode::RECORDS)
+}
+
+/// As [`read`], with the files that it edited.
+fn read_with_edits(connection: &Connection, format: &Format, conversation: &Conversation) -> rusqlite::Result<Digest> {
+    let mut reader = Reader::new(format, Depth::Everything);
+    reader.digest.about.cwd = conversation.cwd.clone();
+    feed_rows(connection, &mut reader, conversation, &[opencode::EDITS])?;
+    feed(connection, &mut reader, conversation).map(|()| reader.digest)
+}
+
+fn feed_rows(
+    connection: &Connection,
+    reader: &mut Reader,
+    conversation: &Conversation,
+    queries: &[&str],
+) -> rusqlite::Result<()> {
+    for query in queries {
         let mut statement = connection.prepare_cached(query)?;
         let mut rows = statement.query([&conversation.id])?;
         while let Some(row) = rows.next()? {
@@ -154,7 +171,7 @@ impl Session {
     fn read_if_changed(&mut self, format: &Format) -> rusqlite::Result<()> {
         let changed = query(&self.conversation.path, |connection| {
             let version = connection.query_row(opencode::VERSION, [&self.conversation.id], |row| row.get(0))?;
-            let digest = (self.version != version).then(|| read(connection, format, &self.conversation));
+            let digest = (self.version != version).then(|| read_with_edits(connection, format, &self.conversation));
             Ok(digest.transpose()?.map(|digest| (digest, version)))
         })?;
         if let Some(changed) = changed {

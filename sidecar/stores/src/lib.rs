@@ -5,12 +5,14 @@ mod database;
 mod forks;
 mod list;
 mod log;
+mod messages;
 mod packed;
 mod parallel;
 mod pattern;
 #[cfg(test)]
 #[path = "../../../tests/stores/scratch.rs"]
 mod scratch;
+pub mod search;
 mod skim;
 mod tail;
 pub mod tally;
@@ -23,7 +25,9 @@ mod windows;
 
 use std::collections::HashSet;
 use std::ffi::OsString;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
 use anyhow::{Context, Result, anyhow, ensure};
 pub use cache::Cache;
@@ -33,9 +37,9 @@ pub use tail::Tail;
 use windows::Windows;
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_engine::text;
-use zentry_engine::transcript::{About, Answers, Depth, Reader, Storage, StoreLayout};
-use zentry_platform::paths;
-use zentry_wire::Millis;
+use zentry_engine::transcript::{About, Answers, Brief, Depth, Reader, Storage, StoreLayout};
+use zentry_platform::{paths, processes};
+use zentry_wire::{Entry, Millis};
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Conversation {
@@ -143,6 +147,13 @@ impl Store {
         Some(Self { agent: manifest.agent.clone(), home, layout, files, windows, neighbours: Vec::new() })
     }
 
+    /// The store of a running agent.
+    pub fn of_agent(manifest: &Manifest, entry: &Entry) -> Option<Self> {
+        let mut environment = entry.pid.map(processes::environment).unwrap_or_default();
+        environment.extend(entry.cwd.clone().map(|cwd| ("PWD".to_owned(), cwd)));
+        Self::of(manifest, |name| environment.get(name).map(Into::into))
+    }
+
     /// The stores of this process's environment, or only the one of `agent`.
     pub fn all(catalog: &Catalog, agent: Option<&str>) -> Result<Vec<Self>> {
         let here = |manifest: &Manifest| Self::of(manifest, |variable| std::env::var_os(variable));
@@ -248,6 +259,20 @@ impl Store {
             }
         }
         Ok(reader.digest.answers)
+    }
+
+    /// What another agent needs to take over this conversation in the folder `cwd`.
+    pub fn brief(&self, conversation: &Conversation, cwd: &str) -> Result<String> {
+        let (mut brief, cancelled) = (Brief::default(), &AtomicBool::new(false));
+        let reading = messages::Reading { format: self.layout.format, conversation, word: None, cancelled };
+        let read = reading.for_each(&mut |message| {
+            brief.add(message);
+            ControlFlow::Continue(())
+        });
+        read.map_err(|cause| anyhow!(cause))?;
+        let observed = self.tail(conversation).finish()?;
+        let brief = brief.write(&self.agent, cwd, observed.latest_answer.as_deref(), &observed.edited);
+        brief.context("its transcript holds no prompt")
     }
 
     fn conversation(&self, id: String, about: About, path: PathBuf) -> Conversation {

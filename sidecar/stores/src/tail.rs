@@ -94,6 +94,7 @@ impl Tail {
                 transcript.catch_up(finish).map_err(|error| anyhow!(cannot_read(transcript.path(), error)))?;
                 self.windows.apply(transcript.digest_mut());
                 let mut observation = transcript.digest().observe(&self.layout, self.process_start);
+                observation.edited = transcript.edited();
                 transcript.skipped_by_subagents().for_each(|skipped| observation.skipped.add(skipped));
                 Ok(observation)
             }

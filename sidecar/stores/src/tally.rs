@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
+use std::sync::Arc;
 
 use jiff::Timestamp;
 use jiff::civil::Date;
@@ -21,11 +22,12 @@ pub enum By {
     Agent,
     Project,
     Day,
+    Model,
 }
 
 #[derive(Debug, Default, Serialize)]
 pub struct Row {
-    /// A conversation's id, an agent, a project's folder or a day.
+    /// A conversation's id, an agent, a project's folder, a day or a model.
     pub key: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent: Option<String>,
@@ -53,17 +55,28 @@ pub struct Tally {
     by: By,
     zone: TimeZone,
     since: Millis,
-    /// A conversation's calls arrive together, and are summed by day before they join the rows.
-    current: Option<(Conversation, BTreeMap<Option<Date>, Row>)>,
+    /// A conversation's calls arrive together, and are summed by day or model before they join the rows.
+    current: Option<(Conversation, BTreeMap<(Option<Date>, Option<Arc<str>>), Row>)>,
     /// The current conversation has calls before `since`.
     is_cut: bool,
+    /// Some conversation recorded no cost.
+    has_unpriced: bool,
     rows: BTreeMap<(Option<String>, Option<String>), Row>,
     projects: HashMap<String, String>,
 }
 
 impl Tally {
     pub fn new(by: By, zone: TimeZone, since: Millis) -> Self {
-        Self { by, zone, since, current: None, is_cut: false, rows: BTreeMap::new(), projects: HashMap::new() }
+        Self {
+            by,
+            zone,
+            since,
+            current: None,
+            is_cut: false,
+            has_unpriced: false,
+            rows: BTreeMap::new(),
+            projects: HashMap::new(),
+        }
     }
 
     pub fn add(&mut self, conversation: &Conversation, call: &Call) {
@@ -81,25 +94,33 @@ impl Tally {
         let mut row =
             Row { total_tokens: sum(call.tokens), cost: (call.cost > 0.0).then_some(call.cost), ..Row::default() };
         *(if call.by_subagent { &mut row.subagent_tokens } else { &mut row.tokens }) = call.tokens;
-        days.entry(time.map(|time| self.zone.to_datetime(time).date())).or_default().add(&row);
+        let part = match self.by {
+            By::Model => (None, call.model.clone()),
+            _ => (time.map(|time| self.zone.to_datetime(time).date()), None),
+        };
+        days.entry(part).or_default().add(&row);
     }
 
     fn close_conversation(&mut self) {
         self.is_cut = false;
         let Some((conversation, days)) = self.current.take() else { return };
         let unpriced = days.values().all(|part| part.cost.is_none());
-        for (day, part) in days {
+        self.has_unpriced |= unpriced && !days.is_empty();
+        for ((day, model), part) in days {
             let key = match self.by {
                 By::Conversation => Some(conversation.id.clone()),
                 By::Agent => Some(conversation.agent.clone()),
                 By::Project => conversation.cwd.as_deref().map(|cwd| self.project_of(cwd)),
                 By::Day => day.map(|day| day.to_string()),
+                By::Model => model.as_deref().map(Into::into),
             };
             let only = Some(&conversation).filter(|_| self.by == By::Conversation);
             let (agent, title) = (only.map(|it| it.agent.clone()), only.and_then(Conversation::label).map(Into::into));
             let row =
                 self.rows.entry((key.clone(), agent.clone())).or_insert(Row { key, agent, title, ..Row::default() });
-            row.add(&Row { cost_is_partial: unpriced, ..part });
+            // A conversation's one cost cannot be shared out between its models.
+            let lacks_share = self.by == By::Model && part.cost.is_none();
+            row.add(&Row { cost_is_partial: unpriced || lacks_share, ..part });
         }
     }
 
@@ -118,6 +139,7 @@ impl Tally {
         }
         let mut total = Row::default();
         rows.iter().for_each(|row| total.add(row));
+        total.cost_is_partial = self.has_unpriced;
         rows.iter_mut().chain([&mut total]).for_each(|row| row.cost_is_partial &= row.cost.is_some());
         (rows, total)
     }

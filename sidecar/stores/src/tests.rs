@@ -310,3 +310,35 @@ fn a_foreground_subagent_of_the_older_tool_ends_with_its_result() {
     assert_eq!(after("assistant", call), subagent(false));
     assert_eq!(after("user", json!({"type": "tool_result", "tool_use_id": "t"})), subagent(true));
 }
+
+#[test]
+fn a_file_is_edited_only_once_its_tool_call_has_succeeded() {
+    let home = Scratch::with_stores();
+    // Each agent wrote yes.txt, and was then refused or failed at no.txt.
+    for agent in ["claude", "codex", "copilot", "gemini", "kimi", "opencode", "pi", "qwen"] {
+        let lines = fs::read_to_string(super::scratch::fixtures().join(format!("edits/{agent}.jsonl"))).unwrap();
+        let mut reader = Reader::new(store(&home, agent).layout.format, Depth::Everything);
+        reader.push(lines.replace("/home/dev/shop/yes", "src/../yes").as_bytes());
+        let edited = reader.digest.edits.list(Some("/work"));
+        assert!(lines.contains("no.txt") && edited.iter().all(|edit| edit.at.is_some()), "{agent}");
+        assert_eq!(edited.iter().map(|edit| &edit.path).collect::<Vec<_>>(), ["/work/yes.txt"], "{agent}");
+    }
+}
+
+#[test]
+fn a_brief_quotes_every_formats_prompts_and_a_databases_earlier_patch() {
+    let home = Scratch::with_stores();
+    let patch = "*** Begin Patch\n*** Update File: a.rs\n*** Move to: b.rs\n*** End Patch";
+    let part =
+        json!({"type": "tool", "tool": "apply_patch", "state": {"status": "completed", "input": {"patchText": patch}}});
+    let add = "INSERT INTO part SELECT 'p' || id, min(id), session_id, 0, 0, ?1 FROM message GROUP BY session_id";
+    rusqlite::Connection::open(home.path(DATABASE)).unwrap().execute(add, [part.to_string()]).unwrap();
+    for agent in ["claude", "codex", "copilot", "gemini", "grok", "kimi", "opencode", "pi", "qwen"] {
+        let store = store(&home, agent);
+        let listed = store.list(0, &mut Cache::default()).conversations;
+        let found = listed.iter().find(|it| it.first_prompt.is_some() && it.is_resumable()).unwrap();
+        let brief = store.brief(found, "/home/dev/shop").unwrap();
+        assert!(brief.contains(&format!("first:\n\n> {}\n", found.first_prompt.as_ref().unwrap())), "{brief}");
+        assert_eq!(brief.contains("\n- b.rs\n- a.rs\n"), agent == "opencode", "{brief}");
+    }
+}

@@ -78,6 +78,9 @@ impl<'a> Scan<'a> {
                 batch.iter().zip(parallel::map(batch, parallel::cores(), |job| self.read(job)))
             {
                 let (mut inherits, mut last_call): (bool, Option<Millis>) = (false, None);
+                let first_model = found.calls.first().and_then(|call| call.model.clone());
+                let only_model =
+                    first_model.filter(|first| found.calls.iter().all(|it| it.model.as_ref() == Some(first)));
                 for mut call in found.calls {
                     if call.key.is_none_or(|key| counted.insert(key)) {
                         call.by_subagent |= conversation.is_subagent;
@@ -88,7 +91,7 @@ impl<'a> Scan<'a> {
                     }
                 }
                 if let Some(cost) = found.total_cost.filter(|_| !inherits) {
-                    sink(conversation, &Call { at: last_call, cost, ..Call::default() });
+                    sink(conversation, &Call { at: last_call, cost, model: only_model, ..Call::default() });
                 }
                 faults.skipped.add(found.faults.skipped);
                 faults.warnings.extend(found.faults.warnings);

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use zentry_engine::transcript::{Depth, Digest, Format, Lines, Reader, Skipped, claude};
+use zentry_engine::transcript::{Depth, Digest, Edit, Format, Lines, Reader, Skipped, claude};
 use zentry_platform::files;
 
 use super::log::{self, Log, Progress, Stamp};
@@ -48,6 +48,13 @@ impl Transcript {
 
     pub fn digest_mut(&mut self) -> &mut Digest {
         &mut self.reader.digest
+    }
+
+    /// With its subagents'.
+    pub fn edited(&self) -> Vec<Edit> {
+        let mut edits = self.digest().edits.clone();
+        edits.merge(self.subagents.values().map(|subagent| &subagent.digest().edits));
+        edits.list(self.digest().about.cwd.as_deref())
     }
 
     pub fn skipped_by_subagents(&self) -> impl Iterator<Item = Skipped> {
@@ -108,7 +115,7 @@ impl Transcript {
         }
         self.reader.digest.activity.count_subagents(|task| {
             let path = pattern::is_plain(task).then(|| folder.join(claude::subagent_transcript(task)))?;
-            let start = || Self::new(self.format, Depth::Tokens, path);
+            let start = || Self::new(self.format, Depth::TokensAndEdits, path);
             let subagent = self.subagents.entry(task.into()).or_insert_with(start);
             subagent.catch_up(finish).ok()?;
             subagent.digest().calls.tokens()

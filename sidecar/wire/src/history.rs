@@ -25,6 +25,8 @@ pub struct History {
     pub rows: Vec<Past>,
     pub total: usize,
     pub warning: Option<String>,
+    /// More may come: the prompts and answers are still being searched.
+    pub searching: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -37,6 +39,9 @@ pub struct Past {
     pub folder: String,
     pub updated: Option<Millis>,
     pub open: bool,
+    /// In a search, the words that matched, or else the first prompt.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snippet: Option<String>,
 }
 
 /// Something that a person has the sidecar do, which may lead to a [`Question`].

@@ -1,6 +1,8 @@
 //! What Zentry's processes say to each other: the CLI to the sidecar, and the sidecar to the plugin.
 
 pub mod caller;
+pub mod conversation;
+pub mod dialog;
 pub mod error;
 mod history;
 pub mod hook;

@@ -5,7 +5,9 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Entry, Snapshot, caller, hook, launch, plugin, queue, remote, request, script, sidebar, status, stop};
+use crate::{
+    Entry, Snapshot, caller, conversation, hook, launch, plugin, queue, remote, request, script, sidebar, status, stop,
+};
 
 /// Hands the table to another macro. A row is `"name" Variant(Params) -> Result: Caller, Timing, Reach;`.
 ///
@@ -49,6 +51,9 @@ macro_rules! method_table {
                 "reopen" Reopen(stop::Reopen) -> launch::Launched: Admitted, Brief, Forwarded;
                 "question" Question(script::ReadDialog) -> script::Dialog: Admitted, Brief, Forwarded;
                 "answer" Answer(script::Answer) -> script::Dialog: Admitted, Brief, Forwarded;
+                "handover" HandOver(conversation::HandOver) -> conversation::Handover: Admitted, Waits, Forwarded;
+                "search" SearchText(conversation::SearchText) -> conversation::SearchResult: Anyone, Waits, Forwarded;
+                "usage_today" UsageToday(conversation::UsageToday) -> conversation::DayTotal: Anyone, Waits, Local;
                 "callers" Callers(caller::ListCallers) -> caller::Callers: Anyone, Brief, Local;
                 "focus_caller" FocusCaller(caller::FocusCaller) -> caller::Caller: Located, Brief, Local;
                 "remote" Remote(remote::Query) -> remote::QueryResult: Anyone, Brief, Local;

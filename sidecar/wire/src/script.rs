@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use strum::IntoStaticStr;
 
+pub use crate::dialog::{Answer, Choice, Dialog, DialogOption};
 use crate::{Entry, Millis, State};
 
 /// The longest text that is typed into a pane, in bytes.
@@ -196,38 +196,4 @@ pub struct Prompted {
     pub answer: Option<String>,
     /// Why an answer that was asked for is not known.
     pub answer_note: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "lowercase")]
-pub enum Choice {
-    /// This once.
-    Approve,
-    Deny,
-}
-
-impl Choice {
-    pub fn name(self) -> &'static str {
-        self.into()
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Answer {
-    pub target: String,
-    pub choice: Choice,
-    /// Answer only the dialog that `question` named so.
-    pub dialog: Option<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Dialog {
-    pub target: String,
-    /// Differs for any other dialog.
-    pub dialog: String,
-    /// As the pane shows it.
-    pub question: String,
-    pub choices: Vec<Choice>,
 }

@@ -9,23 +9,20 @@ from pathlib import Path
 from .conversation import Json, Reply, Request, ToolCall
 
 SHELLS = ("Bash", "bash", "run_shell_command", "run_terminal_command")
+ASKERS = ("AskUserQuestion", "ask_user", "ask_user_question", "question", "request_user_input", "ask_question", "ask")
 TOOLS = {
     "shell": (*SHELLS, "run_commands"),
     "background": SHELLS,
     "edit": ("Write", "write", "write_file", "create", "search_replace", "editor"),
-    "ask": (
-        "AskUserQuestion",
-        "ask_user",
-        "ask_user_question",
-        "question",
-        "request_user_input",
-        "ask_question",
-        "ask",
-    ),
+    "ask": ASKERS,
+    "pick": ASKERS,
+    "plan": ("ExitPlanMode", "exit_plan_mode"),
     "subagent": ("Agent", "agent", "task", "invoke_agent", "spawn_subagent"),
 }
 VERBS = tuple(TOOLS)
 CHOICES = ("Red", "Blue")
+HEADERS = ("Colour", "Border", "Shadow", "Text")
+MULTI_SELECT = ("multiSelect", "multi_select", "multiple")
 
 
 def content(file: str) -> str:
@@ -43,13 +40,21 @@ def spellings(verb: str, text: str, project: Path, tool: str) -> Json:
         paths = dict.fromkeys(("file_path", "filePath", "path"), str(project / text))
         contents = dict.fromkeys(("content", "file_text", "new_string", "new_text"), content(text))
         return {**paths, **contents, "old_string": ""}
-    if verb == "ask":
-        options = [{"label": choice, "description": f"Use {choice.lower()}"} for choice in CHOICES]
-        question = {"id": "colour", "question": text, "header": "Colour", "type": "choice", "options": options}
-        form = {"properties": {"colour": {"type": "string", "title": "Colour", "enum": CHOICES}}}
-        questions = [{**question, "multiSelect": False}]
-        single = {"question": text, "choices": CHOICES, "options": CHOICES}
+    if verb in ("ask", "pick"):
+        choices = (*CHOICES, "Green") if verb == "pick" else CHOICES
+        options = [{"label": choice, "description": f"Use {choice.lower()}"} for choice in choices]
+        common = {"type": "choice", "options": options, **dict.fromkeys(MULTI_SELECT, verb == "pick")}
+        questions = [
+            {"id": header.lower(), "question": question, "header": header, **common}
+            for header, question in zip(HEADERS, text.split(" | "), strict=False)
+        ]
+        one: Json = {"type": "string", "enum": choices}
+        field = {"type": "array", "items": one} if verb == "pick" else one
+        form = {"properties": {question["id"]: {**field, "title": question["header"]} for question in questions}}
+        single = {"question": text, "choices": choices, "options": choices}
         return {"questions": questions, **single, "message": text, "requestedSchema": form}
+    if verb == "plan":
+        return {"plan": text, "summary": text}
     kinds = {"agent_type": "general-purpose", "agent_name": "generalist"}
     if tool == "task":
         kinds["subagent_type"] = "general"
@@ -98,6 +103,10 @@ def perform(verb: str, text: str, request: Request, project: Path) -> Reply:
     for tool in TOOLS[verb]:
         if tool in request.tools:
             return Reply(verb, text, ToolCall(tool, fit(spellings(verb, text, project, tool), request.tools[tool])))
+    if verb == "plan" and "Bash" in request.tools:  # Claude Code has the tool without listing it.
+        return Reply(verb, text, ToolCall("ExitPlanMode", {}))
+    if verb == "plan":  # Codex has no tool for it.
+        return Reply(verb, f"<proposed_plan>\n{text}\n</proposed_plan>")
     if request.tools.keys() & {"exec", "exec_command"} and (call := codex_call(verb, text, request, project)):
         return Reply(verb, text, call)
     if not request.tools and (answer := aider_text(verb, text)):

@@ -24,6 +24,18 @@ def new_id(prefix: str) -> str:
     return f"{prefix}_{uuid.uuid4().hex}"
 
 
+def last_tool_result(body: Json) -> str | None:
+    """The latest result of a tool in a request of any protocol, as JSON."""
+    messages = [item for key in ("messages", "input", "contents") for item in body.get(key) or []]
+    for message in reversed([message for message in messages if isinstance(message, dict)]):
+        parts = message.get("content") or message.get("parts")
+        for item in reversed([message, *(parts if isinstance(parts, list) else [])]):
+            kind = item.get("type") or item.get("role") or ""
+            if kind in ("tool", "tool_result") or kind.endswith("call_output") or "functionResponse" in item:
+                return json.dumps(item, ensure_ascii=False)
+    return None
+
+
 @dataclass
 class Request:
     model: str

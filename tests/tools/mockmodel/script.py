@@ -5,6 +5,9 @@ shell CMD       ask to run CMD (an approval dialog), then "Shell call finished."
 background CMD  start CMD as a background shell, then "Background call finished."
 edit FILE       ask to write FILE (60 lines if it is long.*), then "Edit call finished."
 ask QUESTION    open a question dialog with the choices Red and Blue, then "Ask call finished."
+ask ONE | TWO   the same with up to four questions in a row
+pick QUESTION   as ask, but several of Red, Blue and Green may be chosen, then "Pick call finished."
+plan TEXT       offer TEXT as a plan to approve (the agent must be in its plan mode)
 subagent PROMPT give PROMPT, itself scripted, to a subagent, then "Subagent call finished."
 tool NAME JSON  call any tool, then "Tool call finished."
 quote TEXT      answer with TEXT, in which \\n is a new line; "quote FILE" answers with a project file

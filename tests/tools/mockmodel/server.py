@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import re
 import threading
 import time
 from dataclasses import asdict
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from . import protocols, subscription
-from .conversation import Json, Reply, Request, Usage
+from .conversation import Json, Reply, Request, Usage, last_tool_result
 from .script import Script
 
 
@@ -28,6 +29,13 @@ class Server(ThreadingHTTPServer):
 
     def start(self) -> None:
         threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def write_plan(self, request: str, plan: str) -> None:
+        """Claude Code and Kimi show the plan in a file that they have named to the model."""
+        home = re.escape(str(self.log_path.parent))
+        for name in re.findall(rf"{home}(?:/\.?[\w-]+)+/plans/[\w-]+\.md", request)[-1:]:
+            Path(name).parent.mkdir(parents=True, exist_ok=True)
+            Path(name).write_text(plan + "\n", encoding="utf-8")
 
     def log(self, call: Json) -> None:
         with self.log_lock, self.log_path.open("a", encoding="utf-8") as log:
@@ -82,6 +90,8 @@ class Handler(BaseHTTPRequestHandler):
             reply = self.server.script.reply(request)
         except (ValueError, LookupError, TypeError, AttributeError):
             return self.send_json(*(api or protocols.chat).error(400, "mock-model: malformed request"))
+        if reply.kind == "plan":
+            self.server.write_plan(raw.decode(), reply.text)
         call: Json = {
             "time": time.time(),
             "api": api.NAME,
@@ -89,6 +99,7 @@ class Handler(BaseHTTPRequestHandler):
             "model": request.model,
             "kind": reply.kind,
             "prompt": request.prompt,
+            "tool_result": last_tool_result(json.loads(raw)),
             "names_skill": b"zentry-tasks" in raw,
             "usage": None,
             "completed": False,

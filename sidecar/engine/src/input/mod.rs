@@ -1,13 +1,18 @@
 //! What may be typed into an agent: a manifest's `[input]` and `[answer]`, read against a screen.
 
+mod answering;
+mod dialog;
+mod menu;
 mod sent;
 mod styled;
 
+pub use answering::{Answering, Step};
+pub use dialog::{Answers, Dialog, Offer};
+pub use menu::Options;
 pub use sent::SentPrompt;
 use serde::Deserialize;
 use styled::Look;
 pub use styled::Styled;
-use zentry_wire::script::Choice;
 
 use crate::manifest::{Manifest, Pattern, RegionName};
 use crate::user_file::list;
@@ -38,29 +43,6 @@ pub struct InterruptKeys {
     pub again: Option<Pattern>,
     /// Dismisses a dialog in a turn.
     pub at_dialog: Option<String>,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Answers {
-    /// The whole question.
-    #[serde(default)]
-    pub region: RegionName,
-    #[serde(default, deserialize_with = "list")]
-    pub approve: Vec<Offer>,
-    #[serde(default, deserialize_with = "list")]
-    pub deny: Vec<Offer>,
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Offer {
-    /// Matches only where `key` has its meaning.
-    pub shown: Pattern,
-    /// Requires the match to have a background colour of its own.
-    #[serde(default)]
-    pub highlighted: bool,
-    pub key: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -98,37 +80,6 @@ fn is_suggestion(cells: &[(char, Look)]) -> bool {
     let mut letters = cells.iter().filter(|(c, _)| !c.is_whitespace()).map(|(_, look)| look).peekable();
     let has_cursor = letters.next().is_some_and(|first| first.highlighted || first.inverse);
     has_cursor && letters.peek().is_some() && letters.all(|look| look.coloured)
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Dialog {
-    pub text: String,
-    /// What to type for each choice that it is known to offer.
-    pub keys: Vec<(Choice, String)>,
-}
-
-impl Dialog {
-    /// For a screen that is known to show a dialog. One that the manifest does not describe is the whole screen.
-    pub fn read(manifest: &Manifest, screen: &Styled) -> Self {
-        let region = manifest.answer.as_ref().and_then(|answer| region_of(manifest, screen, &answer.region));
-        let Some((answer, region)) = manifest.answer.as_ref().zip(region) else {
-            return Self { text: screen.text.trim_start_matches('\n').into(), keys: Vec::new() };
-        };
-        // The last match, since the command that is asked about may quote choices of its own.
-        let is_offered = |offer: &&Offer| {
-            let shown = offer.shown.last_match(region).map(|at| &region[at]);
-            shown.is_some_and(|shown| !offer.highlighted || screen.cells(shown).all(|(_, look)| look.highlighted))
-        };
-        let key = |(choice, offers): (Choice, &Vec<Offer>)| Some((choice, offers.iter().find(is_offered)?.key.clone()));
-        let keys = [(Choice::Approve, &answer.approve), (Choice::Deny, &answer.deny)].into_iter().filter_map(key);
-        Self { text: region.trim_matches('\n').into(), keys: keys.collect() }
-    }
-
-    /// Its text without what a resize or a moved selection changes.
-    pub fn normalized(&self) -> String {
-        let is_drawing = |c: &char| ('\u{2500}'..='\u{25ff}').contains(c) || matches!(c, '❯' | '›' | '→');
-        self.text.split_whitespace().flat_map(str::chars).filter(|c| !is_drawing(c)).collect()
-    }
 }
 
 #[cfg(test)]

@@ -94,6 +94,14 @@ impl Layer<'_> {
             let (at, answer) = (answer.span().start, answer.into_inner());
             self.trace_region(at, &manifest, &answer.region.0)?;
             self.check(at, answer.approve.iter().chain(&answer.deny).map(|option| &option.shown))?;
+            for menu in &answer.menu {
+                let (at, menu) = (menu.span().start, menu.get_ref());
+                self.trace_region(at, &manifest, &menu.region.as_ref().unwrap_or(&answer.region).0)?;
+                self.check(at, menu.patterns())?;
+                if let Some(cause) = self.check_regexes.then(|| menu.fault()).flatten() {
+                    return Err(self.fault(at, cause));
+                }
+            }
             manifest.answer = Some(answer);
         }
 

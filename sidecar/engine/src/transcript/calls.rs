@@ -3,16 +3,18 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::num::NonZeroU64;
+use std::sync::Arc;
 
 use zentry_wire::Millis;
 use zentry_wire::status::Tokens;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Call {
     /// The same wherever this call is recorded again, in any file. `None` in formats that record a call once.
     pub key: Option<NonZeroU64>,
     pub at: Option<Millis>,
     pub tokens: Tokens,
+    pub model: Option<Arc<str>>,
     /// US dollars, or 0 where the agent recorded none.
     pub cost: f64,
     /// The record names another conversation. If that one's transcript has the call too, it was made there.
@@ -40,12 +42,36 @@ pub struct Calls {
 }
 
 impl Calls {
-    pub(super) fn record(&mut self, call: Call) {
+    /// Records a call of this model. Calls in a row share its name.
+    pub(super) fn record_of(&mut self, model: Option<String>, call: Call) {
+        let last = self.list.last().and_then(|last| last.model.clone());
+        let model = model.map(|model| last.filter(|last| **last == model).unwrap_or_else(|| model.into()));
+        self.record(Call { model, ..call });
+    }
+
+    /// Records a total as its parts for each model, provided that they add up to it.
+    pub(super) fn record_split(&mut self, total: Call, parts: Vec<(String, Call)>) {
+        let tokens = parts.iter().map(|(_, part)| part.tokens).fold(Tokens::default(), add);
+        let cost: f64 = parts.iter().map(|(_, part)| part.cost).sum();
+        match &parts[..] {
+            [(model, _)] => self.record_of(super::record::line(model), total),
+            _ if tokens == total.tokens && (cost - total.cost).abs() < 1e-9 => {
+                for (model, Call { tokens, cost, .. }) in parts {
+                    let key = total.key.and_then(|key| Call::key_of(&format!("{key} {model}")));
+                    self.record_of(super::record::line(&model), Call { key, tokens, cost, ..total.clone() });
+                }
+            }
+            _ => self.record(total),
+        }
+    }
+
+    fn record(&mut self, call: Call) {
         let before_fork = call.at.zip(self.forked_at).is_some_and(|(at, forked_at)| at < forked_at);
         if before_fork || call.maybe_inherited && call.key.is_some_and(|key| self.inherited.contains(&key)) {
             return;
         }
         let place = call.key.map_or(self.list.len(), |key| *self.places.entry(key).or_insert(self.list.len()));
+        let Call { tokens, cost, by_subagent, .. } = call;
         let earlier = match self.list.get_mut(place) {
             // A streamed message is recorded again as its output grows.
             Some(earlier) if earlier.tokens.output > call.tokens.output => return,
@@ -55,10 +81,10 @@ impl Calls {
                 Call::default()
             }
         };
-        self.cost += call.cost - earlier.cost;
-        if !call.by_subagent {
+        self.cost += cost - earlier.cost;
+        if !by_subagent {
             let rest = less(self.tokens.unwrap_or_default(), earlier.tokens);
-            self.tokens = Some(add(rest, call.tokens));
+            self.tokens = Some(add(rest, tokens));
         }
     }
 

@@ -6,7 +6,7 @@ use zentry_wire::status::{Tokens, Usage};
 
 use super::record::{self, Record};
 use super::turn::Turn;
-use super::{Activity, Answers, Calls, Format, Model, StoreLayout, windows};
+use super::{Activity, Answers, Calls, Edit, Edits, Format, Model, StoreLayout, windows};
 use crate::manifest::Verdict;
 use crate::witness::StateReport;
 
@@ -67,6 +67,7 @@ pub struct Digest {
     pub calls: Calls,
     pub activity: Activity,
     pub answers: Answers,
+    pub edits: Edits,
     pub skipped: Skipped,
     /// The other conversations that its first calls name, oldest first.
     pub named: Vec<String>,
@@ -110,6 +111,8 @@ pub struct Observation {
     pub latest_prompt: Option<String>,
     /// Only from a reader that keeps answers.
     pub latest_answer: Option<String>,
+    /// The files that its tool calls edited, the oldest first.
+    pub edited: Vec<Edit>,
     /// Set while the latest turn stands ended on an error or a rate limit.
     pub failure: Option<StateReport>,
 }
@@ -144,6 +147,7 @@ impl Digest {
             turn_finished: self.turn.report.as_ref().filter(|it| it.verdict == Verdict::Idle).map(|it| it.at),
             latest_prompt: self.latest_prompt.clone(),
             latest_answer: self.answers.text(),
+            edited: self.edits.list(self.about.cwd.as_deref()),
             failure: report.filter(|report| report.verdict == Verdict::Failed),
         }
     }

@@ -4,24 +4,32 @@
 
 mod activity;
 mod answers;
+mod brief;
 mod calls;
 mod digest;
+mod edits;
 mod formats;
 mod layout;
 mod lines;
+mod messages;
 pub mod prompt;
 mod reader;
 mod record;
 mod turn;
 mod windows;
+mod word;
 
 pub use activity::Activity;
 pub use answers::Answers;
+pub use brief::Brief;
 pub use calls::{Call, Calls, add, sum};
 pub use digest::{About, Digest, Observation, Skipped, Summary};
+pub use edits::{Edit, Edits};
 pub use formats::{Companion, Format, Storage, claude, opencode, thread_title};
 pub use layout::{Moved, StoreLayout};
 pub use lines::{Lines, MAX_LINE};
+pub use messages::{Message, MessageReader, Speaker};
 pub use reader::{Depth, Reader};
 pub use record::Record;
 pub use windows::{Model, WindowFile};
+pub use word::{Word, snippet};

@@ -9,6 +9,8 @@ use super::{Answers, Digest, Format, Lines, Record, Skipped};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
     Everything,
+    /// As for a subagent.
+    TokensAndEdits,
     Tokens,
 }
 

@@ -74,6 +74,20 @@ impl<'a> Record<'a> {
         texts.map(|text| prompt::words(&text)).find(|words| !words.is_empty())
     }
 
+    /// As [`Self::typed`], where the person's words may be in several parts.
+    pub fn all_typed(&self, key: &str) -> Option<String> {
+        let texts = self.objects(key).map(|part| part.str("text")).chain([self.str(key)]);
+        texts.map(|text| prompt::words(&text)).filter(|words| !words.is_empty()).reduce(|all, next| all + "\n" + &next)
+    }
+
+    /// A string, or every `text` in a list of parts but for thoughts. Not safe to show.
+    pub fn all_prose(&self, key: &str) -> String {
+        let parts = self.objects(key).filter(|part| !part.is_true("thought"));
+        let parts = parts.filter(|part| matches!(&*part.str("type"), "" | "text" | "Text"));
+        let texts = parts.map(|part| part.str("text")).chain([self.str(key)]);
+        texts.filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n")
+    }
+
     pub fn number(&self, key: &str) -> Option<f64> {
         self.raw(key)?.trim_matches('"').parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0)
     }

@@ -90,7 +90,7 @@ fn each_approval_is_shown_whole_with_the_keys_for_once_and_for_no() {
             assert_eq!(dialog.keys.first(), Some(&(Choice::Approve, key.into())), "{agent} {kind}");
             // Kilo has no one key that refuses.
             let refusal = (agent != "kilo").then_some(Choice::Deny);
-            assert_eq!(dialog.keys.get(1).map(|(choice, _)| *choice), refusal, "{agent} {kind}");
+            assert_eq!(dialog.keys.get(1).map(|(choice, _)| choice.clone()), refusal, "{agent} {kind}");
         }
     }
 }

@@ -3,6 +3,7 @@
 mod attention;
 mod carryover;
 mod casts;
+mod dialogs;
 mod identity;
 mod input;
 mod launch_lines;

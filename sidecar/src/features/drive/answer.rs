@@ -1,25 +1,30 @@
-//! Answers a dialog without going there: only the one that was shown, and only with a key that means "once".
+//! Answers a dialog without going there: only the one that was shown, and never twice.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
-use zentry_engine::input;
+use zentry_engine::input::{self, Step};
 use zentry_engine::manifest::Verdict;
-use zentry_wire::script::{Answer, Choice, Dialog, ReadDialog};
+use zentry_wire::script::{Answer, Dialog, ReadDialog};
 use zentry_wire::{Code, Entry, Error, State};
 
+use super::prompt;
+use crate::runtime::deadline::Deadline;
+use crate::runtime::hold::Held;
 use crate::runtime::subject::{AgentScreen, Pane, Subject};
 use crate::runtime::{Call, Handle, Handler, Route, hold};
 
 /// Agents ignore keys for a moment after a dialog opens, lest it catch somebody's typing.
 const SETTLED: Duration = Duration::from_millis(800);
 const TAKEN_WITHIN: Duration = Duration::from_secs(5);
+/// In seconds. Some agents go on with their turn after a denial, and the reason waits for its end.
+const REASON_WITHIN: f64 = 120.0;
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 struct Shown {
     dialog: Dialog,
-    keys: Vec<(Choice, String)>,
+    read: input::Dialog,
     detail: Option<String>,
 }
 
@@ -29,13 +34,15 @@ fn shown(pane: &Pane, AgentScreen { screen, reading, entry }: &AgentScreen) -> O
     // The hash includes its time, so that the same command asked for later is another dialog.
     let mut hasher = DefaultHasher::new();
     (read.normalized(), entry.pid, entry.since).hash(&mut hasher);
-    let choices = read.keys.iter().map(|(choice, _)| *choice).collect();
-    let (target, dialog) = (entry.target.clone(), format!("{:016x}", hasher.finish()));
-    Some(Shown {
-        dialog: Dialog { target, dialog, question: read.text, choices },
-        keys: read.keys,
-        detail: reading.detail.clone(),
-    })
+    let dialog = Dialog {
+        target: entry.target.clone(),
+        dialog: format!("{:016x}", hasher.finish()),
+        question: read.text.clone(),
+        choices: read.choices(),
+        options: read.options.list.clone(),
+        multiple: read.options.multiple,
+    };
+    Some(Shown { dialog, read, detail: reading.detail.clone() })
 }
 
 fn no_dialog(pane: &Pane) -> Error {
@@ -91,27 +98,43 @@ impl Handler for Answer {
             Error::new(Code::DialogChanged, message)
         };
         let is_new = age(handle, &pane.entry) < SETTLED;
-        let Some(Shown { dialog, keys, detail }) = settled(handle, &pane).await? else {
+        let Some(Shown { dialog, read, detail }) = settled(handle, &pane).await? else {
             return Err(if self.dialog.is_some() { changed() } else { no_dialog(&pane) });
         };
         // With none named, it must be the one that `status` told of. A witness can tell of a dialog before it is drawn.
         let was_told =
             pane.entry.state == Some(State::Blocked) && (is_new || detail.is_none() || detail == pane.entry.detail);
-        if !self.dialog.map_or(was_told, |named| named == dialog.dialog) {
+        if !self.dialog.as_ref().map_or(was_told, |named| *named == dialog.dialog) {
             return Err(changed());
         }
-        let Some((_, key)) = keys.into_iter().find(|(offered, _)| *offered == self.choice) else {
-            let message = format!("no key is known to do that just once in this dialog; answer it in {target}");
-            return Err(Error::new(Code::AnswerUnsupported, message));
-        };
+        let mut keys = input::Answering::new(read, &self)?;
+        // Checked now, so that a reason that cannot be sent leaves the dialog as it is.
+        let reason = keys.follow_up.as_deref().map(prompt::checked).transpose()?;
+        if reason.is_some() {
+            prompt::check_supported(pane.manifest.as_deref(), pane.entry.agent.as_deref().unwrap_or_default())?;
+        }
         // Two answers to one dialog would send the second key to whatever follows it.
-        let _turn = handle.resource::<Answering>().0.wait(&pane.entry.id).await;
+        let turn = handle.resource::<Answering>().0.wait(&pane.entry.id).await;
         hold::claim(handle, call, &Subject::Pane(pane.clone()))?;
-        if shown(&pane, &pane.look(handle).await?).is_none_or(|now| now.dialog.dialog != dialog.dialog) {
-            return Err(changed());
+        let is_long = keys.is_long();
+        let mut give = async |held: Option<&Held>| match shown(&pane, &pane.look(handle).await?) {
+            Some(now) if now.dialog.dialog == dialog.dialog => type_keys(handle, &pane, &mut keys, now, held).await,
+            _ => Err(changed()),
+        };
+        let last = match is_long {
+            true => prompt::while_held(handle, call, &pane, async |held| give(Some(held)).await).await?,
+            false => give(None).await?,
+        };
+        until_taken(handle, &pane, &last).await?;
+        drop(turn);
+        if let Some(reason) = reason {
+            let sent =
+                prompt::deliver(handle, call, pane.clone(), reason, false, Deadline::after(Some(REASON_WITHIN))?);
+            sent.await.map_err(|Error { code, message }| {
+                Error::new(code, format!("it was denied, but the reason was not sent: {message}"))
+            })?;
         }
-        pane.type_text(key).await?;
-        until_taken(handle, &pane, &dialog).await.map(|()| dialog)
+        Ok(dialog)
     }
 
     fn route_remote(&self, handle: &Handle, call: &Call) -> Result<Route, Error> {
@@ -122,11 +145,46 @@ impl Handler for Answer {
 #[derive(Default)]
 struct Answering(super::turns::Turns);
 
+/// Returns the dialog as it stood at the last key.
+async fn type_keys(
+    handle: &Handle,
+    pane: &Pane,
+    keys: &mut input::Answering,
+    first: Shown,
+    held: Option<&Held>,
+) -> Result<Dialog, Error> {
+    let (target, mut now, mut deadline) = (&pane.entry.target, Some(first), Instant::now() + TAKEN_WITHIN);
+    loop {
+        held.map_or(Ok(()), |held| prompt::check_held(handle, pane, held))?;
+        match now.map(|now| (keys.step(&now.read), now.dialog)) {
+            Some((Step::Finish(key), dialog)) => return pane.type_text(key).await.map(|()| dialog),
+            Some((Step::Type(key), _)) => {
+                pane.type_text(key).await?;
+                deadline = Instant::now() + TAKEN_WITHIN;
+            }
+            // A screen that is half drawn can look like another dialog, so that too is given time.
+            _ if Instant::now() > deadline => {
+                let message = format!("the dialog in {target} did not follow the keys; look before you answer again");
+                return Err(Error::new(Code::AnswerNotTaken, message));
+            }
+            _ => {}
+        }
+        sleep(POLL_INTERVAL).await;
+        now = shown(pane, &pane.look(handle).await?);
+    }
+}
+
 /// Waits for the entry's state too, so that a wait that comes next does not take this dialog for a new one.
 async fn until_taken(handle: &Handle, pane: &Pane, answered: &Dialog) -> Result<(), Error> {
     let (deadline, target) = (Instant::now() + TAKEN_WITHIN, &answered.target);
+    let (mut latest, mut drawn) = (None, Instant::now());
     while let Ok(screen) = pane.look(handle).await {
-        match (shown(pane, &screen), Instant::now() > deadline) {
+        let now = shown(pane, &screen);
+        let id = now.as_ref().map(|now| now.dialog.dialog.clone());
+        if latest != id {
+            (latest, drawn) = (id, Instant::now());
+        }
+        match (now, Instant::now() > deadline) {
             // The key is never pressed twice: what shows may be a second dialog that looks the same.
             (Some(now), true) if now.dialog.dialog == answered.dialog => {
                 let message =
@@ -134,7 +192,9 @@ async fn until_taken(handle: &Handle, pane: &Pane, answered: &Dialog) -> Result<
                 return Err(Error::new(Code::AnswerNotTaken, message));
             }
             // With no choices left, it may be this one with the typed answer in it.
-            (Some(now), false) if now.dialog.dialog == answered.dialog || now.keys.is_empty() => {}
+            (Some(now), false) if now.dialog.dialog == answered.dialog || now.dialog.choices.is_empty() => {}
+            // The next question is drawn in steps, and reaches the entry a moment later.
+            (Some(_), false) if drawn.elapsed() < SETTLED => {}
             (None, false) if screen.is_blocked() => {}
             _ => break,
         }

@@ -3,7 +3,7 @@ use std::time::Duration;
 use tokio::join;
 use tokio::time::sleep;
 use zentry_wire::caller::{Caller, TakeBack, Terminal};
-use zentry_wire::script::{Answer, Prompt, ReadDialog};
+use zentry_wire::script::{Answer, Choice, Prompt, ReadDialog};
 use zentry_wire::status::Outcome;
 use zentry_wire::stop::Interrupt;
 use zentry_wire::{Code, Entry, EntryId, Error};
@@ -209,5 +209,33 @@ fn a_lead_says_which_of_its_helpers_is_blocked() {
         assert_eq!(host.entry(lead).detail.as_deref(), Some("waiting for claude"));
         host.change(1, |agent| agent.dialog = None);
         assert_eq!(host.entry(lead).detail, None);
+    });
+}
+
+#[test]
+fn a_reason_follows_its_denial_as_a_prompt_and_a_bad_one_denies_nothing() {
+    with_session(async |handle, host| {
+        host.change(1, |agent| agent.dialog = Some("rm -rf build".into()));
+        let dialog = Some(dialog_id(handle).await);
+        let deny = async |reason: &str| {
+            let answer =
+                Answer { reason: Some(reason.into()), ..Answer::new("work:1".into(), Choice::Deny, dialog.clone()) };
+            handle.call(&caller("a"), answer).await.map(drop).map_err(|error| error.code)
+        };
+        assert_eq!(deny("!ls").await, Err(Code::BadPrompt));
+        assert!(host.agent(1).typed.is_empty());
+        assert_eq!(deny("Keep the build").await, Ok(()));
+        assert_eq!((&*host.agent(1).typed[0], host.agent(1).prompts), ("\x1b", vec!["Keep the build".to_owned()]));
+    });
+}
+
+#[test]
+fn enter_is_never_pressed_in_a_dialog_whose_cursor_does_not_move() {
+    with_session(async |handle, host| {
+        host.change(1, |agent| agent.dialog = Some("rm -rf build".into()));
+        let answer = Answer::new("work:1".into(), Choice::Number(3), Some(dialog_id(handle).await));
+        assert_eq!(handle.call(&caller("a"), answer).await.unwrap_err().code, Code::AnswerNotTaken);
+        assert_eq!(host.agent(1).typed, ["\x1b[B"]);
+        host.until(1, |agent| !agent.is_held).await;
     });
 }

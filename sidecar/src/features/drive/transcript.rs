@@ -5,7 +5,6 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 use zentry_engine::manifest::Manifest;
 use zentry_engine::transcript::Answers;
-use zentry_platform::processes;
 use zentry_stores::{Conversation, Store};
 use zentry_wire::script::{LastAnswer, Prompted};
 use zentry_wire::{Action, Code, Entry, Error, Millis, State};
@@ -72,9 +71,7 @@ fn mark_read(handle: &Handle, call: &Call, answered: &Entry) {
 /// This blocks.
 pub fn locate(manifest: &Manifest, entry: &Entry) -> Result<(Store, Conversation), String> {
     let id = entry.conversation.as_ref().ok_or("its conversation is not known")?;
-    let mut environment = entry.pid.map(processes::environment).unwrap_or_default();
-    environment.extend(entry.cwd.clone().map(|cwd| ("PWD".to_owned(), cwd)));
-    let store = Store::of(manifest, |name| environment.get(name).map(Into::into)).ok_or("its store is not known")?;
+    let store = Store::of_agent(manifest, entry).ok_or("its store is not known")?;
     let conversation = store.locate(id).map_err(|error| format!("{error:#}"))?;
     Ok((store, conversation))
 }

@@ -1,14 +1,18 @@
 //! Past conversations for the plugin, a page at a time, since it pays for every byte.
 
+mod text;
+
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::Path;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::Mutex;
-use zentry_engine::text;
+use zentry_engine::text::{one_line, path};
 use zentry_platform::paths;
 use zentry_stores::{Conversation, Listing};
+use zentry_wire::conversation::SearchText;
 use zentry_wire::plugin::{Hide, History, Past, Search};
 use zentry_wire::{Error, UNKNOWN};
 
@@ -27,27 +31,39 @@ struct Files {
 }
 
 impl Handler for Search {
-    async fn handle(self, handle: &Handle, _: &Call) -> Result<History, Error> {
+    async fn handle(self, handle: &Handle, call: &Call) -> Result<History, Error> {
         let (listing, hidden) = (listing(handle).await?, blocking(|| Ok(hidden::keys())).await?);
+        let words = Some(self.query.clone()).filter(|query| !query.trim().is_empty());
+        let search = words.clone().map(|text| SearchText { text, hidden: self.hidden, ..SearchText::default() });
+        let outcome = text::for_page(handle, call, search).await;
+        let (said, fault) = match outcome.as_deref() {
+            Some(Ok(result)) => (&result.conversations[..], result.warnings.first()),
+            other => (&[][..], other.and_then(|outcome| Some(&outcome.as_ref().err()?.message))),
+        };
+        let snippets: HashMap<String, &String> =
+            said.iter().map(|it| (hidden::key(&it.agent, &it.id), &it.snippet)).collect();
         let open: Vec<String> = handle.read(|state| {
             state.launches.running().filter_map(|it| Some(hidden::key(&it.agent, it.conversation.as_ref()?))).collect()
         });
         let query = self.query.to_lowercase();
         let keyed = listing.conversations.iter().map(|found| (hidden::key(&found.agent, &found.id), found));
-        let found: Vec<_> = keyed
+        // Those that match by title come first, so that no row moves when the others arrive.
+        let (mut found, by_text): (Vec<_>, Vec<_>) = keyed
             .filter(|(key, _)| hidden.contains(key) == self.hidden && !(self.closed && open.contains(key)))
-            .filter(|(_, found)| history::matches(found, &query))
-            .collect();
+            .partition(|(_, found)| history::matches(found, &query));
+        found.extend(by_text.into_iter().filter(|(key, _)| snippets.contains_key(key)));
         let past = |(key, found): &(String, &Conversation)| Past {
             key: key.clone(),
             agent: found.agent.clone(),
-            title: text::one_line(found.label().unwrap_or(UNKNOWN), LONGEST_TITLE),
-            folder: found.cwd.as_ref().map_or(UNKNOWN.into(), |cwd| text::path(&paths::short(Path::new(cwd)))),
+            title: one_line(found.label().unwrap_or(UNKNOWN), LONGEST_TITLE),
+            folder: found.cwd.as_ref().map_or(UNKNOWN.into(), |cwd| path(&paths::short(Path::new(cwd)))),
             updated: found.updated,
             open: open.contains(key),
+            snippet: words.as_ref().and(snippets.get(key).copied().or(found.first_prompt.as_ref())).cloned(),
         };
         let rows = found.iter().skip(self.skip).take(self.count.min(LONGEST_PAGE)).map(past).collect();
-        Ok(History { rows, total: found.len(), warning: listing.warnings.first().cloned(), search: self })
+        let (warning, searching) = (listing.warnings.first().or(fault).cloned(), words.is_some() && outcome.is_none());
+        Ok(History { rows, total: found.len(), warning, searching, search: self })
     }
 }
 

@@ -74,7 +74,7 @@ async fn attempt(ui: &Ui, action: UserAction) -> Result<Option<ActionOutcome>, E
             ActionOutcome::Ask(questions::dialog(find(&id)?, dialog))
         }
         UserAction::Answer { id, dialog, choice } => {
-            ui.call(Answer { target: id, choice, dialog: Some(dialog) }).await.map(|_| ActionOutcome::Answered)?
+            ui.call(Answer::new(id, choice, Some(dialog))).await.map(|_| ActionOutcome::Answered)?
         }
     }))
 }

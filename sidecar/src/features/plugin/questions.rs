@@ -9,7 +9,7 @@ use zentry_wire::caller::{Caller, Identity, Terminal};
 use zentry_wire::launch::{LaunchMode, Returning};
 use zentry_wire::plugin::{Question, UserAction};
 use zentry_wire::request::Origin;
-use zentry_wire::script::Dialog;
+use zentry_wire::script::{Choice, Dialog};
 use zentry_wire::{Entry, UNKNOWN};
 
 use crate::config::Definition;
@@ -61,7 +61,9 @@ pub fn restore_session(session: String, waiting: &[Returning]) -> Question {
     question(text, items, UserAction::RestoreSession { session, confirmed: true })
 }
 
-pub fn dialog(entry: Entry, Dialog { dialog, question: asked, choices, target }: Dialog) -> Question {
+pub fn dialog(entry: Entry, Dialog { dialog, question: asked, choices, target, .. }: Dialog) -> Question {
+    let choices: Vec<_> =
+        [Choice::Approve, Choice::Deny].into_iter().filter(|it| choices.contains(&it.to_string())).collect();
     let (id, who) = (entry.id.to_string(), entry.name.or(entry.agent).unwrap_or_default());
     let hint = if choices.is_empty() { ". This one can be answered only there." } else { "" };
     let answer = |choice| UserAction::Answer { id: id.clone(), dialog: dialog.clone(), choice };

@@ -5,13 +5,18 @@ use zentry_wire::status::Subagent;
 
 use super::{Format, RecordParser};
 use crate::manifest::Verdict;
+use crate::transcript::messages::MessageFormat;
 use crate::transcript::prompt::tag;
-use crate::transcript::{Call, Depth, Digest, Record, Summary, record};
+use crate::transcript::{Call, Depth, Digest, Message, Record, Summary, record};
 
 pub(super) const FORMAT: Format = Format {
     title_marks: &["-title\"", "\"summary\""],
     hides_forks: true,
     tells_background: true,
+    messages: MessageFormat {
+        other_marks: &["\"tool_use_id\":"],
+        ..MessageFormat::new(&["\"user\"", "\"text\"", "\"queued_command\""], messages)
+    },
     ..Format::log::<Claude>("project-log", &["\"usage\"", "\"cost-state\""], recognises)
 };
 
@@ -100,6 +105,9 @@ impl RecordParser for Claude {
         }
         // Older versions write a subagent's lines into its parent's transcript.
         let by_subagent = record.is_true("isSidechain") && !digest.about.is_subagent;
+        if depth != Depth::Tokens && matches!(&*kind, "user" | "assistant") {
+            read_edits(record, at, digest);
+        }
         match &*kind {
             "assistant" => {
                 self.note_maker(record, at, digest);
@@ -109,7 +117,7 @@ impl RecordParser for Claude {
                     self.infer_size(record, digest);
                 }
             }
-            "user" | "system" | "attachment" if by_subagent || depth == Depth::Tokens => {}
+            "user" | "system" | "attachment" if by_subagent || depth != Depth::Everything => {}
             "user" => self.read_user(record, at, digest),
             "system" if record.str("subtype") == "compact_boundary" => {
                 digest.context = record.object("compactMetadata").count("postTokens");
@@ -243,7 +251,8 @@ fn read_answer(record: &Record, at: Option<Millis>, by_subagent: bool, digest: &
     if let Some(tokens) = digest.tokens(&message.object("usage"), keys) {
         let maybe_inherited = maker(record).is_some_and(|maker| maker != record.str("sessionId"));
         let key = Call::key_of(&message.str("id")).or_else(|| Call::key_of(&record.str("requestId")));
-        digest.calls.record(Call { key, at, tokens, cost: 0.0, maybe_inherited, by_subagent });
+        let call = Call { key, at, tokens, maybe_inherited, by_subagent, ..Call::default() };
+        digest.calls.record_of(message.line("model"), call);
         // The cost is written at exit, so a later call has outdated it.
         digest.total_cost = None;
         if !by_subagent {
@@ -328,6 +337,33 @@ fn read_notification(prose: &str, digest: &mut Digest) {
             .into_iter()
             .filter_map(|name| tag(prose, name))
             .for_each(|id| digest.activity.end(id));
+    }
+}
+
+fn read_edits(record: &Record, at: Option<Millis>, digest: &mut Digest) {
+    for block in record.object("message").objects("content") {
+        match &*block.str("type") {
+            "tool_use" => digest.edits.start(&block.str("id"), &block.str("name"), &block, "input"),
+            "tool_result" if !block.is_true("is_error") => digest.edits.complete(&block.str("tool_use_id"), at),
+            _ => {}
+        }
+    }
+}
+
+fn messages(record: &Record) -> Vec<Message> {
+    if ["isSidechain", "isMeta", "isCompactSummary", "isApiErrorMessage"].iter().any(|flag| record.is_true(flag)) {
+        return Vec::new();
+    }
+    let (at, message, attachment) = (record.time("timestamp"), record.object("message"), record.object("attachment"));
+    let is_persons = |typed: &String| !message_from_teammate(typed) || record.object("origin").str("kind") == "human";
+    match &*record.str("type") {
+        "user" => Message::prompt(message.all_typed("content").filter(is_persons), at),
+        "assistant" if message.str("model") != "<synthetic>" => Message::answer(message.all_prose("content"), at),
+        // A prompt that was typed during a turn.
+        "attachment" if attachment.str("type") == "queued_command" => {
+            Message::prompt(attachment.all_typed("prompt").filter(is_persons), at)
+        }
+        _ => Vec::new(),
     }
 }
 

@@ -4,13 +4,27 @@ use zentry_wire::Millis;
 
 use super::{Format, RecordParser};
 use crate::manifest::Verdict;
+use crate::text;
 use crate::transcript::calls::without_cache_in_input;
-use crate::transcript::{Call, Depth, Digest, Record, prompt, record};
+use crate::transcript::messages::MessageFormat;
+use crate::transcript::{Call, Depth, Digest, Edit, Message, Record, prompt, record};
 
 pub(super) const FORMAT: Format = Format {
     prompt_marks: &["UserMessage", "user_message", "token_usage"],
     tells_state: true,
-    ..Format::log::<Codex>("rollout", &["token_usage"], |record| {
+    messages: MessageFormat {
+        other_marks: &[
+            "\"type\":\"response_item\"",
+            "\"type\":\"compacted\"",
+            "\"type\":\"CommandExecution\"",
+            "\"type\":\"exec_command_end\"",
+        ],
+        ..MessageFormat::new(
+            &["\"UserMessage\"", "\"user_message\"", "\"AgentMessage\"", "\"agent_message\"", "\"last_agent_message\""],
+            messages,
+        )
+    },
+    ..Format::log::<Codex>("rollout", &["token_usage", "\"turn_context\""], |record| {
         let kinds = ["session_meta", "event_msg", "response_item", "turn_context", "token_usage_record"];
         record.has("payload") && kinds.contains(&&*record.str("type"))
     })
@@ -92,8 +106,11 @@ impl Codex {
                 let item = event.object("item");
                 if item.str("type") == "UserMessage" {
                     digest.prompted(item.typed("content"));
+                } else if item.str("type") == "FileChange" && item.str("status") == "completed" {
+                    read_changes(&item.object("changes"), at, digest);
                 }
             }
+            "patch_apply_end" if event.is_true("success") => read_changes(&event.object("changes"), at, digest),
             "token_count" if event.has("info") => {
                 let info = event.object("info");
                 let last = info.object("last_token_usage");
@@ -119,6 +136,26 @@ fn reason(error: &Record) -> Option<String> {
 fn record_call(id: &str, usage: &Record, at: Option<Millis>, digest: &mut Digest) {
     let keys = ["input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens"];
     if let Some(tokens) = digest.tokens(usage, keys).map(without_cache_in_input) {
-        digest.calls.record(Call { key: Call::key_of(id), at, tokens, ..Call::default() });
+        digest.calls.record_of(digest.model.id.clone(), Call { key: Call::key_of(id), at, tokens, ..Call::default() });
+    }
+}
+
+fn read_changes(by_path: &Record, at: Option<Millis>, digest: &mut Digest) {
+    for path in by_path.keys() {
+        let paths = [text::path(path)].into_iter().chain(by_path.object(path).path("move_path"));
+        paths.for_each(|path| digest.edits.add(Edit { path, at }));
+    }
+}
+
+fn messages(record: &Record) -> Vec<Message> {
+    let (at, event) = (record.time("timestamp"), record.object("payload"));
+    let item = event.object("item");
+    match (&*record.str("type"), &*event.str("type"), &*item.str("type")) {
+        ("event_msg", "user_message", _) => Message::prompt(event.typed("message"), at),
+        ("event_msg", "agent_message", _) => Message::answer(event.str("message"), at),
+        ("event_msg", "task_complete", _) => Message::answer(event.str("last_agent_message"), at),
+        ("event_msg", "item_completed", "UserMessage") => Message::prompt(item.all_typed("content"), at),
+        ("event_msg", "item_completed", "AgentMessage") => Message::answer(item.all_prose("content"), at),
+        _ => Vec::new(),
     }
 }

@@ -1,16 +1,23 @@
 //! GitHub Copilot CLI: a log of events, with `workspace.yaml` beside it.
 
+use std::collections::BTreeMap;
+
 use zentry_wire::Millis;
 use zentry_wire::status::Tokens;
 
 use super::{Companion, Format, RecordParser, is_in_family};
 use crate::manifest::Verdict;
 use crate::transcript::calls::{add, less, without_cache_in_input};
-use crate::transcript::{Call, Depth, Digest, Record, prompt, record};
+use crate::transcript::messages::MessageFormat;
+use crate::transcript::{Call, Depth, Digest, Message, Record, prompt, record};
 
 pub(super) const FORMAT: Format = Format {
     companions: &[Companion { path: "workspace.yaml", read: read_workspace }],
     tells_state: true,
+    messages: MessageFormat {
+        other_marks: &["\"type\":\"tool.execution_complete\""],
+        ..MessageFormat::new(&["\"user.message\"", "\"assistant.message\""], messages)
+    },
     ..Format::log::<Copilot>("session-events", TOKEN_MARKS, |record| {
         record.has("data") && is_in_family(&record.str("type"), FAMILIES)
     })
@@ -32,6 +39,7 @@ struct Copilot {
     run: Work,
     /// What the last exit reported.
     reported: Work,
+    reported_by_model: BTreeMap<String, Tokens>,
     /// An earlier run ended with no totals.
     lost_a_run: bool,
 }
@@ -47,8 +55,15 @@ impl RecordParser for Copilot {
         let at = digest.dated(record.time("timestamp"));
         let (kind, data) = (record.str("type"), record.object("data"));
         digest.is_copy |= at.is_some() && at < digest.about.created;
-        let by_subagent = record.has("agentId") || data.has("parentToolCallId");
+        let by_subagent = is_subagents(record, &data);
         self.count(&kind, record, &data, at, digest);
+        match &*kind {
+            "tool.execution_start" => {
+                digest.edits.start(&data.str("toolCallId"), &data.str("toolName"), &data, "arguments");
+            }
+            "tool.execution_complete" if data.is_true("success") => digest.edits.complete(&data.str("toolCallId"), at),
+            _ => {}
+        }
         match &*kind {
             "session.usage_record" => read_usage(&data.object("usage"), at, by_subagent, digest),
             "permission.requested" => {
@@ -75,8 +90,7 @@ impl RecordParser for Copilot {
             "session.error" => digest.turn.end(at, Verdict::Failed, data.line("message")),
             "abort" => digest.turn.end(at, Verdict::Interrupted, None),
             "user.message" => {
-                let is_persons = matches!(&*data.str("source"), "" | "user");
-                digest.prompted(data.typed("content").filter(|_| is_persons));
+                digest.prompted(typed(&data));
                 digest.start_turn(at);
                 digest.answers.ask(at);
             }
@@ -123,12 +137,12 @@ impl Copilot {
             }
             "session.resume" => self.lost_a_run |= std::mem::take(&mut self.run).calls > 0,
             "session.shutdown" if !self.records_each_call => {
-                let tokens = self.take_totals(&data.object("modelMetrics"), digest);
+                let (tokens, parts) = self.take_totals(&data.object("modelMetrics"), digest);
                 let is_copied = at < digest.about.created;
                 if tokens != Tokens::default() && !is_copied {
                     let (key, tokens) =
                         (Call::key_of(&format!("{at:?} {}", record.str("id"))), without_cache_in_input(tokens));
-                    digest.calls.record(Call { key, at, tokens, ..Call::default() });
+                    digest.calls.record_split(Call { key, at, tokens, ..Call::default() }, parts);
                     digest.use_model(data.line("currentModel"));
                     digest.context = data.count("currentTokens");
                 }
@@ -138,12 +152,15 @@ impl Copilot {
         digest.has_uncounted_calls = self.lost_a_run || self.run.calls > 0;
     }
 
-    /// The tokens of the run that ends. Some versions report those alone, and some add the earlier runs'.
-    fn take_totals(&mut self, by_model: &Record, digest: &mut Digest) -> Tokens {
+    /// The tokens of the run that ends, and each model's part. Some versions add the earlier runs' to theirs.
+    fn take_totals(&mut self, by_model: &Record, digest: &mut Digest) -> (Tokens, Vec<(String, Call)>) {
         let mut totals = Work::default();
-        for metrics in by_model.keys().map(|model| by_model.object(model)) {
+        let earlier = std::mem::take(&mut self.reported_by_model);
+        for (model, metrics) in by_model.keys().map(|model| (model, by_model.object(model))) {
             totals.calls = totals.calls.saturating_add(metrics.object("requests").count("count").unwrap_or(0));
-            totals.tokens = add(totals.tokens, digest.tokens(&metrics.object("usage"), TOKEN_KEYS).unwrap_or_default());
+            let tokens = digest.tokens(&metrics.object("usage"), TOKEN_KEYS).unwrap_or_default();
+            totals.tokens = add(totals.tokens, tokens);
+            self.reported_by_model.insert(model.into(), tokens);
         }
         let (before, run) = (std::mem::replace(&mut self.reported, totals), std::mem::take(&mut self.run));
         self.lost_a_run |= run.calls > 0 && totals.tokens == Tokens::default();
@@ -153,7 +170,12 @@ impl Copilot {
             output => growth.output >= output,
         };
         let includes_earlier = covers_run && add(before.tokens, growth) == totals.tokens;
-        if includes_earlier { growth } else { totals.tokens }
+        let parts = self.reported_by_model.iter().filter_map(|(model, tokens)| {
+            let tokens = less(*tokens, earlier.get(model).copied().filter(|_| includes_earlier).unwrap_or_default());
+            let part = Call { tokens: without_cache_in_input(tokens), ..Call::default() };
+            (tokens != Tokens::default()).then(|| (model.clone(), part))
+        });
+        (if includes_earlier { growth } else { totals.tokens }, parts.collect())
     }
 }
 
@@ -165,7 +187,10 @@ fn read_usage(usage: &Record, at: Option<Millis>, by_subagent: bool, digest: &mu
     }
     match usage.object("accounting").line("sourceSessionId") {
         Some(maker) if digest.about.id.as_ref().is_some_and(|own| *own != maker) => digest.about.parent = Some(maker),
-        _ => digest.calls.record(Call { at, tokens: without_cache_in_input(tokens), by_subagent, ..Call::default() }),
+        _ => {
+            let call = Call { at, tokens: without_cache_in_input(tokens), by_subagent, ..Call::default() };
+            digest.calls.record_of(usage.line("model"), call);
+        }
     }
 }
 
@@ -190,6 +215,24 @@ fn scalar(yaml: &str, key: &str) -> Option<String> {
     let value = parts.join(" ");
     let single_quoted = || Some(value.strip_prefix('\'')?.strip_suffix('\'')?.replace("''", "'"));
     serde_json::from_str(&value).ok().or_else(single_quoted).or(Some(value))
+}
+
+fn is_subagents(record: &Record, data: &Record) -> bool {
+    record.has("agentId") || data.has("parentToolCallId")
+}
+
+fn typed(prompt: &Record) -> Option<String> {
+    prompt.typed("content").filter(|_| matches!(&*prompt.str("source"), "" | "user"))
+}
+
+fn messages(record: &Record) -> Vec<Message> {
+    let (at, data) = (record.time("timestamp"), record.object("data"));
+    match &*record.str("type") {
+        _ if is_subagents(record, &data) => Vec::new(),
+        "user.message" => Message::prompt(typed(&data), at),
+        "assistant.message" => Message::answer(data.str("content"), at),
+        _ => Vec::new(),
+    }
 }
 
 #[cfg(test)]

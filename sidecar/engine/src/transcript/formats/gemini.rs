@@ -7,12 +7,14 @@ use zentry_wire::status::Tokens;
 use super::{Companion, Format, RecordParser};
 use crate::text;
 use crate::transcript::calls::without_cache_in_input;
-use crate::transcript::{Call, Depth, Digest, Record};
+use crate::transcript::messages::MessageFormat;
+use crate::transcript::{Call, Depth, Digest, Message, Record};
 
 pub(super) const FORMAT: Format = Format {
     companions: &[Companion { path: "../.project_root", read: read_project_root }],
     title_marks: &["\"summary\""],
     subagent_logs: &["{id}/*.jsonl", "{id}/*.json"],
+    messages: MessageFormat::new(&["\"user\"", "\"gemini\"", "\"qwen\""], messages),
     ..Format::log::<Gemini>("chat-patches", &["\"tokens\"", "Imported session"], |record| {
         record.has("projectHash") || record.str("type") == "gemini"
     })
@@ -26,10 +28,8 @@ impl RecordParser for Gemini {
         let at = digest.dated(record.time("timestamp"));
         match &*record.str("type") {
             "user" => {
-                // The content has the files and commands that the prompt names, written out.
-                let typed = record.typed("displayContent").or_else(|| record.typed("content"));
-                let is_result = record.objects("content").any(|part| part.has("functionResponse"));
-                if !is_result && typed.is_some() && at >= digest.turn.started {
+                let typed = typed(record);
+                if typed.is_some() && at >= digest.turn.started {
                     digest.prompted(typed);
                     digest.answers.ask(at);
                     digest.start_turn(at);
@@ -66,6 +66,10 @@ fn read_answer(message: &Record, at: Option<Millis>, digest: &mut Digest) {
     if message.objects("toolCalls").next().is_none() {
         digest.answers.say("", || message.prose("content"));
     }
+    for call in message.objects("toolCalls").filter(|call| call.str("status") == "success") {
+        digest.edits.start(&call.str("id"), &call.str("name"), &call, "args");
+        digest.edits.complete(&call.str("id"), call.time("timestamp").or(at));
+    }
     let usage = message.object("tokens");
     let Some(served) = digest.tokens(&usage, ["input", "output", "cached", "cacheWrite"]) else { return };
     // Some servers count the thoughts in the output, which the total shows.
@@ -73,7 +77,8 @@ fn read_answer(message: &Record, at: Option<Millis>, digest: &mut Digest) {
     let [tool, thoughts] = ["tool", "thoughts"].map(|key| usage.count(key).filter(|_| !is_whole).unwrap_or(0));
     let tokens =
         without_cache_in_input(Tokens { input: served.input + tool, output: served.output + thoughts, ..served });
-    digest.calls.record(Call { key: Call::key_of(&message.str("id")), at, tokens, ..Call::default() });
+    let key = Call::key_of(&message.str("id"));
+    digest.calls.record_of(message.line("model"), Call { key, at, tokens, ..Call::default() });
     digest.context = Some(served.input).filter(|prompt| *prompt > 0);
     digest.use_model(message.line("model"));
 }
@@ -81,4 +86,19 @@ fn read_answer(message: &Record, at: Option<Millis>, digest: &mut Digest) {
 fn read_project_root(path: &str, digest: &mut Digest) -> Option<()> {
     digest.about.cwd = Some(text::path(path.trim_end_matches(['\r', '\n']))).filter(|path| !path.is_empty());
     Some(())
+}
+
+/// The content has the files and commands that the prompt names, written out.
+fn typed(prompt: &Record) -> Option<String> {
+    let is_result = prompt.objects("content").any(|part| part.has("functionResponse"));
+    prompt.typed("displayContent").or_else(|| prompt.typed("content")).filter(|_| !is_result)
+}
+
+fn messages(record: &Record) -> Vec<Message> {
+    let one = |message: &Record| match &*message.str("type") {
+        "user" => Message::prompt(typed(message), message.time("timestamp")),
+        "gemini" | "qwen" => Message::answer(message.all_prose("content"), message.time("timestamp")),
+        _ => Vec::new(),
+    };
+    record.objects("messages").flat_map(|message| one(&message)).chain(one(record)).collect()
 }

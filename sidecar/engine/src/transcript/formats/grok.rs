@@ -5,7 +5,8 @@ use zentry_wire::Millis;
 use super::{Companion, Format, RecordParser};
 use crate::manifest::Verdict;
 use crate::transcript::calls::without_cache_in_input;
-use crate::transcript::{Call, Depth, Digest, Record, record};
+use crate::transcript::messages::MessageFormat;
+use crate::transcript::{Call, Depth, Digest, Message, Record, record};
 
 pub(super) const FORMAT: Format = Format {
     companions: &[
@@ -15,6 +16,11 @@ pub(super) const FORMAT: Format = Format {
     journal: Some("events.jsonl"),
     logs_silent_approvals: true,
     tells_state: true,
+    messages: MessageFormat {
+        other_marks: &["\"toolCallId\":"],
+        is_streamed: true,
+        ..MessageFormat::new(&["_message_chunk\""], messages)
+    },
     ..Format::log::<Grok>("acp-updates", &["\"usage\""], is_update)
 };
 
@@ -59,19 +65,25 @@ impl Grok {
                 digest.answers.ask(at);
             }
             "agent_message_chunk" => digest.answers.say("", || update.object("content").str("text")),
-            "tool_call" => digest.answers.retract(),
+            "tool_call" => {
+                digest.answers.retract();
+                digest.edits.start(&update.str("toolCallId"), &update.str("title"), &update, "rawInput");
+            }
+            "tool_call_update" if update.str("status") == "completed" => {
+                digest.edits.complete(&update.str("toolCallId"), at);
+            }
             "retry_state" if update.str("type") == "failed" => self.last_error = at.zip(update.line("message")),
             "turn_completed" => {
                 if update.str("stop_reason") == "error" {
                     self.last_error = at.zip(update.line("agent_result"));
                 }
                 let usage = update.object("usage");
-                let keys = ["inputTokens", "outputTokens", "cachedReadTokens", "cacheCreationTokens"];
-                if let Some(tokens) = digest.tokens(&usage, keys).map(without_cache_in_input) {
-                    let ticks = usage.number("costUsdTicks").filter(|_| !usage.is_true("costIsPartial"));
-                    let cost = ticks.unwrap_or_default() / TICKS_PER_DOLLAR;
-                    digest.calls.record(Call { at, tokens, cost, ..Call::default() });
-                    if let [model] = usage.object("modelUsage").keys().collect::<Vec<_>>()[..] {
+                if let Some(total) = call(&usage, at, digest) {
+                    let by_model = usage.object("modelUsage");
+                    let part = |model: &str| Some((model.into(), call(&by_model.object(model), at, digest)?));
+                    let parts = by_model.keys().filter_map(part).collect();
+                    digest.calls.record_split(total, parts);
+                    if let [model] = by_model.keys().collect::<Vec<_>>()[..] {
                         digest.use_model(record::line(model));
                     }
                 }
@@ -116,4 +128,21 @@ fn read_signals(json: &str, digest: &mut Digest) -> Option<()> {
     digest.context = signals.count("contextTokensUsed").filter(|used| *used > 0);
     digest.window = signals.count("contextWindowTokens");
     Some(())
+}
+
+fn call(usage: &Record, at: Option<Millis>, digest: &mut Digest) -> Option<Call> {
+    let keys = ["inputTokens", "outputTokens", "cachedReadTokens", "cacheCreationTokens"];
+    let tokens = without_cache_in_input(digest.tokens(usage, keys)?);
+    let ticks = usage.number("costUsdTicks").filter(|_| !usage.is_true("costIsPartial"));
+    Some(Call { at, tokens, cost: ticks.unwrap_or_default() / TICKS_PER_DOLLAR, ..Call::default() })
+}
+
+fn messages(record: &Record) -> Vec<Message> {
+    let params = record.object("params");
+    let (update, meta) = (params.object("update"), params.object("_meta"));
+    match &*update.str("sessionUpdate") {
+        "user_message_chunk" => Message::prompt(update.object("content").typed("text"), meta.time("agentTimestampMs")),
+        "agent_message_chunk" => Message::answer(update.object("content").str("text"), meta.time("streamStartMs")),
+        _ => Vec::new(),
+    }
 }

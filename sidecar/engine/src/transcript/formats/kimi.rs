@@ -2,14 +2,19 @@
 
 use super::{Companion, Format, RecordParser, is_in_family};
 use crate::manifest::Verdict;
-use crate::transcript::{Call, Calls, Depth, Digest, Record, record, sum};
+use crate::transcript::messages::MessageFormat;
+use crate::transcript::{Call, Calls, Depth, Digest, Message, Record, record, sum};
 
 pub(super) const FORMAT: Format = Format {
     companions: &[Companion { path: "../../state.json", read: read_state }],
     prompt_marks: &["turn.prompt"],
     subagent_logs: &["../*/wire.jsonl"],
     tells_state: true,
-    ..Format::log::<Kimi>("wire-log", &["\"usage", "\"forked\""], |record| {
+    messages: MessageFormat {
+        other_marks: &["\"type\":\"tool.result\""],
+        ..MessageFormat::new(&["\"turn.prompt\"", "\"turn.steer\"", "\"content.part\""], messages)
+    },
+    ..Format::log::<Kimi>("wire-log", &["\"usage", "\"forked\"", "\"llm.request\""], |record| {
         record.has("protocol_version") || record.has("agentId") && record.has("time")
     })
 };
@@ -78,7 +83,7 @@ impl RecordParser for Kimi {
             "usage.record" => {
                 let keys = ["inputOther", "output", "inputCacheRead", "inputCacheCreation"];
                 if let Some(tokens) = digest.tokens(&record.object("usage"), keys) {
-                    digest.calls.record(Call { at, tokens, ..Call::default() });
+                    digest.calls.record_of(self.requested_model.clone(), Call { at, tokens, ..Call::default() });
                     digest.use_model(self.requested_model.clone());
                     digest.model.alias = record.line("model");
                     // Older versions record no context size, so it is taken from the turn's usage.
@@ -99,8 +104,14 @@ impl RecordParser for Kimi {
                     "tool.call" => {
                         digest.answers.retract();
                         digest.activity.start_tool(&event.str("toolCallId"), at, event.line("name"));
+                        digest.edits.start(&event.str("toolCallId"), &event.str("name"), &event, "args");
                     }
-                    "tool.result" => digest.activity.end_tool(&event.str("toolCallId")),
+                    "tool.result" => {
+                        digest.activity.end_tool(&event.str("toolCallId"));
+                        if !event.object("result").is_true("isError") {
+                            digest.edits.complete(&event.str("toolCallId"), at);
+                        }
+                    }
                     _ => {}
                 }
             }
@@ -130,4 +141,13 @@ fn read_state(json: &str, digest: &mut Digest) -> Option<()> {
     // A fork copies its subagents' logs too.
     digest.calls.fork_at(state.time("createdAt").filter(|_| about.parent.is_some()));
     Some(())
+}
+
+fn messages(record: &Record) -> Vec<Message> {
+    let (at, part) = (record.time("time"), record.object("event").object("part"));
+    match &*record.str("type") {
+        "turn.prompt" | "turn.steer" => Message::prompt(typed(record), at),
+        "context.append_loop_event" if part.str("type") == "text" => Message::answer(part.str("text"), at),
+        _ => Vec::new(),
+    }
 }

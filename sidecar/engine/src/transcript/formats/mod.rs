@@ -12,6 +12,7 @@ mod qwen;
 
 pub use codex::thread_title;
 
+use super::messages::MessageFormat;
 use super::{Depth, Digest, Record};
 
 pub(super) trait RecordParser: Send {
@@ -61,6 +62,7 @@ pub struct Format {
     pub(super) tells_state: bool,
     /// Each line that bears on the totals holds one of these.
     pub(super) token_marks: &'static [&'static str],
+    pub(super) messages: MessageFormat,
     pub(super) parser: fn() -> Box<dyn RecordParser>,
     recognises: fn(&Record) -> bool,
 }
@@ -97,6 +99,7 @@ impl Format {
             tells_background: false,
             tells_state: false,
             token_marks,
+            messages: MessageFormat::new(&[], |_| Vec::new()),
             parser: || Box::new(F::default()),
             recognises,
         }

@@ -4,7 +4,7 @@ use zentry_wire::status::Tokens;
 
 use super::{Format, RecordParser, Storage};
 use crate::manifest::Verdict;
-use crate::transcript::{Call, Depth, Digest, Record, record, sum};
+use crate::transcript::{Call, Depth, Digest, Message, Record, record, sum};
 
 pub(super) const FORMAT: Format =
     Format { storage: Storage::Database, ..Format::log::<Opencode>("message-table", &["\"tokens\""], |_| false) };
@@ -42,6 +42,17 @@ pub const RECORDS: [&str; 2] = [
         (SELECT id FROM message WHERE session_id = ?1 ORDER BY time_created DESC, id DESC LIMIT 1) ORDER BY id",
 ];
 
+/// The finished tool calls of the session `?1` that name a file or a patch, which the parser reads for its edits.
+pub const EDITS: &str = r#"
+    SELECT data FROM part WHERE session_id = ?1 AND instr(data, '"completed"')
+        AND (instr(data, '"filePath"') OR instr(data, '"patchText"')) ORDER BY time_created, id"#;
+
+/// Each message of the session `?1` with each of its parts that may be text, after the first `?2`.
+pub const PARTS: &str = r#"
+    SELECT m.data, p.data FROM message m JOIN part p ON p.message_id = m.id
+    WHERE m.session_id = ?1 AND p.data NOT LIKE '{"type":"tool"%'
+    ORDER BY m.time_created, m.id, p.id LIMIT -1 OFFSET ?2"#;
+
 /// A text that changes whenever those records do.
 pub const VERSION: &str = "
     SELECT (SELECT count(*) || ' ' || total(time_updated) FROM message WHERE session_id = ?1) || ' ' ||
@@ -71,6 +82,10 @@ impl RecordParser for Opencode {
             _ if row.str("type") == "tool" => {
                 digest.answers.retract();
                 let state = row.object("state");
+                if state.str("status") == "completed" {
+                    digest.edits.start("", &row.str("tool"), &state, "input");
+                    digest.edits.complete("", state.object("time").time("end"));
+                }
                 if state.str("status") == "running" {
                     digest.activity.start_tool(
                         &row.str("callID"),
@@ -101,9 +116,21 @@ fn read_answer(message: &Record, digest: &mut Digest) {
     }
     let Tokens { input, output, .. } = fresh.unwrap_or_default();
     let tokens = Tokens { input, output: output + usage.count("reasoning").unwrap_or(0), ..cached.unwrap_or_default() };
-    digest.calls.record(Call { at, tokens, cost: message.number("cost").unwrap_or_default(), ..Call::default() });
+    let cost = message.number("cost").unwrap_or_default();
+    digest.calls.record_of(message.line("modelID"), Call { at, tokens, cost, ..Call::default() });
     // The call that compacts a conversation still carries all of it.
     digest.context = (!message.is_true("summary")).then(|| sum(tokens));
     digest.use_model(message.line("modelID"));
     digest.model.provider = message.line("providerID");
+}
+
+/// What a row of [`PARTS`] says.
+pub fn messages(message: &Record, part: &Record) -> Vec<Message> {
+    let at = message.object("time").time("created");
+    match &*message.str("role") {
+        _ if part.str("type") != "text" || part.is_true("synthetic") || message.is_true("summary") => Vec::new(),
+        "user" => Message::prompt(part.typed("text"), at),
+        "assistant" => Message::answer(part.str("text"), at),
+        _ => Vec::new(),
+    }
 }

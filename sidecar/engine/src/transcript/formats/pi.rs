@@ -4,11 +4,16 @@ use zentry_wire::Millis;
 
 use super::{Format, RecordParser};
 use crate::manifest::Verdict;
-use crate::transcript::{Call, Depth, Digest, Record, sum};
+use crate::transcript::messages::MessageFormat;
+use crate::transcript::{Call, Depth, Digest, Message, Record, sum};
 
 pub(super) const FORMAT: Format = Format {
     subagent_logs: &["{stem}/*.jsonl", "{stem}/*/run-*/session.jsonl"],
     title_marks: &["\"session_info\"", "\"title_change\""],
+    messages: MessageFormat {
+        other_marks: &["\"role\":\"toolResult\"", "\"role\":\"bashExecution\""],
+        ..MessageFormat::new(&["\"user\"", "\"assistant\""], messages)
+    },
     ..Format::log::<Pi>("entry-tree", &["\"usage\""], |record| match &*record.str("type") {
         "session" => record.has("cwd"),
         kind => kind == "message" && record.has("parentId"),
@@ -48,11 +53,11 @@ impl RecordParser for Pi {
             "reset_boundary" => digest.context = None,
             "message" => read_message(&record.object("message"), at, digest),
             "compaction" | "branch_summary" => {
-                record_call(&record.object("usage"), at, digest);
+                record_call(record, at, digest);
                 // Pi does not record the new size until the next call.
                 digest.context = record.count("tokensAfter");
             }
-            "usage" | "model_usage" => _ = record_call(&record.object("usage"), at, digest),
+            "usage" | "model_usage" => _ = record_call(record, at, digest),
             other => return OTHER_TYPES.contains(&other),
         }
         true
@@ -67,7 +72,7 @@ fn read_message(message: &Record, at: Option<Millis>, digest: &mut Digest) {
             digest.answers.ask(at);
         }
         "assistant" => {
-            if let Some(context) = record_call(&message.object("usage"), at, digest) {
+            if let Some(context) = record_call(message, at, digest) {
                 digest.context = Some(context);
                 digest.use_model(message.line("model"));
                 digest.model.provider = message.line("provider");
@@ -84,6 +89,7 @@ fn read_message(message: &Record, at: Option<Millis>, digest: &mut Digest) {
                     "toolCall" => {
                         digest.answers.retract();
                         digest.activity.start_tool(&part.str("id"), at, part.line("name"));
+                        digest.edits.start(&part.str("id"), &part.str("name"), &part, "arguments");
                     }
                     _ => {}
                 }
@@ -91,9 +97,12 @@ fn read_message(message: &Record, at: Option<Millis>, digest: &mut Digest) {
         }
         "toolResult" => {
             digest.activity.end_tool(&message.str("toolCallId"));
+            if !message.is_true("isError") {
+                digest.edits.complete(&message.str("toolCallId"), at);
+            }
             // A tool may call a model itself.
             if let Some(call) = call(&message.object("usage"), at, digest) {
-                digest.calls.record(Call { by_subagent: true, ..call });
+                digest.calls.record_of(message.line("model"), Call { by_subagent: true, ..call });
             }
         }
         _ => {}
@@ -101,13 +110,23 @@ fn read_message(message: &Record, at: Option<Millis>, digest: &mut Digest) {
 }
 
 /// Returns the call's total tokens.
-fn record_call(usage: &Record, at: Option<Millis>, digest: &mut Digest) -> Option<u64> {
-    let call = call(usage, at, digest)?;
-    digest.calls.record(call);
-    Some(sum(call.tokens))
+fn record_call(entry: &Record, at: Option<Millis>, digest: &mut Digest) -> Option<u64> {
+    let call = call(&entry.object("usage"), at, digest)?;
+    let size = sum(call.tokens);
+    digest.calls.record_of(entry.line("model"), call);
+    Some(size)
 }
 
 fn call(usage: &Record, at: Option<Millis>, digest: &mut Digest) -> Option<Call> {
     let tokens = digest.tokens(usage, ["input", "output", "cacheRead", "cacheWrite"])?;
     Some(Call { at, tokens, cost: usage.object("cost").number("total").unwrap_or_default(), ..Call::default() })
+}
+
+fn messages(record: &Record) -> Vec<Message> {
+    let (at, message) = (record.time("timestamp"), record.object("message"));
+    match (&*record.str("type"), &*message.str("role")) {
+        ("message", "user") => Message::prompt(message.all_typed("content"), at),
+        ("message", "assistant") => Message::answer(message.all_prose("content"), at),
+        _ => Vec::new(),
+    }
 }

@@ -5,10 +5,15 @@ use zentry_wire::status::Tokens;
 
 use super::{Format, RecordParser};
 use crate::transcript::calls::without_cache_in_input;
-use crate::transcript::{Call, Depth, Digest, Record};
+use crate::transcript::messages::MessageFormat;
+use crate::transcript::{Call, Depth, Digest, Message, Record};
 
 pub(super) const FORMAT: Format = Format {
     title_marks: &["\"custom_title\""],
+    messages: MessageFormat {
+        other_marks: &["\"type\":\"tool_result\""],
+        ..MessageFormat::new(&["\"text\"", "\"displayText\""], messages)
+    },
     ..Format::log::<Qwen>("message-records", &["\"usageMetadata\"", "api_response"], recognises)
 };
 
@@ -44,7 +49,7 @@ impl RecordParser for Qwen {
         let (message, payload) = (record.object("message"), record.object("systemPayload"));
         match (&*kind, &*record.str("subtype")) {
             ("user", "") => {
-                digest.prompted(payload.typed("displayText").or_else(|| message.typed("parts")));
+                digest.prompted(typed(record));
                 digest.answers.ask(at);
                 digest.start_turn(at);
             }
@@ -52,7 +57,11 @@ impl RecordParser for Qwen {
             ("assistant", _) => self.read_answer(record, &message, at, digest),
             ("tool_result", _) => {
                 for part in message.objects("parts") {
-                    digest.activity.end_tool(&part.object("functionResponse").str("id"));
+                    let result = part.object("functionResponse");
+                    digest.activity.end_tool(&result.str("id"));
+                    if !result.object("response").has("error") {
+                        digest.edits.complete(&result.str("id"), at);
+                    }
                 }
             }
             (_, "ui_telemetry") => {
@@ -88,6 +97,7 @@ impl Qwen {
                 let call = part.object("functionCall");
                 digest.answers.retract();
                 digest.activity.start_tool(&call.str("id"), at, call.line("name"));
+                digest.edits.start(&call.str("id"), &call.str("name"), &call, "args");
             }
         }
     }
@@ -120,5 +130,19 @@ fn record_call(record: &Record, usage: &Record, keys: [&str; 5], call: Call, dig
     let is_apart = usage.count(total).is_some_and(|total| total > served.input + served.output);
     let thoughts = usage.count(thoughts).filter(|_| is_apart).unwrap_or(0);
     let tokens = without_cache_in_input(Tokens { output: served.output + thoughts, ..served });
-    digest.calls.record(Call { key: Call::key_of(&record.str("uuid")), tokens, ..call });
+    let model = usage.line("model").or_else(|| record.line("model"));
+    digest.calls.record_of(model, Call { key: Call::key_of(&record.str("uuid")), tokens, ..call });
+}
+
+fn typed(prompt: &Record) -> Option<String> {
+    prompt.object("systemPayload").typed("displayText").or_else(|| prompt.object("message").typed("parts"))
+}
+
+fn messages(record: &Record) -> Vec<Message> {
+    let at = record.time("timestamp");
+    match (&*record.str("type"), &*record.str("subtype")) {
+        ("user", "") => Message::prompt(typed(record), at),
+        ("assistant", _) => Message::answer(record.object("message").all_prose("parts"), at),
+        _ => Vec::new(),
+    }
 }
