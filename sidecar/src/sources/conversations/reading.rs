@@ -7,7 +7,7 @@ use zentry_engine::fact::{ConversationUpdate, WatchedAgent};
 use zentry_engine::text;
 use zentry_engine::transcript::Observation;
 use zentry_platform::changes::{self, Stamp};
-use zentry_stores::{Store, Tail};
+use zentry_stores::{Conversation, Store, Tail};
 
 use super::Throttle;
 
@@ -31,12 +31,16 @@ impl TranscriptReader {
             *self = Self { id: subject.transcript.clone(), ..Self::default() };
         }
         let id = self.id.clone()?;
+        let pace = Duration::from_millis(if subject.active { 400 } else { 10_000 });
+        let open = |found: Conversation| (store.tail(&found).since_process_start(subject.started), found.path);
+        // A transcript moves with an agent that enters a worktree.
+        if self.tail.as_ref().is_some_and(|(_, path)| !path.exists()) && self.locating.is_due(pace) {
+            self.tail = store.locate(&id).ok().map(open).or(self.tail.take());
+        }
         let read = match &mut self.tail {
             Some((tail, _)) => tail.poll(),
-            None if self.locating.is_due(Duration::from_millis(if subject.active { 400 } else { 10_000 })) => {
-                store.locate(&id).and_then(|found| {
-                    self.tail.insert((store.tail(&found).since_process_start(subject.started), found.path)).0.poll()
-                })
+            None if self.locating.is_due(pace) => {
+                store.locate(&id).and_then(|found| self.tail.insert(open(found)).0.poll())
             }
             None => return None,
         };
@@ -56,7 +60,7 @@ mod tests {
     use crate::sources::homes::subject;
 
     #[test]
-    fn a_write_that_tells_nothing_new_is_still_told_once() {
+    fn a_write_that_tells_nothing_new_is_still_told_once_and_a_moved_file_is_followed() {
         let home = tempfile::TempDir::new().unwrap();
         let subject = WatchedAgent { transcript: Some("one".into()), ..subject("claude", 1) };
         let store = Store::of(&subject.manifest, |name| (name == "HOME").then(|| home.path().into())).unwrap();
@@ -68,5 +72,11 @@ mod tests {
             assert!(matches!(reading.poll(&subject, &store), Some(ConversationUpdate::Transcript { read: Ok(_), .. })));
             assert!(reading.poll(&subject, &store).is_none());
         }
+
+        let moved = home.path().join(".claude/projects/spike");
+        std::fs::rename(home.path().join(".claude/projects/shop"), &moved).unwrap();
+        reading.locating = Default::default();
+        assert!(!matches!(reading.poll(&subject, &store), Some(ConversationUpdate::Transcript { read: Err(_), .. })));
+        assert_eq!(reading.folder(), Some(moved));
     }
 }
