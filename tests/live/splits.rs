@@ -120,3 +120,26 @@ fn a_rebuilt_tab_gets_its_splits_and_shells_back_and_other_sessions_tell_of_it()
     until("the old splits", areas, |areas| *areas == before);
     assert_eq!(place_of(&entry), place);
 }
+
+/// Zellij's web client shows a phone one pane in this way.
+#[test]
+fn over_a_pane_that_fills_the_screen_the_switcher_opens_in_place_and_gives_it_back() {
+    let sandbox = sandbox!();
+    let agent = sandbox.stand_in("alpha");
+    sandbox.tabs(&[agent.pane()]);
+    let client = sandbox.attach("work");
+    agent.expect(&sandbox, "idle");
+    client.press(&["x"]);
+    action(&sandbox, "toggle-no-ui-fullscreen");
+    client.expect_gone("AGENTS");
+    let before = terminals(&sandbox, "t1");
+    // The second goes to the very pane that the switcher covers.
+    for key in ["Escape", "Enter"] {
+        client.press_after_leader("a");
+        client.expect("type to search");
+        client.expect("○ claude");
+        client.press(&[key]);
+        assert!(client.expect_gone("type to search").contains("inside alpha"));
+        assert_eq!(terminals(&sandbox, "t1"), before);
+    }
+}

@@ -43,7 +43,7 @@ pub enum Event {
 pub struct Mode {
     pub current: InputMode,
     pub default: InputMode,
-    pub is_browser: bool,
+    pub is_browser: Option<bool>,
 }
 
 /// Left encoded, since every instance gets it and only one reads it.
@@ -77,7 +77,7 @@ pub fn event(bytes: Vec<u8>) -> Option<Event> {
             Payload::ModeUpdatePayload(update) => {
                 let (current, default) = (input_mode(update.current_mode)?, update.base_mode.and_then(input_mode));
                 let style = update.style.and_then(|style| Style::try_from(style).ok()).map(Box::new);
-                let is_browser = update.is_web_client == Some(true);
+                let is_browser = update.is_web_client;
                 Event::Mode(Mode { current, default: default.unwrap_or_default(), is_browser }, style)
             }
             Payload::KeyPayload(pressed) if kind == Kind::Key => Event::Key(key::decode(pressed)?),

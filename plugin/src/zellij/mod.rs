@@ -33,6 +33,8 @@ pub struct Plugin {
     keys: keys::Keys,
     interceptor: intercept::Interceptor,
     swap_layouts: swap_layouts::SwapLayouts,
+    /// It covers another pane, and does not float.
+    in_place: bool,
     /// Its client is Zellij's web client.
     is_browser: bool,
     /// Waiting for its turn to ask for permissions.
@@ -52,6 +54,7 @@ impl Default for Plugin {
             keys: keys::Keys::default(),
             interceptor: intercept::Interceptor::default(),
             swap_layouts: swap_layouts::SwapLayouts::default(),
+            in_place: false,
             is_browser: false,
             queued: false,
             size: (0, 0),
@@ -71,6 +74,7 @@ fn wake_after(delay: Millis) {
 impl Plugin {
     fn load(&mut self, configuration: &BTreeMap<String, String>) {
         self.role = configuration.get(ROLE).and_then(|name| Role::named(name)).unwrap_or_default();
+        self.in_place = configuration.contains_key(wire::IN_PLACE);
         self.app = App::new(self.role);
         let version = shim::get_zellij_version();
         if version.split('.').map_while(|part| part.parse().ok()).collect::<Vec<u32>>() < vec![0, 45] {
@@ -107,12 +111,12 @@ impl Plugin {
             Event::BeforeClose => self.report(wire::PluginEvent::Closed),
             Event::ActionComplete => self.swap_layouts.finish().into_iter().for_each(|event| self.report(event)),
             event if self.role == Role::Keys => {
-                if let Event::Mode(mode, _) = &event
-                    && std::mem::replace(&mut self.is_browser, mode.is_browser) != mode.is_browser
-                {
-                    self.report(wire::PluginEvent::InBrowser(mode.is_browser));
-                }
                 self.interceptor.handle(event, &self.keys).into_iter().for_each(|event| self.report(event))
+            }
+            Event::Mode(mode, style) => {
+                self.is_browser = mode.is_browser.unwrap_or(self.is_browser);
+                self.report_browser();
+                return events::input(Event::Mode(mode, style)).is_some_and(|input| self.handle(input));
             }
             event => return events::input(event).is_some_and(|input| self.handle(input)),
         }
@@ -171,8 +175,7 @@ impl Plugin {
             _ if self.role == Role::Sidebar => shim::set_selectable(false),
             Some(ids) => {
                 shim::rename_plugin_pane(ids.plugin_id, "Zentry");
-                let moves = place(self.role).map(|place| (PaneId::Plugin(ids.plugin_id), place));
-                shim::change_floating_panes_coordinates(moves.into_iter().collect());
+                self.move_to(place(self.role));
             }
             None => {}
         }
@@ -190,12 +193,15 @@ impl Plugin {
     fn run_commands(&mut self) {
         let mut commands = self.app.take_commands();
         // A switcher that has opened in place of a pane must give it back before the client goes anywhere.
-        if let Some(close) = commands.iter().position(|command| *command == Command::Close).filter(|_| self.is_tiled())
-        {
+        if let Some(close) = commands.iter().position(|command| *command == Command::Close).filter(|_| self.in_place) {
             commands[..=close].rotate_right(1);
         }
         for command in commands {
             match command {
+                Command::Report(wire::PluginEvent::Shown) => {
+                    self.report(wire::PluginEvent::Shown);
+                    self.report_browser();
+                }
                 Command::Report(event) => self.report(event),
                 Command::Wake(after) => wake_after(after),
                 Command::StartSidecar { even_if_stopped } => {
@@ -211,7 +217,6 @@ impl Plugin {
                 Command::Float { title, argv, in_place } => float(&title, &argv, in_place),
                 Command::Bind(bindings) => {
                     self.keys.want(bindings);
-                    self.report(wire::PluginEvent::InBrowser(self.is_browser));
                     self.bind();
                 }
                 Command::Hold { pane, on } => {
@@ -238,9 +243,18 @@ impl Plugin {
         }
     }
 
-    fn is_tiled(&self) -> bool {
-        let pane = self.ids.as_ref().and_then(|ids| shim::get_pane_info(PaneId::Plugin(ids.plugin_id)));
-        pane.is_some_and(|pane| !pane.is_floating)
+    /// Zellij tells this only to the plugins of a tab.
+    fn report_browser(&self) {
+        if self.role == Role::Sidebar && self.app.is_drawn() {
+            self.report(wire::PluginEvent::InBrowser(self.is_browser));
+        }
+    }
+
+    /// Zellij would float a pane that opened in place, and close its tab with the pane that it covers.
+    fn move_to(&self, place: Option<FloatingPaneCoordinates>) {
+        if let Some((ids, place)) = self.ids.as_ref().zip(place).filter(|_| !self.in_place) {
+            shim::change_floating_panes_coordinates(vec![(PaneId::Plugin(ids.plugin_id), place)]);
+        }
     }
 
     fn bind(&mut self) {

@@ -15,6 +15,8 @@ pub const PIPE: &str = "zentry";
 pub const KEY_PIPE: &str = "zentry-key";
 /// The plugin configuration key whose value is a [`Role`]'s name.
 pub const ROLE: &str = "role";
+/// The plugin configuration key that marks a switcher which opens in place of a pane. Zellij drops `in_place`.
+pub const IN_PLACE: &str = "covers_pane";
 /// A shown instance hears from a live sidecar at least this often.
 pub const HEARTBEAT: Millis = 1500;
 

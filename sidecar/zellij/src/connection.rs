@@ -16,7 +16,7 @@ use tokio::sync::{Mutex, mpsc};
 use tokio::task::JoinHandle;
 use tokio::time::timeout;
 use zentry_host::Content;
-use zentry_wire::plugin::{PIPE, PluginCommand, ROLE, Report, Role};
+use zentry_wire::plugin::{IN_PLACE, PIPE, PluginCommand, ROLE, Report, Role};
 
 use super::listing::{self, Client, PaneDetail, PaneId, PaneRow, TabRow};
 use super::proto::{self, Action, ServerMessage};
@@ -187,10 +187,13 @@ impl Connection {
     pub(crate) async fn open_plugin(&mut self, client: u32, wasm: &Path, role: Role, layer: Layer) -> Result<()> {
         let location =
             Some(proto::PluginLocation { kind: proto::PluginLocation::FILE, path: wasm.display().to_string() });
-        let configuration = Some(proto::PluginConfiguration { values: [(ROLE.into(), role.name().into())].into() });
+        let (in_place, floating) = (layer == Layer::InPlace, layer == Layer::Floating);
+        let values = [(ROLE, role.name())].into_iter().chain(in_place.then_some((IN_PLACE, "true")));
+        let values = values.map(|(key, value)| (key.into(), value.into())).collect();
+        let configuration = Some(proto::PluginConfiguration { values });
         let plugin = Some(proto::PluginOrAlias { plugin: Some(proto::Plugin { location, configuration }) });
-        let in_place = layer == Layer::InPlace;
-        let launch = proto::LaunchOrFocusPlugin { plugin, floating: !in_place, move_to_focused_tab: true, in_place };
+        // Moving one that is in place would leave the pane under it hidden.
+        let launch = proto::LaunchOrFocusPlugin { plugin, floating, move_to_focused_tab: floating, in_place };
         self.act(Actor::Client(client), Action::LaunchOrFocusPlugin(launch)).await
     }
 

@@ -188,6 +188,9 @@ impl Instances {
     }
 
     pub async fn open_switcher(&mut self, server: &mut Server, client: u32, intent: Intent) -> Result<()> {
+        if let Some(open) = self.focused_switcher(&server.observer, client) {
+            return server.send(open, &PluginCommand::Start(intent)).await;
+        }
         // One left open in another tab, or under hidden floating panes, is of no use there.
         for left_open in self.with_role(Role::Switcher).filter(|instance| instance.client == client) {
             let pane = PaneId::Plugin(left_open.plugin);

@@ -248,10 +248,8 @@ impl Session {
             (KeyAction::Leader, _) => {}
             (KeyAction::Switcher, Some(switcher)) => server.send(switcher, &PluginCommand::Close).await?,
             (KeyAction::Switcher, None) => instances.open_switcher(server, from.client, Intent::Inbox).await?,
-            (KeyAction::History, Some(open)) => server.send(open, &PluginCommand::Start(Intent::History)).await?,
-            (KeyAction::History, None) => instances.open_switcher(server, from.client, Intent::History).await?,
-            (KeyAction::New, Some(open)) => server.send(open, &PluginCommand::Start(Intent::Launch)).await?,
-            (KeyAction::New, None) => instances.open_switcher(server, from.client, Intent::Launch).await?,
+            (KeyAction::History, _) => instances.open_switcher(server, from.client, Intent::History).await?,
+            (KeyAction::New, _) => instances.open_switcher(server, from.client, Intent::Launch).await?,
             (KeyAction::Sidebar, _) => {
                 return Ok(Some((from, UserAction::call(ChangeSidebar::from(SidebarChange::Toggle)))));
             }
