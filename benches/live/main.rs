@@ -3,6 +3,7 @@
 mod cost;
 mod dialog;
 mod fleet;
+mod git;
 mod hooks;
 mod starts;
 mod states;
@@ -14,7 +15,7 @@ use std::process::ExitCode;
 
 use zentry_test_support::results;
 
-const CASES: [(&str, fn()); 11] = [
+const CASES: [(&str, fn()); 12] = [
     ("states", states::run),
     ("switcher", switcher::run),
     ("hooks", hooks::run),
@@ -23,6 +24,7 @@ const CASES: [(&str, fn()); 11] = [
     ("busy", cost::busy),
     ("scale", cost::scale),
     ("dialog", dialog::run),
+    ("git", git::run),
     ("typing", typing::run),
     ("killed", starts::killed),
     ("cold-starts", starts::cold),

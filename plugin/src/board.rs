@@ -38,7 +38,16 @@ impl Board {
     }
 
     fn place<'a>(&self, row: &'a Row) -> impl Ord + use<'a> {
-        (self.is_elsewhere(row), &row.session, row.group.is_empty(), &row.group, row.tab, row.pane, &row.id)
+        (
+            self.is_elsewhere(row),
+            &row.session,
+            row.group.is_empty(),
+            &row.group,
+            row.worktree(),
+            row.tab,
+            row.pane,
+            &row.id,
+        )
     }
 
     /// Those that are panes.

@@ -25,6 +25,25 @@ fn subagent(Subagent { kind, description, done, tokens }: &Subagent) -> String {
     format!("{kind}: {description} ({}, {spent} tokens)", if *done { "done" } else { "running" })
 }
 
+fn git(entry: &Entry) -> Vec<(&'static str, String)> {
+    let Some(git) = &entry.git else { return Vec::new() };
+    let base = git.base.as_ref().map(|base| {
+        let counts = git.ahead.zip(git.behind).map(|(ahead, behind)| format!(" ({ahead} ahead, {behind} behind)"));
+        let conflicts = if git.conflicts == Some(true) { "; merging would conflict" } else { "" };
+        format!("{base}{}{conflicts}", counts.unwrap_or_default())
+    });
+    let lines = git.added.zip(git.removed).zip(git.files.filter(|files| *files > 0));
+    let known = [
+        ("branch", git.branch.clone().or(Some("detached".into()))),
+        ("worktree", git.worktree.as_deref().map(|folder| paths::short(Path::new(folder)))),
+        ("base", base),
+        ("changes", lines.map(|((added, removed), files)| format!("+{added} −{removed} in {files} file(s)"))),
+        ("pull request", git.pr.as_ref().map(|pr| pr.url.clone().unwrap_or_else(|| format!("#{}", pr.number)))),
+    ];
+    let overlaps = entry.overlaps.iter().take(5).map(|it| ("overlap", format!("{}, with {}", it.path, it.with)));
+    known.into_iter().filter_map(|(label, value)| Some((label, value?))).chain(overlaps).collect()
+}
+
 pub fn details(entry: &Entry) -> Vec<(String, String)> {
     if entry.is_task() {
         let folder = entry.cwd.as_deref().map(|cwd| paths::short(Path::new(cwd)));
@@ -58,5 +77,5 @@ pub fn details(entry: &Entry) -> Vec<(String, String)> {
     let always = always.into_iter().map(|(label, value)| (label, value.unwrap_or_else(|| UNKNOWN.into())));
     let if_any = if_any.into_iter().filter_map(|(label, value)| Some((label, value?)));
     let subagents = subagents.into_iter().map(|listed| ("subagent", subagent(listed)));
-    always.chain(if_any).chain(subagents).map(|(label, value)| (label.to_owned(), value)).collect()
+    always.chain(git(entry)).chain(if_any).chain(subagents).map(|(label, value)| (label.to_owned(), value)).collect()
 }

@@ -15,6 +15,7 @@ mod real_agents;
 mod reports;
 mod restore;
 mod resume;
+mod review;
 mod scripted;
 mod sidebar;
 mod sidecar;

@@ -3,6 +3,7 @@
 mod far;
 mod faults;
 mod requests;
+mod review;
 mod sidebar;
 mod tasks;
 

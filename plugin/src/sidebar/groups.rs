@@ -1,9 +1,9 @@
-//! A group of rows: one project in one session, or the tasks of no agent. A click on its heading folds it.
+//! A group of rows: one project or worktree in one session, or the tasks of no agent. A click on its heading folds it.
 
 use zentry_wire::plugin::Row;
 use zentry_wire::sidebar::SidebarChange;
 
-use super::{Target, header};
+use super::{Target, git, header};
 use crate::app::Scene;
 use crate::board::Board;
 use crate::line::Line;
@@ -42,8 +42,17 @@ pub fn heading(&Scene { board, columns, .. }: &Scene<'_>, group: &Group<'_>) -> 
         false => (" ▾ ", SidebarChange::Fold(name.clone())),
     };
     let line = Line::new(columns).leads_to(header::change(change)).add(arrow, Tone::Faint);
-    let reserved = (text::width(session) + counts).min(columns / 2);
+    let checkout = group.rows.iter().find_map(|row| row.git.as_ref()).filter(|_| first.task.is_none());
+    let branch = checkout.filter(|git| !git.branch.is_empty()).map(|git| format!(" · {}", git.branch));
+    let (branch, distance) = (branch.unwrap_or_default(), checkout.map(git::distance).unwrap_or_default());
+    let after_branch = text::width(&distance) + text::width(session) + counts;
+    // A worktree's branch is all that tells its heading from its repository's.
+    let reserved = (after_branch + first.worktree().map_or(0, |_| text::width(&branch))).min(columns / 2);
     let tone = if first.task.is_some() { Tone::Strong } else { Tone::Accent };
-    let line = line.add_leaving(&project, tone, reserved).add_leaving(session, Tone::Faint, counts);
+    let line = line.add_leaving(&project, tone, reserved);
+    let has_room = line.left() >= after_branch + text::width(&branch).min(7);
+    let line =
+        if has_room { line.add_leaving(&branch, Tone::Plain, after_branch).add(&distance, Tone::Faint) } else { line };
+    let line = line.add_leaving(session, Tone::Faint, counts);
     look::with_counts(line.add(&more, Tone::Faint), counted())
 }

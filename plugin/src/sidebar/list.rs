@@ -38,7 +38,7 @@ pub fn items<'a>(scene: &Scene<'a>, open_menu: Option<&str>, room: usize) -> Vec
 
 fn lay_out<'a>(scene: &Scene<'a>, rows: &[&'a Row], open_menu: Option<&str>, roomy: bool) -> Vec<Item<'a>> {
     let mut list = List { scene, open_menu, roomy, items: Vec::new() };
-    for group in rows.chunk_by(|a, b| (&a.session, &a.group) == (&b.session, &b.group)) {
+    for group in rows.chunk_by(|a, b| (&a.session, &a.group, a.worktree()) == (&b.session, &b.group, b.worktree())) {
         let with_tasks = |row: &&'a Row| [*row].into_iter().chain(tasks::of(scene.board, Some(&row.id)));
         list.add_group(group.iter().flat_map(with_tasks).collect());
     }

@@ -1,6 +1,7 @@
 //! The sidebar: every agent, grouped by project. It never has the keyboard unless it floats.
 
 mod footer;
+mod git;
 mod groups;
 mod header;
 mod list;

@@ -6,17 +6,18 @@ use zentry_wire::State;
 use zentry_wire::plugin::{PluginEvent, Row, UserAction};
 
 use super::list::{self, INDENT, Item};
-use super::{Target, tasks};
+use super::{Target, git, tasks};
 use crate::app::Scene;
 use crate::theme::Tone;
 use crate::{gauge, look, text};
 
 /// In the order in which they are drawn.
-const KINDS: &[fn(&mut Notes<'_, '_>)] = &[detail, answer, queue, parent, controller, usage];
+const KINDS: &[fn(&mut Notes<'_, '_>)] =
+    &[detail, answer, git::warnings, queue, parent, controller, git::changes, usage];
 
-struct Notes<'a, 'b> {
-    row: &'a Row,
-    scene: &'b Scene<'a>,
+pub struct Notes<'a, 'b> {
+    pub row: &'a Row,
+    pub scene: &'b Scene<'a>,
     /// The whole list fits with every line.
     roomy: bool,
     items: &'b mut Vec<Item<'a>>,
@@ -28,11 +29,11 @@ pub fn add<'a>(items: &mut Vec<Item<'a>>, scene: &Scene<'a>, row: &'a Row, roomy
 }
 
 impl<'a> Notes<'a, '_> {
-    fn always(&mut self, words: impl Into<Cow<'a, str>>, tone: Tone) {
+    pub fn always(&mut self, words: impl Into<Cow<'a, str>>, tone: Tone) {
         self.items.push(Item::Note(self.row, words.into(), tone));
     }
 
-    fn if_roomy(&mut self, words: impl Into<Cow<'a, str>>, tone: Tone) {
+    pub fn if_roomy(&mut self, words: impl Into<Cow<'a, str>>, tone: Tone) {
         if self.roomy {
             self.always(words, tone);
         }

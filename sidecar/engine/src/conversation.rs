@@ -27,7 +27,7 @@ pub struct ConversationState {
     pub binding: Binding,
     recent: Arc<[RecentConversation]>,
     /// The id of the conversation whose transcript was last read, and the result.
-    read: Option<(String, Result<Box<Observation>, String>)>,
+    read: Option<(String, Result<Arc<Observation>, String>)>,
     /// When `read` last changed.
     read_at: Millis,
     /// The exchange that was last looked for on screen, and whether it is there.
@@ -145,7 +145,11 @@ impl ConversationState {
         if exchange != self.compared.0 {
             self.compared = (exchange, Visibility::Unseen);
         }
-        (self.read, self.read_at) = (Some((id, read)), now);
+        (self.read, self.read_at) = (Some((id, read.map(Arc::from))), now);
+    }
+
+    pub fn bound_transcript(&self) -> Option<Arc<Observation>> {
+        self.read.as_ref().filter(|(id, _)| Some(id.as_str()) == self.binding.id())?.1.clone().ok()
     }
 
     pub fn advance(&mut self, now: Millis, tracker: &mut Tracker) {

@@ -1,6 +1,7 @@
 //! Every session at once: facts in, effects and snapshots out.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use zentry_wire::request::Origin;
 use zentry_wire::status::Explanation;
@@ -20,6 +21,8 @@ use crate::pane::Pane;
 use crate::session::Session;
 use crate::target;
 use crate::text;
+use crate::transcript::Observation;
+use crate::work::AgentWork;
 
 const LONGEST_NAME: usize = 64;
 
@@ -35,7 +38,14 @@ pub struct Engine {
 
 /// Everything that the engine publishes about one pane. Comparing two shows whether a step changed it.
 #[derive(Debug, PartialEq)]
-pub struct PaneSnapshot(Option<Entry>, Option<WatchedAgent>, bool, Option<PaneMemory>, Option<ObservedLaunch>);
+pub struct PaneSnapshot(
+    Option<Entry>,
+    Option<WatchedAgent>,
+    bool,
+    Option<PaneMemory>,
+    Option<ObservedLaunch>,
+    Option<Arc<Observation>>,
+);
 
 /// What must be known of an agent before anything is typed into it, and its entry does not say.
 #[derive(Debug, Clone, Copy)]
@@ -161,7 +171,8 @@ impl Engine {
             let session = self.sessions.get(&key.server)?;
             let pane = session.panes.get(&key.pane)?;
             let (entry, launch) = (session.pane_entry(key.server, key.pane), self.observed_launch(*key).cloned());
-            Some(PaneSnapshot(entry, pane.subject(*key), pane.wants_screen(), pane.memory(*key), launch))
+            let transcript = pane.agent.as_ref().and_then(|agent| agent.conversation.bound_transcript());
+            Some(PaneSnapshot(entry, pane.subject(*key), pane.wants_screen(), pane.memory(*key), launch, transcript))
         };
         panes.iter().filter_map(snapshot).collect()
     }
@@ -195,6 +206,12 @@ impl Engine {
     /// The background sessions that no pane has.
     pub fn jobs(&self) -> impl Iterator<Item = Entry> {
         self.jobs.entries().filter(|job| !job.conversation.as_ref().is_some_and(|id| is_in_pane(&self.sessions, id)))
+    }
+
+    /// `None` unless the entry is that of an agent whose folder is known.
+    pub fn work(&self, entry: &Entry) -> Option<AgentWork> {
+        let in_pane = |key: PaneKey| self.sessions.get(&key.server)?.panes.get(&key.pane)?.agent.as_ref();
+        entry.agent.as_ref().and_then(|_| AgentWork::of(entry, entry.id.pane().and_then(in_pane)))
     }
 
     pub fn interest(&self) -> Interest {

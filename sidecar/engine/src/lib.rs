@@ -29,6 +29,7 @@ pub mod tracker;
 pub mod transcript;
 pub mod user_file;
 pub mod witness;
+pub mod work;
 
 pub use engine::{Engine, checked_name};
 

@@ -26,6 +26,7 @@ mod remote;
 mod replay;
 mod report;
 mod restore;
+mod review;
 mod rpc;
 mod setup;
 mod sidebar;
@@ -75,6 +76,8 @@ enum Verb {
     Explain(explain::Args),
     /// Go to a pane, or to whatever has waited longest
     Focus(focus::Args),
+    /// Show what an agent has changed
+    Review(review::Args),
     /// Open the switcher in this Zellij session
     Switcher,
     /// Shrink or widen the sidebar, or fold its groups
@@ -184,6 +187,7 @@ fn dispatch(Cli { session, json, verb }: Cli, be_sidecar: fn() -> Result<()>) ->
         Verb::Status(args) => status::run(args, output),
         Verb::Explain(args) => explain::run(args, output),
         Verb::Focus(args) => focus::run(args, output),
+        Verb::Review(args) => review::run(args, output),
         Verb::Switcher => switcher::run(output),
         Verb::Sidebar(args) => sidebar::run(args, output),
         Verb::Agent(verb) => agent::run(verb, output),

@@ -21,7 +21,7 @@ use zentry_zellij::layout::{Dock, Side};
 const FORMAT: u32 = 1;
 
 /// Every key that the structs below read. Any other key gets a warning.
-const KNOWN: [&str; 19] = [
+const KNOWN: [&str; 21] = [
     "format",
     "sidebar.width",
     "sidebar.side",
@@ -37,6 +37,8 @@ const KNOWN: [&str; 19] = [
     "sound.command",
     "alerts.desktop",
     "alerts.on_attention",
+    "git.watch",
+    "git.gh",
     "callers.require_id",
     "callers.require_type",
     "callers.allow_answers",
@@ -51,6 +53,7 @@ pub struct Config {
     pub keys: Keys,
     pub sound: Sound,
     pub alerts: Alerts,
+    pub git: Git,
     #[serde(rename = "callers")]
     written_callers: callers::Section,
     #[serde(skip)]
@@ -112,6 +115,19 @@ pub struct Alerts {
     pub on_attention: Vec<String>,
 }
 
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Git {
+    pub watch: bool,
+    pub gh: bool,
+}
+
+impl Default for Git {
+    fn default() -> Self {
+        Self { watch: true, gh: false }
+    }
+}
+
 impl Config {
     /// The files that decide the settings in force. Zellij's own can take a key away.
     pub fn files() -> [PathBuf; 2] {
@@ -150,12 +166,13 @@ impl Config {
 
     /// Every setting as it is in force, by its key.
     pub fn effective(&self) -> serde_json::Value {
-        let Self { sidebar, keys, sound, alerts, callers, .. } = self;
+        let Self { sidebar, keys, sound, alerts, git, callers, .. } = self;
         serde_json::json!({
             "sidebar": {"width": sidebar.width, "side": format!("{:?}", sidebar.side).to_lowercase()},
             "keys": keys,
             "sound": sound,
             "alerts": alerts,
+            "git": git,
             "callers": callers,
         })
     }

@@ -1,6 +1,7 @@
 //! Each folder handles some of the table's methods. None imports another: they use `Handle::call`.
 
 mod drive;
+mod git;
 mod handover;
 mod history;
 mod launch;
@@ -21,6 +22,7 @@ use crate::runtime::Handle;
 pub fn start(handle: &Handle) {
     // First, since the others need the manifests.
     settings::start(handle);
+    git::start(handle);
     launch::start(handle);
     drive::start(handle);
     navigate::start(handle);

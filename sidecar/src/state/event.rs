@@ -8,6 +8,7 @@ use zentry_wire::request::SessionHealth;
 use zentry_wire::{Action, Entry, EntryId, PaneKey};
 
 use super::control::ControlEvent;
+use super::git::Checkouts;
 use super::launches::LaunchEvent;
 use super::mirror::RemoteEvent;
 use super::queue::QueueEvent;
@@ -41,6 +42,7 @@ pub enum Event {
     },
     /// Unlike marking it read, this keeps an ended task listed, so that it can still be attached to.
     TaskVisited(String),
+    CheckoutsRead(Checkouts),
     Control(ControlEvent),
     Launch(LaunchEvent),
     Queue(QueueEvent),

@@ -3,6 +3,7 @@
 mod alerts;
 pub mod control;
 mod event;
+pub mod git;
 pub mod launches;
 pub mod mirror;
 pub mod queue;
@@ -27,6 +28,7 @@ use zentry_wire::{Entry, Error, Millis};
 
 use self::alerts::Withheld;
 use self::control::Control;
+use self::git::Checkouts;
 use self::launches::Launches;
 use self::queue::Queue;
 use self::remotes::Remotes;
@@ -65,6 +67,7 @@ pub struct State {
     pub queue: Queue,
     withheld: Withheld,
     pub remotes: Remotes,
+    pub checkouts: Checkouts,
     /// Each agent that has hooks, and whether Zentry's are installed.
     integrations: Vec<(String, bool)>,
     /// By their source.
@@ -92,6 +95,7 @@ impl State {
             queue: Queue::default(),
             withheld: Withheld::default(),
             remotes: Remotes::default(),
+            checkouts: Checkouts::default(),
             integrations: Vec::new(),
             warnings: BTreeMap::new(),
             published: Published::default(),
@@ -104,7 +108,7 @@ impl State {
 
     /// Adds what the engine does not know.
     fn decorate(&self, entry: Entry) -> Entry {
-        self.queue.describe(&self.engine, self.control.describe(&self.engine, entry))
+        self.checkouts.describe(self.queue.describe(&self.engine, self.control.describe(&self.engine, entry)))
     }
 
     /// An event that is refused changes nothing.
@@ -129,6 +133,7 @@ impl State {
                 None => self.engine.act(now.millis, &id, action).map(|()| None)?,
             }),
             Event::TaskVisited(task) => self.tasks.dismiss(&task),
+            Event::CheckoutsRead(checkouts) => self.checkouts = checkouts,
             Event::Control(event) => effects.extend(self.control.apply(now, event)?),
             Event::Launch(event) => self.launches.apply(now, event, &mut self.engine)?,
             Event::Queue(event) => self.queue.apply(event)?,

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use zentry_engine::launch::ShownModes;
 use zentry_engine::text;
+use zentry_engine::work::AgentWork;
 use zentry_host::Board;
 use zentry_platform::paths;
 use zentry_wire::plugin::{Gauge, Row, Settings, TaskOf};
@@ -23,6 +24,8 @@ pub struct View {
     /// Agents' background sessions that no pane has.
     pub jobs: Vec<Entry>,
     pub remotes: Mirrors,
+    /// The agents whose checkouts are to be followed.
+    pub work: Vec<AgentWork>,
     /// This machine's rows are the listed panes, then the tasks, then the background sessions.
     pub board: Arc<Board>,
     /// Not shown, but a change must wake the task that saves the roster.
@@ -34,7 +37,8 @@ impl View {
         let State { engine, preferences, .. } = state;
         let entries: Vec<Entry> = engine.entries().into_iter().map(|entry| state.decorate(entry)).collect();
         let tasks: Vec<Entry> = state.tasks.entries().map(|task| state.decorate(task)).collect();
-        let (jobs, remotes): (Vec<Entry>, _) = (engine.jobs().collect(), state.remotes.mirrors());
+        let (jobs, remotes): (Vec<Entry>, _) =
+            (engine.jobs().map(|job| state.decorate(job)).collect(), state.remotes.mirrors());
         let listed = || entries.iter().filter(|entry| entry.is_listed());
         let projects: BTreeSet<&str> = listed().filter_map(|entry| entry.project.as_deref()).collect();
         let group = |entry: &Entry| entry.project.as_deref().map(|project| project_label(project, &projects));
@@ -50,7 +54,9 @@ impl View {
         };
         let modes = entries.iter().filter_map(|entry| Some(engine.observed_launch(entry.id.pane()?)?.modes.clone()));
         let (modes, tasks) = (modes.collect(), state.tasks.are_read().then_some(tasks));
-        Self { entries, tasks, jobs, remotes, board: Arc::new(board), modes }
+        let followed = entries.iter().chain(&jobs).filter(|_| preferences.config.git.watch);
+        let work = followed.filter_map(|entry| engine.work(entry)).collect();
+        Self { entries, tasks, jobs, remotes, work, board: Arc::new(board), modes }
     }
 
     pub fn pane(&self, id: &EntryId) -> Option<&Entry> {
@@ -112,6 +118,7 @@ pub fn row(entry: &Entry, group: String) -> Row {
         snoozed: entry.snoozed_until.is_some(),
         exit_code: entry.exit_code,
         usage: gauge(entry),
+        git: super::git::row(entry),
         controller: entry.controller.clone(),
         queued: entry.queued,
         queue_paused: entry.queue_paused.clone(),

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    Entry, Snapshot, caller, conversation, hook, launch, plugin, queue, remote, request, script, sidebar, status, stop,
+    Entry, Snapshot, caller, conversation, git, hook, launch, plugin, queue, remote, request, script, sidebar, status,
+    stop,
 };
 
 /// Hands the table to another macro. A row is `"name" Variant(Params) -> Result: Caller, Timing, Reach;`.
@@ -54,6 +55,8 @@ macro_rules! method_table {
                 "handover" HandOver(conversation::HandOver) -> conversation::Handover: Admitted, Waits, Forwarded;
                 "search" SearchText(conversation::SearchText) -> conversation::SearchResult: Anyone, Waits, Forwarded;
                 "usage_today" UsageToday(conversation::UsageToday) -> conversation::DayTotal: Anyone, Waits, Local;
+                "review" Review(git::ReadReview) -> git::Review: Anyone, Waits, Forwarded;
+                "review_mark" ReviewMark(git::MarkReview) -> (): Anyone, Brief, Forwarded;
                 "callers" Callers(caller::ListCallers) -> caller::Callers: Anyone, Brief, Local;
                 "focus_caller" FocusCaller(caller::FocusCaller) -> caller::Caller: Located, Brief, Local;
                 "remote" Remote(remote::Query) -> remote::QueryResult: Anyone, Brief, Local;

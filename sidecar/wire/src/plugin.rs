@@ -7,6 +7,7 @@ use strum::IntoStaticStr;
 
 use crate::caller::Controller;
 pub use crate::history::{History, Past, Question, Search, UserAction};
+pub use crate::row_git::{RowGit, RowOverlap};
 use crate::{Action, Millis, State};
 
 /// The name of the sidecar's messages, and the id of the pipe that carries reports back.
@@ -125,7 +126,7 @@ pub fn key_sequence(bindings: &[Binding], action: KeyAction) -> Option<String> {
     Some(format!("{} {}", leader.key, binding.key))
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
@@ -175,6 +176,9 @@ pub struct Row {
     pub parent: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
     pub controller: Option<Controller>,
+    /// Set for an agent in a git checkout.
+    #[serde(skip_serializing_if = "is_default")]
+    pub git: Option<RowGit>,
     /// Set for a task, which has no pane.
     #[serde(skip_serializing_if = "is_default")]
     pub task: Option<TaskOf>,

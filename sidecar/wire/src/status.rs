@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
 use crate::caller::Controller;
+use crate::git::{GitStatus, Overlap};
 use crate::{EntryId, LocalId, Millis};
 
 /// In order of need.
@@ -72,6 +73,9 @@ pub struct Entry {
     pub cwd: Option<String>,
     /// The repository that `cwd` is in, or `cwd` itself.
     pub project: Option<String>,
+    /// `None` for anything but an agent in a git checkout.
+    pub git: Option<GitStatus>,
+    pub overlaps: Vec<Overlap>,
     pub conversation: Option<String>,
     /// How sure `conversation` is.
     pub binding: Option<Certainty>,

@@ -2,6 +2,7 @@
 
 pub mod binding_trial;
 mod client;
+mod git;
 pub mod real;
 pub mod results;
 pub mod revival;

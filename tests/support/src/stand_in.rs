@@ -61,6 +61,11 @@ impl StandIn {
         format!("pane command=\"claude\" {{ args \"{}\"; }}", self.args().join("\" \""))
     }
 
+    /// As [`Self::pane`], in a folder of the sandbox.
+    pub fn pane_in(&self, sandbox: &Sandbox, folder: &str) -> String {
+        self.pane().replacen("pane", &format!("pane cwd={:?}", sandbox.path(folder)), 1)
+    }
+
     /// Whether its status file says this.
     pub fn has_status(&self, sandbox: &Sandbox, status: &str) -> bool {
         let file = sandbox.read(&format!("{}.status", self.topic));

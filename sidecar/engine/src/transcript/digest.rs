@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use zentry_wire::Millis;
+use zentry_wire::git::PullRequest;
 use zentry_wire::status::{Tokens, Usage};
 
 use super::record::{self, Record};
@@ -79,6 +80,9 @@ pub struct Digest {
     pub first_own_call: Option<Millis>,
     pub latest_prompt: Option<String>,
     pub summaries: Vec<Summary>,
+    /// Where it last said that it works, and when.
+    pub folder: Option<(String, Option<Millis>)>,
+    pub pull_request: Option<PullRequest>,
     /// It holds answers whose tokens the agent has not written down.
     pub has_uncounted_calls: bool,
     pub model: Model,
@@ -105,6 +109,9 @@ pub struct Observation {
     pub skipped: Skipped,
     /// The state of the latest turn, in formats that record how every turn ends.
     pub turn: Option<StateReport>,
+    /// Where the present process last said that it works.
+    pub folder: Option<String>,
+    pub pull_request: Option<PullRequest>,
     pub turn_started: Option<Millis>,
     /// When the latest turn ran to its end, even under an earlier process.
     pub turn_finished: Option<Millis>,
@@ -143,6 +150,8 @@ impl Digest {
             cost: self.calls.cost().or(self.total_cost.filter(|_| self.about.parent.is_none())),
             skipped: Skipped { may_be_short: self.skipped.may_be_short || self.has_uncounted_calls, ..self.skipped },
             turn: report.clone().filter(|_| tells_state),
+            folder: self.folder.clone().filter(|(_, at)| *at >= Some(process_start)).map(|(folder, _)| folder),
+            pull_request: self.pull_request.clone(),
             turn_started: self.turn.started,
             turn_finished: self.turn.report.as_ref().filter(|it| it.verdict == Verdict::Idle).map(|it| it.at),
             latest_prompt: self.latest_prompt.clone(),
@@ -156,6 +165,12 @@ impl Digest {
     pub(super) fn dated(&mut self, at: Option<Millis>) -> Option<Millis> {
         self.about.updated = self.about.updated.max(at);
         at
+    }
+
+    pub(super) fn work_in(&mut self, folder: Option<String>) {
+        if let Some(folder) = folder {
+            self.folder = Some((folder, self.about.updated));
+        }
     }
 
     pub(super) fn start_turn(&mut self, at: Option<Millis>) {

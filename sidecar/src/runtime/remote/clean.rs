@@ -47,6 +47,7 @@ pub fn item(host: &str, mut value: Value) -> Option<Item> {
     scrub(&mut value, &field);
     let mut item = serde_json::from_value::<Item>(value).ok().filter(|item| is_id(&item.entry.id.to_string()))?;
     item.entry.id.host = Some(host.into());
+    item.entry.overlaps.iter_mut().for_each(|overlap| overlap.with.host = Some(host.into()));
     for name in [&mut item.entry.target].into_iter().chain(&mut item.owner) {
         *name = format!("{host}/{name}");
     }
@@ -81,6 +82,9 @@ fn localise(host: &str, value: &mut Value) {
                 match (key.as_str(), value) {
                     ("target" | "id", Value::String(name)) if has_target || is_id(name) => {
                         (*name, is_about_a_pane) = (format!("{host}/{}", field(name)), true);
+                    }
+                    ("with", Value::String(id)) if id.parse::<zentry_wire::EntryId>().is_ok() => {
+                        *id = format!("{host}/{id}")
                     }
                     (FOREIGN, _) => {}
                     (_, value) => localise(host, value),

@@ -1,6 +1,7 @@
 //! Claude Code: a line for each content block, among many that are not messages.
 
 use zentry_wire::Millis;
+use zentry_wire::git::PullRequest;
 use zentry_wire::status::Subagent;
 
 use super::{Format, RecordParser};
@@ -107,6 +108,9 @@ impl RecordParser for Claude {
         let by_subagent = record.is_true("isSidechain") && !digest.about.is_subagent;
         if depth != Depth::Tokens && matches!(&*kind, "user" | "assistant") {
             read_edits(record, at, digest);
+        }
+        if depth == Depth::Everything && !by_subagent {
+            read_checkout(&kind, record, digest);
         }
         match &*kind {
             "assistant" => {
@@ -230,6 +234,22 @@ impl Claude {
             _ => is_standard.then_some(""),
         };
         digest.model.chosen = size.zip(digest.model.id.as_ref()).map(|(size, id)| format!("{id}{size}"));
+    }
+}
+
+fn read_checkout(kind: &str, record: &Record, digest: &mut Digest) {
+    match kind {
+        "user" | "assistant" => digest.work_in(record.path("cwd")),
+        "relocated" => digest.work_in(record.path("relocatedCwd")),
+        "worktree-state" if record.has("worktreeSession") => {
+            digest.work_in(record.object("worktreeSession").path("worktreePath"));
+        }
+        "worktree-state" => digest.folder = None,
+        "pr-link" => {
+            digest.pull_request =
+                record.count("prNumber").map(|number| PullRequest { number, url: record.line("prUrl") });
+        }
+        _ => {}
     }
 }
 
@@ -397,6 +417,27 @@ mod tests {
         assert_eq!(done, [false, false, true, false]);
         assert_eq!(reader.digest.activity.subagents(0)[0].kind.as_deref(), Some("teammate ann"));
         assert_eq!(reader.digest.about.first_prompt, None, "a teammate's message is not the person's");
+    }
+
+    #[test]
+    fn the_folder_follows_a_worktree_and_the_pull_request_is_the_latest() {
+        let mut reader = Reader::new(&FORMAT, Depth::Everything);
+        let folders = [
+            json!({"type": "user", "cwd": "/shop", "message": {"content": "go"}}),
+            json!({"type": "worktree-state", "worktreeSession": {"worktreePath": "/shop/spike"}}),
+            json!({"type": "user", "isSidechain": true, "cwd": "/helper", "message": {"content": "go"}}),
+            json!({"type": "pr-link", "prNumber": 7, "prUrl": "https://example.com/7"}),
+            json!({"type": "worktree-state", "worktreeSession": null}),
+        ]
+        .map(|line| {
+            reader.push(format!("{line}\n").as_bytes());
+            reader.digest.folder.clone().map(|(folder, _)| folder).unwrap_or_default()
+        });
+        assert_eq!(folders, ["/shop", "/shop/spike", "/shop/spike", "/shop/spike", ""]);
+        assert_eq!(
+            reader.digest.pull_request,
+            Some(PullRequest { number: 7, url: Some("https://example.com/7".into()) })
+        );
     }
 
     #[test]

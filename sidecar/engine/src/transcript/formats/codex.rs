@@ -59,7 +59,10 @@ impl RecordParser for Codex {
                 (about.created, about.parent) = (payload.time("timestamp"), payload.line("forked_from_id"));
                 about.is_subagent = payload.object("source").has("subagent");
             }
-            "turn_context" => digest.use_model(payload.line("model")),
+            "turn_context" => {
+                digest.use_model(payload.line("model"));
+                digest.work_in(payload.path("cwd"));
+            }
             "token_usage_record" => {
                 self.records_each_call = true;
                 let thread = payload.line("thread_id");

@@ -1,0 +1,52 @@
+//! Where an agent works and what it has done there, for whoever follows its files.
+
+use std::sync::Arc;
+
+use zentry_wire::status::Turn;
+use zentry_wire::{Entry, EntryId, Millis, State};
+
+use crate::agent::{Agent, Presence};
+use crate::fact::ProcessId;
+use crate::transcript::Observation;
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct AgentWork {
+    pub id: EntryId,
+    pub process: ProcessId,
+    /// When its process started, which may be a second early.
+    pub started: Option<Millis>,
+    pub has_exited: bool,
+    /// Its process's folder.
+    pub cwd: String,
+    pub conversation: Option<String>,
+    pub state: Option<State>,
+    pub watched: bool,
+    pub turn: Option<Turn>,
+    pub transcript: Option<Arc<Observation>>,
+}
+
+impl AgentWork {
+    /// `agent` is `None` for a background session. The result is `None` for an agent whose folder is not known, as
+    /// behind ssh.
+    pub(crate) fn of(entry: &Entry, agent: Option<&Agent>) -> Option<Self> {
+        let of_job = ProcessId { pid: entry.pid.unwrap_or_default(), start: 0 };
+        Some(Self {
+            id: entry.id.clone(),
+            process: agent.map_or(of_job, |agent| agent.process),
+            started: agent.map(|agent| agent.started),
+            has_exited: agent.is_some_and(|agent| agent.presence == Presence::Dead),
+            // An entry's folder has lost its control characters.
+            cwd: agent.map_or(&entry.cwd, |agent| &agent.cwd).clone()?,
+            conversation: entry.conversation.clone(),
+            state: entry.state,
+            watched: entry.watched,
+            turn: entry.turn,
+            transcript: agent.and_then(|agent| agent.conversation.bound_transcript()),
+        })
+    }
+
+    /// Where its transcript says that it works, which its process need not have moved to.
+    pub fn folder(&self) -> Option<&str> {
+        self.transcript.as_ref()?.folder.as_deref()
+    }
+}
