@@ -14,7 +14,7 @@ use crate::runtime::fake::{FAILED, FakeHost, INTERRUPTED, LATENCY, caller, with_
 use crate::state::control::ControlEvent;
 use crate::state::queue::Queue;
 
-const LONG: Duration = Duration::from_secs(60);
+const LONG: Duration = Duration::from_secs(30);
 
 /// With an agent that is at work.
 fn with_queue(test: impl AsyncFnOnce(&Handle, &FakeHost, JoinHandle<()>)) {
@@ -115,7 +115,7 @@ fn a_dialog_a_draft_and_a_lock_hold_it_only_while_they_last() {
         end_turn(host, None).await;
         expect(host, &[], 1, Some("a draft is in its input box"));
         assert_eq!(host.alerts(), [Need::Blocked, Need::Done]);
-        handle.call(&caller("b"), Lock { target: "%1".into(), seconds: Some(90.0) }).await.unwrap();
+        handle.call(&caller("b"), Lock { target: "%1".into(), seconds: Some(45.0) }).await.unwrap();
         host.change(1, |agent| agent.draft.clear());
         sleep(LONG).await;
         expect(host, &[], 1, Some("another caller controls it"));
