@@ -63,6 +63,8 @@ pub fn details(entry: &Entry) -> Vec<(String, String)> {
         ("tokens", usage.tokens.map(tokens)),
     ];
     let if_any = [
+        ("queued", (entry.queued > 0).then(|| entry.queued.to_string())),
+        ("queue paused", entry.queue_paused.clone()),
         ("driven by", entry.controller.as_ref().map(|controller| controller.label.clone())),
         ("usage", activity.usage_note.clone()),
         ("cost", activity.cost.map(|dollars| format!("${dollars:.2}"))),

@@ -18,6 +18,7 @@ fn interrupt_a_turn(sandbox: &Sandbox, target: &str) {
 fn real_agents_are_interrupted_closed_and_reopened() {
     let mut sandbox = sandbox!();
     let (sandbox, _client) = real::start(&mut sandbox, &[]);
+    assert_eq!(code(sandbox, &["agent", "reopen"]), "nothing_closed");
     for (agent, flags) in [("claude", ["--model", "haiku"]), ("codex", ["--sandbox", "read-only"])] {
         let name = &format!("my-{agent}");
         let start = ["agent", "start", agent, "--name", name, "--prompt", "first words", "--wait", "--"];
@@ -39,7 +40,6 @@ fn real_agents_are_interrupted_closed_and_reopened() {
             ["conversation", "cwd", "name"].map(|key| &before[key])
         );
         assert!(revival::command_line(&after).contains(flags[1]) && after["watched"] == false, "{reopened}");
-        assert_eq!(code(sandbox, &["agent", "reopen"]), "nothing_closed");
         let id = sandbox.json(&["agent", "queue", name])["prompts"][0]["id"].to_string();
         sandbox.json(&["agent", "queue", "--edit", &id, "--text", "recall"]);
         sandbox.json(&["agent", "queue", name, "--resume"]);
@@ -47,27 +47,25 @@ fn real_agents_are_interrupted_closed_and_reopened() {
         sandbox.json(&["wait", "agent-status", name, "--status", "done"]);
         let recalled = sandbox.json(&["agent", "result", name]);
         assert!(recalled["answer"].as_str().is_some_and(|answer| answer.contains("first words")), "{recalled}");
-        assert_eq!(sandbox.json(&["agent", "close", name])["pane_closed"], true);
-        sandbox.json(&["agent", "reopen"]);
-        until(
-            "it back",
-            || sandbox.json(&["explain", name]),
-            |entry| entry["rule"].is_string() && entry["state"] == "idle",
-        );
-        assert_eq!(sandbox.json(&["agent", "close", name])["pane_closed"], true);
+        sandbox.json(&["agent", "prompt", name, "slow 200"]);
+        assert_eq!(code(sandbox, &["agent", "close", name]), "confirmation_needed");
+        assert_eq!(sandbox.json(&["agent", "close", name, "--yes"])["pane_closed"], true);
     }
+    assert!(!sandbox.log().contains("needs attention: Failed"));
+    let reopened = [(); 2].map(|()| sandbox.json(&["agent", "reopen"])["agent"].clone());
+    assert_eq!(reopened, ["codex", "claude"]);
 }
 
 #[test]
 #[ignore = "takes minutes; run it when an [interrupt] of a manifest changes"]
 fn every_installed_agent_stops_on_its_key() {
-    let commands = std::env::var("AGENTS")
+    let commands = std::env::var("ZENTRY_TEST_COMMANDS")
         .unwrap_or("claude,codex,gemini -m gemini-2.5-pro,qwen,kimi,pi,copilot,opencode,aider".into());
     for command in commands.split(',') {
         let mut sandbox = sandbox!();
         let (sandbox, _client) = real::start(&mut sandbox, &[command]);
         interrupt_a_turn(sandbox, "work:2");
-        println!("{command}: {}", sandbox.json(&["pane", "status", "work:2"])["turn"]);
+        assert_eq!(sandbox.json(&["pane", "status", "work:2"])["turn"]["outcome"], "interrupted", "{command}");
     }
 }
 

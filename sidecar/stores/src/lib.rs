@@ -37,7 +37,7 @@ pub use tail::Tail;
 use windows::Windows;
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_engine::text;
-use zentry_engine::transcript::{About, Answers, Brief, Depth, Reader, Storage, StoreLayout};
+use zentry_engine::transcript::{About, Answers, Brief, Depth, Reader, Speaker, Storage, StoreLayout};
 use zentry_platform::{paths, processes};
 use zentry_wire::{Entry, Millis};
 
@@ -259,6 +259,19 @@ impl Store {
             }
         }
         Ok(reader.digest.answers)
+    }
+
+    /// What the user has said from this time on.
+    pub fn prompts_since(&self, conversation: &Conversation, since: Millis) -> Result<Vec<String>> {
+        let (mut prompts, cancelled) = (Vec::new(), &AtomicBool::new(false));
+        let reading = messages::Reading { format: self.layout.format, conversation, word: None, cancelled };
+        let read = reading.for_each(&mut |message| {
+            if message.speaker == Speaker::User && message.at.is_some_and(|at| at >= since) {
+                prompts.push(message.text);
+            }
+            ControlFlow::Continue(())
+        });
+        read.map(|()| prompts).map_err(|cause| anyhow!(cause))
     }
 
     /// What another agent needs to take over this conversation in the folder `cwd`.

@@ -4,7 +4,6 @@ use std::cell::RefCell;
 
 use tokio::sync::Mutex;
 use zentry_host::Placement;
-use zentry_platform::processes::is_alive;
 use zentry_wire::launch::Launched;
 use zentry_wire::request::Origin;
 use zentry_wire::stop::Reopen;
@@ -16,7 +15,6 @@ use super::{census, roster_keeper};
 use crate::resume::plan;
 use crate::resume::roster::Record;
 use crate::runtime::{Call, Handle, Handler};
-use crate::state::State;
 use crate::state::launches::LaunchEvent;
 
 #[derive(Default)]
@@ -48,7 +46,9 @@ impl Handler for Reopen {
 async fn reopen(handle: &Handle, origin: &Origin, yes: bool) -> Result<Launched, Error> {
     census::take(handle);
     // A fork in which nothing was said takes the id for its conversation.
-    let last = handle.read(last_closed).map(|record| Record { id: plan::new_id(), ..record });
+    let last = handle
+        .read(|state| state.launches.roster.closed.last().cloned())
+        .map(|record| Record { id: plan::new_id(), ..record });
     let Some(Candidate { record, plan, report }) =
         consider_all(handle.catalog(), last.into_iter().collect()).await.pop()
     else {
@@ -83,12 +83,6 @@ async fn reopen(handle: &Handle, origin: &Origin, yes: bool) -> Result<Launched,
     let launched = open(handle, server, Placement::Tab(record.seat.tab_name.clone()), plan, kept).await?;
     forget(handle, &record).await;
     Ok(launched)
-}
-
-/// One whose conversation has been resumed since is passed over.
-fn last_closed(State { launches, .. }: &State) -> Option<Record> {
-    let holder = |record: &Record| launches.holder(&record.agent, record.conversation.as_ref()?, is_alive);
-    launches.roster.closed.iter().rfind(|record| holder(record).is_none()).cloned()
 }
 
 async fn forget(handle: &Handle, record: &Record) {

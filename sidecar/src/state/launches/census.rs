@@ -84,6 +84,9 @@ impl Census {
         };
         let obsolete: Vec<RecordKey> = launches.waiting().filter(is_obsolete).map(Record::key).collect();
         launches.roster.retire(now, |record| obsolete.contains(&record.key()));
+        // A later launch of a closed conversation may have fewer rights than the one that was closed.
+        let closed = std::mem::take(&mut launches.roster.closed).into_iter();
+        launches.roster.closed = closed.filter(|record| self.reopened_in(launches, record).is_none()).collect();
         launches.restored.retain(|id, _| launches.roster.agents.iter().any(|record| record.id == *id));
     }
 }
