@@ -1,6 +1,7 @@
 //! The archive, and docs/install.md followed to the letter.
 
 mod archive;
+mod installers;
 mod removal;
 
 use std::fs;
