@@ -11,6 +11,13 @@ use zentry_atomic::Durability;
 
 const USUAL_MODE: u32 = 0o644;
 
+/// What an edit did to a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileState {
+    Changed,
+    Unchanged,
+}
+
 /// Reads at most `limit + 1` bytes, so the caller can tell that a file is too long without reading it all.
 pub fn read_limited(path: &Path, limit: usize) -> io::Result<Vec<u8>> {
     // Opening a named pipe would otherwise wait for its writer for ever.

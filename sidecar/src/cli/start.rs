@@ -10,11 +10,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::json;
+use zentry_platform::files::FileState;
 use zentry_platform::{files, os, paths};
 use zentry_wire::request::{CheckHealth, Open, Opened, Origin, SessionHealth, Surface};
 use zentry_wire::{Code, Error};
 use zentry_zellij::layout::{self, Purpose};
 use zentry_zellij::program::Zellij;
+use zentry_zellij::saved::SavedLayout;
 use zentry_zellij::variables::{PANE_VARIABLES, is_inside_zellij};
 use zentry_zellij::{assets, permissions};
 use zentry_zellij::{saved, sessions};
@@ -30,14 +32,14 @@ const STARTING: Duration = Duration::from_secs(20);
 const HOW_TO_DOCK: &str = "The sidebar is floating over this session. To dock it, press Ctrl p and then e in it. \
                            `zentry setup` gives it to every tab of new sessions.";
 
-/// Installs what the plugin needs. Returns true if permissions had to be granted.
-pub fn prepare() -> Result<bool> {
+/// Installs what the plugin needs, and returns what became of Zellij's file of permissions.
+pub fn prepare() -> Result<FileState> {
     assets::install()?;
-    let granted = permissions::grant()?;
-    if granted {
+    let grants = permissions::grant()?;
+    if grants == FileState::Changed {
         eprintln!("zentry: {}", permissions::notice());
     }
-    Ok(granted)
+    Ok(grants)
 }
 
 pub fn run(name: Option<String>, output: Output) -> Result<()> {
@@ -45,7 +47,7 @@ pub fn run(name: Option<String>, output: Output) -> Result<()> {
     let zellij = Zellij::find()?;
     let inside = is_inside_zellij();
     ensure!(inside || io::stdin().is_terminal(), "a session needs a terminal; run this in one, or see `zentry --help`");
-    let granted = prepare()?;
+    let granted = prepare()? == FileState::Changed;
     let mut sidecar = Sidecar::connect()?;
     let running = sidecar.ask(&CheckHealth {})?.sessions;
     let origin = client::origin();
@@ -68,7 +70,7 @@ pub fn run(name: Option<String>, output: Output) -> Result<()> {
             }
         }
     }
-    let layout = if is_running || saved::make_ready(&zellij, &name)? {
+    let layout = if is_running || saved::make_ready(&zellij, &name)? == SavedLayout::Usable {
         None
     } else {
         Some(write_layout(&zellij, Purpose::Attaching)?)
@@ -112,7 +114,7 @@ pub fn in_background(sidecar: &mut Sidecar, name: &str, tabs: &[&str]) -> Result
     prepare()?;
     let mut command = server_command(&zellij);
     command.args(["attach", "--create-background", name]);
-    if !saved::make_ready(&zellij, name)? {
+    if saved::make_ready(&zellij, name)? == SavedLayout::Missing {
         command.args(["options", "--default-layout"]).arg(write_layout(&zellij, Purpose::Background { tabs })?);
     }
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).status().context("cannot run Zellij")?;

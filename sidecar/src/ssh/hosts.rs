@@ -8,6 +8,7 @@ use serde::Deserialize;
 use toml_edit::{Array, DocumentMut};
 use zentry_engine::text;
 use zentry_engine::user_file::{self, Fault};
+use zentry_platform::files::FileState;
 use zentry_platform::{files, paths};
 use zentry_wire::{Code, Error};
 
@@ -71,18 +72,25 @@ pub fn load() -> Result<Vec<String>, Error> {
     parse(&read()?).map_err(refusal)
 }
 
-/// Puts the host on the list, or takes it off. Says whether that changed anything.
-pub fn set(host: &str, listed: bool) -> Result<bool> {
+pub fn add(host: &str) -> Result<FileState> {
+    set(host, true)
+}
+
+pub fn remove(host: &str) -> Result<FileState> {
+    set(host, false)
+}
+
+fn set(host: &str, listed: bool) -> Result<FileState> {
     paths::make_private(&paths::runtime_dir())?;
     let lock = File::create(paths::runtime_dir().join("remotes.lock"))?;
     lock.lock().context("cannot lock the list of remotes")?;
     let old = read()?;
     if parse(&old).map_err(refusal)?.iter().any(|other| other == host) == listed {
-        return Ok(false);
+        return Ok(FileState::Unchanged);
     }
     let new = edited(&old, host, listed)?;
     parse(new.as_bytes()).map_err(refusal)?;
-    files::write(&file(), new.as_bytes()).map(|()| true)
+    files::write(&file(), new.as_bytes()).map(|()| FileState::Changed)
 }
 
 /// Comments and spellings stay.

@@ -78,7 +78,9 @@ async fn escape_saved_layouts(names: Names) {
         // One that has just ended may have been written once more.
         escaped.extend(running.iter().cloned());
         let escape = move || {
-            escaped.retain(|name| saved::escape_paths(name).unwrap_or(false) && running.contains(name));
+            escaped.retain(|name| {
+                matches!(saved::escape_paths(name), Ok(saved::Paths::Escaped)) && running.contains(name)
+            });
             escaped
         };
         escaped = spawn_blocking(escape).await.unwrap_or_default();

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use kdl::{KdlDocument, KdlNode};
+use zentry_platform::files::FileState;
 use zentry_platform::{files, os, paths};
 use zentry_wire::plugin::PERMISSIONS;
 
@@ -33,8 +34,7 @@ pub fn notice() -> String {
     format!("granted its sidebar these Zellij permissions, in {}:{lines}", paths::short(&file()))
 }
 
-/// Says whether anything had to be granted.
-pub fn grant() -> Result<bool> {
+pub fn grant() -> Result<FileState> {
     let mut grants = match read_kdl(&file()) {
         Ok(grants) => grants.unwrap_or_default(),
         // Zellij too reads a damaged file as an empty one.
@@ -44,7 +44,7 @@ pub fn grant() -> Result<bool> {
         }
     };
     if has_all(&grants) {
-        return Ok(false);
+        return Ok(FileState::Unchanged);
     }
     let mut ours = KdlNode::new(plugin_name());
     ours.ensure_children().nodes_mut().extend(PERMISSIONS.map(|permission| KdlNode::new(permission.name)));
@@ -52,5 +52,5 @@ pub fn grant() -> Result<bool> {
     grants.nodes_mut().push(ours);
     grants.fmt();
     files::write(&file(), grants.to_string().as_bytes())?;
-    Ok(true)
+    Ok(FileState::Changed)
 }

@@ -20,34 +20,46 @@ pub(crate) fn layout_file(session: &str) -> PathBuf {
     sessions::info_dir(session).join("session-layout.kdl")
 }
 
-/// Makes the paths in the session's layout read back as they were. Says whether it has any that need this.
-pub fn escape_paths(session: &str) -> Result<bool> {
-    let path = layout_file(session);
-    let Ok(bytes) = files::read_limited(&path, MAX_SIZE) else { return Ok(false) };
-    let source = String::from_utf8_lossy(&bytes);
-    if source.starts_with(MARK) {
-        return Ok(true);
-    }
-    let Some(escaped) = escaped(&source) else { return Ok(false) };
-    files::write_volatile(&path, escaped.as_bytes()).map(|()| true)
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Paths {
+    Plain,
+    Escaped,
 }
 
-/// For a session that has ended. Says whether Zellij can bring it back; a layout that it rejects is set aside.
-pub fn make_ready(zellij: &Zellij, session: &str) -> Result<bool> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SavedLayout {
+    Usable,
+    Missing,
+}
+
+/// Makes the paths in the session's layout read back as they were.
+pub fn escape_paths(session: &str) -> Result<Paths> {
+    let path = layout_file(session);
+    let Ok(bytes) = files::read_limited(&path, MAX_SIZE) else { return Ok(Paths::Plain) };
+    let source = String::from_utf8_lossy(&bytes);
+    if source.starts_with(MARK) {
+        return Ok(Paths::Escaped);
+    }
+    let Some(escaped) = escaped(&source) else { return Ok(Paths::Plain) };
+    files::write_volatile(&path, escaped.as_bytes()).map(|()| Paths::Escaped)
+}
+
+/// Prepares the layout of a session that has ended. One that Zellij rejects is set aside.
+pub fn make_ready(zellij: &Zellij, session: &str) -> Result<SavedLayout> {
     let path = layout_file(session);
     if !path.exists() {
-        return Ok(false);
+        return Ok(SavedLayout::Missing);
     }
     escape_paths(session)?;
     if zellij.check_layout(&path).is_ok() {
-        return Ok(true);
+        return Ok(SavedLayout::Usable);
     }
     // The fault may be in the user's configuration instead, and then the layout must stay.
     zellij.check_defaults()?;
     let aside = path.with_extension("rejected");
     std::fs::rename(&path, &aside).with_context(|| format!("cannot move {}; remove it", paths::short(&path)))?;
     eprintln!("zentry: Zellij cannot read its saved layout of {session}; it is set aside as {}", paths::short(&aside));
-    Ok(false)
+    Ok(SavedLayout::Missing)
 }
 
 /// `None` if nothing needs escaping, or it is no KDL.

@@ -6,6 +6,7 @@ mod window;
 use anyhow::{Result, bail};
 use serde_json::json;
 use zentry_platform::clock;
+use zentry_platform::files::FileState;
 use zentry_wire::Method;
 use zentry_wire::remote::{LinkState, Query, Remote, Remotes};
 use zentry_wire::time::age;
@@ -55,14 +56,14 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
 fn add(host: &str, force: bool, output: Output) -> Result<()> {
     hosts::check(host)?;
     let mut sidecar = Sidecar::connect()?;
-    let is_new = hosts::set(host, true)?;
+    let is_new = hosts::add(host)? == FileState::Changed;
     let remote: Remote = sidecar.without_timeout().ask_json(&Query::Try { host: host.into() }.request())?;
     if remote.state != LinkState::Up && !force {
         let error = remote.error.unwrap_or_else(|| Error::new(Code::RemoteUnavailable, format!("{host}: no answer")));
         if !is_new {
             bail!(error);
         }
-        hosts::set(host, false)?;
+        hosts::remove(host)?;
         bail!(Error { message: format!("{}. It was not added; --force adds it anyway", error.message), ..error });
     }
     output.print(&remote, || match (&remote.error, remote.agents.zip(remote.tasks)) {
@@ -73,7 +74,7 @@ fn add(host: &str, force: bool, output: Output) -> Result<()> {
 }
 
 fn remove(host: &str, output: Output) -> Result<()> {
-    if !hosts::set(host, false)? {
+    if hosts::remove(host)? == FileState::Unchanged {
         bail!(hosts::unknown(host));
     }
     output.print(&json!({"removed": host}), || format!("{host} is removed."))
