@@ -135,6 +135,11 @@ fn a_real_agent_is_prompted_waited_for_and_answered_through_the_link() {
     client.click("Ctrl y approve once");
     near.json(&["wait", "agent-status", "box/claude", "--status", "done", "--timeout", "60"]);
     assert_eq!(near.json(&["agent", "result", "box/claude"])["answer"], "Shell call finished.");
+    let search = ["history", "--text", "CALL FINISHED", "--remote", "box"];
+    assert_eq!(near.json(&search)["conversations"][0]["match"], "Shell call finished.");
+    assert_eq!(near.json(&search[..3])["conversations"], json!([]));
+    let handover = near.json(&["agent", "handover", "box/claude", "--to", "codex", "--dry-run"]);
+    assert!(handover["brief"].as_str().unwrap().contains("\n\n> hello\n\n> shell rm -rf none\n"), "{handover}");
 }
 
 #[test]

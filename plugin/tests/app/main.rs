@@ -2,6 +2,7 @@
 
 mod bounds;
 mod control;
+mod history;
 mod looks;
 mod pane;
 mod presence;

@@ -83,7 +83,11 @@ fn search(Args { query, text, remote, agent, limit, hidden, .. }: Args, output: 
     let search = SearchText { text: text.join(" "), query: query.join(" "), agent, hidden, limit, target };
     let result = match search.target {
         Some(_) => Sidecar::connect()?.without_timeout().ask(&search)?,
-        None => history::search(&catalog(), &search, &AtomicBool::new(false))?,
+        None => {
+            let catalog = catalog();
+            let listing = history::list(&catalog, search.agent.as_deref())?;
+            history::search(&catalog, &listing, &search, &AtomicBool::new(false))?
+        }
     };
     warn(&result.warnings);
     output.print(&result, || {

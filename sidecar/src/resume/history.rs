@@ -43,15 +43,19 @@ pub fn apply_names(conversations: &mut [Conversation]) {
 }
 
 /// Those whose prompts and answers hold all the words.
-pub fn search(catalog: &Catalog, search: &SearchText, cancelled: &AtomicBool) -> Result<SearchResult, Error> {
+pub fn search(
+    catalog: &Catalog,
+    listing: &Listing,
+    search: &SearchText,
+    cancelled: &AtomicBool,
+) -> Result<SearchResult, Error> {
     let words = Word::all_in(&search.text).map_err(|cause| Error::new(Code::BadRequest, cause))?;
-    let Listing { conversations, mut warnings } = list(catalog, search.agent.as_deref())
-        .map_err(|error| error.downcast().unwrap_or_else(|error| Error::new(Code::Failed, format!("{error:#}"))))?;
     let (query, hidden) = (search.query.to_lowercase(), hidden::keys());
     let is_listed = |it: &&Conversation| hidden.contains(&hidden::key(&it.agent, &it.id)) == search.hidden;
-    let among: Vec<&Conversation> = conversations.iter().filter(is_listed).filter(|it| matches(it, &query)).collect();
+    let among: Vec<&Conversation> =
+        listing.conversations.iter().filter(is_listed).filter(|it| matches(it, &query)).collect();
     let found = Search { catalog, words: &words, cancelled }.run(&among, search.limit.unwrap_or(usize::MAX));
-    warnings.extend(found.warnings);
+    let warnings = [listing.warnings.clone(), found.warnings].concat();
     let with_snippet = |(it, snippet): (&Conversation, String)| {
         let Conversation { id, agent, title, first_prompt, cwd, created, updated, parent, path, .. } = it.clone();
         let path = path.to_string_lossy().into_owned();

@@ -2,10 +2,9 @@
 
 mod text;
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::path::Path;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::Mutex;
@@ -25,7 +24,8 @@ const LONGEST_TITLE: usize = 80;
 
 #[derive(Default)]
 struct Files {
-    listing: RefCell<Option<(Instant, Rc<Listing>)>>,
+    /// Locked while the stores are listed.
+    listing: Mutex<Option<(Instant, Arc<Listing>)>>,
     /// Held while the file of hidden conversations is changed.
     hiding: Mutex<()>,
 }
@@ -35,7 +35,7 @@ impl Handler for Search {
         let (listing, hidden) = (listing(handle).await?, blocking(|| Ok(hidden::keys())).await?);
         let words = Some(self.query.clone()).filter(|query| !query.trim().is_empty());
         let search = words.clone().map(|text| SearchText { text, hidden: self.hidden, ..SearchText::default() });
-        let outcome = text::for_page(handle, call, search).await;
+        let outcome = text::for_page(handle, call, search, listing.clone()).await;
         let (said, fault) = match outcome.as_deref() {
             Some(Ok(result)) => (&result.conversations[..], result.warnings.first()),
             other => (&[][..], other.and_then(|outcome| Some(&outcome.as_ref().err()?.message))),
@@ -67,15 +67,19 @@ impl Handler for Search {
     }
 }
 
-async fn listing(handle: &Handle) -> Result<Rc<Listing>, Error> {
-    let (files, catalog) = (handle.resource::<Files>(), handle.catalog());
-    let cached = files.listing.borrow().clone().filter(|(at, _)| at.elapsed() < FRESH);
-    if let Some((_, listing)) = cached {
-        return Ok(listing);
-    }
-    let listing = Rc::new(blocking(move || Ok(history::list(&catalog, None).unwrap_or_default())).await?);
-    files.listing.replace(Some((Instant::now(), listing.clone())));
-    Ok(listing)
+/// Each key that is typed cancels the request before it, so the listing outlives its caller and serves the next.
+async fn listing(handle: &Handle) -> Result<Arc<Listing>, Error> {
+    let list = async |handle: &Handle| {
+        let (files, catalog) = (handle.resource::<Files>(), handle.catalog());
+        let mut cached = files.listing.lock().await;
+        if let Some((_, listing)) = cached.clone().filter(|(at, _)| at.elapsed() < FRESH) {
+            return Ok(listing);
+        }
+        let listing = Arc::new(blocking(move || Ok(history::list(&catalog, None).unwrap_or_default())).await?);
+        *cached = Some((Instant::now(), listing.clone()));
+        Ok(listing)
+    };
+    handle.to_the_end(list).await
 }
 
 impl Handler for Hide {

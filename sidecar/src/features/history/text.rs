@@ -12,11 +12,12 @@ use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, timeout};
 use zentry_engine::text;
 use zentry_host::Instance;
+use zentry_stores::Listing;
 use zentry_wire::conversation::{SearchResult, SearchText};
 use zentry_wire::{Code, Error};
 
 use crate::resume::history;
-use crate::runtime::{Call, Handle, Handler, blocking};
+use crate::runtime::{Call, Handle, Handler, blocking, failed};
 
 const DEFAULT_LIMIT: usize = 200;
 /// A search starts only once the typing has paused this long.
@@ -43,14 +44,16 @@ impl Handler for SearchText {
             let message = format!("`{}` is no remote; see `zentry remote ls`", text::title(host.trim_end_matches('/')));
             return Err(Error::new(Code::RemoteNotFound, message));
         }
-        run(handle, Self { limit: self.limit.or(Some(DEFAULT_LIMIT)), ..self }).await
+        let (catalog, agent) = (handle.catalog(), self.agent.clone());
+        let list = move || history::list(&catalog, agent.as_deref()).map_err(|it| it.downcast().unwrap_or_else(failed));
+        run(handle, Self { limit: self.limit.or(Some(DEFAULT_LIMIT)), ..self }, blocking(list).await?.into()).await
     }
 }
 
-async fn run(handle: &Handle, search: SearchText) -> Result<SearchResult, Error> {
+async fn run(handle: &Handle, search: SearchText, listing: Arc<Listing>) -> Result<SearchResult, Error> {
     let (catalog, guard) = (handle.catalog(), CancelOnDrop::default());
     let cancelled = guard.0.clone();
-    blocking(move || history::search(&catalog, &search, &cancelled)).await
+    blocking(move || history::search(&catalog, &listing, &search, &cancelled)).await
 }
 
 pub type Outcome = Rc<Result<SearchResult, Error>>;
@@ -68,13 +71,18 @@ struct PageSearch {
 }
 
 /// `None` while it is still running. Another search from the same page, or none, cancels the one before.
-pub async fn for_page(handle: &Handle, call: &Call, search: Option<SearchText>) -> Option<Outcome> {
+pub async fn for_page(
+    handle: &Handle,
+    call: &Call,
+    search: Option<SearchText>,
+    listing: Arc<Listing>,
+) -> Option<Outcome> {
     let (searches, page) = (handle.resource::<PageSearches>(), call.person.as_ref().map(|it| (it.server, it.instance)));
     let earlier = searches.0.borrow_mut().remove(&page);
     let search = search?;
     let (current, wait) = match earlier.filter(|it| it.search == search && it.outcome.has_changed().is_ok()) {
         Some(current) => (current, LATER_WAIT),
-        None => (start(handle.clone(), page, search), FIRST_WAIT),
+        None => (start(handle.clone(), page, search, listing), FIRST_WAIT),
     };
     let mut outcome = current.outcome.clone();
     current.asked.set(Instant::now());
@@ -82,13 +90,13 @@ pub async fn for_page(handle: &Handle, call: &Call, search: Option<SearchText>) 
     timeout(wait, outcome.wait_for(Option::is_some)).await.ok()?.ok()?.clone()
 }
 
-fn start(handle: Handle, page: Option<(u32, Instance)>, search: SearchText) -> PageSearch {
+fn start(handle: Handle, page: Option<(u32, Instance)>, search: SearchText, listing: Arc<Listing>) -> PageSearch {
     let ((sender, outcome), asked) = (watch::channel(None), Rc::new(Cell::new(Instant::now())));
     let (mut task, wanted, last_asked) = (JoinSet::new(), search.clone(), asked.clone());
     task.spawn_local(async move {
         let work = async {
             sleep(TYPING_PAUSE).await;
-            sender.send_replace(Some(Rc::new(run(&handle, wanted).await)));
+            sender.send_replace(Some(Rc::new(run(&handle, wanted, listing).await)));
             std::future::pending().await
         };
         let abandoned = async {
@@ -113,10 +121,13 @@ mod tests {
     fn a_new_search_ends_the_one_before_and_so_does_closing_the_page() {
         with_session(async |handle, _| {
             let searches = handle.resource::<PageSearches>();
-            // A search of an unknown agent ends without reading any store.
             let begin = async |text: &str| {
-                let search = SearchText { text: text.into(), agent: Some("nobody".into()), ..SearchText::default() };
-                assert!(timeout(TYPING_PAUSE / 2, for_page(handle, &caller("a"), Some(search))).await.is_err());
+                let search = SearchText { text: text.into(), ..SearchText::default() };
+                assert!(
+                    timeout(TYPING_PAUSE / 2, for_page(handle, &caller("a"), Some(search), Arc::default()))
+                        .await
+                        .is_err()
+                );
                 searches.0.borrow()[&None].outcome.clone()
             };
             let (mut stale, mut latest) = (begin("ca").await, begin("cart").await);
