@@ -66,6 +66,12 @@ pub fn run(Args { target, to, name, brief, dry_run, yes, caller }: Args, output:
 }
 
 fn print_started(handover: &Handover, output: Output) -> Result<()> {
+    if let Some(entry) = handover.started.as_ref().filter(|entry| entry.queued > 0 && !output.json) {
+        eprintln!(
+            "zentry: the brief is sent once its question is answered; see `zentry agent answer {}`",
+            entry.target
+        );
+    }
     output.print(handover, || handover.started.as_ref().map_or("", |entry| &entry.target))
 }
 

@@ -33,10 +33,25 @@ pub struct Answering {
     goal: Goal,
     field: Field,
     /// The screen's state when the last key was given.
-    last: Option<(Option<Cursor>, String)>,
+    last: Option<Seen>,
     keys: usize,
     /// A reason that this dialog has no field for. It is to be sent as a prompt.
     pub follow_up: Option<String>,
+}
+
+#[derive(Debug)]
+struct Seen {
+    cursor: Option<Cursor>,
+    options: Vec<DialogOption>,
+    /// Only after a key for the text field. Otherwise a spinner would pass for a key's effect, and the key be repeated.
+    text: Option<String>,
+}
+
+impl Seen {
+    fn is_unchanged(&self, now: &Dialog) -> bool {
+        (self.cursor, &self.options) == (now.options.cursor, &now.options.list)
+            && self.text.as_ref().is_none_or(|text| *text == now.normalized())
+    }
 }
 
 #[derive(Debug)]
@@ -130,20 +145,22 @@ impl Answering {
 
     /// What to do, now that the screen shows `now`.
     pub fn step(&mut self, now: &Dialog) -> Step {
-        let state = Some((now.options.cursor, now.normalized()));
-        if self.last == state {
+        if self.last.as_ref().is_some_and(|last| last.is_unchanged(now)) {
             return Step::Wait;
         }
         if !self.is_same(now) || self.keys >= MAX_KEYS {
             return Step::Lost;
         }
+        let field = self.field.clone();
         let step = match &self.goal {
             Goal::Key(key) => Step::Finish(key.clone()),
             Goal::One(number) => self.choose(*number, now),
             Goal::Several(numbers) => self.tick(&numbers.clone(), now),
         };
         if step != Step::Wait {
-            (self.last, self.keys) = (state, self.keys + 1);
+            let text = (self.field != field).then(|| now.normalized());
+            self.last = Some(Seen { cursor: now.options.cursor, options: now.options.list.clone(), text });
+            self.keys += 1;
         }
         step
     }

@@ -92,6 +92,7 @@ fn each_key_waits_for_the_last_and_enter_is_pressed_only_on_the_chosen_option() 
     let mut keys = answering("claude", &first, json!({"choice": "blue"})).unwrap();
     assert_eq!(keys.step(&read("claude", &first)), Step::Type(DOWN.into()));
     assert_eq!(keys.step(&read("claude", &first)), Step::Wait);
+    assert_eq!(keys.step(&read("claude", &format!("{first}  2s"))), Step::Wait, "a timer is no effect of the key");
     let next_question = cursor_on(&first, "2.").replace("  Which colour?\n", "  Which border?\n");
     assert_eq!(keys.step(&read("claude", &next_question)), Step::Lost);
     assert_eq!(keys.step(&read("claude", &cursor_on(&first, "2.").replace("Blue", "Teal"))), Step::Lost);
