@@ -10,6 +10,7 @@ const TABS: usize = 10;
 const PANES_A_TAB: usize = 20;
 const SAMPLES: usize = 60;
 const LIMIT_MS: u32 = 50;
+const PROMPT_LIMIT_MS: u32 = 20;
 
 /// The topic of the selected row.
 fn selected(screen: &str) -> Option<&str> {
@@ -50,4 +51,19 @@ pub fn run() {
     };
     let times: Vec<Duration> = edits.into_iter().cycle().take(SAMPLES).map(edit).collect();
     results::times("switcher, 200 rows: typing", 95, LIMIT_MS, &times);
+
+    tap.time("\x01", |screen| screen.contains("Enter send"));
+    let long = format!("\x1b[200~{}the end\x1b[201~", "a pasted line of a long prompt\n".repeat(1500));
+    for (name, paste) in [("prompt box", "\x1b[200~the end\x1b[201~"), ("prompt box of 45 kB", &long)] {
+        tap.time(paste, |screen| screen.contains("the end▏"));
+        tap.rest(Duration::from_secs(2));
+        let edit = |(key, shown): (&str, &str)| {
+            tap.rest(pause());
+            tap.time(key, |screen| screen.contains(shown))
+        };
+        let edits = [("x", "endx▏"), ("é", "endxé▏"), ("\x7f", "endx▏"), ("\x7f", "end▏")];
+        let times: Vec<Duration> = edits.into_iter().cycle().take(SAMPLES).map(edit).collect();
+        results::times(&format!("switcher, 200 rows: {name}"), 95, PROMPT_LIMIT_MS, &times);
+        tap.time("\x15", |screen| !screen.contains("the end"));
+    }
 }

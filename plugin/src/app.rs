@@ -90,6 +90,9 @@ impl App {
 
     pub fn handle(&mut self, now: Millis, input: Input) {
         self.cached_frame.take_if(|_| CachedFrame::is_outdated_by(&input));
+        if let Surface::Switcher(switcher) = &mut self.surface {
+            switcher.note(&input);
+        }
         match input {
             Input::Permission(false) => self.refuse(DENIED.into()),
             Input::Permission(true) => {
@@ -117,15 +120,24 @@ impl App {
             Input::Click { .. } if self.liveness.notice(now).is_some() => {
                 self.commands.push(Command::StartSidecar { even_if_stopped: true });
             }
-            input => self.commands.extend(match &mut self.surface {
-                Surface::Sidebar(sidebar) => sidebar.handle(input),
-                Surface::Switcher(switcher) => switcher.handle(input, &self.board),
-            }),
+            input => match &mut self.surface {
+                Surface::Sidebar(sidebar) => self.commands.extend(sidebar.handle(input)),
+                Surface::Switcher(switcher) => switcher.handle(now, input, &self.board),
+            },
         }
+        self.collect_from_switcher(now);
         if self.granted && self.is_drawn() {
             let spinning = self.board.rows().chain(self.board.tasks()).any(look::spins);
             self.commands.extend(self.timers.next(now, spinning, self.liveness.patience(now)).map(Command::Wake));
         }
+    }
+
+    /// What was typed is saved before the switcher closes, which must come last.
+    fn collect_from_switcher(&mut self, now: Millis) {
+        let Surface::Switcher(switcher) = &mut self.surface else { return };
+        let close = self.commands.pop_if(|command| *command == Command::Close);
+        self.commands.extend(switcher.take_commands(now, close.is_some() || !self.shown));
+        self.commands.extend(close);
     }
 
     fn set_shown(&mut self, now: Millis, shown: bool) {
@@ -139,13 +151,18 @@ impl App {
         self.commands.push(Command::Report(if self.shown { PluginEvent::Shown } else { PluginEvent::Hidden }));
         self.search = None;
         if let Surface::Switcher(switcher) = &mut self.surface {
-            switcher.forget_preview_request();
+            switcher.forget_requests();
         }
     }
 
     fn obey(&mut self, now: Millis, order: PluginCommand) {
         match (order, &mut self.surface) {
-            (PluginCommand::RollCall, _) => self.announce(),
+            (PluginCommand::RollCall, surface) => {
+                if let Surface::Switcher(switcher) = surface {
+                    switcher.meet_new_sidecar(&self.board);
+                }
+                self.announce();
+            }
             (PluginCommand::Update(update), _) => {
                 self.liveness.hear(now);
                 self.board.apply(update);
@@ -172,11 +189,8 @@ impl App {
             }
             (PluginCommand::Reload, _) => self.commands.push(Command::Reload),
             (PluginCommand::Close, _) => self.commands.push(Command::Close),
-            (PluginCommand::Preview(preview), Surface::Switcher(switcher)) => switcher.preview = preview,
-            (PluginCommand::Settings(settings), Surface::Switcher(switcher)) => switcher.settings.values = settings,
-            (PluginCommand::Start(intent), Surface::Switcher(switcher)) => switcher.start(intent),
-            (PluginCommand::Preview(_) | PluginCommand::Settings(_) | PluginCommand::Start(_), Surface::Sidebar(_)) => {
-            }
+            (message, Surface::Switcher(switcher)) => switcher.receive(message, &self.board),
+            (_, Surface::Sidebar(_)) => {}
         }
     }
 
@@ -197,13 +211,10 @@ impl App {
         let scene = Scene { board: &self.board, now, rows, columns, saying };
         let (frame, search) = match &mut self.surface {
             Surface::Sidebar(sidebar) => (line::paint(sidebar.draw(&scene), &self.theme), sidebar::search(&self.board)),
-            Surface::Switcher(switcher) => {
-                let frame = line::paint(switcher.draw(&scene), &self.theme);
-                self.commands.extend(switcher.preview_request().map(Command::Report));
-                (frame, switcher.search())
-            }
+            Surface::Switcher(switcher) => (switcher.frame(&scene, &self.theme), switcher.search()),
         };
         self.cached_frame = (self.role != Role::Switcher).then(|| CachedFrame::new(frame.clone(), &scene));
+        self.collect_from_switcher(now);
         if self.shown && search != self.search {
             self.search.clone_from(&search);
             self.commands.push(Command::Report(PluginEvent::History(search)));

@@ -15,6 +15,7 @@ pub enum Key {
     Esc,
     Tab,
     Backspace,
+    Delete,
     Up,
     Down,
     Left,
@@ -35,6 +36,8 @@ pub enum Input {
     Theme(Theme),
     Key(Key),
     Paste(String),
+    /// A paste of this many bytes, which was too large to hold.
+    HugePaste(usize),
     Click {
         line: usize,
         column: usize,

@@ -12,6 +12,7 @@ mod line;
 mod liveness;
 mod look;
 mod menu;
+mod methods;
 mod sidebar;
 mod switcher;
 mod text;

@@ -35,6 +35,10 @@ impl<T> Line<T> {
         self
     }
 
+    pub fn used(&self) -> usize {
+        self.used
+    }
+
     pub fn left(&self) -> usize {
         self.room - self.used
     }

@@ -38,6 +38,21 @@ pub fn fit(text: &str, room: usize) -> (String, usize) {
     (kept, used)
 }
 
+/// The end of a text in at most `room` columns, after `…` if anything was cut.
+pub fn tail(text: &str, room: usize) -> String {
+    let mut excess = width(text).saturating_sub(room);
+    if excess == 0 {
+        return text.into();
+    }
+    excess += 1;
+    let kept = text.trim_start_matches(|c| {
+        let is_cut = excess > 0;
+        excess = excess.saturating_sub(columns(c).unwrap_or(0));
+        is_cut
+    });
+    format!("…{kept}")
+}
+
 /// A pane's line in pieces of `room` columns, with every word and indent kept. Padding and rules are shortened first.
 pub fn fold(line: &str, room: usize) -> Vec<String> {
     let mut chars: Vec<char> = line.chars().filter(|c| columns(*c).is_some()).collect();

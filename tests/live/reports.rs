@@ -33,7 +33,11 @@ fn hooks_are_installed_and_removed_from_the_settings_page() {
     client.press_after_leader("a");
     client.click("Settings");
     client.click("Hooks: claude         ○ off");
+    client.expect("Add Zentry's hooks to ~/.claude/settings.json?");
+    assert_eq!(sandbox.read(".claude/settings.json"), settings);
+    client.click("y edit the file");
     until("the hooks", || sandbox.read(".claude/settings.json"), |saved| saved.contains("hook claude"));
     client.click("Hooks: claude         ● on");
+    client.click("y edit the file");
     until("the old file", || sandbox.read(".claude/settings.json"), |saved| saved == settings);
 }

@@ -13,4 +13,5 @@ mod races;
 mod real_agents;
 mod socket;
 mod stopping;
+mod switcher;
 mod waits;

@@ -36,15 +36,3 @@ pub fn out_of_view(above: usize, below: usize) -> String {
     let counts: String = counts.map(|(arrow, count)| format!("{arrow} {count} ")).collect();
     if counts.is_empty() { counts } else { counts + "more " }
 }
-
-/// Whole hints only. The last, which is the way out, stays longest; then the first, and so on.
-pub fn fitting(hints: &str, columns: usize) -> String {
-    let mut kept: Vec<&str> = hints.trim_start().split(" · ").collect();
-    loop {
-        let line = format!(" {}", kept.join(" · "));
-        if kept.len() < 2 || text::width(&line) <= columns {
-            return line;
-        }
-        kept.remove(kept.len() - 2);
-    }
-}

@@ -1,63 +1,49 @@
 //! A question from the sidecar, which takes over the switcher until it is answered.
 
 use zentry_wire::plugin::{PluginEvent, Question, UserAction};
-use zentry_wire::script::Choice;
 
 use super::{Target, moved};
 use crate::app::Scene;
 use crate::host::{Command, Key};
 use crate::line::{Line, paragraph};
-use crate::text;
 use crate::theme::Tone;
 
 #[derive(Debug)]
 pub struct Dialog {
     question: Question,
     scroll: usize,
-    /// Its last line has been drawn.
-    was_read: bool,
 }
 
-/// For those that Enter does not stand for: the letter that is pressed with Ctrl.
-fn letter(deed: &UserAction) -> char {
-    if is_approval(deed) { 'y' } else { 'x' }
-}
+/// For those that Enter does not stand for: the letters that are pressed with Ctrl.
+const LETTERS: [char; 3] = ['x', 'r', 'e'];
 
-fn is_approval(deed: &UserAction) -> bool {
-    matches!(deed, UserAction::Answer { choice: Choice::Approve, .. })
-}
-
-fn label(deed: &UserAction) -> &'static str {
-    match deed {
+fn label(action: &UserAction) -> &'static str {
+    match action {
         UserAction::Forget => "never",
         UserAction::FocusCaller(_) => "Focus agent",
         UserAction::TakeBack(_) => "take control back",
-        UserAction::Visit(_) => "go there",
-        UserAction::Answer { choice: Choice::Approve, .. } => "approve once",
-        UserAction::Answer { .. } => "deny",
         _ => "yes",
     }
 }
 
 impl Dialog {
     pub fn new(question: Question) -> Self {
-        Self { question, scroll: 0, was_read: false }
+        Self { question, scroll: 0 }
     }
 
-    /// Nothing is approved before all of it has been on screen.
-    fn others(&self) -> impl Iterator<Item = &UserAction> {
-        self.question.others.iter().filter(|deed| self.was_read || !is_approval(deed))
+    fn others(&self) -> impl Iterator<Item = (char, &UserAction)> {
+        LETTERS.into_iter().zip(&self.question.others)
     }
 
     /// No plain letter answers: it may open over somebody who is typing.
     pub fn press(&mut self, key: &Key) -> Option<Command> {
-        let deed = match key {
+        let action = match key {
             Key::Enter => Some(&self.question.yes),
             Key::Esc | Key::Ctrl('c') => return Some(Command::Close),
-            Key::Ctrl(pressed) => self.others().find(|deed| letter(deed) == *pressed),
+            Key::Ctrl(pressed) => self.others().find(|(letter, _)| letter == pressed).map(|(_, action)| action),
             _ => None,
         };
-        let command = deed.map(|deed| Command::Report(PluginEvent::Do(deed.clone())));
+        let command = action.map(|action| Command::Report(PluginEvent::Do(action.clone())));
         self.scroll = moved(self.scroll, key, usize::MAX);
         command
     }
@@ -68,14 +54,11 @@ impl Dialog {
             body.extend([Line::new(columns), Line::new(columns).add(&format!(" {heading}"), Tone::Plain)]);
             body.extend(details.iter().flat_map(|detail| paragraph(detail, Tone::Faint, columns, 3, 60)));
         }
-        let quoted = self.question.quote.iter().flat_map(|line| text::fold(line, columns.saturating_sub(1)));
-        body.extend(quoted.map(|words| Line::new(columns).add("▏", Tone::Faint).add(&words, Tone::Plain)));
         let mut lines = paragraph(&self.question.text, Tone::Accent, columns, 1, 2);
         let mut footer = paragraph(saying.unwrap_or_default(), Tone::Blocked, columns, 1, 3);
         let room = rows.saturating_sub(lines.len() + footer.len() + 1);
         self.scroll = self.scroll.min(body.len().saturating_sub(room));
         let more = body.len() > self.scroll + room;
-        self.was_read |= !more && room > 0;
         footer.push(self.answers(columns, more));
         lines.extend(body.into_iter().skip(self.scroll).take(room));
         lines.resize_with(rows.saturating_sub(footer.len()), || Line::new(columns));
@@ -84,16 +67,16 @@ impl Dialog {
     }
 
     fn answers(&self, columns: usize, more: bool) -> Line<Target> {
-        let target = |deed: &UserAction| Target::Report(PluginEvent::Do(deed.clone()));
+        let target = |action: &UserAction| Target::Report(PluginEvent::Do(action.clone()));
         let yes = &self.question.yes;
         let line = Line::new(columns).add(if more { " ↓ more ·" } else { "" }, Tone::Blocked);
         let line = line.leads_to(target(yes)).add(&format!(" Enter {}", label(yes)), Tone::Strong);
-        let line = self.others().fold(line, |line, deed| {
-            line.leads_to(target(deed)).add(&format!(" · Ctrl {} {}", letter(deed), label(deed)), Tone::Plain)
+        let line = self.others().fold(line, |line, (letter, action)| {
+            line.leads_to(target(action)).add(&format!(" · Ctrl {letter} {}", label(action)), Tone::Plain)
         });
         let leave = match yes {
             UserAction::Restore { .. } | UserAction::RestoreSession { .. } => "later",
-            UserAction::FocusCaller(_) | UserAction::Visit(_) => "close",
+            UserAction::FocusCaller(_) => "close",
             _ => "no",
         };
         line.leads_to(Target::Close).add(&format!(" · Esc {leave}"), Tone::Faint).leads_to(None)

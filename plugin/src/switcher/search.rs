@@ -16,12 +16,13 @@ fn need(row: &Row) -> (u8, Option<State>, i128) {
 }
 
 /// The rows that hold every word of the query: whole words before scattered letters, and then by need.
-pub fn ranked<'a>(board: &'a Board, query: &str) -> Vec<&'a Row> {
+/// `kept` is listed whatever the query.
+pub fn ranked<'a>(board: &'a Board, query: &str, kept: Option<&str>) -> Vec<&'a Row> {
     let query = query.to_lowercase();
     let words: Vec<&str> = query.split_whitespace().collect();
     let rank = |row: &'a Row| {
         let looseness = words.iter().map(|word| fields(row).filter_map(|field| looseness(field, word)).min());
-        Some((looseness.sum::<Option<u32>>()?, need(row), row))
+        Some((looseness.sum::<Option<u32>>().or((kept == Some(&row.id)).then_some(0))?, need(row), row))
     };
     let mut found: Vec<_> = board.all().filter_map(rank).collect();
     found.sort_by_key(|(looseness, need, _)| (*looseness, *need));

@@ -28,6 +28,7 @@ pub enum Event {
     /// Lines down.
     Wheel(isize),
     Paste(String),
+    HugePaste(usize),
     Timer,
     Visible(bool),
     Permission(bool),
@@ -66,8 +67,10 @@ fn payload(bytes: &[u8]) -> Option<Payload> {
     ProtobufEvent::decode(bytes).ok()?.payload
 }
 
-pub fn event(bytes: Vec<u8>) -> Option<Event> {
+/// `length` is the whole message's, of which `bytes` may be only the start.
+pub fn event(bytes: Vec<u8>, length: usize) -> Option<Event> {
     Some(match kind(&bytes)? {
+        Kind::PastedText if length > bytes.len() => Event::HugePaste(length),
         Kind::TabUpdate => Event::Tabs,
         Kind::Timer => Event::Timer,
         Kind::BeforeClose => Event::BeforeClose,

@@ -16,6 +16,7 @@ pub fn input(event: Event) -> Option<Input> {
         Event::Mode(_, style) => Input::Theme(theme(&style?.colors)),
         Event::Key(pressed) => Input::Key(key(&pressed)?),
         Event::Paste(text) => Input::Paste(text),
+        Event::HugePaste(bytes) => Input::HugePaste(bytes),
         Event::Click { line, column } => Input::Click { line, column, right: false },
         Event::Wheel(lines) => Input::Wheel(lines),
         Event::CommandFailed { stderr } => {
@@ -40,11 +41,15 @@ fn key(pressed: &KeyWithModifier) -> Option<Key> {
         ([KeyModifier::Shift], BareKey::Char(c)) => Key::Char(c.to_uppercase().next()?),
         ([KeyModifier::Ctrl], BareKey::Char(c)) => Key::Ctrl(c),
         (_, BareKey::Char(_) | BareKey::F(_)) => Key::Chord(spelled(pressed)),
+        ([KeyModifier::Shift], BareKey::Enter | BareKey::Tab | BareKey::Up | BareKey::Down) => {
+            Key::Chord(spelled(pressed))
+        }
         ([] | [KeyModifier::Shift], named) => match named {
             BareKey::Enter => Key::Enter,
             BareKey::Esc => Key::Esc,
             BareKey::Tab => Key::Tab,
             BareKey::Backspace => Key::Backspace,
+            BareKey::Delete => Key::Delete,
             BareKey::Up => Key::Up,
             BareKey::Down => Key::Down,
             BareKey::Left => Key::Left,
@@ -55,7 +60,7 @@ fn key(pressed: &KeyWithModifier) -> Option<Key> {
             BareKey::End => Key::End,
             _ => return None,
         },
-        _ => return None,
+        _ => Key::Chord(spelled(pressed)),
     })
 }
 

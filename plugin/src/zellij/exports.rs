@@ -17,36 +17,53 @@ thread_local! {
     static PLUGIN: RefCell<Plugin> = RefCell::default();
 }
 
-/// Zellij spells protobuf as a JSON array of bytes on one line.
-fn receive() -> Vec<u8> {
-    let mut line = Vec::new();
-    io::stdin().lock().read_until(b'\n', &mut line).ok();
-    // Every message passes here, and serde_json takes several times as long under Zellij's interpreter.
-    let (mut bytes, mut number) = (Vec::with_capacity(line.len() / 3), None::<u8>);
-    for character in line {
-        match character {
-            b'0'..=b'9' => number = Some(number.unwrap_or(0).wrapping_mul(10).wrapping_add(character - b'0')),
-            _ => bytes.extend(number.take()),
+/// Only a paste is longer. An instance that needs over 16 MB is ended.
+const LONGEST_EVENT: usize = 1 << 19;
+
+/// Zellij spells protobuf as a JSON array of bytes on one line. Returns the first `most` bytes, and how many there were.
+fn receive(most: usize) -> (Vec<u8>, usize) {
+    let (mut stdin, mut bytes, mut length, mut number) = (io::stdin().lock(), Vec::new(), 0, None::<u8>);
+    while let Ok(chunk @ [_, ..]) = stdin.fill_buf() {
+        let (mut used, mut has_ended) = (0, false);
+        // Every message passes here, and serde_json takes several times as long under Zellij's interpreter.
+        for character in chunk {
+            used += 1;
+            if character.is_ascii_digit() {
+                number = Some(number.unwrap_or(0).wrapping_mul(10).wrapping_add(character - b'0'));
+            } else if let Some(byte) = number.take() {
+                length += 1;
+                if length <= most {
+                    bytes.push(byte);
+                }
+            } else if *character == b'\n' {
+                has_ended = true;
+                break;
+            }
+        }
+        stdin.consume(used);
+        if has_ended {
+            break;
         }
     }
-    bytes
+    (bytes, length)
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn load() {
-    let configuration = ProtobufPluginConfiguration::decode(receive().as_slice()).unwrap_or_default();
+    let configuration = ProtobufPluginConfiguration::decode(receive(usize::MAX).0.as_slice()).unwrap_or_default();
     PLUGIN.with_borrow_mut(|plugin| plugin.load(&BTreeMap::try_from(&configuration).unwrap_or_default()));
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn update() -> bool {
-    decode::event(receive()).is_some_and(|event| PLUGIN.with_borrow_mut(|plugin| plugin.update(event)))
+    let (bytes, length) = receive(LONGEST_EVENT);
+    decode::event(bytes, length).is_some_and(|event| PLUGIN.with_borrow_mut(|plugin| plugin.update(event)))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn pipe() -> bool {
     let ProtobufPipeMessage { name, payload, .. } =
-        ProtobufPipeMessage::decode(receive().as_slice()).unwrap_or_default();
+        ProtobufPipeMessage::decode(receive(usize::MAX).0.as_slice()).unwrap_or_default();
     PLUGIN.with_borrow_mut(|plugin| plugin.pipe(&name, &payload.unwrap_or_default()))
 }
 

@@ -26,6 +26,9 @@ use decode::Event;
 const START_SIDECAR: &str =
     r#"z="${XDG_DATA_HOME:-$HOME/.local/share}/zentry/zentry"; [ -x "$z" ] || z=zentry; exec "$z" sidecar start "$@""#;
 
+/// Rows and columns. A switcher with fewer takes the whole screen.
+const ROOMY_SWITCHER: (usize, usize) = (18, 70);
+
 pub struct Plugin {
     app: App,
     role: Role,
@@ -42,6 +45,7 @@ pub struct Plugin {
     /// Rows and columns.
     size: (usize, usize),
     frame: String,
+    has_filled_screen: bool,
 }
 
 impl Default for Plugin {
@@ -59,6 +63,7 @@ impl Default for Plugin {
             queued: false,
             size: (0, 0),
             frame: String::new(),
+            has_filled_screen: false,
         }
     }
 }
@@ -108,7 +113,13 @@ impl Plugin {
                     .and_then(|pane| events::right_click(line, column, &pane))
                     .is_some_and(|input| self.handle(input));
             }
-            Event::BeforeClose => self.report(wire::PluginEvent::Closed),
+            Event::BeforeClose => {
+                if self.role == Role::Switcher {
+                    // It saves what was typed.
+                    self.handle(Input::Shown(false));
+                }
+                self.report(wire::PluginEvent::Closed);
+            }
             Event::ActionComplete => self.swap_layouts.finish().into_iter().for_each(|event| self.report(event)),
             event if self.role == Role::Keys => {
                 self.interceptor.handle(event, &self.keys).into_iter().for_each(|event| self.report(event))
@@ -138,9 +149,20 @@ impl Plugin {
         if std::mem::replace(&mut self.size, (rows, columns)) != self.size || self.frame.is_empty() {
             self.frame = self.app.frame(now(), rows, columns);
             self.run_commands();
+            self.fill_small_screen();
         }
         // Wrapping off: a character that Zellij measures otherwise must not push the lines from their click targets.
         format!("\x1b[?7l{}", self.frame)
+    }
+
+    /// Once only, so that the user can still resize it.
+    fn fill_small_screen(&mut self) {
+        let (rows, columns) = self.size;
+        let is_cramped = (1..ROOMY_SWITCHER.0).contains(&rows) || (1..ROOMY_SWITCHER.1).contains(&columns);
+        if self.role == Role::Switcher && self.app.is_drawn() && is_cramped && !self.has_filled_screen {
+            self.has_filled_screen = true;
+            self.move_to(coordinates(["0", "0", "100%", "100%"]));
+        }
     }
 
     fn ask_permission(&mut self) {
@@ -187,14 +209,16 @@ impl Plugin {
         self.app.handle(now, input);
         let frame = self.app.is_drawn().then(|| self.app.frame(now, self.size.0, self.size.1));
         self.run_commands();
+        self.fill_small_screen();
         frame.is_some_and(|frame| std::mem::replace(&mut self.frame, frame) != self.frame)
     }
 
     fn run_commands(&mut self) {
         let mut commands = self.app.take_commands();
         // A switcher that has opened in place of a pane must give it back before the client goes anywhere.
-        if let Some(close) = commands.iter().position(|command| *command == Command::Close).filter(|_| self.in_place) {
-            commands[..=close].rotate_right(1);
+        if self.in_place && commands.contains(&Command::Close) {
+            // Reports come first, since none leaves once it has closed.
+            commands.sort_by_key(|command| (!matches!(command, Command::Report(_)), *command != Command::Close));
         }
         for command in commands {
             match command {
@@ -291,7 +315,10 @@ fn float(title: &str, argv: &[String], in_place: bool) {
 }
 
 fn place(role: Role) -> Option<FloatingPaneCoordinates> {
-    let sides = if role == Role::Switcher { ["10%", "10%", "80%", "80%"] } else { ["0", "10%", "32", "80%"] };
+    coordinates(if role == Role::Switcher { ["10%", "10%", "80%", "80%"] } else { ["0", "10%", "32", "80%"] })
+}
+
+fn coordinates(sides: [&str; 4]) -> Option<FloatingPaneCoordinates> {
     let [x, y, width, height] = sides.map(|side| Some(side.to_owned()));
     FloatingPaneCoordinates::new(x, y, width, height, None, None)
 }

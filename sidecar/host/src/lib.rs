@@ -168,8 +168,6 @@ pub enum ActionOutcome {
     Ask(Question),
     /// Closes the switcher, if the action came from there.
     Done,
-    /// Back to the inbox, for the next agent that waits.
-    Answered,
     /// Shown in every instance that the person sees.
     Refused(String),
 }

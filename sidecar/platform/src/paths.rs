@@ -121,6 +121,12 @@ pub fn expand_home(path: &str, home: &Path) -> PathBuf {
     Path::new(path).strip_prefix("~").map_or_else(|_| path.into(), |rest| home.join(rest))
 }
 
+/// Whether this name is on the `PATH`, or this path is a file.
+pub fn is_program(program: &str) -> bool {
+    let program = expand_home(program, &home());
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(&program).is_file())
+}
+
 /// The repository that a folder is in, or else the folder.
 /// A repository of dotfiles at home is not the project of everything under it.
 pub fn project_of(cwd: &Path) -> &Path {

@@ -1,7 +1,5 @@
 //! `zentry doctor`
 
-use std::env;
-
 use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::json;
@@ -196,14 +194,9 @@ fn keys(checks: &mut Checks, config: &Config, health: &Health) {
     }
 }
 
-fn is_installed(program: &str) -> bool {
-    let program = paths::expand_home(program, &paths::home());
-    env::split_paths(&env::var_os("PATH").unwrap_or_default()).any(|folder| folder.join(&program).is_file())
-}
-
 fn alerts(checks: &mut Checks, Config { sound, alerts, .. }: &Config) {
     let mut players = sound.command.first().map(String::as_str).into_iter().chain(PLAYERS);
-    match players.find(|player| is_installed(player)) {
+    match players.find(|player| paths::is_program(player)) {
         _ if !sound.done && !sound.blocked => checks.ok("sound", "off; turn it on in the switcher's settings"),
         Some(player) => checks.ok("sound", format!("{player} is the first player; `zentry sound test` tries it")),
         None => checks.warn(
@@ -217,7 +210,7 @@ fn alerts(checks: &mut Checks, Config { sound, alerts, .. }: &Config) {
         .into_iter()
         .flatten()
         .filter_map(|argv| argv.first());
-    for program in named.filter(|program| !is_installed(program)) {
+    for program in named.filter(|program| !paths::is_program(program)) {
         checks.fail(
             "alerts",
             format!("`{program}` is not installed"),

@@ -26,6 +26,8 @@ fn edited(old: &[u8], setting: &Setting) -> Result<String> {
         Setting::RequireId(on) => ("callers", "require_id", (*on).into()),
         Setting::RequireType(on) => ("callers", "require_type", (*on).into()),
         Setting::AllowAnswers(on) => ("callers", "allow_answers", (*on).into()),
+        Setting::SidebarWidth(width) => ("sidebar", "width", i64::from(*width).into()),
+        Setting::SidebarOnRight(right) => ("sidebar", "side", if *right { "right" } else { "left" }.into()),
         Setting::Key(binding) => ("keys", binding.action.name(), binding.key.as_str().into()),
         Setting::Integration { .. } => anyhow::bail!("hooks are kept in the agent's own settings"),
     };

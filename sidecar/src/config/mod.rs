@@ -3,6 +3,7 @@
 mod callers;
 mod edit;
 mod keys;
+mod presets;
 mod values;
 
 use std::path::{Path, PathBuf};
@@ -11,9 +12,11 @@ pub use callers::{Callers, Definition, Field, FieldKind};
 pub use edit::set;
 pub use keys::Keys;
 use serde::{Deserialize, Serialize};
+use zentry_engine::manifest::Catalog;
 use zentry_engine::user_file::{self, Fault};
 use zentry_platform::{files, paths};
 use zentry_wire::plugin::Settings;
+use zentry_wire::start::Preset;
 use zentry_wire::{Code, Error};
 pub use zentry_zellij::Key;
 use zentry_zellij::layout::{Dock, Side};
@@ -21,7 +24,7 @@ use zentry_zellij::layout::{Dock, Side};
 const FORMAT: u32 = 1;
 
 /// Every key that the structs below read. Any other key gets a warning.
-const KNOWN: [&str; 21] = [
+const KNOWN: [&str; 22] = [
     "format",
     "sidebar.width",
     "sidebar.side",
@@ -43,6 +46,7 @@ const KNOWN: [&str; 21] = [
     "callers.require_type",
     "callers.allow_answers",
     "callers.definitions",
+    "presets",
 ];
 
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
@@ -58,6 +62,10 @@ pub struct Config {
     written_callers: callers::Section,
     #[serde(skip)]
     pub callers: Callers,
+    #[serde(rename = "presets", deserialize_with = "user_file::list")]
+    written_presets: Vec<presets::Written>,
+    #[serde(skip)]
+    pub presets: Vec<Preset>,
     /// Keys that were not understood.
     #[serde(skip)]
     pub warnings: Vec<String>,
@@ -149,6 +157,7 @@ impl Config {
             let warnings = unknown.iter().map(|fault| fault.in_file(paths::short(path))).collect();
             let mut config: Self = user_file::deserialize(&source, table)?;
             config.callers = std::mem::take(&mut config.written_callers).spelled_as_in(&source);
+            config.presets = presets::checked(&source, std::mem::take(&mut config.written_presets))?;
             Self { warnings, ..config }.checked()
         };
         parse().map_err(|fault: Fault| Error::new(Code::BadConfig, fault.in_file(paths::short(path))))
@@ -164,6 +173,11 @@ impl Config {
         Ok(self)
     }
 
+    /// An agent's own name always means the plain agent, so that no script gains flags unawares.
+    pub fn preset(&self, name: &str, catalog: &Catalog) -> Option<&Preset> {
+        self.presets.iter().find(|preset| preset.is_named(name)).filter(|_| catalog.get(name).is_err())
+    }
+
     /// Every setting as it is in force, by its key.
     pub fn effective(&self) -> serde_json::Value {
         let Self { sidebar, keys, sound, alerts, git, callers, .. } = self;
@@ -174,6 +188,7 @@ impl Config {
             "alerts": alerts,
             "git": git,
             "callers": callers,
+            "presets": self.presets,
         })
     }
 
@@ -186,8 +201,10 @@ impl Config {
             require_id: self.callers.require_id,
             require_type: self.callers.require_type,
             allow_answers: self.callers.allow_answers,
-            integrations: Vec::new(),
+            sidebar_width: self.sidebar.width,
+            sidebar_on_right: self.sidebar.side == Side::Right,
             keys: self.keys.bindings().collect(),
+            ..Settings::default()
         }
     }
 }
@@ -199,6 +216,7 @@ fn read(path: &Path) -> Result<Option<Vec<u8>>, Error> {
 /// An empty table counts as its section. A definition refuses what it does not know by itself.
 fn is_known(key: &str) -> bool {
     key.starts_with("callers.definitions.")
+        || key.starts_with("presets.")
         || KNOWN
             .iter()
             .any(|known| known.strip_prefix(key).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))

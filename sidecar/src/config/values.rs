@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Deserializer, de};
 use zentry_engine::user_file;
+use zentry_wire::plugin::SIDEBAR_WIDTHS;
 
 use super::Key;
 
 pub fn width<'de, D: Deserializer<'de>>(deserializer: D) -> Result<u16, D::Error> {
     match i64::deserialize(deserializer)? {
-        width @ 4..=120 => Ok(width as u16),
+        width if u16::try_from(width).is_ok_and(|width| SIDEBAR_WIDTHS.contains(&width)) => Ok(width as u16),
         width => Err(de::Error::custom(format!("a width of {width} will not do; use 4 to 120 columns"))),
     }
 }

@@ -54,6 +54,7 @@ impl Call {
     /// The rules for callers do not apply to a person.
     pub fn from_person(person: Person) -> Self {
         Self {
+            caller: Caller { label: "you".into(), ..Caller::default() },
             person: Some(person),
             is_person: true,
             checked: CallerCheck::Admitted,

@@ -12,7 +12,7 @@ use super::git::Checkouts;
 use super::launches::LaunchEvent;
 use super::mirror::RemoteEvent;
 use super::queue::QueueEvent;
-use super::{Preferences, View};
+use super::{Installed, Preferences, View};
 use crate::callers::Registry;
 use crate::sources::tasks::TaskSnapshot;
 
@@ -21,7 +21,7 @@ pub enum Event {
     TimePassed,
     Observed(Vec<Fact>),
     PreferencesLoaded(Box<Preferences>),
-    IntegrationsChecked(Vec<(String, bool)>),
+    InstallsChecked(Installed),
     /// They replace the earlier ones from this source.
     Warned {
         source: &'static str,

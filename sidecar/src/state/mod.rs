@@ -22,7 +22,7 @@ use zentry_engine::Engine;
 use zentry_engine::fact::{self, Fact, Interest};
 use zentry_engine::manifest::Catalog;
 use zentry_engine::memory::Memory;
-use zentry_wire::plugin::Binding;
+use zentry_wire::plugin::{Binding, Integration};
 use zentry_wire::request::SessionHealth;
 use zentry_wire::{Entry, Error, Millis};
 
@@ -51,6 +51,13 @@ pub struct Preferences {
     pub warnings: Vec<String>,
 }
 
+/// What the settings page says of other programs.
+#[derive(Debug, Default)]
+pub struct Installed {
+    pub integrations: Vec<Integration>,
+    pub has_notifier: bool,
+}
+
 pub struct Session {
     pub health: SessionHealth,
     warnings: Vec<String>,
@@ -68,8 +75,7 @@ pub struct State {
     withheld: Withheld,
     pub remotes: Remotes,
     pub checkouts: Checkouts,
-    /// Each agent that has hooks, and whether Zentry's are installed.
-    integrations: Vec<(String, bool)>,
+    installed: Installed,
     /// By their source.
     warnings: BTreeMap<&'static str, Vec<String>>,
     published: Published,
@@ -96,7 +102,7 @@ impl State {
             withheld: Withheld::default(),
             remotes: Remotes::default(),
             checkouts: Checkouts::default(),
-            integrations: Vec::new(),
+            installed: Installed::default(),
             warnings: BTreeMap::new(),
             published: Published::default(),
         }
@@ -118,7 +124,7 @@ impl State {
             Event::TimePassed => {}
             Event::Observed(observed) => facts = observed,
             Event::PreferencesLoaded(preferences) => self.preferences = *preferences,
-            Event::IntegrationsChecked(integrations) => self.integrations = integrations,
+            Event::InstallsChecked(installed) => self.installed = installed,
             Event::Warned { source, warnings } => drop(self.warnings.insert(source, warnings)),
             Event::SessionDescribed { health, warnings } => {
                 self.sessions.insert(health.pid, Session { health, warnings });

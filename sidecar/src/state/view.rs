@@ -50,7 +50,11 @@ impl View {
             warnings: warnings(state).chain(remotes.iter().filter_map(Mirror::warning)).collect(),
             returning: state.launches.waiting().map(|record| record.session.clone()).collect(),
             keys: preferences.free_keys.clone(),
-            settings: Settings { integrations: state.integrations.clone(), ..preferences.config.settings() },
+            settings: Settings {
+                integrations: state.installed.integrations.clone(),
+                has_notifier: state.installed.has_notifier,
+                ..preferences.config.settings()
+            },
         };
         let modes = entries.iter().filter_map(|entry| Some(engine.observed_launch(entry.id.pane()?)?.modes.clone()));
         let (modes, tasks) = (modes.collect(), state.tasks.are_read().then_some(tasks));
@@ -86,9 +90,11 @@ fn warnings(state: &State) -> impl Iterator<Item = String> {
     let of_sessions = state.sessions.values().flat_map(|session| &session.warnings);
     let others: BTreeSet<&String> = of_sessions.chain(state.warnings.values().flatten()).collect();
     let skipped = state.engine.catalog().faults.iter().map(|fault| format!("skipped {fault}"));
+    let hidden = state.preferences.config.presets.iter().filter(|it| state.engine.catalog().get(&it.name).is_ok());
+    let hidden = hidden.map(|it| format!("the preset `{}` has an agent's name, and is ignored; rename it", it.name));
     // Until a session has been read, every agent would seem to have gone.
     let unsent = state.queue.warning(&state.engine).filter(|_| !state.sessions.is_empty());
-    state.preferences.warnings.iter().chain(others).cloned().chain(skipped).chain(unsent)
+    state.preferences.warnings.iter().chain(others).cloned().chain(skipped).chain(hidden).chain(unsent)
 }
 
 fn pane_row(state: &State, entry: &Entry, group: String) -> Row {
@@ -108,6 +114,7 @@ pub fn row(entry: &Entry, group: String) -> Row {
         tab: at.tab,
         pane: entry.pane(),
         label: label.unwrap_or(at.tab_name),
+        agent: entry.agent.is_some() && entry.pane().is_some(),
         name: entry.name.clone(),
         topic: entry.topic.clone(),
         state: entry.state,

@@ -3,7 +3,6 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Millis;
-use crate::script::Choice;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -71,13 +70,6 @@ pub enum UserAction {
     Inform(String),
     FocusCaller(String),
     TakeBack(String),
-    /// Shows this row's dialog.
-    Review(String),
-    Answer {
-        id: String,
-        dialog: String,
-        choice: Choice,
-    },
     /// Any method, as a request. Only a refusal is shown.
     Call(serde_json::Value),
     Visit(String),
@@ -98,9 +90,6 @@ pub struct Question {
     pub text: String,
     /// Each a heading, and what there is to say under it.
     pub items: Vec<(String, Vec<String>)>,
-    /// Lines of a pane, to be shown whole.
-    #[serde(default)]
-    pub quote: Vec<String>,
     /// What Enter does.
     pub yes: UserAction,
     /// Further actions, each with a key of its own.

@@ -18,6 +18,7 @@ mod row_git;
 pub mod schema;
 pub mod script;
 pub mod sidebar;
+pub mod start;
 pub mod status;
 pub mod stop;
 pub mod time;

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    Entry, Snapshot, caller, conversation, git, hook, launch, plugin, queue, remote, request, script, sidebar, status,
-    stop,
+    Entry, Snapshot, caller, conversation, git, hook, launch, plugin, queue, remote, request, script, sidebar, start,
+    status, stop,
 };
 
 /// Hands the table to another macro. A row is `"name" Variant(Params) -> Result: Caller, Timing, Reach;`.
@@ -41,6 +41,8 @@ macro_rules! method_table {
                 "wait_status" WaitStatus(script::WaitStatus) -> Entry: Admitted, Waits, Forwarded;
                 "events" Events(script::Subscription) -> script::Event: Admitted, Waits, Forwarded;
                 "start" Start(script::Start) -> script::Prompted: Admitted, Waits, Local;
+                "launch_options" LaunchOptions(start::ListLaunchOptions) -> start::LaunchOptions: Located, Brief, Local;
+                "folders" Folders(start::FolderQuery) -> start::Folders: Anyone, Brief, Local;
                 "prompt" Prompt(script::Prompt) -> script::Prompted: Admitted, Waits, Forwarded;
                 "last_answer" LastAnswer(script::LastAnswer) -> script::Prompted: Admitted, Brief, Forwarded;
                 "queue" Queue(queue::ListQueue) -> queue::Queued: Admitted, Brief, Forwarded;

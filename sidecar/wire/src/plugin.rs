@@ -8,7 +8,7 @@ use strum::IntoStaticStr;
 use crate::caller::Controller;
 pub use crate::history::{History, Past, Question, Search, UserAction};
 pub use crate::row_git::{RowGit, RowOverlap};
-use crate::{Action, Millis, State};
+use crate::{Action, Error, Millis, State};
 
 /// The name of the sidecar's messages, and the id of the pipe that carries reports back.
 pub const PIPE: &str = "zentry";
@@ -142,6 +142,9 @@ pub struct Row {
     pub pane: Option<u32>,
     /// The agent, or the plain command.
     pub label: String,
+    /// It is an agent in a pane, which can be prompted.
+    #[serde(skip_serializing_if = "is_default")]
+    pub agent: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub name: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
@@ -280,9 +283,30 @@ pub struct Settings {
     pub require_id: bool,
     pub require_type: bool,
     pub allow_answers: bool,
-    /// Each agent that has hooks, and whether Zentry's are installed.
-    pub integrations: Vec<(String, bool)>,
+    /// A program that shows desktop notices is installed.
+    pub has_notifier: bool,
+    pub sidebar_width: u16,
+    pub sidebar_on_right: bool,
+    /// One for each agent that has hooks.
+    pub integrations: Vec<Integration>,
     pub keys: Vec<Binding>,
+}
+
+pub const SIDEBAR_WIDTHS: std::ops::RangeInclusive<u16> = 4..=120;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Integration {
+    pub agent: String,
+    pub installed: bool,
+    /// The agent's settings file, which the hooks go in.
+    pub file: String,
+}
+
+/// The text of one of the switcher's boxes, which has not been sent.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Draft {
+    pub key: String,
+    pub text: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -295,6 +319,8 @@ pub enum Setting {
     RequireId(bool),
     RequireType(bool),
     AllowAnswers(bool),
+    SidebarWidth(u16),
+    SidebarOnRight(bool),
     Key(Binding),
     Integration { agent: String, on: bool },
 }
@@ -323,6 +349,22 @@ pub enum Intent {
     History,
     Launch,
     Ask(Question),
+    Row(String, RowIntent),
+}
+
+/// What the switcher does with a row, once it has selected it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RowIntent {
+    Read,
+    Reply,
+    /// Adds it to the rows that one prompt is to go to, or takes it out.
+    Mark,
+    Question,
+    Queue,
+    Handover,
+    Close,
+    Explain,
 }
 
 /// From the sidecar to an instance.
@@ -336,6 +378,13 @@ pub enum PluginCommand {
     Preview(Preview),
     History(History),
     Settings(Settings),
+    /// The oldest first.
+    Drafts(Vec<Draft>),
+    /// The outcome of a [`PluginEvent::Request`]. The result is JSON, which only its asker can read.
+    Response {
+        ticket: u32,
+        result: Result<String, Error>,
+    },
     /// A line for the user, shown for a moment.
     Say(String),
     /// Move this instance's client. `session` is set when it is another one; `tab` counts from 0.
@@ -418,6 +467,16 @@ pub enum PluginEvent {
         hidden: bool,
     },
     Do(UserAction),
+    /// Calls a method for its result. If it fails, `draft` is kept.
+    Request {
+        ticket: u32,
+        call: serde_json::Value,
+        draft: Option<Draft>,
+    },
+    /// Keep this, or if it is empty forget the one with its key.
+    Draft(Draft),
+    /// Send the drafts that are kept.
+    LoadDrafts,
     Set(Setting),
     TestSound,
     /// The outcome of an [`PluginCommand::Hold`].

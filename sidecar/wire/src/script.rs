@@ -149,7 +149,7 @@ pub struct Event {
 }
 
 /// Starts an agent in a new pane, and answers once it is ready or asks something.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Start {
     pub agent: String,

@@ -23,7 +23,12 @@ pub const STEADY: Duration = Duration::from_millis(700);
 const STARTING: Duration = Duration::from_secs(120);
 
 impl Handler for Start {
-    async fn handle(self, handle: &Handle, call: &Call) -> Result<Prompted, Error> {
+    async fn handle(mut self, handle: &Handle, call: &Call) -> Result<Prompted, Error> {
+        if let Some(preset) =
+            handle.read(|state| state.preferences.config.preset(&self.agent, state.engine.catalog()).cloned())
+        {
+            (self.agent, self.args) = (preset.agent, [preset.flags, self.args].concat());
+        }
         let (text, deadline) =
             (self.prompt.as_deref().map(prompt::checked).transpose()?, Deadline::after(self.timeout)?);
         if self.wait && text.is_none() {

@@ -1,8 +1,12 @@
 //! Starts an agent on a new conversation, in a tab that nobody is moved to.
 
+use std::path::Path;
+
 use zentry_engine::launch::Recipe;
+use zentry_engine::manifest::Manifest;
 use zentry_engine::text;
 use zentry_host::Placement;
+use zentry_platform::paths;
 use zentry_wire::launch::{LaunchFresh, LaunchMode, Launched};
 use zentry_wire::request::Origin;
 use zentry_wire::{Code, Error};
@@ -25,12 +29,11 @@ impl Handler for LaunchFresh {
         }
         let server = handle.read(|state| session_for(state, request.session, &call.origin()))?;
         let variables = capture::variables(&manifest, |variable| request.variables.get(variable).cloned());
-        let command = manifest.launch.as_ref().map(|launch| &*launch.command);
-        // An agent that cannot be resumed is still known by its program's name.
-        let program = command.or(manifest.identity.names().next()).unwrap_or(&manifest.agent);
+        let program = program_of(&manifest);
         let recipe = Recipe { program: vec![program.into()], cwd: request.cwd, variables, ..Recipe::default() };
         let mut plan = Plan { selector: request.args, ..Plan::blank(&manifest, recipe, LaunchMode::Fresh) };
         let prepare = move || {
+            plan.recipe.cwd = existing_folder(&plan.recipe.cwd)?;
             plan.check()?;
             let worktree = request.worktree.map(|branch| Worktree::add(&plan.recipe.cwd, &branch)).transpose()?;
             worktree.iter().for_each(|worktree| plan.recipe.cwd.clone_from(&worktree.cwd));
@@ -41,6 +44,20 @@ impl Handler for LaunchFresh {
         let record = Record { name: reserved.name.clone(), named_its_tab: request.tab.is_none(), ..Record::default() };
         undo_if_failed(worktree, open(handle, server, Placement::Tab(tab), plan, record).await).await
     }
+}
+
+/// An agent that cannot be resumed is still known by its program's name.
+pub fn program_of(manifest: &Manifest) -> &str {
+    let command = manifest.launch.as_ref().map(|launch| &*launch.command);
+    command.or(manifest.identity.names().next()).unwrap_or(&manifest.agent)
+}
+
+fn existing_folder(path: &str) -> Result<String, Error> {
+    let found = Path::new(path).canonicalize().ok().filter(|folder| folder.is_dir());
+    found.and_then(|folder| folder.into_os_string().into_string().ok()).ok_or_else(|| {
+        let shown = text::path(&paths::short(Path::new(path)));
+        Error::new(Code::FolderMissing, format!("there is no folder {shown}; name one that is there"))
+    })
 }
 
 fn session_for(state: &State, named: Option<String>, origin: &Origin) -> Result<u32, Error> {

@@ -10,6 +10,7 @@ mod fork;
 mod fresh;
 mod names;
 mod open;
+mod options;
 mod reopen;
 mod restore;
 mod restore_queue;

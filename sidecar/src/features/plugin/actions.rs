@@ -7,7 +7,6 @@ use zentry_wire::caller::{FocusCaller, TakeBack};
 use zentry_wire::launch::{Fork, Launched, Restore, RestoreMode, Resume, Returning};
 use zentry_wire::plugin::UserAction;
 use zentry_wire::request::{Focus, Origin};
-use zentry_wire::script::{Answer, ReadDialog};
 use zentry_wire::{Code, EntryId, Error};
 
 use super::{Ui, questions};
@@ -69,13 +68,6 @@ async fn attempt(ui: &Ui, action: UserAction) -> Result<Option<ActionOutcome>, E
         }
         UserAction::FocusCaller(caller) => ui.call(FocusCaller { caller }).await.map(|_| ActionOutcome::Done)?,
         UserAction::TakeBack(id) => ui.call(TakeBack { id }).await.map(|()| ActionOutcome::Done)?,
-        UserAction::Review(id) => {
-            let dialog = ui.call(ReadDialog { target: id.clone() }).await?;
-            ActionOutcome::Ask(questions::dialog(find(&id)?, dialog))
-        }
-        UserAction::Answer { id, dialog, choice } => {
-            ui.call(Answer::new(id, choice, Some(dialog))).await.map(|_| ActionOutcome::Answered)?
-        }
     }))
 }
 

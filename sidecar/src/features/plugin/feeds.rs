@@ -34,6 +34,11 @@ fn with_feeds<T>(ui: &Ui, change: impl FnOnce(&mut Feeds) -> T) -> T {
     change(ui.handle.resource::<AllFeeds>().0.borrow_mut().entry((ui.person.server, ui.person.instance)).or_default())
 }
 
+/// The instance has been shown, and has not closed since.
+pub fn is_open(ui: &Ui) -> bool {
+    ui.handle.resource::<AllFeeds>().0.borrow().contains_key(&(ui.person.server, ui.person.instance))
+}
+
 pub fn end_feeds(handle: &Handle, server: u32) {
     handle.resource::<AllFeeds>().0.borrow_mut().retain(|(own, _), _| *own != server);
 }

@@ -1,8 +1,10 @@
 //! Turns what a person does in the plugin into calls of methods, and shows them the results.
 
 mod actions;
+mod drafts;
 mod feeds;
 mod questions;
+mod requests;
 
 pub use feeds::end_feeds;
 use zentry_host::ActionOutcome;
@@ -49,6 +51,9 @@ pub fn on_event(handle: &Handle, person: Person, event: PluginEvent) {
                 let act = Act { target, action, origin: Origin::default() };
                 actions::perform(&ui, UserAction::call(act)).await
             }
+            PluginEvent::Request { ticket, call, draft } => requests::serve(&ui, ticket, call, draft).await,
+            PluginEvent::Draft(draft) => drafts::save(&ui.handle, draft).await,
+            PluginEvent::LoadDrafts => ui.send(PluginCommand::Drafts(drafts::all(&ui.handle).await)),
             PluginEvent::Preview { id, lines, columns } => feeds::preview(ui, id, lines, columns),
             PluginEvent::History(search) => feeds::history(ui, search),
             PluginEvent::Hide { key, hidden } => {

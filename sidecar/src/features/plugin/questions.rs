@@ -9,7 +9,6 @@ use zentry_wire::caller::{Caller, Identity, Terminal};
 use zentry_wire::launch::{LaunchMode, Returning};
 use zentry_wire::plugin::{Question, UserAction};
 use zentry_wire::request::Origin;
-use zentry_wire::script::{Choice, Dialog};
 use zentry_wire::{Entry, UNKNOWN};
 
 use crate::config::Definition;
@@ -17,7 +16,7 @@ use crate::resume::plan::YES_TO_RUN;
 use crate::state::State;
 
 fn question(text: impl Into<String>, items: Vec<(String, Vec<String>)>, yes: UserAction) -> Question {
-    Question { text: text.into(), items, quote: Vec::new(), yes, others: Vec::new() }
+    Question { text: text.into(), items, yes, others: Vec::new() }
 }
 
 /// `refusal` is the message that the command line gives.
@@ -59,19 +58,6 @@ pub fn restore_session(session: String, waiting: &[Returning]) -> Question {
     let Question { text, items, .. } = restore(waiting);
     let text = format!("{} in the session {session}?", text.trim_end_matches('?'));
     question(text, items, UserAction::RestoreSession { session, confirmed: true })
-}
-
-pub fn dialog(entry: Entry, Dialog { dialog, question: asked, choices, target, .. }: Dialog) -> Question {
-    let choices: Vec<_> =
-        [Choice::Approve, Choice::Deny].into_iter().filter(|it| choices.contains(&it.to_string())).collect();
-    let (id, who) = (entry.id.to_string(), entry.name.or(entry.agent).unwrap_or_default());
-    let hint = if choices.is_empty() { ". This one can be answered only there." } else { "" };
-    let answer = |choice| UserAction::Answer { id: id.clone(), dialog: dialog.clone(), choice };
-    Question {
-        quote: asked.lines().map(String::from).collect(),
-        others: choices.into_iter().map(answer).collect(),
-        ..question(format!("{who} in {target} asks{hint}"), Vec::new(), UserAction::Visit(id.clone()))
-    }
 }
 
 /// Who controls an entry.

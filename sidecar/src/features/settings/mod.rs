@@ -4,15 +4,16 @@ mod user_files;
 
 use tokio::sync::Mutex;
 pub use user_files::start;
+use zentry_platform::{os, paths};
 use zentry_wire::Error;
-use zentry_wire::plugin::{CheckIntegrations, Setting, TestSound};
+use zentry_wire::plugin::{CheckIntegrations, Integration, Setting, TestSound};
 
 use crate::config;
 use crate::effects::chime::Chime;
 use crate::effects::sound;
 use crate::integration::{self, Mode, State};
 use crate::runtime::{Call, Handle, Handler, blocking, failed};
-use crate::state::Event;
+use crate::state::{Event, Installed};
 
 /// Held while a setting is saved, since two may write one file.
 #[derive(Default)]
@@ -53,7 +54,14 @@ impl Handler for CheckIntegrations {
 
 async fn check_integrations(handle: &Handle) -> Result<(), Error> {
     let catalog = handle.catalog();
-    let statuses = blocking(move || Ok(integration::statuses(&catalog))).await?;
-    let installed = statuses.into_iter().map(|it| (it.agent, it.state == State::Installed));
-    handle.try_dispatch(Event::IntegrationsChecked(installed.collect()))
+    let describe = |it: integration::Status| Integration {
+        agent: it.agent,
+        installed: it.state == State::Installed,
+        file: zentry_engine::text::path(&paths::short(&it.file)),
+    };
+    let check = move || {
+        let integrations = integration::statuses(&catalog).into_iter().map(describe).collect();
+        Ok(Installed { integrations, has_notifier: paths::is_program(&os::system().notice_command("", "")[0]) })
+    };
+    handle.try_dispatch(Event::InstallsChecked(blocking(check).await?))
 }

@@ -84,7 +84,6 @@ pub fn bounded(command: &PluginCommand) -> Cow<'_, PluginCommand> {
         PluginCommand::Start(Intent::Ask(question)) => {
             cut_list(&mut question.items, MOST_ITEMS, |more| (more, Vec::new()));
             question.items.iter_mut().for_each(|(_, lines)| cut_lines(lines));
-            cut_lines(&mut question.quote);
         }
         _ => {}
     }

@@ -77,7 +77,6 @@ pub async fn conclude(
     let in_switcher = instances.with_role(Role::Switcher).any(|switcher| switcher == to);
     match outcome {
         ActionOutcome::Go(destination) => jump(server, to, destination).await,
-        ActionOutcome::Answered => server.send(to, &PluginCommand::Start(Intent::Inbox)).await,
         ActionOutcome::Ask(asked) if in_switcher => server.send(to, &PluginCommand::Start(Intent::Ask(asked))).await,
         ActionOutcome::Ask(asked) => instances.open_switcher(server, to.client, Intent::Ask(asked)).await,
         ActionOutcome::Done if in_switcher => server.send(to, &PluginCommand::Close).await,
