@@ -51,12 +51,14 @@ impl Row {
     }
 }
 
+type DayOrModel = (Option<Date>, Option<Arc<str>>);
+
 pub struct Tally {
     by: By,
     zone: TimeZone,
     since: Millis,
     /// A conversation's calls arrive together, and are summed by day or model before they join the rows.
-    current: Option<(Conversation, BTreeMap<(Option<Date>, Option<Arc<str>>), Row>)>,
+    current: Option<(Conversation, BTreeMap<DayOrModel, Row>)>,
     /// The current conversation has calls before `since`.
     is_cut: bool,
     /// Some conversation recorded no cost.
