@@ -99,7 +99,7 @@ fn worktrees_group_with_their_repository_and_tell_of_collisions_and_conflicts() 
 }
 
 #[test]
-fn git_runs_only_on_events_and_gh_only_when_asked_and_once_for_a_repository() {
+fn a_hung_git_delays_nothing_else_and_gh_runs_only_when_allowed_and_once_for_a_repository() {
     let sandbox = sandbox!();
     sandbox.init_repository();
     sandbox.sh("git worktree add -q ../search");
@@ -107,10 +107,7 @@ fn git_runs_only_on_events_and_gh_only_when_asked_and_once_for_a_repository() {
     sandbox.script("gh", &format!("echo \"$*\" >> ~/gh-calls; echo '{listed}'"));
     // This git hangs in the worktree while the file `stall` exists.
     let stall = "while [ -e ~/stall ] && [ \"${PWD##*/}\" = search ]; do touch ~/stalled; sleep 0.1; done";
-    sandbox.script(
-        "git",
-        &format!("echo \"$PWD\" >> ~/git-calls\n{stall}\nexec '{}' \"$@\"", sandbox.sh("command -v git")),
-    );
+    sandbox.script("git", &format!("{stall}\nexec '{}' \"$@\"", sandbox.sh("command -v git")));
     let agents = ["a", "b", "c", "d"].map(|topic| sandbox.stand_in(topic));
     let shells = "pane\n".repeat(5);
     let in_main: String = agents[1..].iter().map(|agent| agent.pane() + "\n").collect();

@@ -1,5 +1,7 @@
 use zentry_plugin::host::{Command, Input, Key};
-use zentry_wire::plugin::{Context, Gauge, Intent, PluginEvent, Role, Row, TaskOf, Update, UserAction};
+use zentry_wire::plugin::{
+    Context, Gauge, Intent, PluginEvent, Role, Row, RowGit, RowOverlap, TaskOf, Update, UserAction,
+};
 use zentry_wire::sidebar::{ChangeSidebar, SidebarChange};
 use zentry_wire::{Action, State};
 
@@ -133,4 +135,42 @@ fn agents_that_wait_to_be_restored_elsewhere_have_a_line() {
     set_context(&mut pane, Context { returning_elsewhere: vec![("api".into(), 2)], ..context(&[]) });
     let restore = UserAction::RestoreSession { session: "api".into(), confirmed: false };
     assert_eq!(pane.click("2 to restore @api", false), [Command::Report(PluginEvent::Do(restore))]);
+}
+
+#[test]
+fn worktrees_follow_their_repository_with_their_changes_and_collisions() {
+    fn in_checkout(tab: u32, label: &str, git: RowGit) -> Row {
+        let (id, session) = (format!("@1.{tab}"), fleet()[0].session.clone());
+        let (group, label, state) = ("shop".into(), label.into(), Some(State::Idle));
+        Row { id, session, group, tab, pane: Some(tab), label, state, git: Some(git), ..Row::default() }
+    }
+
+    let overlap = |file: &str, more, with: &str| Some(RowOverlap { file: file.into(), more, with: with.into() });
+    let trunk = RowGit { branch: "trunk".into(), files: 3, added: 84, removed: 7, ..RowGit::default() };
+    let search =
+        RowGit { branch: "search-ui-with-filters".into(), worktree: true, ahead: 2, behind: 1, ..RowGit::default() };
+    let conflicts_with = Some("trunk".into());
+    let rows = vec![
+        in_checkout(
+            1,
+            "ann",
+            RowGit { overlap: overlap("cart.rs", 0, "@1.2"), pr: Some(12), conflicts_with, ..search },
+        ),
+        in_checkout(2, "bob", RowGit { overlap: overlap("a-very-long-file-name.rs", 2, "@1.1"), ..trunk }),
+    ];
+    let lines = Pane::new(Role::Sidebar, (28, 20), rows).lines();
+    let lines: Vec<&str> =
+        lines[2..16].iter().map(|line| line.trim_matches([' ', '⋮', '▎'])).filter(|line| !line.is_empty()).collect();
+    let expected = [
+        "▾ shop · trunk",
+        "○ bob tab 2",
+        "⚠ a-very-lo… +2: also ann",
+        "+84 −7 · 3 files",
+        "▾ shop · search-ui-w… ↑2 ↓1",
+        "○ ann tab 1",
+        "⚠ cart.rs: also bob",
+        "⚠ conflicts with trunk",
+        "#12",
+    ];
+    assert_eq!(lines, expected);
 }

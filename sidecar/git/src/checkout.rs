@@ -36,9 +36,8 @@ impl Checkout {
     pub fn find(folder: &Path) -> Result<Option<Self>> {
         let Ok(folder) = folder.canonicalize() else { return Ok(None) };
         // Looking first saves a process, and on a Mac with no git a dialog that offers to install it.
-        if !folder.ancestors().any(|parent| parent.join(".git").exists()) {
-            return Ok(None);
-        }
+        let has_git = |parent: &&Path| parent.join(".git").is_file() || parent.join(".git/HEAD").exists();
+        let Some(nearest) = folder.ancestors().find(has_git) else { return Ok(None) };
         check_version()?;
         let ask = |option| Git::read_only(&folder).args(["rev-parse", "--path-format=absolute", option]);
         let inside = ask("--is-inside-work-tree").run()?;
@@ -54,6 +53,9 @@ impl Checkout {
             Ok(Path::new(OsStr::from_bytes(output.strip_suffix(b"\n").unwrap_or(&output))).canonicalize()?)
         };
         let (root, git_dir) = (path("--show-toplevel")?, path("--git-dir")?);
+        if root != nearest {
+            bail!("core.worktree in {} names another folder, which is not read; unset it", git_dir.display());
+        }
         Ok(Some(Self { root, git_dir, common_dir: path("--git-common-dir")? }))
     }
 

@@ -186,6 +186,12 @@ fn tasks_know_neither_agents_nor_zellij_nor_the_sidecar() {
 }
 
 #[test]
+fn git_knows_neither_agents_nor_zellij_nor_the_sidecar() {
+    may_use("sidecar/git", &["atomic"]);
+    forbid_zellij(&modules_in("sidecar/git"));
+}
+
+#[test]
 fn the_atomic_write_knows_no_other_part() {
     may_use("sidecar/atomic", &[]);
 }

@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use zentry_git::Snapshot;
+use zentry_git::{Checkout, Snapshot};
 
 use crate::{Repo, files};
 
@@ -75,6 +75,13 @@ fn nothing_under_git_changes_and_no_configured_program_runs() {
     // A lock that came and went would have renewed its folder's time.
     assert_eq!(repo.sh("find .git -newer ../before"), "");
     assert_ne!(repo.sh("git status >/dev/null 2>&1 || :; cat ../sprung"), "", "plain git springs the traps");
+}
+
+#[test]
+fn a_repository_cannot_have_the_folders_around_it_copied() {
+    let repo = Repo::new();
+    repo.sh("git config core.worktree ../..");
+    assert!(Checkout::find(&repo.root).unwrap_err().to_string().contains("names another folder"));
 }
 
 #[test]

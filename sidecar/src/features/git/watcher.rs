@@ -79,10 +79,11 @@ impl Watcher {
     pub fn set_agents(&mut self, works: Vec<AgentWork>) {
         let mut old = std::mem::take(&mut self.agents);
         for work in works {
-            let agent = match old.remove(&work.id) {
-                Some(agent) => Agent { work, ..agent },
-                None => Agent { work, checkout: None, clues: None, searches: 0 },
-            };
+            let agent =
+                match old.remove(&work.id).filter(|it| it.work.process == work.process || it.work.cwd == work.cwd) {
+                    Some(agent) => Agent { work, ..agent },
+                    None => Agent { work, checkout: None, clues: None, searches: 0 },
+                };
             self.agents.insert(agent.work.id.clone(), agent);
         }
         self.update();
