@@ -84,8 +84,7 @@ fn worktrees_group_with_their_repository_and_tell_of_collisions_and_conflicts() 
     sandbox.expect("work:2", "overlaps", json!([{"path": "cart.rs", "with": second["id"]}]));
     sandbox.expect("work:4", "overlaps", json!([{"path": "cart.rs", "with": first["id"]}]));
     client.expect_sidebar("⚠ cart.rs: also claude");
-    let sidebar = client.expect_sidebar("shop · search ↑1");
-    println!("{sidebar}");
+    client.expect_sidebar("shop · search ↑1");
 
     // No agent does anything here: the base moves.
     sandbox.sh("git commit -qam ours");
@@ -164,16 +163,16 @@ fn real_agents_edits_are_reviewed_and_claude_is_followed_into_a_worktree() {
 
     ask(sandbox, "claude", "shell echo claude >> tax.rs");
     assert_eq!(sandbox.reviewed_files(&["claude", "--since", "turn"]), ["modified tax.rs +1 -0"]);
-    ask(sandbox, "codex", "edit by-codex.txt");
-    assert_eq!(sandbox.reviewed_files(&["codex", "--since", "turn"]), ["added by-codex.txt +1 -0"]);
+    ask(sandbox, "codex", "edit new.txt");
+    assert_eq!(sandbox.reviewed_files(&["codex", "--since", "turn"]), ["added new.txt +1 -0"]);
     let is_accounted = |review: &Value| review["files"][0]["in_transcript"] == true;
     let review = until("Codex's edit in its transcript", || sandbox.json(&["review", "codex"]), is_accounted);
     assert_eq!((&review["shared"], &review["files"][1]["in_transcript"]), (&true.into(), &false.into()), "{review}");
-    assert_eq!(sandbox.reviewed_files(&["claude", "--mark"]), ["added by-codex.txt +1 -0", "modified tax.rs +1 -0"]);
+    assert_eq!(sandbox.reviewed_files(&["claude", "--mark"]), ["added new.txt +1 -0", "modified tax.rs +1 -0"]);
 
-    ask(sandbox, "claude", "shell echo claude >> by-codex.txt");
-    assert_eq!(sandbox.reviewed_files(&["claude"]), ["modified by-codex.txt +1 -0"]);
-    client.expect_sidebar("⚠ by-codex.txt: also codex");
+    ask(sandbox, "claude", "shell echo claude >> new.txt");
+    assert_eq!(sandbox.reviewed_files(&["claude"]), ["modified new.txt +1 -0"]);
+    client.expect_sidebar("⚠ new.txt: also codex");
 
     ask(sandbox, "claude", r#"tool EnterWorktree {"name": "spike"}"#);
     ask(sandbox, "claude", "shell echo spike > spike.txt");
