@@ -160,3 +160,30 @@ fn a_real_agent_is_forked_through_the_link_by_a_command_and_from_the_menu() {
     client.expect("closes when you leave it");
     assert_eq!(near.expect_agents(3).iter().filter(|agent| agent["host"] == "box").count(), 3);
 }
+
+#[test]
+fn a_far_agent_is_queued_for_closed_and_reopened() {
+    let (near, far) = (sandbox!(), sandbox!());
+    let _sshd = Sshd::start(&near, &far, "box");
+    let (agent, local) = (far.stand_in("alpha").with_prompts(), near.stand_in("local"));
+    far.tabs(&["pane".into(), agent.pane()]);
+    near.tabs(&[local.pane()]);
+    let _clients = (far.attach("work"), near.attach("home"));
+    agent.expect(&far, "idle");
+    add(&near, "box");
+    assert_eq!(near.json(&["agent", "interrupt", "box/claude"])["error"]["code"], "not_working");
+
+    agent.be(&far, "working");
+    near.json(&["agent", "prompt", "box/claude", "old", "--queue"]);
+    near.expect("box/claude", "queued", 1);
+    let edited = &near.json(&["agent", "queue", "box/", "--edit", "1", "--text", "new"])["prompts"][0];
+    assert_eq!([&edited["target"], &edited["text"]], ["box/work:%1", "new"]);
+    agent.tell("idle");
+    near.json(&["wait", "agent-status", "box/claude", "--status", "done"]);
+    assert_eq!(far.read("alpha.prompts"), "new\n");
+
+    let conversation = far.json(&["pane", "status", "claude"])["conversation"].clone();
+    assert_eq!(near.json(&["agent", "close", "box/claude", "--yes"])["pane_closed"], true);
+    let reopened = near.json(&["agent", "reopen", "--yes"]);
+    assert_eq!([&reopened["host"], &reopened["conversation"]], [&json!("box"), &conversation], "{reopened}");
+}

@@ -107,6 +107,15 @@ fn a_first_prompt_waits_for_the_question_of_trust_and_its_answer_counts_as_read(
     let entry = sandbox.json(&["pane", "status", "helper"]);
     assert!(entry["attention"] == false && entry["controller"].is_object(), "{entry}");
 
+    // Codex shows its input box for a while before it asks.
+    assert!(sandbox.command("git").args(["init", "-q", &cwd]).status().unwrap().success());
+    let late = sandbox.json(&["agent", "start", "codex", "--name", "late", "--cwd", &cwd, "--prompt", "later"]);
+    assert_eq!(late["queue_paused"], "a dialog is open", "{late}");
+    assert_eq!(code(sandbox, &["agent", "interrupt", "late"]), "agent_blocked");
+    real::send(sandbox, 3, "\r");
+    sandbox.json(&["wait", "agent-status", "late", "--status", "done", "--timeout", "60"]);
+    assert_eq!(real::calls(sandbox, |call| call["prompt"] == "later").len(), 1);
+
     real::visit(sandbox, &client, 2);
     real::prompt(sandbox, 2, "slow 1");
     sandbox.expect("helper", "controller", Value::Null);

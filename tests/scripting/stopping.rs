@@ -59,13 +59,25 @@ fn real_agents_are_interrupted_closed_and_reopened() {
 #[test]
 #[ignore = "takes minutes; run it when an [interrupt] of a manifest changes"]
 fn every_installed_agent_stops_on_its_key() {
-    let commands = std::env::var("ZENTRY_TEST_COMMANDS")
-        .unwrap_or("claude,codex,gemini -m gemini-2.5-pro,qwen,kimi,pi,copilot,opencode,aider".into());
-    for command in commands.split(',') {
+    let all = "claude,codex,gemini -m gemini-2.5-pro,qwen,kimi,pi,copilot,opencode,aider";
+    for command in std::env::var("ZENTRY_TEST_COMMANDS").unwrap_or(all.into()).split(',') {
         let mut sandbox = sandbox!();
-        let (sandbox, _client) = real::start(&mut sandbox, &[command]);
-        interrupt_a_turn(sandbox, "work:2");
-        assert_eq!(sandbox.json(&["pane", "status", "work:2"])["turn"]["outcome"], "interrupted", "{command}");
+        let (sandbox, _client) = real::start(&mut sandbox, &[]);
+        let words: Vec<&str> = command.split(' ').collect();
+        let (agent, flags) = (words[0], &words[1..]);
+        let start = ["agent", "start", agent, "--prompt", "hello", "--wait", "--timeout", "60", "--"];
+        let started = sandbox.json(&[&start[..], flags].concat());
+        assert_eq!(started["turn"]["outcome"], "done", "{started} {}", sandbox.json(&["pane", "read", agent]));
+        // These two ask nothing within a turn.
+        if !["pi", "aider"].contains(&agent) {
+            sandbox.json(&["agent", "prompt", agent, "shell rm -rf none; touch ran"]);
+            sandbox.expect(agent, "state", "blocked");
+            let stopped = sandbox.json(&["agent", "interrupt", agent]);
+            assert!(stopped["turn"]["ended"].is_u64() && !sandbox.path("shop/ran").exists(), "{stopped}");
+        }
+        interrupt_a_turn(sandbox, agent);
+        assert_eq!(sandbox.json(&["pane", "status", agent])["turn"]["outcome"], "interrupted", "{command}");
+        assert_eq!(sandbox.json(&["agent", "close", agent, "--yes"])["pane_closed"], true);
     }
 }
 

@@ -86,9 +86,9 @@ pub fn start(args: StartArgs, output: Output) -> Result<()> {
     let started: Prompted = caller.ask(&request)?;
     if started.entry.state == Some(State::Blocked) && !output.json {
         eprintln!("zentry: {}", wait::summary(&started.entry));
-        if started.entry.queued > 0 {
-            eprintln!("zentry: the prompt is queued until that is answered");
-        }
+    }
+    if started.entry.queued > 0 && !output.json {
+        eprintln!("zentry: {}", queue::summary(&started.entry));
     }
     if wait { print_answer(&started, output) } else { output.print(&started, || &started.entry.target) }
 }

@@ -219,9 +219,9 @@ impl Entry {
             && self.turn.is_none_or(|turn| turn.ended.is_some())
     }
 
-    /// Its turn has ended well, and a queued prompt is about to start the next.
+    /// It is at rest, and a queued prompt is about to start its next turn.
     pub fn is_between_turns(&self) -> bool {
-        self.queued > 0 && self.queue_paused.is_none() && matches!(self.state, Some(State::Done | State::Idle))
+        self.queued > 0 && self.queue_paused.is_none() && self.is_at_rest()
     }
 
     /// How its last turn ended. Being looked at makes a state `idle`, and leaves this as it was.

@@ -32,6 +32,8 @@ pub struct Input {
     pub suggestion: Option<Pattern>,
     /// The first group of its last match on the screen is the start of the latest prompt.
     pub sent: Option<Pattern>,
+    /// Matches the screen while the agent shows its box but is still starting.
+    pub loading: Option<Pattern>,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -88,6 +88,7 @@ impl Layer<'_> {
             if self.check_regexes && input.sent.as_ref().is_some_and(lacks_group) {
                 return Err(self.fault(at, "`sent` has no group; put ( and ) around the prompt"));
             }
+            self.check(at, &input.loading)?;
             manifest.input = Some(input);
         }
         if let Some(answer) = file.answer.filter(|_| own) {

@@ -16,7 +16,7 @@ use super::turns::Turns;
 use super::{queue, transcript, typing, waits};
 use crate::runtime::deadline::Deadline;
 use crate::runtime::hold::{self, Held};
-use crate::runtime::subject::{Pane, Subject};
+use crate::runtime::subject::{AgentScreen, Pane, Subject};
 use crate::runtime::{Call, Handle, Handler};
 use crate::state::control::{self, ControlEvent, Term};
 
@@ -28,6 +28,8 @@ const TAKEN_WITHIN: Duration = Duration::from_secs(20);
 /// Some agents take an Enter that comes soon after a paste for part of it.
 const AFTER_PASTE: Duration = Duration::from_millis(150);
 const ENTER_AGAIN: Duration = Duration::from_millis(1500);
+/// After this, a screen that looks as if it were loading is taken to be that way by its settings.
+const LOADS_WITHIN: Millis = 15_000;
 const STILL_SCREEN: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
@@ -157,6 +159,13 @@ async fn come_to_rest(handle: &Handle, pane: &Pane) -> Result<(), Error> {
     }
 }
 
+/// An agent may draw its input box long before it has decided whether to ask something first.
+pub fn is_loading(handle: &Handle, pane: &Pane, AgentScreen { screen, entry, .. }: &AgentScreen) -> bool {
+    let pattern = pane.manifest.as_ref().and_then(|manifest| manifest.input.as_ref()?.loading.as_ref());
+    let is_new = entry.turn.is_none() && entry.since.is_some_and(|since| handle.now().millis < since + LOADS_WITHIN);
+    is_new && pattern.is_some_and(|pattern| pattern.is_match(&screen.text))
+}
+
 pub async fn readiness(handle: &Handle, pane: &Pane) -> Result<Readiness, Error> {
     let (target, deadline) = (&pane.entry.target, Instant::now() + BOX_WITHIN);
     loop {
@@ -176,6 +185,7 @@ pub async fn readiness(handle: &Handle, pane: &Pane) -> Result<Readiness, Error>
                 return Err(Error::new(Code::DraftPresent, message));
             }
             _ if shown.entry.state == Some(State::Working) => return Ok(Readiness::Working),
+            _ if is_loading(handle, pane, &shown) => sleep(POLL_INTERVAL).await,
             // The state may be about to follow the screen, or may rest on a better witness.
             InputBox::Empty if shown.reading.verdict != Verdict::Working || Instant::now() > deadline => {
                 return Ok(Readiness::Ready);

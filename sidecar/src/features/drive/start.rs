@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
-use zentry_engine::input::{InputBox, input_box};
+use zentry_engine::input::InputBox;
 use zentry_engine::text;
 use zentry_host::Content;
 use zentry_platform::processes::is_alive;
@@ -14,7 +14,7 @@ use zentry_wire::{Code, Entry, Error, State};
 
 use super::{prompt, queue};
 use crate::runtime::deadline::Deadline;
-use crate::runtime::subject::{Pane, Subject};
+use crate::runtime::subject::{AgentScreen, Pane, Subject};
 use crate::runtime::{Call, Handle, Handler, hold};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(150);
@@ -44,39 +44,44 @@ impl Handler for Start {
         let pane = deadline.bound(until_ready_or_blocked(handle, &launched), starting).await?;
         hold::claim(handle, call, &Subject::Pane(pane.clone()))?;
         match text {
-            Some(text) if pane.entry.state == Some(State::Blocked) => {
-                prompt_after_dialog(handle, call, &pane, text, wait, deadline).await
-            }
-            Some(text) => prompt::deliver(handle, call, pane, text, wait, deadline).await,
+            Some(text) => first_prompt(handle, call, pane, text, wait, deadline).await,
             None => Ok(prompt::unanswered(pane.entry_in(&handle.view())?.clone())),
         }
     }
 }
 
-/// Queues the prompt until the user has answered the agent's first question, such as whether to trust the folder.
-async fn prompt_after_dialog(
+/// It goes through the queue, since the agent may yet ask something first, such as whether to trust the folder.
+async fn first_prompt(
     handle: &Handle,
     call: &Call,
-    pane: &Pane,
+    pane: Pane,
     text: String,
     wait: bool,
     deadline: Deadline,
 ) -> Result<Prompted, Error> {
     let (since, target) = (handle.now().millis, &pane.entry.target);
-    let id = queue::add(handle, call, pane, text).await?;
-    if !wait {
-        return Ok(prompt::unanswered(pane.entry_in(&handle.view())?.clone()));
-    }
-    let has_left = |_: &Entry| Ok(handle.read(|state| state.queue.get(id).is_err()));
+    // A disk that cannot be written need not stop it.
+    let Ok(id) = queue::add(handle, call, &pane, text.clone()).await else {
+        return prompt::deliver(handle, call, pane, text, wait, deadline).await;
+    };
+    let is_decided = |entry: &Entry| match handle.read(|state| state.queue.get(id).map(|prompt| prompt.pause)) {
+        Ok(Some(pause)) => {
+            let message = format!("the prompt for {target} is kept, since {}; see `zentry agent queue`", pause.words());
+            Err(Error::new(Code::PromptNotStarted, message))
+        }
+        Ok(None) => Ok(!wait && entry.queue_paused.is_some()),
+        Err(_) => Ok(true),
+    };
     let still_queued = || format!("{}, and the prompt is queued; do not send it again", pane.describe_state(handle));
-    let entry = deadline.bound(pane.until(handle, has_left), still_queued).await?;
-    if entry.turn.is_none_or(|turn| turn.started < since) {
-        return Err(Error::new(
-            Code::PromptNotStarted,
-            format!("the prompt has left the queue of {target} with no turn"),
-        ));
+    let entry = deadline.bound(pane.until(handle, is_decided), still_queued).await?;
+    if !wait {
+        return Ok(prompt::unanswered(entry));
     }
-    prompt::until_answered(handle, call, pane, since, deadline).await
+    if entry.state != Some(State::Blocked) && entry.turn.is_none_or(|turn| turn.started < since) {
+        let message = format!("the prompt has left the queue of {target}, and no turn was seen to start");
+        return Err(Error::new(Code::PromptNotStarted, message));
+    }
+    prompt::until_answered(handle, call, &pane, since, deadline).await
 }
 
 async fn until_ready_or_blocked(handle: &Handle, Launched { id, target, agent, .. }: &Launched) -> Result<Pane, Error> {
@@ -96,7 +101,10 @@ async fn until_ready_or_blocked(handle: &Handle, Launched { id, target, agent, .
         }
         let is_ready = match (pane.entry.state.filter(|_| pane.entry.agent.is_some()), &pane.manifest) {
             (Some(State::Idle | State::Done), Some(manifest)) if manifest.input.is_some() => {
-                pane.look(handle).await.is_ok_and(|shown| input_box(manifest, &shown.screen) != InputBox::Absent)
+                let takes_text = |shown: AgentScreen| {
+                    shown.input_box(&pane) != InputBox::Absent && !prompt::is_loading(handle, &pane, &shown)
+                };
+                pane.look(handle).await.is_ok_and(takes_text)
             }
             (state, _) => matches!(state, Some(State::Idle | State::Done | State::Blocked | State::Failed)),
         };

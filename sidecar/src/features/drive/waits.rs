@@ -16,7 +16,6 @@ pub fn turn_failed(entry: &Entry) -> Error {
 
 fn has(entry: &Entry, wanted: State) -> bool {
     match wanted {
-        State::Done | State::Idle if entry.is_between_turns() => false,
         State::Done => entry.outcome().is_some_and(|outcome| outcome != Outcome::Failed),
         State::Failed => entry.outcome() == Some(Outcome::Failed),
         State::Idle => entry.is_at_rest() && entry.state != Some(State::Failed),
@@ -37,6 +36,7 @@ impl Handler for WaitStatus {
             // An old failure does not stand in the way of the next turn's start.
             let is_news = awaits_end || entry.turn != pane.entry.turn;
             match status.iter().any(|wanted| has(entry, *wanted)) {
+                _ if entry.is_between_turns() => Ok(false),
                 false if is_news && entry.outcome() == Some(Outcome::Failed) => Err(turn_failed(entry)),
                 found => Ok(found),
             }

@@ -32,8 +32,8 @@ const EXITS_WITHIN: Duration = Duration::from_secs(8);
 /// A shell runs short commands to draw its prompt.
 const PROMPT_DRAWN: Duration = Duration::from_secs(2);
 const LISTED_WITHIN: Duration = Duration::from_secs(5);
-/// Turns off what an agent may leave on: extended keys, the mouse, focus reports and a hidden cursor.
-const PLAIN_TERMINAL: &str = "\x1b[<u\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?25h";
+/// Turns off what an agent may leave on: the alternate screen, extended keys, the mouse and a hidden cursor.
+const PLAIN_TERMINAL: &str = "\x1b[?1049l\x1b[<u\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?25h";
 
 impl Handler for Close {
     async fn handle(self, handle: &Handle, call: &Call) -> Result<Closed, Error> {
@@ -87,14 +87,14 @@ async fn close(handle: &Handle, call: &Call, Close { target, yes }: Close) -> Re
     let record = current_record(handle, &pane).await;
     let (shell, terminal) = (first_process(process, &id), os::system().terminal(process.pid));
     end(&[process].into_iter().chain(pane.entry.pid.and_then(capture::identify)).collect::<Vec<_>>()).await?;
+    terminal.into_iter().for_each(|terminal| reset_terminal(terminal, shell));
     if let Some(record) = record {
         handle.dispatch(LaunchEvent::Closed(record.into()));
         roster_keeper::save_now(handle).await;
     }
     let kept = reason_to_keep(&pane, shell).await?;
-    match kept {
-        Some(_) => terminal.into_iter().for_each(reset_terminal),
-        None => pane.host.close_pane(pane.number),
+    if kept.is_none() {
+        pane.host.close_pane(pane.number);
     }
     let has_gone = |entry: &Entry| kept.is_some() && entry.agent.as_ref().and(entry.pid).is_none();
     timeout(LISTED_WITHIN, handle.views().wait_for(|view| view.pane(&id).is_none_or(has_gone))).await.ok();
@@ -190,10 +190,12 @@ fn lost_with(pane: u32, all: &[SeatedPane]) -> Option<&'static str> {
     }
 }
 
-fn reset_terminal(path: PathBuf) {
+fn reset_terminal(path: PathBuf, shell: Option<u32>) {
     let flags = OFlags::WRONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
     let terminal = rustix::fs::open(path, flags, Mode::empty()).map(std::fs::File::from);
     terminal.map(|mut terminal| terminal.write_all(PLAIN_TERMINAL.as_bytes())).ok();
+    // Its prompt may have gone with the alternate screen.
+    shell.and_then(|pid| Pid::from_raw(pid.try_into().ok()?)).map(|shell| kill_process(shell, Signal::WINCH));
 }
 
 #[cfg(test)]

@@ -43,8 +43,9 @@ fn obstacle(Error { code, message }: Error) -> Option<String> {
 
 async fn try_to_send(handle: &Handle, prompt: &Queued) -> Result<(), Error> {
     let pane = Pane::with_agent(handle, &EntryId::from(prompt.to.pane).to_string(), &Origin::default())?;
-    if pane.entry.turn.is_none() {
-        sleep(STEADY).await;
+    // It may just have started, or come from its first dialog.
+    if let Some(since) = pane.entry.since.filter(|_| pane.entry.turn.is_none()) {
+        sleep(STEADY.saturating_sub(Duration::from_millis(handle.now().millis.saturating_sub(since)))).await;
     }
     let _turn = prompt::wait_for_turn(handle, &pane).await;
     pane.check_not_scrolled().await?;

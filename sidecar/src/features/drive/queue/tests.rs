@@ -86,7 +86,9 @@ fn a_turn_that_ends_badly_pauses_it_until_it_is_resumed() {
             expect(host, &["one"], 0, None);
             end_turn(host, Some(ending)).await;
             add(handle, "two").await.unwrap();
-            sleep(LONG).await;
+            let wait = WaitStatus { target: "%1".into(), status: vec![zentry_wire::State::Done], timeout: Some(30.0) };
+            let waited = handle.call(&caller("a"), wait).await.map_err(|error| error.code);
+            assert_eq!(waited, Err(Code::Timeout), "the turn before does not end the wait");
             expect(host, &["one", "two"], 0, None);
         });
     }
@@ -121,6 +123,33 @@ fn a_dialog_a_draft_and_a_lock_hold_it_only_while_they_last() {
         expect(host, &[], 1, Some("another caller controls it"));
         sleep(LONG).await;
         expect(host, &["one"], 0, None);
+    });
+}
+
+#[test]
+fn a_dialog_between_the_paste_and_its_enter_only_delays_it() {
+    with_queue(async |handle, host, _| {
+        add(handle, "one").await.unwrap();
+        host.change(1, |agent| agent.is_working = false);
+        host.until(1, |agent| agent.draft == "one").await;
+        host.change(1, |agent| agent.dialog = Some("trust".into()));
+        sleep(LONG).await;
+        expect(host, &[], 1, Some("a dialog is open"));
+        host.change(1, |agent| agent.dialog = None);
+        sleep(LONG).await;
+        expect(host, &["one"], 0, None);
+    });
+}
+
+#[test]
+fn a_person_who_takes_the_pane_back_keeps_the_enter_for_good() {
+    with_queue(async |handle, host, _| {
+        add(handle, "one").await.unwrap();
+        host.change(1, |agent| agent.is_working = false);
+        host.until(1, |agent| agent.draft == "one").await;
+        handle.dispatch(ControlEvent::TakenBack(host.key(1).into()));
+        sleep(LONG).await;
+        expect(host, &[], 1, Some("it may have been sent already"));
     });
 }
 
