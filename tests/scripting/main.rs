@@ -3,6 +3,7 @@
 mod answers;
 mod callers;
 mod detached;
+mod fleet;
 mod locks;
 mod prompts;
 mod puppet;

@@ -11,6 +11,7 @@ use crate::binding::screen::{LOAD_TIME, ScreenHistory};
 use crate::binding::{Binding, Claim, Exchange, Method, RecentConversation};
 use crate::fact::ConversationUpdate;
 use crate::manifest::{Manifest, Verdict};
+use crate::text;
 use crate::tracker::Tracker;
 use crate::transcript::Observation;
 use crate::witness::{Source, StateReport};
@@ -21,6 +22,8 @@ const SEARCH_WINDOW: Millis = 8000;
 const MOST_CHANGE_TIMES: usize = 128;
 /// By this long after a turn's end, its transcript has been written and read.
 const RECORDED_WITHIN: Millis = 3000;
+/// In characters. Each is sent to every sidebar.
+const ANSWER_START: usize = 100;
 
 #[derive(Debug, Default)]
 pub struct ConversationState {
@@ -289,6 +292,10 @@ impl ConversationState {
         let reported = reported
             .filter(|_| usage.context_percent.is_none())
             .map(|(used, window)| used as f64 * 100.0 / window as f64);
+        // The transcript may still be at the turn before.
+        let is_current = entry.turn.is_none_or(|turn| observation.turn_started >= turn.started.checked_sub(TURN_SKEW));
+        let answer = observation.latest_answer.as_deref().filter(|_| entry.state == Some(State::Done) && is_current);
+        entry.answer_start = answer.map(|answer| text::one_line(answer.trim_start_matches(['#', ' ']), ANSWER_START));
         entry.usage = usage;
         entry.usage.context_percent = entry.usage.context_percent.or(reported);
         let usage_note = skipped.may_be_short.then(|| "totals may be short: some lines could not be read".into());

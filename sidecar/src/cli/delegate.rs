@@ -11,11 +11,12 @@ use super::identity::Flags;
 use super::output::Output;
 use super::wait::{self, Limit};
 use super::{argument, history, queue};
+use crate::config::Config;
 use crate::resume::capture;
 
 #[derive(Debug, clap::Args)]
 pub struct StartArgs {
-    /// As its manifest names it, such as claude or codex
+    /// As its manifest names it, such as claude or codex; or a preset of config.toml
     agent: String,
     /// A name for it, which also works as a target
     #[arg(long)]
@@ -78,8 +79,9 @@ pub fn start(args: StartArgs, output: Output) -> Result<()> {
         || Error::new(Code::FolderMissing, format!("there is no folder {}; name one that is there", cwd.display()));
     let cwd = cwd.canonicalize().ok().filter(|cwd| cwd.is_dir()).ok_or_else(missing)?;
     let cwd = cwd.to_str().context("the folder's path is not UTF-8; rename it")?.to_owned();
-    let variables =
-        history::catalog().get(&agent).map(|manifest| capture::variables(manifest, |name| env::var(name).ok()))?;
+    let (catalog, config) = (history::catalog(), Config::load().unwrap_or_default());
+    let plain = config.preset(&agent, &catalog).map_or(&agent, |preset| &preset.agent);
+    let variables = catalog.get(plain).map(|manifest| capture::variables(manifest, |name| env::var(name).ok()))?;
     let prompt = prompt.map(|prompt| argument::text_or_input(prompt, MAX_TYPED)).transpose()?;
     let request =
         Start { agent, name, cwd, worktree, session, tab, args, variables, prompt, wait, timeout: limit.timeout };

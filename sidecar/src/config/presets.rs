@@ -37,9 +37,9 @@ pub(super) fn checked(source: &str, written: Vec<Written>) -> Result<Vec<Preset>
     let mut presets: Vec<Preset> = Vec::new();
     for Written { name, agent, flags } in written {
         let fault = |cause: String| Err(Fault::at(source, name.span().start, cause));
-        let name = name.get_ref().trim().to_owned();
-        if name.is_empty() || name != text::one_line(&name, LONGEST_NAME) {
-            return fault(format!("a preset's name is one line of 1 to {LONGEST_NAME} characters; rename it"));
+        let name = text::one_line(name.get_ref(), usize::MAX);
+        if name.is_empty() || name.chars().count() > LONGEST_NAME {
+            return fault(format!("a preset's name has 1 to {LONGEST_NAME} characters; rename it"));
         }
         if presets.iter().any(|earlier| earlier.is_named(&name)) {
             return fault(format!("two presets are named `{name}`; rename one"));
@@ -68,7 +68,7 @@ mod tests {
     fn presets_are_read_as_people_write_them() {
         let expected = Ok(vec![("Deep".into(), "claude".into(), vec!["--verbose".into()])]);
         assert_eq!(read("[[presets]]\nname = 'Deep'\nagent = 'claude'\nflags = ['--verbose']"), expected);
-        assert_eq!(read("[[Presets]]\r\nName = ' Deep '\r\nAGENT = 'Claude'\r\nflags = '--verbose'"), expected);
+        assert_eq!(read("[[Presets]]\r\nName = ' Deep\u{a0}'\r\nAGENT = 'Claude'\r\nflags = '--verbose'"), expected);
         assert_eq!(read("[presets]\nname = 'Deep'\nagent = 'claude'\nflags = ['--verbose']"), expected);
     }
 

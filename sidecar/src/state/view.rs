@@ -120,6 +120,7 @@ pub fn row(entry: &Entry, group: String) -> Row {
         state: entry.state,
         since: entry.since,
         detail: entry.detail.clone(),
+        answer: entry.answer_start.clone(),
         attention: entry.attention,
         unseen: entry.unseen,
         snoozed: entry.snoozed_until.is_some(),

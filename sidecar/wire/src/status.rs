@@ -62,6 +62,8 @@ pub struct Entry {
     pub since: Option<Millis>,
     /// The question that blocks it, or why it needs attention.
     pub detail: Option<String>,
+    /// While it is done: the start of the turn's final answer, on one line.
+    pub answer_start: Option<String>,
     pub attention: bool,
     /// It needs attention and nobody has looked at it since.
     pub unseen: bool,
