@@ -173,7 +173,7 @@ fn a_menu_that_cannot_work_is_refused_at_its_line() {
     for (menu, cause) in
         [("once = 'a'", "no options"), ("option = 'a'", "no label"), ("option = '(?<label>a)'", "no cursor")]
     {
-        let faults = with_file(&format!("agent = \"claude\"\n[answer]\n\n[[answer.menu]]\n{menu}\n")).faults;
+        let faults = with_file(format!("agent = \"claude\"\n[answer]\n\n[[answer.menu]]\n{menu}\n")).faults;
         assert!(faults[0].contains("mine.toml:4") && faults[0].contains(cause), "{faults:?}");
     }
 }
