@@ -36,7 +36,7 @@ pub fn draw(scene: &Scene<'_>, floating: bool) -> Vec<Line<Target>> {
     let first = add_new(add_mode(line().add(TITLE, Tone::Strong), board.context.all, " + ".len()));
     let button = if floating { "" } else { " « " };
     let reserved = text::width(button);
-    let second = add_if_room(line(), " Inbox", Tone::Plain, look::counts_width(board.counted()) + reserved);
+    let second = add_if_room(line(), " inbox", Tone::Plain, look::counts_width(board.counted()) + reserved);
     let second = look::add_counts(second, board.counted(), reserved).skip_leaving(reserved);
     vec![first, second.leads_to(change(SidebarChange::Shrink)).add(button, Tone::Faint)]
 }

@@ -6,6 +6,8 @@ use zentry_engine::launch::seat::Area;
 use super::nodes::{DIRECTION, node};
 use crate::listing::PaneId;
 
+const SPARE_STACK_ROWS: usize = 4;
+
 /// One pane, or a stack of them.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Cell {
@@ -195,7 +197,8 @@ impl Cell {
             return pane(only);
         }
         let mut panes: Vec<KdlNode> = self.panes.iter().map(pane).collect();
-        if stacks == Stacks::Spread {
+        // Zellij refuses the whole layout for one stack that has too few rows.
+        if stacks == Stacks::Spread || (self.area.rows as usize) < panes.len() + SPARE_STACK_ROWS {
             return node("pane", panes);
         }
         panes[self.expanded].insert("expanded", true);

@@ -52,7 +52,7 @@ pub struct Arranger {
     shrunk_from: BTreeMap<u32, u32>,
     /// For each tab that waits for its splits, the old place of each terminal.
     saved: BTreeMap<u32, Vec<(u32, Area)>>,
-    /// The client left these tabs in the middle of a change.
+    /// In the middle of a change, the client left these tabs or changed their panes.
     unfinished: BTreeSet<u32>,
     change: Option<Change>,
 }
@@ -61,6 +61,8 @@ struct Change {
     tab: u32,
     instance: Instance,
     plan: Plan,
+    /// Those that the plan is for.
+    terminals: BTreeSet<u32>,
     /// Zellij lays out a tab anew for each new pane, unless the user has arranged it.
     is_by_hand: bool,
     step: Step,
@@ -144,18 +146,39 @@ impl Arranger {
                 let step = if plan.spread.is_some() { Step::Spread } else { Step::Exact };
                 let is_by_hand = tab.is_swap_layout_dirty || saved.is_some();
                 self.saved.extend(saved.map(|saved| (id, saved)));
-                self.ask(server, Change { tab: id, instance, plan, is_by_hand, step, began: Instant::now() }).await
+                self.ask(
+                    server,
+                    Change {
+                        tab: id,
+                        instance,
+                        plan,
+                        terminals: tiled_terminals(&panes),
+                        is_by_hand,
+                        step,
+                        began: Instant::now(),
+                    },
+                )
+                .await
             }
             Err(error) => instances.say(server, instance.client, format!("This tab stays as it is: {error}")).await,
         }
     }
 
     /// Goes on once the plugin has set the swap layouts, or has failed to.
-    pub async fn resume(&mut self, server: &mut Server, from: Instance, succeeded: bool) -> Result<()> {
+    pub async fn resume(
+        &mut self,
+        server: &mut Server,
+        instances: &Instances,
+        from: Instance,
+        succeeded: bool,
+    ) -> Result<()> {
         let Some(change) = self.change.take_if(|change| change.instance == from) else { return Ok(()) };
-        let tab = change.tab;
+        // A busy Zellij calls it done after a second. This question takes the same way through it, so is answered later.
+        server.connection.clients().await?;
+        let (tab, panes) = (change.tab, panes_of(server, change.tab).await?);
         let now = server.connection.tabs().await?.into_iter().find(|row| row.tab_id == tab);
-        let Some(now) = now.filter(|now| succeeded && !now.is_fullscreen_active) else {
+        let is_as_planned = succeeded && tiled_terminals(&panes) == change.terminals;
+        let Some(now) = now.filter(|now| is_as_planned && !now.is_fullscreen_active) else {
             self.given.remove(&tab);
             self.unfinished.insert(tab);
             return server.refresh().await;
@@ -163,8 +186,12 @@ impl Arranger {
         server.observer.invalidate();
         if change.step == Step::Last {
             self.asked_in = None;
+            let width = panes.iter().find(|pane| rearrange::is_sidebar(pane)).map(Width::of);
+            if width.zip(self.given.get(&tab)).is_some_and(|(width, given)| width != *given) {
+                return instances.say(server, from.client, "This tab has no room for that; close a pane.".into()).await;
+            }
             // This moves no pane, and gives the status bar the layout's name again.
-            let is_named = !change.is_by_hand && !now.are_floating_panes_visible;
+            let is_named = !now.is_swap_layout_dirty && !now.are_floating_panes_visible;
             return if is_named { swap(server, tab).await } else { Ok(()) };
         }
         self.saved.remove(&tab);
@@ -210,6 +237,10 @@ async fn swap(server: &mut Server, tab: u32) -> Result<()> {
 async fn act_if_any(server: &mut Server, action: Option<Action>) -> Result<()> {
     let Some(action) = action else { return Ok(()) };
     server.connection.act(Actor::Nobody, action).await
+}
+
+fn tiled_terminals(panes: &[PaneDetail]) -> BTreeSet<u32> {
+    panes.iter().filter(|pane| !pane.is_plugin && !pane.is_floating).map(|pane| pane.id).collect()
 }
 
 async fn panes_of(server: &mut Server, tab: u32) -> Result<Vec<PaneDetail>> {

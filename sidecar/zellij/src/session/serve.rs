@@ -214,7 +214,9 @@ impl Session {
             PluginEvent::SessionChanged => server.observer.list_again(),
             PluginEvent::Key(key) => action = self.press(from, *key).await?,
             PluginEvent::OpenSwitcher(intent) => instances.open_switcher(server, client, intent.clone()).await?,
-            PluginEvent::SwapLayoutsSet { succeeded } => self.arranger.resume(server, from, *succeeded).await?,
+            PluginEvent::SwapLayoutsSet { succeeded } => {
+                self.arranger.resume(server, instances, from, *succeeded).await?
+            }
             PluginEvent::InBrowser(is_browser) => self.browsers.note(client, *is_browser),
             PluginEvent::Pids(pids) => {
                 server.observer.watch.finder.add_answers(pids);
