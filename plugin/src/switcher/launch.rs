@@ -5,7 +5,7 @@ use zentry_wire::{Code, Error};
 
 use super::calls::{self, Response, Ticket};
 use super::subpage::{self, Flow, Shared, Submission, Subpage, complaint};
-use super::{Target, drafts, methods};
+use super::{Target, drafts, list, methods, moved};
 use crate::app::Scene;
 use crate::host::Key;
 use crate::line::{Line, paragraph};
@@ -168,7 +168,7 @@ impl LaunchForm {
         let last = self.suggestions(self.field, shared).len().checked_sub(1);
         self.chosen[self.field as usize] = match (key, self.highlighted(self.field, shared)) {
             (Key::Up, at) => at.and_then(|at| at.checked_sub(1)),
-            (_, at) => last.map(|last| at.map_or(0, |at| (at + 1).min(last))),
+            (key, at) => last.map(|last| at.map_or(0, |at| moved(at, key, last + 1))),
         };
     }
 
@@ -194,14 +194,20 @@ impl LaunchForm {
                 let invitation = if field == Field::Agent { "type to filter" } else { "a recent one, or a path" };
                 let mut lines = shared.drafts.editor(field.draft_key()).draw(start, room.min(2), invitation, true);
                 let (room, highlighted) = (room.saturating_sub(lines.len()), self.highlighted(field, shared));
-                let suggestions = self.suggestions(field, shared).into_iter().enumerate();
-                for (index, (value, note)) in
-                    suggestions.skip((highlighted.unwrap_or(0) + 1).saturating_sub(room)).take(room)
-                {
+                let suggestions = self.suggestions(field, shared);
+                let fitting = if suggestions.len() > room && room > 1 { room - 1 } else { room };
+                let first = (highlighted.unwrap_or(0) + 1).saturating_sub(fitting);
+                let below = suggestions.len().saturating_sub(first + fitting);
+                for (index, (value, note)) in suggestions.into_iter().enumerate().skip(first).take(fitting) {
                     let line = subpage::item(columns, SUGGESTIONS + index, highlighted == Some(index));
                     let line = line.cell("", Tone::Plain, LABEL - 1);
                     let value = text::tail(value, line.left());
                     lines.push(line.add(&value, Tone::Plain).add(&format!("  {note}"), Tone::Faint));
+                }
+                if fitting < room {
+                    let line =
+                        Line::new(columns).leads_to(Target::Key(if below > 0 { Key::PageDown } else { Key::PageUp }));
+                    lines.push(line.cell("", Tone::Plain, LABEL).add(&list::out_of_view(first, below), Tone::Faint));
                 }
                 lines
             }
@@ -218,7 +224,9 @@ impl Subpage for LaunchForm {
             (Key::Tab, Field::Folder) if !Self::typed(Field::Folder, shared).is_empty() => self.complete(shared),
             (Key::Enter | Key::Tab, _) | (Key::Down, Field::Place) => self.step(1),
             (Key::Chord(spelled), _) if spelled == "Shift Tab" => self.step(FIELDS.len() - 1),
-            (Key::Up | Key::Down, Field::Agent | Field::Folder) => self.move_highlight(key, shared),
+            (Key::Up | Key::Down | Key::PageUp | Key::PageDown, Field::Agent | Field::Folder) => {
+                self.move_highlight(key, shared)
+            }
             (Key::Ctrl('j'), Field::Agent | Field::Folder) => {}
             (Key::Up, Field::Place) => self.field = Field::Folder,
             (Key::Left | Key::Right | Key::Char(' '), Field::Place) => self.worktree = !self.worktree,

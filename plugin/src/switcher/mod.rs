@@ -136,6 +136,7 @@ pub struct Switcher {
 impl Switcher {
     fn start(&mut self, intent: Intent) {
         (self.page, self.inbox.menu) = (Page::Inbox, None);
+        self.notice.take_if(|notice| notice.tone == Tone::Done);
         if !matches!(intent, Intent::Ask(_)) {
             (self.dialog, self.prompt, self.subpage, self.reply) = (None, None, None, None);
         }

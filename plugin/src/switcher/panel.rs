@@ -202,7 +202,8 @@ impl Panel {
         if !self.is_question() {
             return wrap(&self.text, room);
         }
-        let has_words = |line: &&str| line.contains(char::is_alphanumeric);
+        // Only blank lines and rules go: a line of punctuation may be part of a command.
+        let has_words = |line: &&str| line.contains(|c: char| !c.is_whitespace() && !('─'..='╿').contains(&c));
         self.text.lines().filter(has_words).flat_map(|line| text::fold(line, room)).collect()
     }
 

@@ -200,6 +200,19 @@ fn keys_typed_before_the_lists_arrive_count() {
 }
 
 #[test]
+fn a_preset_at_the_end_of_a_long_list_is_reached_by_mouse() {
+    let (mut switcher, mut options) = (fleet((48, 16)), launch_options());
+    options["agents"] = (1..=10).map(|number| format!("agent{number}")).chain(["beta".into()]).collect();
+    switcher.click("+ new");
+    switcher.answer("launch_options", options);
+    switcher.click(" more");
+    switcher.send(Input::Wheel(1));
+    switcher.click("review");
+    switcher.click("[ Start ]");
+    assert_eq!(switcher.answer("start", json!({}))["agent"], "review");
+}
+
+#[test]
 fn tab_completes_a_folder() {
     let mut switcher = form();
     switcher.press(&[Key::Enter, Key::Char('/'), Key::Tab]);
