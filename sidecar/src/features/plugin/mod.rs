@@ -36,7 +36,9 @@ impl Ui {
     }
 
     fn say(&self, outcome: Result<Option<String>, Error>) {
-        outcome.unwrap_or_else(|error| Some(error.message)).map(PluginCommand::Say).map(|words| self.send(words));
+        if let Some(words) = outcome.unwrap_or_else(|error| Some(error.message)) {
+            self.send(PluginCommand::Say(words));
+        }
     }
 }
 
