@@ -59,7 +59,7 @@ fn real_agents_are_interrupted_closed_and_reopened() {
 #[test]
 #[ignore = "takes minutes; run it when an [interrupt] of a manifest changes"]
 fn every_installed_agent_stops_on_its_key() {
-    let all = "claude,codex,gemini -m gemini-2.5-pro,qwen,kimi,pi,copilot,opencode,aider";
+    let all = "claude,codex,gemini -m gemini-2.5-pro,qwen,kimi,pi,copilot,opencode,aider --no-git";
     for command in std::env::var("ZENTRY_TEST_COMMANDS").unwrap_or(all.into()).split(',') {
         let mut sandbox = sandbox!();
         let (sandbox, _client) = real::start(&mut sandbox, &[]);
