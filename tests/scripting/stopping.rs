@@ -47,6 +47,18 @@ fn real_agents_are_interrupted_closed_and_reopened() {
         sandbox.json(&["wait", "agent-status", name, "--status", "done"]);
         let recalled = sandbox.json(&["agent", "result", name]);
         assert!(recalled["answer"].as_str().is_some_and(|answer| answer.contains("first words")), "{recalled}");
+        if agent == "claude" {
+            // Its only sign of an interrupt before the first word is the prompt back in its input box.
+            sandbox.json(&["agent", "prompt", name, "wait 200 early"]);
+            sandbox.json(&["wait", "output", name, "--match", "esc to interrupt", "--timeout", "60"]);
+            assert_eq!(sandbox.json(&["agent", "interrupt", name])["turn"]["outcome"], "interrupted");
+            sandbox.json(&["pane", "send", name, "--key", "C-u"]);
+            until(
+                "its box empty",
+                || sandbox.json(&["pane", "read", name]).to_string(),
+                |text| !text.contains("early"),
+            );
+        }
         sandbox.json(&["agent", "prompt", name, "slow 200"]);
         assert_eq!(code(sandbox, &["agent", "close", name]), "confirmation_needed");
         assert_eq!(sandbox.json(&["agent", "close", name, "--yes"])["pane_closed"], true);
