@@ -14,9 +14,9 @@ fn action(sandbox: &Sandbox, args: &str) -> String {
 
 /// Each terminal's x, y, columns and rows, by its id.
 fn terminals(sandbox: &Sandbox, tab: &str) -> BTreeMap<u64, [u64; 4]> {
-    // Zellij's command now and then prints nothing.
-    let listed = until("a listing", || action(sandbox, "list-panes --all --json"), |listed| !listed.is_empty());
-    let panes: Vec<Value> = serde_json::from_str(&listed).unwrap();
+    // Zellij's command now and then prints no listing.
+    let list = || serde_json::from_str::<Vec<Value>>(&action(sandbox, "list-panes --all --json")).ok();
+    let panes = until("a listing", list, Option::is_some).unwrap();
     let area = |pane: &Value| ["pane_x", "pane_y", "pane_columns", "pane_rows"].map(|key| pane[key].as_u64().unwrap());
     let terminals = panes.iter().filter(|pane| pane["is_plugin"] == false && pane["tab_name"] == tab);
     terminals.map(|pane| (pane["id"].as_u64().unwrap(), area(pane))).collect()

@@ -16,7 +16,9 @@ fn a_task_is_in_status_and_the_inbox_and_its_exit_chimes_and_is_gone_to() {
     assert_eq!(expect_tasks(&sandbox, |tasks| tasks.len() == 1)[0]["target"], target);
     assert!(sandbox.agents().is_empty());
     client.press_after_leader("a");
-    assert!(client.expect("▏on its screen").contains(&target));
+    client.expect("▏on its screen");
+    client.press(&["C-f"]);
+    client.expect(&target);
     client.press(&["Escape"]);
     client.expect_gone("Inbox");
 

@@ -96,13 +96,15 @@ impl Sidebar {
     fn window(&mut self, scene: &Scene<'_>, items: &[Item<'_>], room: usize) -> Vec<Line<Target>> {
         let menu_end = items.iter().rposition(|item| matches!(item, Item::Choice(..)));
         if let Some(end) = menu_end.filter(|_| std::mem::take(&mut self.reveal)) {
-            self.scroll = self.scroll.max((end + 1).saturating_sub(room));
+            // A menu that is longer than the room starts under its row.
+            let row = items[..end].iter().rposition(|item| item.row().is_some()).unwrap_or(0);
+            self.scroll = self.scroll.max((end + 1).saturating_sub(room)).min(row);
         }
         self.scroll = self.scroll.min(items.len() - room);
         let (above, rest) = items.split_at(self.scroll);
         let (shown, below) = rest.split_at(room);
         let more = |arrow: &str, hidden: &[Item<'_>], lines: isize| match hidden.iter().filter_map(Item::row).count() {
-            0 if hidden.iter().any(|item| matches!(item, Item::Drawn(_))) => {
+            0 if hidden.iter().any(|item| matches!(item, Item::Drawn(_) | Item::Choice(..))) => {
                 Line::new(scene.columns).leads_to(Target::Scroll(lines)).add(&format!(" {arrow} more"), Tone::Faint)
             }
             0 => Line::new(scene.columns),

@@ -174,3 +174,11 @@ fn worktrees_follow_their_repository_with_their_changes_and_collisions() {
     ];
     assert_eq!(lines, expected);
 }
+
+#[test]
+fn a_menu_that_is_longer_than_the_sidebar_starts_under_its_row() {
+    let mut pane = Pane::new(Role::Sidebar, (28, 6), crowd(1));
+    pane.click("⋮", false);
+    let lines = pane.lines();
+    assert!(lines[2].contains("job01") && lines[3].contains("Go there") && lines[5].contains("↓ more"), "{lines:#?}");
+}
