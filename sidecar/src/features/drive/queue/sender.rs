@@ -54,7 +54,10 @@ async fn try_to_send(handle: &Handle, prompt: &Queued) -> Result<(), Error> {
         None => false,
         Some(_) => match recovery::settle(handle, &pane, prompt).await? {
             Finding::InInputBox => true,
-            finding => return Ok(conclude(handle, id, finding)),
+            finding => {
+                conclude(handle, id, finding);
+                return Ok(());
+            }
         },
     };
     if !is_pasted && !is_ready(handle, &pane, id).await? {
