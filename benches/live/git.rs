@@ -12,6 +12,8 @@ use crate::tap::Tap;
 
 const RUNS: usize = 20;
 const DIALOGS: usize = 40;
+/// Until then, the sidebar counts an agent's age in seconds.
+const MINUTE: Duration = Duration::from_secs(61);
 const WINDOW: Duration = Duration::from_secs(20);
 
 pub fn run() {
@@ -33,12 +35,34 @@ pub fn run() {
         until("git on the rows", look, |seen| *seen == count)
     };
     on_rows(10);
-    at_rest(&sandbox);
+    let repository = || sandbox.sh("find .git | sort | cksum; find .git -type f | sort | xargs cat | cksum");
+    let untouched = repository();
+    sleep(MINUTE);
+    // Each reading writes this file.
+    let last_reading = || sandbox.sh("cksum ~/.local/state/zentry/git/*/baselines.json");
+    let (before, watching) = (last_reading(), cpu_at_rest(&sandbox));
+    let is_still = last_reading() == before;
+    results::row("git: 10 agents at rest, readings", "none", if is_still { "none" } else { "some" }, is_still);
+    let watch = |is_on: bool| {
+        sandbox.write(".config/zentry/config.toml", format!("[git]\nwatch = {is_on}\n"));
+        on_rows(if is_on { 10 } else { 0 });
+    };
+    watch(false);
+    let added = watching.zip(cpu_at_rest(&sandbox)).map(|(with, without)| with - without);
+    results::at_most("git: 10 agents at rest, sidecar's extra CPU", 0.05, added, " points");
+    watch(true);
+
     long_diff(&sandbox, &fleet);
     let mut tap = Tap::new(&sandbox, &fleet.client);
     let with = dialogs(&sandbox, &fleet, &mut tap);
-    sandbox.write(".config/zentry/config.toml", "[git]\nwatch = false\n");
-    on_rows(0);
+    let is_equal = repository() == untouched;
+    results::row(
+        "git: .git after 40 reviews and 20 turns",
+        "equal",
+        if is_equal { "equal" } else { "differs" },
+        is_equal,
+    );
+    watch(false);
     let without = dialogs(&sandbox, &fleet, &mut tap);
     let [with, without] = [with, without].map(|times| [50, 95].map(|percent| results::percentile_ms(&times, percent)));
     let result = format!("p50 {:.0}, p95 {:.0} ms; without, {:.0} and {:.0}", with[0], with[1], without[0], without[1]);
@@ -78,15 +102,8 @@ fn snapshots(sandbox: &Sandbox, files: usize) {
     results::row(&case, "at most twice git status", &result, snapshot <= 2.0 * status);
 }
 
-fn at_rest(sandbox: &Sandbox) {
-    sleep(Duration::from_secs(30));
-    // Each reading writes this file.
-    let last_reading = || sandbox.sh("cksum ~/.local/state/zentry/git/*/baselines.json");
-    let before = last_reading();
-    let [cpu] = usage::cpu_percent([&[sandbox.sidecar_pid().unwrap()]], || sleep(WINDOW));
-    let is_still = last_reading() == before;
-    results::row("git: 10 agents at rest, readings", "none", if is_still { "none" } else { "some" }, is_still);
-    results::at_most("git: 10 agents at rest, sidecar", 0.2, cpu, "%");
+fn cpu_at_rest(sandbox: &Sandbox) -> Option<f64> {
+    usage::cpu_percent([&[sandbox.sidecar_pid().unwrap()]], || sleep(WINDOW))[0]
 }
 
 fn long_diff(sandbox: &Sandbox, fleet: &Fleet<'_>) {

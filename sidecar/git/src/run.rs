@@ -9,10 +9,12 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use rustix::process::{Pid, getpriority_process, setpriority_process};
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_OUTPUT: usize = 64 << 20;
 const MAX_ERROR: u64 = 16 << 10;
+const BACKGROUND_NICENESS: i32 = 10;
 
 /// These name the user's own configuration. Other `GIT_` variables could point git at another repository.
 const INHERITED: [&str; 4] = ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"];
@@ -36,6 +38,7 @@ pub struct Git {
     input: Option<Vec<u8>>,
     timeout: Duration,
     max_output: usize,
+    pub(crate) in_background: bool,
 }
 
 pub struct Output {
@@ -59,7 +62,14 @@ impl Git {
             }
         }
         command.current_dir(folder).arg("--no-pager").env("GIT_TERMINAL_PROMPT", "0").env("GIT_EDITOR", ":");
-        Self { command, name: String::new(), input: None, timeout: TIMEOUT, max_output: MAX_OUTPUT }
+        Self {
+            command,
+            name: String::new(),
+            input: None,
+            timeout: TIMEOUT,
+            max_output: MAX_OUTPUT,
+            in_background: false,
+        }
     }
 
     /// Git that takes no optional lock, fetches nothing, and runs no hook, monitor or signature check.
@@ -110,6 +120,10 @@ impl Git {
         let folder = self.command.get_current_dir().unwrap_or(Path::new(".")).to_owned();
         let mut child = (self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn())
             .with_context(|| format!("cannot run git in {}; is it installed and on the PATH?", folder.display()))?;
+        if self.in_background {
+            let niceness = getpriority_process(None).unwrap_or_default() + BACKGROUND_NICENESS;
+            let _ = setpriority_process(Some(Pid::from_child(&child)), niceness);
+        }
         if let (Some(mut pipe), Some(input)) = (child.stdin.take(), self.input) {
             thread::spawn(move || pipe.write_all(&input));
         }

@@ -47,6 +47,7 @@ pub struct Shadow {
     pub(crate) checkout: Checkout,
     pub(crate) folder: PathBuf,
     settings: Vec<(String, Vec<u8>)>,
+    in_background: bool,
     _lock: File,
 }
 
@@ -70,9 +71,15 @@ impl Shadow {
             lock.lock().map(|()| lock)
         })()
         .with_context(|| format!("cannot write to {}", folder.display()))?;
-        let mut shadow = Self { checkout: checkout.clone(), folder, settings: Vec::new(), _lock: lock };
+        let mut shadow =
+            Self { checkout: checkout.clone(), folder, settings: Vec::new(), in_background: false, _lock: lock };
         shadow.configure()?;
         Ok(shadow)
+    }
+
+    /// For work that nobody waits for: its git gives way to other programs.
+    pub fn in_background(self) -> Self {
+        Self { in_background: true, ..self }
     }
 
     fn folder(store: &Path, checkout: &Checkout) -> PathBuf {
@@ -135,6 +142,7 @@ impl Shadow {
             .env("GIT_CONFIG_GLOBAL", "/dev/null")
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("GIT_CONFIG_COUNT", self.settings.len().to_string());
+        git.in_background = self.in_background;
         for (number, (key, value)) in self.settings.iter().enumerate() {
             git = git.env(&format!("GIT_CONFIG_KEY_{number}"), key);
             git = git.env(&format!("GIT_CONFIG_VALUE_{number}"), OsStr::from_bytes(value));

@@ -59,13 +59,27 @@ impl WatchedCheckout {
         self.stamps.iter().any(|(path, known)| stamp(path) != *known)
     }
 
-    pub fn refresh(&mut self, agents: &[AgentWork]) -> Result<()> {
-        self.read(agents, |_, _, _| ())
-    }
-
+    /// This leaves the report as it is, so that the answer comes sooner.
     pub fn review(&mut self, agents: &[AgentWork], id: &EntryId, since: Since) -> Result<Review> {
-        let (root, agent) = (self.checkout.root.clone(), find(agents, id)?);
-        self.read(agents, |all, now, branch| review::review(&root, agent, since, all, now, branch))?
+        let (shadow, agent) = (Shadow::open(&self.store, &self.checkout)?, find(agents, id)?);
+        let mut all = load(&shadow);
+        // A turn that has ended needs no new snapshot.
+        let turn = all.iter().find(|own| own.process == agent.process).and_then(|own| own.turn.as_ref());
+        let turn = turn.filter(|turn| since == Since::Turn && agent.turn.is_some_and(|it| it.started == turn.started));
+        let ended =
+            turn.and_then(|turn| turn.end.as_ref()).and_then(|end| Some((end.at, shadow.load(&end.snapshot).ok()?)));
+        let is_stored = ended.is_some();
+        let (at, snapshot) = match ended {
+            Some(end) => end,
+            None => (clock::now(), shadow.snapshot()?),
+        };
+        let now = Now { shadow: &shadow, snapshot: &snapshot, at };
+        if !is_stored {
+            self.follow_agents(agents, &mut all, &now)?;
+        }
+        let review = review::review(&self.checkout.root, agent, since, &mut all, &now);
+        save(&shadow, all)?;
+        review
     }
 
     /// Makes the end of an earlier review the start of the next.
@@ -81,17 +95,12 @@ impl WatchedCheckout {
         save(&shadow, all)
     }
 
-    /// Takes a snapshot, brings the report and the agents' baselines up to it, and hands those to `then`.
-    fn read<T>(
-        &mut self,
-        agents: &[AgentWork],
-        then: impl FnOnce(&mut [Baselines], &Now<'_>, &BranchStatus) -> T,
-    ) -> Result<T> {
+    /// Takes a snapshot, and brings the report and the agents' baselines up to it.
+    pub fn refresh(&mut self, agents: &[AgentWork]) -> Result<()> {
         self.report = None;
         // Stamps come first, so that a write during the reading is followed by another reading.
-        self.stamps =
-            self.ref_files().into_iter().map(|path| (stamp(&path), path)).map(|(at, path)| (path, at)).collect();
-        let shadow = Shadow::open(&self.store, &self.checkout)?;
+        self.stamps = self.ref_files().into_iter().map(|path| (path.clone(), stamp(&path))).collect();
+        let shadow = Shadow::open(&self.store, &self.checkout)?.in_background();
         let (at, snapshot) = (clock::now(), shadow.snapshot()?);
         let now = Now { shadow: &shadow, snapshot: &snapshot, at };
         let mut all = load(&shadow);
@@ -111,7 +120,6 @@ impl WatchedCheckout {
             Some((agent.id.clone(), paths))
         });
         let (changed, status) = (changed.collect(), self.status(&branch, files.as_deref()));
-        let result = then(&mut all, &now, &branch);
 
         self.branch = Some(branch);
         let ref_files = self.ref_files();
@@ -128,7 +136,7 @@ impl WatchedCheckout {
             self.pruned = at;
             shadow.prune(&needed)?;
         }
-        Ok(result)
+        Ok(())
     }
 
     fn follow_agents(&mut self, agents: &[AgentWork], all: &mut Vec<Baselines>, now: &Now<'_>) -> Result<()> {

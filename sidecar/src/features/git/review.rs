@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use zentry_engine::text;
 use zentry_engine::work::AgentWork;
-use zentry_git::{BranchStatus, Diff, FileChange, Snapshot, note};
+use zentry_git::{Diff, FileChange, Snapshot, note};
 use zentry_wire::git::{ChangedFile, FileStatus, Review, Since};
 use zentry_wire::{Code, Error, Millis};
 
@@ -14,14 +14,7 @@ use super::baselines::{Baselines, Now, Point};
 
 const MAX_SHOWN: usize = 8;
 
-pub fn review(
-    root: &Path,
-    agent: &AgentWork,
-    since: Since,
-    all: &mut [Baselines],
-    now: &Now<'_>,
-    branch: &BranchStatus,
-) -> Result<Review> {
+pub fn review(root: &Path, agent: &AgentWork, since: Since, all: &mut [Baselines], now: &Now<'_>) -> Result<Review> {
     let at = all.iter().position(|own| own.process == agent.process).context("the agent has no baseline")?;
     let own = &all[at];
     let (mut since, mut from, end) = match (since, &own.reviewed, &own.turn) {
@@ -36,16 +29,15 @@ pub fn review(
     };
     let mut end = end.map_or_else(|| now.save(), Ok)?;
     let between = |from: &Point| now.shadow.diff(&now.shadow.load(&from.snapshot)?, &now.shadow.load(&end.snapshot)?);
-    let from_base = || now.shadow.diff(&Snapshot::of_commit(branch.fork_point.clone()), now.snapshot);
     let Diff { files, patch, mut notes } = match from.map(between) {
         Some(Ok(diff)) => diff,
         Some(Err(error)) => {
             (since, from, end) = (Since::Base, None, now.save()?);
-            let mut diff = from_base()?;
+            let mut diff = from_base(now)?;
             diff.notes.insert(0, format!("This starts at the base, because the snapshot cannot be read: {error:#}"));
             diff
         }
-        None => from_base()?,
+        None => from_base(now)?,
     };
 
     let began = from.map_or(0, |from| from.at);
@@ -57,9 +49,6 @@ pub fn review(
     let files: Vec<_> =
         files.into_iter().map(|file| changed_file(is_edited(&file.path).filter(|_| shared), file)).collect();
 
-    if since == Since::Base && branch.ahead.is_none() {
-        notes.push("No base is known for this branch, so these are the uncommitted changes".into());
-    }
     if since == Since::Start && own.seen_late {
         let remedy = "`--since base` has the whole branch";
         notes.push(format!("This starts when the agent was first seen here, and it was already running; {remedy}"));
@@ -79,6 +68,15 @@ pub fn review(
     shown.drain(..shown.len().saturating_sub(MAX_SHOWN));
     let notes = notes.iter().map(|note| text::path(note)).collect();
     Ok(Review { files, patch, notes, root: root.to_string_lossy().into_owned(), since, snapshot, shared })
+}
+
+fn from_base(now: &Now<'_>) -> Result<Diff> {
+    let branch = now.shadow.branch_status(None)?;
+    let mut diff = now.shadow.diff(&Snapshot::of_commit(branch.fork_point), now.snapshot)?;
+    if branch.ahead.is_none() {
+        diff.notes.push("No base is known for this branch, so these are the uncommitted changes".into());
+    }
+    Ok(diff)
 }
 
 fn sharing_note(files: &[ChangedFile]) -> String {

@@ -95,6 +95,7 @@ fn a_turn_that_is_noticed_after_its_first_edit_still_has_it_and_not_the_users() 
     sh(&scene.folder, "echo user > c");
     assert_eq!(scene.paths(0, Since::Turn), ["b"]);
     assert_eq!(scene.review(0, Since::Start).notes, ["Changed outside the agent's turns: a, c"]);
+    scene.refresh();
     assert_eq!(scene.changed(0), ["b"]);
 }
 
@@ -129,6 +130,7 @@ fn a_worktree_that_the_agent_made_counts_from_its_creation() {
     sh(&scene.folder, "git worktree add -q ../work; cd ../work; echo x > a; git commit -qam x; echo x > b");
     scene.watched = Scene::watch(&scene.folder, "work");
     assert_eq!(scene.paths(0, Since::Review), ["a", "b"]);
+    scene.refresh();
     sh(&scene.folder, "git merge -q work");
     assert!(scene.watched.has_moved());
     scene.refresh();

@@ -91,7 +91,10 @@ impl Watcher {
 
     pub fn receive(&mut self, message: Message) {
         match message {
-            Message::Request(id, request) => self.locate(id, Some(request)),
+            Message::Request(id, request) => match self.sound_worker(&id) {
+                Some(worker) => drop(worker.requests.send((id, request))),
+                None => self.locate(id, Some(request)),
+            },
             Message::Located { id, clues, checkout, request } => {
                 if let Some(agent) = self.agents.get_mut(&id) {
                     agent.searches = agent.searches.saturating_sub(1);
@@ -112,6 +115,12 @@ impl Watcher {
                 self.pull_requests.entry(repository).and_modify(|known| known.by_branch = by_branch);
             }
         }
+    }
+
+    /// The worker of the agent's checkout, unless there is reason to look for the checkout again.
+    fn sound_worker(&self, id: &EntryId) -> Option<&Worker> {
+        let agent = self.agents.get(id).filter(|agent| agent.clues == Some(Clues::of(&agent.work)))?;
+        self.workers.get(agent.checkout.as_ref()?).filter(|worker| worker.report.is_some())
     }
 
     fn locate(&mut self, id: EntryId, request: Option<Request>) {

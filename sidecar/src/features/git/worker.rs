@@ -40,14 +40,14 @@ pub struct Inputs {
 
 /// `tell` gets each new report, or `None` when the checkout cannot be read.
 pub async fn run(mut checkout: WatchedCheckout, mut inputs: Inputs, tell: impl Fn(Option<Report>)) -> Option<()> {
-    let (mut rested, mut is_due, mut read_for) = (Instant::now(), true, Vec::new());
+    let (mut rested, mut is_due, mut refreshed_for) = (Instant::now(), true, Vec::new());
     loop {
         let request = tokio::select! {
             request = inputs.requests.recv() => Some(request?),
             changed = inputs.agents.changed() => {
                 changed.ok()?;
                 is_due = true;
-                if milestones(&inputs.agents.borrow()).eq(milestones(&read_for)) {
+                if milestones(&inputs.agents.borrow()).eq(milestones(&refreshed_for)) {
                     continue;
                 }
                 None
@@ -58,20 +58,24 @@ pub async fn run(mut checkout: WatchedCheckout, mut inputs: Inputs, tell: impl F
             }
             () = sleep_until(rested), if is_due => None,
         };
-        read_for = inputs.agents.borrow_and_update().clone();
+        let read_for = inputs.agents.borrow_and_update().clone();
         let (began, agents) = (Instant::now(), read_for.clone());
-        let reads = !matches!(request, Some((_, Request::Mark { .. })));
+        let is_refresh = request.is_none();
         let work = move || {
             serve(&mut checkout, &agents, request);
             checkout
         };
         checkout = spawn_blocking(work).await.ok()?;
-        if reads {
+        if is_refresh {
             (rested, is_due) = (Instant::now() + (began.elapsed() * REST_FACTOR).clamp(MIN_REST, MAX_REST), false);
+            refreshed_for = read_for;
             tell(checkout.report.clone());
         } else {
-            // The agents may have changed meanwhile.
+            // The row must catch up with what a review has seen. A request need not have taken a snapshot.
             is_due = true;
+            if !milestones(&read_for).eq(milestones(&refreshed_for)) {
+                rested = Instant::now();
+            }
         }
     }
 }
