@@ -12,3 +12,4 @@ mod setup;
 mod sidecar;
 mod stored;
 mod stored_settings;
+mod worktrees;

@@ -28,15 +28,15 @@ impl Base {
     }
 }
 
-struct ReflogEntry {
-    commit: String,
-    time: u64,
-    message: String,
+pub(crate) struct ReflogEntry {
+    pub commit: String,
+    pub time: u64,
+    pub message: String,
 }
 
 impl ReflogEntry {
     /// The branches left and entered, if this entry is a switch.
-    fn switch(&self) -> Option<(&str, &str)> {
+    pub fn switch(&self) -> Option<(&str, &str)> {
         self.message.strip_prefix("checkout: moving from ")?.split_once(" to ")
     }
 }
@@ -71,7 +71,7 @@ impl Checkout {
     }
 
     /// `None` unless the name is that of a local or remote branch.
-    fn resolve(&self, name: &str) -> Result<Option<Base>> {
+    pub(crate) fn resolve(&self, name: &str) -> Result<Option<Base>> {
         let found = self.git(["rev-parse", "--quiet", "--verify", "--symbolic-full-name", "--end-of-options", name]);
         let reference = String::from_utf8_lossy(&found.run()?.stdout).trim_end().to_owned();
         let Some(name) = reference.strip_prefix("refs/heads/").or(reference.strip_prefix("refs/remotes/")) else {
@@ -133,7 +133,7 @@ impl Checkout {
     }
 
     /// Oldest first. A ref that does not exist has an empty log.
-    fn reflog(&self, reference: &str) -> Result<Vec<ReflogEntry>> {
+    pub(crate) fn reflog(&self, reference: &str) -> Result<Vec<ReflogEntry>> {
         let format = ["--date=unix", "--format=%H %gd %gs", "--end-of-options", reference, "--"];
         let output = self.git(["log", "--walk-reflogs", "--no-patch"]).args(format).run()?;
         let entry = |line: &str| {

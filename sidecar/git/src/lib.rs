@@ -15,6 +15,7 @@ mod run;
 mod shadow;
 mod snapshot;
 mod store;
+pub mod worktree;
 
 pub use base::Base;
 pub use branch::BranchStatus;

@@ -86,6 +86,7 @@ pub fn start(args: StartArgs, output: Output) -> Result<()> {
     let request =
         Start { agent, name, cwd, worktree, session, tab, args, variables, prompt, wait, timeout: limit.timeout };
     let started: Prompted = caller.ask(&request)?;
+    started.notes.iter().for_each(|note| eprintln!("zentry: {}", zentry_engine::text::path(note)));
     if started.entry.state == Some(State::Blocked) && !output.json {
         eprintln!("zentry: {}", wait::summary(&started.entry));
     }

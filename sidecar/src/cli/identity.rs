@@ -31,6 +31,11 @@ pub struct Flags {
 }
 
 impl Flags {
+    /// For a part of Zentry that calls on the user's behalf.
+    pub fn named(name: &str) -> Self {
+        Self { agent_id: Some(format!("zentry {name}")), agent_name: Some(name.into()), ..Self::default() }
+    }
+
     /// Writes the caller's fields into `params`: a flag over what is there, and that over the environment.
     fn stamp(&self, params: &mut Value) -> Result<(), Error> {
         let flags = [&self.agent_id, &self.agent_type, &self.agent_data, &self.agent_name, &self.agent_purpose];

@@ -27,6 +27,7 @@ mod replay;
 mod report;
 mod restore;
 mod review;
+mod review_page;
 mod rpc;
 mod setup;
 mod sidebar;
@@ -40,6 +41,7 @@ mod switcher;
 mod task;
 mod usage;
 mod wait;
+mod worktree;
 mod zellij;
 
 use std::io::{self, Write};
@@ -91,6 +93,9 @@ enum Verb {
     /// Wait for some output, or for an agent's state
     #[command(subcommand)]
     Wait(wait::Verb),
+    /// List, finish, remove and bring back git worktrees
+    #[command(subcommand)]
+    Worktree(worktree::Verb),
     /// Print every change, as lines of JSON
     Events(events::Args),
     /// See who drives the panes
@@ -193,6 +198,7 @@ fn dispatch(Cli { session, json, verb }: Cli, be_sidecar: fn() -> Result<()>) ->
         Verb::Agent(verb) => agent::run(verb, output),
         Verb::Pane(verb) => pane::run(verb, output),
         Verb::Wait(verb) => wait::run(verb, output),
+        Verb::Worktree(verb) => worktree::run(verb, output),
         Verb::Events(args) => events::run(args),
         Verb::Caller(verb) => caller::run(verb, output),
         Verb::Rpc(args) => rpc::run(args),

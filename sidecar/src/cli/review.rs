@@ -11,6 +11,7 @@ use zentry_wire::UNKNOWN;
 use zentry_wire::git::{ChangedFile, FileStatus, MarkReview, ReadReview, Review, Since};
 
 use super::output::{Output, table};
+use super::review_page;
 use crate::client::{self, Sidecar};
 
 #[derive(Debug, clap::Args)]
@@ -22,6 +23,12 @@ pub struct Args {
     /// Mark what is shown as reviewed, so that the next review starts there
     #[arg(long)]
     mark: bool,
+    /// Open the review page, to search, comment and edit
+    #[arg(long, conflicts_with_all = ["mark", "json"])]
+    page: bool,
+    /// The page runs in a pane of its own, which closes with it
+    #[arg(long, hide = true, requires = "page")]
+    close_pane: bool,
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
@@ -47,7 +54,11 @@ impl From<SinceFlag> for Since {
     }
 }
 
-pub fn run(Args { target, since, mark }: Args, output: Output) -> Result<()> {
+pub fn run(Args { target, since, mark, page: is_page, close_pane }: Args, output: Output) -> Result<()> {
+    if is_page {
+        review_page::run(target, since.into())?;
+        return if close_pane { review_page::close_own_pane() } else { Ok(()) };
+    }
     let request = ReadReview { target, since: since.into(), max_patch: None, origin: client::origin() };
     let review = Sidecar::connect()?.without_timeout().ask(&request)?;
     if output.json {

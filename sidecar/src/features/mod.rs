@@ -15,6 +15,7 @@ mod sidebar;
 mod status;
 mod tasks;
 mod usage;
+mod worktrees;
 
 use crate::runtime::Handle;
 

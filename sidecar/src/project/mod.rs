@@ -36,6 +36,10 @@ impl Project {
         Self::at(cwd, env::var_os("ZENTRY_CONFIG").filter(|path| !path.is_empty()).map(PathBuf::from))
     }
 
+    pub fn of(folder: &Path) -> Result<Self> {
+        Self::at(folder.into(), None)
+    }
+
     /// `named` is the settings file that the user has chosen, if any.
     fn at(cwd: PathBuf, named: Option<PathBuf>) -> Result<Self> {
         let found = || cwd.ancestors().map(|folder| folder.join(FILE)).find(|file| file.symlink_metadata().is_ok());

@@ -5,11 +5,14 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 use serde_json::Value;
+use zentry_engine::text;
 use zentry_engine::user_file::{self, Fault};
 use zentry_tasks::{Limits, Size};
 
 const FORMAT: u64 = 1;
-const KEYS: [&str; 10] = [
+/// The user approves a command by reading it, so all of it must fit on a small screen.
+const LONGEST_SETUP: usize = 400;
+const KEYS: [&str; 11] = [
     "format",
     "root",
     "interval",
@@ -20,6 +23,7 @@ const KEYS: [&str; 10] = [
     "transcript_limit",
     "terminal_size.cols",
     "terminal_size.rows",
+    "worktree.setup",
 ];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -30,6 +34,8 @@ pub struct Settings {
     pub cancel_grace: Duration,
     pub output_limit: Option<u64>,
     pub limits: Limits,
+    /// A line for `sh`.
+    pub worktree_setup: Option<String>,
 }
 
 impl Default for Settings {
@@ -40,6 +46,7 @@ impl Default for Settings {
             completed_ttl: Duration::from_secs(24 * 3600),
             cancel_grace: Duration::from_secs(5),
             output_limit: None,
+            worktree_setup: None,
             limits: Limits { history_lines: 100_000, transcript_bytes: 16 << 20, size: Size { cols: 120, rows: 40 } },
         }
     }
@@ -55,8 +62,11 @@ impl Settings {
         let (mut settings, mut unknown) = (Self::default(), Vec::new());
         for (key, at) in keys {
             let spelled = match key.split('.').fold(&values, |table, name| &table[name]) {
-                Value::Object(_) if key == "terminal_size" => continue,
+                Value::Object(_) if key == "terminal_size" || key == "worktree" => continue,
                 Value::String(text) => text.trim().to_owned(),
+                _ if key == "worktree.setup" => {
+                    return Err(Fault::at(&source, at, format!("{key}: write it as one string, such as \"npm ci\"")));
+                }
                 other => other.to_string(),
             };
             if KEYS.contains(&key.as_str()) || key == "terminal_size" {
@@ -86,6 +96,10 @@ impl Settings {
             "transcript_limit" => self.limits.transcript_bytes = bytes(value)?,
             "terminal_size.cols" => self.limits.size.cols = side()?,
             "terminal_size.rows" => self.limits.size.rows = side()?,
+            "worktree.setup" if value.contains(text::is_unsafe) || value.chars().count() > LONGEST_SETUP => {
+                return Err(format!("it must be one plain line of at most {LONGEST_SETUP} characters; call a script"));
+            }
+            "worktree.setup" => self.worktree_setup = Some(value.to_owned()).filter(|line| !line.is_empty()),
             _ => return Err("write it as { cols = 120, rows = 40 }".into()),
         }
         Ok(())

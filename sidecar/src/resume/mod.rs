@@ -8,4 +8,3 @@ mod modes;
 pub mod plan;
 pub mod process;
 pub mod roster;
-pub mod worktree;

@@ -32,6 +32,8 @@ pub enum Code {
     NoRepository,
     NoTurn,
     GitFailed,
+    WorktreeNotFound,
+    WorktreeRefused,
     ZellijUnavailable,
     SidecarUnavailable,
     TaskNotFound,

@@ -22,6 +22,7 @@ pub mod start;
 pub mod status;
 pub mod stop;
 pub mod time;
+pub mod worktree;
 
 pub use error::{Code, Error};
 pub use id::{EntryId, LocalId, PaneKey};

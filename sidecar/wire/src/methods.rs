@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Entry, Snapshot, caller, conversation, git, hook, launch, plugin, queue, remote, request, script, sidebar, start,
-    status, stop,
+    status, stop, worktree,
 };
 
 /// Hands the table to another macro. A row is `"name" Variant(Params) -> Result: Caller, Timing, Reach;`.
@@ -59,6 +59,10 @@ macro_rules! method_table {
                 "usage_today" UsageToday(conversation::UsageToday) -> conversation::DayTotal: Anyone, Waits, Local;
                 "review" Review(git::ReadReview) -> git::Review: Anyone, Waits, Forwarded;
                 "review_mark" ReviewMark(git::MarkReview) -> (): Anyone, Brief, Forwarded;
+                "worktrees" Worktrees(worktree::ListWorktrees) -> worktree::Worktrees: Located, Brief, Forwarded;
+                "worktree_remove" WorktreeRemove(worktree::RemoveWorktree) -> worktree::RemovedWorktree: Admitted, Brief, Forwarded;
+                "worktree_undo" WorktreeUndo(worktree::UndoWorktree) -> worktree::RestoredWorktree: Admitted, Brief, Forwarded;
+                "worktree_setup" WorktreeSetup(worktree::SetUpWorktree) -> worktree::WorktreeSetup: Located, Brief, Forwarded;
                 "callers" Callers(caller::ListCallers) -> caller::Callers: Anyone, Brief, Local;
                 "focus_caller" FocusCaller(caller::FocusCaller) -> caller::Caller: Located, Brief, Local;
                 "remote" Remote(remote::Query) -> remote::QueryResult: Anyone, Brief, Local;

@@ -196,4 +196,7 @@ pub struct Prompted {
     pub answer: Option<String>,
     /// Why an answer that was asked for is not known.
     pub answer_note: Option<String>,
+    /// After a start: what its new worktree lacks, or waits for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
 }

@@ -2,6 +2,7 @@
 
 mod branches;
 mod harmless;
+mod new_worktrees;
 mod snapshots;
 
 use std::fs;

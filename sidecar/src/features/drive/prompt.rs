@@ -100,7 +100,7 @@ pub async fn deliver(
 }
 
 pub fn unanswered(entry: Entry) -> Prompted {
-    Prompted { entry, answer: None, answer_note: None }
+    Prompted { entry, answer: None, answer_note: None, notes: Vec::new() }
 }
 
 pub async fn until_answered(

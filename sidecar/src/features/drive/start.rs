@@ -43,10 +43,11 @@ impl Handler for Start {
         let starting = || format!("{} is still starting in {}", launched.agent, launched.target);
         let pane = deadline.bound(until_ready_or_blocked(handle, &launched), starting).await?;
         hold::claim(handle, call, &Subject::Pane(pane.clone()))?;
-        match text {
+        let started = match text {
             Some(text) => first_prompt(handle, call, pane, text, wait, deadline).await,
             None => Ok(prompt::unanswered(pane.entry_in(&handle.view())?.clone())),
-        }
+        };
+        Ok(Prompted { notes: launched.notes, ..started? })
     }
 }
 

@@ -38,7 +38,8 @@ pub async fn with_answer(
     mut entry: Entry,
     sent: Option<Millis>,
 ) -> Result<Prompted, Error> {
-    let unknown = |entry: Entry, why: String| Ok(Prompted { entry, answer: None, answer_note: Some(why) });
+    let unknown =
+        |entry: Entry, why: String| Ok(Prompted { entry, answer: None, answer_note: Some(why), notes: Vec::new() });
     let ended = entry.turn.and_then(|turn| turn.ended).unwrap_or_default();
     let left = (ended + WRITTEN_WITHIN).saturating_sub(handle.now().millis).min(WRITTEN_WITHIN);
     let deadline = Instant::now() + Duration::from_millis(left);
@@ -51,7 +52,7 @@ pub async fn with_answer(
         match blocking(move || Ok(read(&manifest, &asked, sent))).await? {
             Ok(answer) => {
                 mark_read(handle, call, &entry);
-                return Ok(Prompted { entry, answer: Some(answer), answer_note: None });
+                return Ok(Prompted { entry, answer: Some(answer), answer_note: None, notes: Vec::new() });
             }
             Err(why) if Instant::now() >= deadline => return unknown(entry, why),
             Err(_) => sleep(RETRY).await,

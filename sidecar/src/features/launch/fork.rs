@@ -4,15 +4,15 @@ use std::sync::Arc;
 
 use zentry_engine::launch::{ObservedLaunch, Recipe, fill};
 use zentry_engine::manifest::{Catalog, Manifest};
+use zentry_git::worktree::{NewWorktree, Uncommitted};
 use zentry_host::Placement;
 use zentry_wire::launch::{Fork, Launched};
 use zentry_wire::status::Certainty;
 use zentry_wire::{Code, Entry, Error};
 
-use super::open::{Reservation, focus, open, undo_if_failed};
+use super::open::{Reservation, focus, open, settle_worktree};
 use crate::resume::plan::{self, Plan};
 use crate::resume::roster::{Parent, Record};
-use crate::resume::worktree::Worktree;
 use crate::resume::{capture, process};
 use crate::runtime::{Call, Handle, Handler, blocking};
 use crate::state::State;
@@ -36,7 +36,7 @@ impl Handler for Fork {
         let (plan, worktree) = blocking(move || plan(&catalog, original, self.worktree.as_deref())).await?;
         let record = Record { name: reserved.name.clone(), parent: Some(parent), ..Record::default() };
         let opened = async { open(handle, key.server, Placement::Beside(key.pane), plan?, record).await }.await;
-        let launched = undo_if_failed(worktree, opened).await?;
+        let launched = settle_worktree(handle, call, worktree, opened).await?;
         if !self.no_focus {
             focus(handle, call, &launched, self.origin).await;
         }
@@ -77,7 +77,7 @@ fn plan(
     catalog: &Catalog,
     original: Original,
     branch: Option<&str>,
-) -> Result<(Result<Plan, Error>, Option<Worktree>), Error> {
+) -> Result<(Result<Plan, Error>, Option<NewWorktree>), Error> {
     let Original { entry, manifest, conversation, recorded, seen, is_confirmed } = original;
     let launch = plan::launch_of(&manifest)?;
     let captured = entry.pid.and_then(|pid| capture::capture(&manifest, pid, &seen)).ok_or_else(|| {
@@ -98,7 +98,7 @@ fn plan(
     if !is_confirmed {
         plan.refuse_for(&plan.recipe.notes)?;
     }
-    let worktree = branch.map(|branch| Worktree::add(&plan.recipe.cwd, branch)).transpose()?;
+    let worktree = branch.map(|branch| NewWorktree::add(&plan.recipe.cwd, branch, Uncommitted::Copy)).transpose()?;
     if let Some((worktree, extra)) = worktree.as_ref().zip(launch.worktree.as_ref()) {
         plan.move_to(launch, &worktree.cwd, extra);
         plan.selector.extend(fill(extra, &[("folder", &plan.recipe.cwd)]));

@@ -5,17 +5,17 @@ use std::path::Path;
 use zentry_engine::launch::Recipe;
 use zentry_engine::manifest::Manifest;
 use zentry_engine::text;
+use zentry_git::worktree::{NewWorktree, Uncommitted};
 use zentry_host::Placement;
 use zentry_platform::paths;
 use zentry_wire::launch::{LaunchFresh, LaunchMode, Launched};
 use zentry_wire::request::Origin;
 use zentry_wire::{Code, Error};
 
-use super::open::{Reservation, open, undo_if_failed};
+use super::open::{Reservation, open, settle_worktree};
 use crate::resume::capture;
 use crate::resume::plan::Plan;
 use crate::resume::roster::Record;
-use crate::resume::worktree::Worktree;
 use crate::runtime::{Call, Handle, Handler, blocking};
 use crate::state::State;
 
@@ -35,14 +35,15 @@ impl Handler for LaunchFresh {
         let prepare = move || {
             plan.recipe.cwd = existing_folder(&plan.recipe.cwd)?;
             plan.check()?;
-            let worktree = request.worktree.map(|branch| Worktree::add(&plan.recipe.cwd, &branch)).transpose()?;
+            let add = |branch: String| NewWorktree::add(&plan.recipe.cwd, &branch, Uncommitted::Leave);
+            let worktree = request.worktree.map(add).transpose()?;
             worktree.iter().for_each(|worktree| plan.recipe.cwd.clone_from(&worktree.cwd));
             Ok((plan, worktree))
         };
         let (plan, worktree) = blocking(prepare).await?;
         let tab = text::title(request.tab.as_ref().or(reserved.name.as_ref()).unwrap_or(&manifest.agent));
         let record = Record { name: reserved.name.clone(), named_its_tab: request.tab.is_none(), ..Record::default() };
-        undo_if_failed(worktree, open(handle, server, Placement::Tab(tab), plan, record).await).await
+        settle_worktree(handle, call, worktree, open(handle, server, Placement::Tab(tab), plan, record).await).await
     }
 }
 

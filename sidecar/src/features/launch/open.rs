@@ -2,16 +2,17 @@
 
 use serde_json::{Value, json};
 use zentry_engine::checked_name;
+use zentry_git::worktree::NewWorktree;
 use zentry_host::Placement;
 use zentry_wire::launch::{Claim, Launched};
 use zentry_wire::request::{Focus, Origin};
+use zentry_wire::worktree::{SetUpWorktree, WorktreeSetup};
 use zentry_wire::{Code, EntryId, Error, PaneKey};
 
 use super::{retype, roster_keeper};
 use crate::resume::capture;
 use crate::resume::plan::Plan;
 use crate::resume::roster::Record;
-use crate::resume::worktree::Worktree;
 use crate::runtime::{Call, Handle, Handler, blocking};
 use crate::state::launches::LaunchEvent;
 
@@ -98,12 +99,29 @@ impl Handler for Claim {
     }
 }
 
-/// Removes the worktree if the agent that it was made for has not been started.
-pub async fn undo_if_failed<T>(worktree: Option<Worktree>, outcome: Result<T, Error>) -> Result<T, Error> {
-    if let Some(worktree) = worktree.filter(|_| outcome.is_err()) {
+/// Sets a new worktree up, or removes it if the agent that it was made for has not been started.
+pub async fn settle_worktree(
+    handle: &Handle,
+    call: &Call,
+    worktree: Option<NewWorktree>,
+    outcome: Result<Launched, Error>,
+) -> Result<Launched, Error> {
+    let Some(worktree) = worktree else { return outcome };
+    let Ok(mut launched) = outcome else {
         tokio::task::spawn_blocking(move || worktree.remove()).await.ok();
-    }
-    outcome
+        return outcome;
+    };
+    let request = SetUpWorktree { target: worktree.root.display().to_string(), approve: None };
+    let setup = match handle.call(call, request).await {
+        Ok(WorktreeSetup { command: None, .. }) => None,
+        Ok(WorktreeSetup { task: Some(task), .. }) => Some(format!("its set-up command runs as task {task}")),
+        Ok(WorktreeSetup { path, .. }) => {
+            Some(format!("its set-up command waits for the user's approval: `zentry worktree setup {path}`"))
+        }
+        Err(error) => Some(format!("its set-up command has not run: {error}")),
+    };
+    launched.notes.extend(worktree.notes.into_iter().chain(setup));
+    Ok(launched)
 }
 
 /// With no client to move, the pane is there all the same.

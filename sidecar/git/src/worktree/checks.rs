@@ -1,0 +1,117 @@
+//! The reasons not to remove a worktree, each with its remedy.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::Result;
+use zentry_platform::{os, paths};
+use zentry_wire::Entry;
+
+use super::list::{Listed, agents_in};
+use super::{as_user, bare, path_from, some_of, uncommitted};
+use crate::Checkout;
+use crate::run::fields;
+
+const UNFINISHED: [(&str, &str); 7] = [
+    ("rebase-merge", "a rebase is under way"),
+    ("rebase-apply", "a rebase is under way"),
+    ("MERGE_HEAD", "a merge is under way"),
+    ("CHERRY_PICK_HEAD", "a cherry-pick is under way"),
+    ("REVERT_HEAD", "a revert is under way"),
+    ("BISECT_LOG", "a bisection is under way"),
+    ("index.lock", "a git command holds its index.lock"),
+];
+
+/// What the process table cannot tell of who is in a worktree.
+#[derive(Debug, Clone, Default)]
+pub struct Occupants {
+    /// An agent may work in a worktree although its process is elsewhere.
+    pub entries: Vec<Entry>,
+    /// The processes on this terminal are about to be closed, and do not count. Nor do their descendants.
+    pub closing: Option<PathBuf>,
+}
+
+/// All but those about work that is not saved, which `--force` overrides.
+pub(super) fn obstacles(it: &Listed, all: &[Listed], occupants: &Occupants) -> Result<Vec<String>> {
+    let Checkout { root, git_dir, .. } = &it.checkout;
+    let mut reasons = Vec::new();
+    if let Some(reason) = &it.locked {
+        let reason = if reason.is_empty() { String::new() } else { format!(" ({reason})") };
+        reasons.push(format!("it is locked{reason}; run `git worktree unlock` on it"));
+    }
+    let unfinished = UNFINISHED.iter().find(|(name, _)| git_dir.join(name).exists());
+    reasons.extend(unfinished.map(|(_, what)| format!("{what}; complete or abort that")));
+    let others = all.iter().map(|other| other.checkout.root.clone());
+    let inside: Vec<PathBuf> = others.filter(|other| other != root && other.starts_with(root)).collect();
+    reasons.extend(some_of("it holds other worktrees", &inside).map(|it| format!("{it}; remove those first")));
+    if !it.is_missing {
+        let agents: Vec<String> = agents_in(&occupants.entries, root).map(|it| format!("the agent in {it}")).collect();
+        // An agent's own processes would only make the list long.
+        let inside = if agents.is_empty() { processes_inside(root, occupants.closing.as_deref()) } else { agents };
+        let inside = crate::note("it is in use by", &inside);
+        reasons.extend(inside.map(|it| format!("{it}; close them, or change their folder")));
+    }
+    Ok(reasons)
+}
+
+pub(super) fn unsaved_work(it: &Listed) -> Result<Vec<String>> {
+    let mut repositories = Vec::new();
+    find_git_dirs(&it.checkout.git_dir.join("modules"), &mut repositories);
+    let mut reasons = Vec::new();
+    if !it.is_missing {
+        let files = some_of("it has uncommitted changes", &uncommitted(|status| as_user(&it.checkout, status))?);
+        reasons.extend(files.map(|it| format!("{it}; commit or stash them")));
+        let staged = it.checkout.git(["ls-files", "--stage", "-z"]).bytes()?;
+        let submodules = fields(&staged).filter(|line| line.starts_with(b"160000 "));
+        let paths = submodules.filter_map(|line| line.splitn(2, |byte| *byte == b'\t').nth(1));
+        repositories
+            .extend(paths.map(|path| it.checkout.root.join(path_from(path)).join(".git")).filter(|it| it.is_dir()));
+    }
+    // A worktree has its own clone of each submodule, which goes when it does.
+    for git_dir in repositories {
+        let unpushed = bare(&git_dir).git(["rev-list", "--max-count=1", "--all", "--not", "--remotes", "--tags"]);
+        if !unpushed.env("GIT_WORK_TREE", &git_dir).text()?.is_empty() {
+            reasons.push(format!("the submodule in {} has commits on no remote; push them", paths::short(&git_dir)));
+        }
+    }
+    Ok(reasons)
+}
+
+fn find_git_dirs(folder: &Path, found: &mut Vec<PathBuf>) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        if entry.path().join("HEAD").is_file() {
+            found.push(entry.path());
+            find_git_dirs(&entry.path().join("modules"), found);
+        } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            find_git_dirs(&entry.path(), found);
+        }
+    }
+}
+
+/// The system gives each process's folder with no link in it, however the process got there.
+fn processes_inside(root: &Path, closing: Option<&Path>) -> Vec<String> {
+    let is_closing =
+        |pid| closing.is_some() && os::lineage(pid).any(|pid| os::system().terminal(pid).as_deref() == closing);
+    let scan = || {
+        let table = os::process_table();
+        let pids: Vec<u32> = table.iter().flat_map(|table| table.processes().keys()).map(|pid| pid.as_u32()).collect();
+        let mut inside: Vec<(u32, String)> = (os::system().describe(&pids).into_iter())
+            .filter(|(_, process)| process.cwd.as_ref().is_some_and(|cwd| cwd.starts_with(root)))
+            .filter(|(pid, _)| *pid != std::process::id() && os::stat(*pid).is_some() && !is_closing(*pid))
+            .map(|(pid, process)| (pid, process.name))
+            .collect();
+        inside.sort();
+        inside
+    };
+    // A prompt's or the sidebar's look at the status is there for a moment only, and a closed agent is on its way out.
+    let mut inside = scan();
+    for _ in 0..5 {
+        if !inside.is_empty() {
+            thread::sleep(Duration::from_millis(100));
+            inside = scan();
+        }
+    }
+    inside.into_iter().map(|(pid, name)| format!("{name} (process {pid})")).collect()
+}

@@ -1,0 +1,173 @@
+//! A new worktree for an agent, beside its repository.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use zentry_platform::paths;
+use zentry_wire::{Code, Error};
+
+use super::{as_user, lock_repository, path_from, some_of, uncommitted};
+use crate::Checkout;
+use crate::run::fields;
+
+/// Patterns, as in `.gitignore`, of untracked files that every new worktree gets.
+const INCLUDE_FILE: &str = ".worktreeinclude";
+
+/// What becomes of the uncommitted changes in the checkout that a worktree is made from. It keeps them either way.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Uncommitted {
+    Copy,
+    Leave,
+}
+
+#[derive(Debug)]
+pub struct NewWorktree {
+    pub root: PathBuf,
+    /// The folder in it that corresponds to the one that it was made from.
+    pub cwd: String,
+    /// What it did not get.
+    pub notes: Vec<String>,
+    origin: Checkout,
+    /// Set if the branch was made for it.
+    new_branch: Option<String>,
+}
+
+impl NewWorktree {
+    /// An empty `branch` is the first free `fork-N`.
+    pub fn add(cwd: &str, branch: &str, changes: Uncommitted) -> Result<Self, Error> {
+        Self::try_add(Path::new(cwd), branch, changes).map_err(|error| {
+            let cause = format!("{error:#}").split_whitespace().collect::<Vec<_>>().join(" ");
+            let cwd = paths::short(Path::new(cwd));
+            let message = format!("no worktree of {cwd}: {cause:.400}; mend that, or leave out --worktree");
+            Error::new(Code::WorktreeFailed, message.replace(char::is_control, "\u{fffd}"))
+        })
+    }
+
+    fn try_add(cwd: &Path, branch: &str, changes: Uncommitted) -> Result<Self> {
+        let origin = Checkout::find(cwd)?.context("it is in no git checkout")?;
+        let _lock = lock_repository(&origin.common_dir);
+        let folder_of = |branch: &str| PathBuf::from(format!("{}-{}", origin.root.display(), branch.replace('/', "-")));
+        let exists = |branch: &str| origin.commit(&format!("refs/heads/{branch}")).is_ok_and(|it| it.is_some());
+        let is_free = |branch: &String| !exists(branch) && !folder_of(branch).exists();
+        let branch = match branch {
+            "" => (1..).map(|number: u32| format!("fork-{number}")).find(is_free).unwrap_or_default(),
+            named => named.into(),
+        };
+        if branch.starts_with('-') || origin.git(["check-ref-format", &format!("refs/heads/{branch}")]).bytes().is_err()
+        {
+            bail!("`{branch}` cannot name a git branch");
+        }
+        let (root, is_new) = (folder_of(&branch), !exists(&branch));
+        let was_there = root.exists();
+        // Named, so that git's log of the new branch tells its base.
+        let start = origin.head()?;
+        let start = start.branch.filter(|_| start.commit.is_some()).map(|name| format!("refs/heads/{name}"));
+        let added = match is_new {
+            true => as_user(&origin, &["worktree", "add", "--no-track", "-b", &branch, "--"]).arg(&root).args(start),
+            false => as_user(&origin, &["worktree", "add", "--"]).arg(&root).arg(&branch),
+        };
+        let within = cwd.canonicalize()?.strip_prefix(&origin.root).map(PathBuf::from).unwrap_or_default();
+        let new_branch = is_new.then_some(branch);
+        let mut worktree = Self { root, cwd: String::new(), notes: Vec::new(), origin, new_branch };
+        if let Err(error) = added.bytes().and_then(|_| worktree.fill(changes)) {
+            // git makes the branch before it looks at the folder, and keeps both if a hook fails.
+            if !was_there {
+                worktree.remove_folder();
+            }
+            worktree.remove_branch();
+            return Err(error);
+        }
+        let inner: PathBuf = worktree.root.join(within).components().collect();
+        worktree.cwd = if inner.is_dir() { &inner } else { &worktree.root }.display().to_string();
+        Ok(worktree)
+    }
+
+    fn fill(&mut self, changes: Uncommitted) -> Result<()> {
+        let new = Checkout::find(&self.root)?.context("git made no worktree")?;
+        let mut skipped = Vec::new();
+        if changes == Uncommitted::Copy {
+            let paths = uncommitted(|status| as_user(&self.origin, status))?;
+            let head = self.origin.commit("HEAD")?;
+            if new.commit("HEAD")? == head {
+                head.map(|head| self.copy_staged(&new, &head)).transpose()?;
+                // First all go, since a folder may have taken a file's place, or a file a folder's.
+                paths.iter().for_each(|path| self.clear(path));
+                skipped.extend(self.copy(paths)?);
+            } else {
+                let topic = "its branch is at another commit, so these uncommitted changes stayed behind";
+                self.notes.extend(some_of(topic, &paths));
+            }
+        }
+        if self.origin.root.join(INCLUDE_FILE).is_file() {
+            let included = self.origin.git(["ls-files", "-z", "--others", "--ignored", "--exclude-from", INCLUDE_FILE]);
+            skipped.extend(self.copy(fields(&included.bytes()?).map(path_from).collect())?);
+        }
+        self.notes.extend(some_of("not copied into the worktree", &skipped));
+        Ok(())
+    }
+
+    fn copy_staged(&self, new: &Checkout, head: &str) -> Result<()> {
+        let staged = ["diff-index", "--cached", "--raw", "-z", "--no-renames", "--ita-invisible-in-index", head, "--"];
+        let (staged, mut entries) = (self.origin.git(staged).bytes()?, Vec::new());
+        let mut records = fields(&staged);
+        while let (Some(record), Some(path)) = (records.next(), records.next()) {
+            if let [_, mode, _, id, status] = record.split(|byte| *byte == b' ').collect::<Vec<_>>()[..]
+                && status != b"U"
+            {
+                entries.extend([mode, b" ", id, b"\t", path, b"\0"].concat());
+            }
+        }
+        new.git(["update-index", "-z", "--index-info"]).input(entries).bytes().map(drop)
+    }
+
+    /// A link among a path's folders could lead out of the checkout.
+    fn is_behind_link(root: &Path, path: &Path) -> bool {
+        path.ancestors().skip(1).any(|folder| !folder.as_os_str().is_empty() && root.join(folder).is_symlink())
+    }
+
+    fn clear(&self, path: &Path) {
+        if !Self::is_behind_link(&self.root, path) && fs::remove_file(self.root.join(path)).is_ok() {
+            let folders = path.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty());
+            folders.map_while(|folder| fs::remove_dir(self.root.join(folder)).ok()).for_each(drop);
+        }
+    }
+
+    /// Overwrites nothing. Returns what it cannot copy, such as a repository inside the checkout.
+    fn copy(&self, paths: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+        let mut skipped = Vec::new();
+        for path in paths.into_iter().filter(|path| !Self::is_behind_link(&self.origin.root, path)) {
+            let (from, to) = (self.origin.root.join(&path), self.root.join(&path));
+            let Ok(kind) = from.symlink_metadata() else { continue };
+            if from.join(".git").exists() && kind.is_dir() || Self::is_behind_link(&self.root, &path) {
+                skipped.push(path);
+            } else if (kind.is_file() || kind.is_symlink()) && to.symlink_metadata().is_err() {
+                let copy = || match kind.is_symlink() {
+                    true => symlink(fs::read_link(&from)?, &to),
+                    false => fs::copy(&from, &to).map(drop),
+                };
+                let copied = fs::create_dir_all(to.parent().unwrap_or(&to)).and_then(|()| copy());
+                copied.with_context(|| format!("cannot copy {}", path.display()))?;
+            }
+        }
+        Ok(skipped)
+    }
+
+    /// For one that nothing has run in: all that it holds is a copy.
+    pub fn remove(self) {
+        let _lock = lock_repository(&self.origin.common_dir);
+        self.remove_folder();
+        self.remove_branch();
+    }
+
+    fn remove_folder(&self) {
+        as_user(&self.origin, &["worktree", "remove", "--force", "--"]).arg(&self.root).run().ok();
+    }
+
+    fn remove_branch(&self) {
+        if let Some(branch) = &self.new_branch {
+            as_user(&self.origin, &["branch", "-d", "--", branch]).run().ok();
+        }
+    }
+}

@@ -1,0 +1,47 @@
+use zentry_git::Checkout;
+use zentry_git::worktree::{NewWorktree, Uncommitted};
+
+use crate::Repo;
+
+fn add(repo: &Repo, branch: &str, changes: Uncommitted) -> NewWorktree {
+    NewWorktree::add(repo.root.join("src").to_str().unwrap(), branch, changes).unwrap()
+}
+
+#[test]
+fn a_fork_gets_every_kind_of_uncommitted_change_and_its_parent_keeps_them() {
+    let repo = Repo::new();
+    repo.sh("git switch -qc feature; mkdir old; echo x > old/x; echo f > file; git add .; git commit -qm more
+             echo staged >> a; git add a; echo unstaged >> a; git mv b moved; chmod +x src/c
+             rm -r old file; echo now a file > old; mkdir file; printf '\\0\\1' > file/binary; ln -s /nowhere link
+             echo later > intended; git add -N intended; git init -q inner");
+    let state = "git status --porcelain -uall | grep -v -e inner -e intended; git diff --cached; cat a old intended
+                 cksum file/binary; readlink link";
+    let (before, index) = (repo.sh(state), repo.sh("cksum .git/index"));
+    let fork = add(&repo, "", Uncommitted::Copy);
+    assert_eq!(repo.sh("cksum .git/index"), index);
+    assert_eq!([repo.sh(&format!("cd '{}/..'; {state}", fork.cwd)), repo.sh(state)], [before.clone(), before]);
+    assert_eq!(fork.notes, ["not copied into the worktree: inner/"]);
+    assert_eq!(Checkout::find(&fork.root).unwrap().unwrap().base("fork-1").unwrap().unwrap().name, "feature");
+
+    assert_eq!(repo.sh(&format!("git -C '{}' status -s", add(&repo, "fresh", Uncommitted::Leave).cwd)), "");
+    let elsewhere = add(&repo, "trunk", Uncommitted::Copy);
+    assert!(elsewhere.notes[0].contains("stayed behind"), "{elsewhere:?}");
+    assert_eq!(repo.sh(&format!("git -C '{}' status -s", elsewhere.cwd)), "");
+}
+
+#[test]
+fn a_new_worktree_gets_the_included_files_and_none_is_written_through_a_link() {
+    let repo = Repo::new();
+    repo.sh(
+        "printf '.env*\\nconfig\\nbuild/\\n' > .gitignore; printf '.env*\\n!.env.old\\nconfig/\\n' > .worktreeinclude
+             git add .; git commit -qm ignore
+             mkdir ../outside; git switch -qc linked; ln -s ../outside config; git add -f config; git commit -qm link
+             git switch -q trunk; mkdir config build; touch .env.old src/.env config/key build/out
+             echo secret > .env; chmod 600 .env",
+    );
+    let root = add(&repo, "one", Uncommitted::Leave).root;
+    let listed = repo.sh(&format!("cd '{}'; git ls-files -o; ls -l .env | cut -c1-10", root.display()));
+    assert_eq!(listed, ".env\nconfig/key\nsrc/.env\n-rw-------");
+    assert_eq!(add(&repo, "linked", Uncommitted::Leave).notes, ["not copied into the worktree: config/key"]);
+    assert_eq!(repo.sh("ls ../outside"), "");
+}

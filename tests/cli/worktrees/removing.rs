@@ -1,0 +1,157 @@
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use serde_json::json;
+
+use super::Repository;
+
+const SUBMODULE: &str = "git init -qb main ../library; commit ../library x library
+                         git submodule -q add ../library lib; git commit -qm library";
+
+#[test]
+fn a_repositorys_own_checkout_and_a_submodule_are_never_touched() {
+    let repository = Repository::new();
+    repository.sh(&format!("{SUBMODULE}; mkdir ../work/src; cp -R ../work ../work-copy"));
+    for verb in ["finish", "rm", "rm --force"] {
+        repository.refuses(&format!("{verb} ."), "own checkout");
+        repository.refuses(&format!("{verb} ./lib"), "own checkout");
+        for other in ["../work/src", "../work-copy", "./.git/modules/lib", "../tmp"] {
+            assert_eq!(repository.run(&format!("{verb} {other}"))["error"]["code"], "worktree_not_found", "{other}");
+        }
+    }
+}
+
+#[test]
+fn work_in_a_worktrees_submodule_counts() {
+    let repository = Repository::new();
+    repository
+        .sh(&format!("{SUBMODULE}; cd ../work; git merge -q main; git submodule -q update --init; echo x >lib/new"));
+    repository.refuses("rm ../work", "uncommitted changes: lib");
+    repository.sh("cd ../work/lib; git switch -qc mine; commit . new local; git switch -q --detach HEAD~");
+    repository.refuses("rm ../work", "has commits on no remote");
+    repository.sh("git -C ../work/lib push -q origin mine");
+    repository.succeeds("rm ../work");
+    repository.succeeds("undo");
+    assert_eq!(repository.sh("git -C ../work/lib log --format=%s mine"), "local\nlibrary");
+}
+
+#[test]
+fn uncommitted_and_unintegrated_work_is_kept_whatever_the_settings_hide() {
+    let repository = Repository::new();
+    repository.sh("git config status.showUntrackedFiles no; commit ../work a one; echo new >../work/new");
+    repository.refuses("finish ../work", "uncommitted changes: new");
+    repository.sh("echo edit >>../work/list");
+    repository.refuses("finish ../work", "uncommitted changes: list, new");
+    repository.refuses("rm ../work", "not integrated into main");
+    let listed = repository.listed("work");
+    assert_eq!(json!([listed["uncommitted"], listed["ahead"], listed["integrated"]]), json!([2, 1, false]));
+
+    assert_eq!(repository.succeeds("rm ../work --force")["branch_deleted"], false);
+    repository.succeeds("undo");
+    assert_eq!(repository.sh("git -C ../work status --porcelain -uall"), " M list\n?? new");
+}
+
+#[test]
+fn undo_brings_back_the_branch_and_ignored_files_and_no_link_is_ever_followed() {
+    let repository = Repository::new();
+    repository.sh("mkdir node_modules; echo kept >node_modules/a; ln -s ../shop/node_modules ../work/node_modules
+                   echo edited >../work/.env; commit ../work a one; git config branch.topic.description mine");
+    let tip = repository.sh("git rev-parse topic");
+    assert_eq!(repository.succeeds("finish ../work --squash -m Other")["ignored"], json!([".env", "node_modules"]));
+    repository.sh("git reflog expire --expire=now --all; git gc -q --prune=now; mkdir ../work; echo x >../work/x");
+    repository.refuses("undo", "something else is at ~/work");
+    // This one takes the name of its folder under `.git`.
+    repository.sh("rm -r ../work; git worktree add -q --detach ../tmp/work");
+    repository.succeeds("undo");
+    let state = "cd ../work; git rev-parse HEAD; git status -sb; git config branch.topic.description; cat .env";
+    assert_eq!(repository.sh(state), format!("{tip}\n## topic\nmine\nedited"));
+    assert_eq!(repository.run("undo")["error"]["code"], "worktree_not_found");
+
+    repository.succeeds("rm ../work");
+    assert_eq!(repository.succeeds("prune --all"), json!({"remains": []}));
+    assert_eq!(repository.sh("cat node_modules/a; ls .git/zentry-trash; git for-each-ref refs/zentry"), "kept");
+}
+
+#[test]
+fn undo_leaves_a_newer_branch_of_the_same_name_alone() {
+    let repository = Repository::new();
+    repository.sh("commit ../work a one");
+    repository.succeeds("finish ../work");
+    repository.sh("git branch topic main~");
+    assert_eq!(repository.succeeds("undo")["branch"], json!(null));
+    assert_eq!(
+        repository.sh("git log -1 --format=%s topic; cd ../work; git status -s; git log -1 --format=%s"),
+        "first\none"
+    );
+}
+
+#[test]
+fn a_process_inside_refuses_it_even_one_that_came_by_a_link() {
+    let repository = Repository::new();
+    repository.sh("mkdir ../work/node_modules; ln -s work/node_modules ../link");
+    let mut shell = repository.0.command("sh");
+    let shell = shell.args(["-c", "cd ../link; echo inside; read line"]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut shell = shell.spawn().unwrap();
+    BufReader::new(shell.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    repository.refuses("rm ../work --force", &format!("(process {})", shell.id()));
+    shell.wait().unwrap();
+    repository.succeeds("rm ../work");
+}
+
+#[test]
+fn a_lock_an_unfinished_command_or_a_worktree_inside_refuses_it() {
+    let repository = Repository::new();
+    repository.sh("git worktree lock --reason 'on a disk' ../work; mv ../work ../work-unmounted");
+    repository.refuses("rm ../work --force", "locked (on a disk)");
+    let listed = repository.listed("work");
+    assert_eq!(json!([listed["locked"], listed["missing"]]), json!(["on a disk", true]));
+    repository.sh("mv ../work-unmounted ../work; git worktree unlock ../work; git -C ../work bisect start");
+    repository.refuses("rm ../work", "a bisection is under way");
+    repository.sh("git -C ../work bisect reset; git worktree add -q --detach ../work/node_modules/inner");
+    repository.refuses("rm ../work", "holds other worktrees");
+}
+
+#[test]
+fn only_a_branch_that_was_made_with_the_worktree_goes_with_it() {
+    let repository = Repository::new();
+    repository.sh("git -C ../work switch -qc other; GIT_COMMITTER_DATE='2020-01-01 12:00' git branch release
+                   git worktree add -q ../work2 release");
+    for folder in ["../work", "../work2"] {
+        assert_eq!(repository.succeeds(&format!("rm {folder}"))["branch_deleted"], false);
+    }
+    assert_eq!(repository.sh("git branch --format='%(refname:short)'"), "main\nother\nrelease\ntopic");
+}
+
+#[test]
+fn the_list_follows_git_and_tells_of_what_could_not_be_deleted() {
+    let repository = Repository::new();
+    repository.sh("commit ../work a one; rm -r ../work; git worktree add -q ../work2; git worktree add -q ../work3");
+    assert_eq!(repository.listed("work")["missing"], true);
+    assert_eq!(repository.succeeds("rm ../work")["branch_deleted"], false);
+    repository.sh("git worktree remove ../work3");
+    assert_eq!(repository.succeeds("ls")["worktrees"].as_array().unwrap().len(), 2);
+
+    // Even root cannot remove a file as a folder.
+    let files = repository.succeeds("rm ../work2")["trash"].as_str().unwrap().to_owned();
+    repository.sh(&format!("rm -r {files}; touch {files}"));
+    assert_eq!(repository.succeeds("prune")["remains"], json!([]));
+    assert_eq!(repository.succeeds("ls")["trash"].as_array().unwrap().len(), 2, "nothing is old enough");
+    assert_eq!(repository.succeeds("prune --all")["remains"][0]["files"], *files);
+    assert!(repository.sh("zentry worktree ls").contains("Some of ~/work2 could not be deleted"));
+    assert_eq!(repository.run("undo")["error"]["code"], "worktree_not_found");
+}
+
+#[test]
+fn a_record_in_the_first_format_expires_at_a_later_removal() {
+    let repository = Repository::new();
+    let (old, git) = (repository.0.path("old"), repository.0.path("shop/.git"));
+    let record = json!({"version": 1, "id": "1-a", "state": "removed", "removed_at": 1, "branch": null, "commit": null,
+        "base": null, "settings": [], "checkout": {"root": old, "git_dir": git.join("worktrees/old"), "common_dir": git}});
+    repository.0.write(".local/state/zentry/removed-worktrees/1-a.json", record.to_string());
+    repository.0.write("shop/.git/zentry-trash/1-a/read-only/file", "");
+    repository.sh("chmod a-w .git/zentry-trash/1-a/read-only");
+    assert_eq!(repository.succeeds("ls")["trash"][0]["path"], json!(old));
+    repository.succeeds("rm ../work");
+    assert_eq!(repository.succeeds("ls")["trash"].as_array().unwrap().len(), 1);
+    assert!(!git.join("zentry-trash/1-a").exists());
+}
