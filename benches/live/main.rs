@@ -5,6 +5,7 @@ mod dialog;
 mod fleet;
 mod git;
 mod hooks;
+mod review_page;
 mod starts;
 mod states;
 mod switcher;
@@ -15,7 +16,7 @@ use std::process::ExitCode;
 
 use zentry_test_support::results;
 
-const CASES: [(&str, fn()); 12] = [
+const CASES: [(&str, fn()); 13] = [
     ("states", states::run),
     ("switcher", switcher::run),
     ("hooks", hooks::run),
@@ -25,6 +26,7 @@ const CASES: [(&str, fn()); 12] = [
     ("scale", cost::scale),
     ("dialog", dialog::run),
     ("git", git::run),
+    ("review-page", review_page::run),
     ("typing", typing::run),
     ("killed", starts::killed),
     ("cold-starts", starts::cold),

@@ -1,8 +1,9 @@
 //! What can be done to a row. One table serves both menus, and the switcher's keys, hints and help.
 
-use zentry_wire::plugin::{Intent, PluginEvent, Row, RowIntent, UserAction};
+use zentry_wire::plugin::{Consent, Intent, PluginEvent, Row, RowIntent, UserAction};
 use zentry_wire::request::Rerun;
 use zentry_wire::stop::Interrupt;
+use zentry_wire::worktree::Strategy;
 use zentry_wire::{Action, State};
 
 pub struct RowAction {
@@ -53,6 +54,10 @@ pub static ACTIONS: &[RowAction] = &[
     action("Rename", 'r', |row| is_pane(row) || is_task(row), |row| PluginEvent::OpenSwitcher(Intent::Rename(row.id.clone()))).key("Ctrl r"),
     action("Run again", 'n', has_task_ended, |row| run(UserAction::call(Rerun { target: row.id.clone() }))),
     action("Fork to a new pane", 'f', |row| row.forkable, |row| run(UserAction::Fork { id: row.id.clone(), confirmed: None })),
+    action("Review changes", 'v', |row| row.git.is_some(), |row| run(UserAction::OpenReview(row.id.clone()))).hint("Ctrl d", "diff"),
+    action("Finish worktree", 'w', is_in_worktree, |row| remove_worktree(row, Some(Strategy::Merge))),
+    action("Remove worktree", 'd', is_in_worktree, |row| remove_worktree(row, None)),
+    action("Set up worktree", 'u', is_in_worktree, |row| run(UserAction::SetUpWorktree { id: row.id.clone(), approve: None })),
     action("Hand over", 'h', |row| row.agent, |row| open(row, RowIntent::Handover)),
     action("Prompt with others", 's', |row| row.agent, |row| open(row, RowIntent::Mark)).key("Ctrl v"),
     action("Explain its state", 'e', |row| is_pane(row) || row.task.is_some(), |row| open(row, RowIntent::Explain)),
@@ -95,6 +100,14 @@ fn can_snooze(row: &Row) -> bool {
     is_pane(row) && row.attention && !row.snoozed
 }
 
+fn is_in_worktree(row: &Row) -> bool {
+    row.git.as_ref().is_some_and(|git| git.worktree)
+}
+
+fn remove_worktree(row: &Row, finish: Option<Strategy>) -> PluginEvent {
+    run(UserAction::RemoveWorktree { id: row.id.clone(), finish, consent: Consent::None })
+}
+
 fn open(row: &Row, intent: RowIntent) -> PluginEvent {
     PluginEvent::OpenSwitcher(Intent::Row(row.id.clone(), intent))
 }
@@ -134,7 +147,8 @@ mod tests {
             let [agent, attention, unseen, snoozed, forkable] = std::array::from_fn(|_| random.bool());
             let (state, queued, answer) = (random.choice(states), random.u32(..2), Some(String::new()));
             let row = Row { agent, attention, unseen, snoozed, forkable, state, queued, answer, ..Row::default() };
-            let row = Row { pane: Some(1), controller: Some(Default::default()), ..row };
+            let git = Some(zentry_wire::plugin::RowGit { worktree: true, ..Default::default() });
+            let row = Row { pane: Some(1), git, controller: Some(Default::default()), ..row };
             let letters: std::collections::BTreeSet<char> = actions(&row).map(|action| action.letter).collect();
             assert_eq!(letters.len(), actions(&row).count(), "{row:?}");
         }

@@ -24,3 +24,4 @@ mod starting;
 mod switcher;
 mod switching;
 mod tasks;
+mod worktrees;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use zentry_test_support::{Sandbox, StandIn, real, sandbox, until};
 
-fn take_turn(sandbox: &Sandbox, agent: &StandIn, script: &str) {
+pub fn take_turn(sandbox: &Sandbox, agent: &StandIn, script: &str) {
     agent.be(sandbox, "working");
     sandbox.sh(script);
     agent.tell("idle");
@@ -137,7 +137,7 @@ fn a_hung_git_delays_nothing_else_and_gh_runs_only_when_allowed_and_once_for_a_r
 }
 
 /// Prompts a real agent, approves what it asks, and waits for the end of its turn.
-fn ask(sandbox: &Sandbox, agent: &str, prompt: &str) {
+pub fn ask(sandbox: &Sandbox, agent: &str, prompt: &str) {
     let reply = sandbox.json(&["agent", "prompt", agent, prompt, "--timeout", "60"]);
     assert!(reply["error"].is_null(), "{reply}");
     let look = || {

@@ -1,6 +1,7 @@
 //! A question from the sidecar, which takes over the switcher until it is answered.
 
 use zentry_wire::plugin::{PluginEvent, Question, UserAction};
+use zentry_wire::worktree::Strategy;
 
 use super::{Target, moved};
 use crate::app::Scene;
@@ -22,6 +23,11 @@ fn label(action: &UserAction) -> &'static str {
         UserAction::Forget => "never",
         UserAction::FocusCaller(_) => "Focus agent",
         UserAction::TakeBack(_) => "take control back",
+        UserAction::Visit(_) => "go there",
+        UserAction::RemoveWorktree { finish: Some(Strategy::Merge), .. } => "merge",
+        UserAction::RemoveWorktree { finish: Some(Strategy::Squash), .. } => "squash",
+        UserAction::RemoveWorktree { finish: Some(Strategy::Rebase), .. } => "rebase",
+        UserAction::SetUpWorktree { .. } => "run it",
         _ => "yes",
     }
 }
@@ -76,7 +82,7 @@ impl Dialog {
         });
         let leave = match yes {
             UserAction::Restore { .. } | UserAction::RestoreSession { .. } => "later",
-            UserAction::FocusCaller(_) => "close",
+            UserAction::FocusCaller(_) | UserAction::Visit(_) => "close",
             _ => "no",
         };
         line.leads_to(Target::Close).add(&format!(" · Esc {leave}"), Tone::Faint).leads_to(None)

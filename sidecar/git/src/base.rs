@@ -55,7 +55,12 @@ impl Checkout {
             }
         }
         let remote = setting("remote")?.filter(|remote| remote != ".");
-        let default = self.resolve(&format!("refs/remotes/{}/HEAD", remote.as_deref().unwrap_or("origin")))?;
+        let mut default = self.resolve(&format!("refs/remotes/{}/HEAD", remote.as_deref().unwrap_or("origin")))?;
+        // A bare clone logs no branch's creation, and its own HEAD names the remote's default branch.
+        if default.is_none() && self.git(["config", "--type=bool", "core.bare"]).optional()?.as_deref() == Some("true")
+        {
+            default = self.resolve("main-worktree/HEAD")?;
+        }
         if default.as_ref().is_none_or(other)
             && let Some(base) = self.created_from(branch)?.filter(other).or(default)
         {

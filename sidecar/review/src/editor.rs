@@ -5,6 +5,11 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
+/// The editors that do not take `+LINE FILE`, by what they take instead.
+const TAKE_GOTO: &str = "code code-insiders codium cursor windsurf";
+const TAKE_COLON: &str = "hx helix subl zed zeditor";
+const TAKE_LINE: &str = "idea pycharm webstorm goland rustrover clion kate mate xed";
+
 pub fn configured() -> String {
     let set = |variable| env::var(variable).ok().filter(|editor| !editor.trim().is_empty());
     set("VISUAL").or_else(|| set("EDITOR")).unwrap_or_else(|| "vi".into())
@@ -15,12 +20,11 @@ pub fn command(editor: &str, path: &Path, line: u32) -> Command {
     let mut with_line = OsString::from(path);
     with_line.push(format!(":{line}"));
     let arguments_for = |word: &String| -> Option<Vec<OsString>> {
-        Some(match zentry_engine::text::file_name(word) {
-            "code" | "code-insiders" | "codium" | "cursor" | "windsurf" => vec!["--goto".into(), with_line.clone()],
-            "hx" | "helix" | "subl" | "zed" | "zeditor" => vec![with_line.clone()],
-            "idea" | "pycharm" | "webstorm" | "goland" | "rustrover" | "clion" | "kate" | "mate" | "xed" => {
-                vec!["--line".into(), line.to_string().into(), path.into()]
-            }
+        let is_among = |editors: &str| editors.split(' ').any(|name| name == zentry_engine::text::file_name(word));
+        Some(match () {
+            _ if is_among(TAKE_GOTO) => vec!["--goto".into(), with_line.clone()],
+            _ if is_among(TAKE_COLON) => vec![with_line.clone()],
+            _ if is_among(TAKE_LINE) => vec!["--line".into(), line.to_string().into(), path.into()],
             _ => return None,
         })
     };

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Millis;
+use crate::worktree::Strategy;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
@@ -70,6 +71,19 @@ pub enum UserAction {
     Inform(String),
     FocusCaller(String),
     TakeBack(String),
+    /// Opens the review page for this row.
+    OpenReview(String),
+    /// Closes this row's agent, and finishes or only removes its worktree.
+    RemoveWorktree {
+        id: String,
+        finish: Option<Strategy>,
+        consent: Consent,
+    },
+    /// `approve` is the command that the user was shown.
+    SetUpWorktree {
+        id: String,
+        approve: Option<String>,
+    },
     /// Any method, as a request. Only a refusal is shown.
     Call(serde_json::Value),
     Visit(String),
@@ -77,6 +91,16 @@ pub enum UserAction {
     Next {
         from: Option<String>,
     },
+}
+
+/// What the user has agreed to so far.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Consent {
+    None,
+    Removal,
+    /// Also what closing the agent loses, such as a draft.
+    Losses,
 }
 
 impl UserAction {

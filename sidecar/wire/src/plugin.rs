@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
 
 use crate::caller::Controller;
-pub use crate::history::{History, Past, Question, Search, UserAction};
+pub use crate::history::{Consent, History, Past, Question, Search, UserAction};
 pub use crate::row_git::{RowGit, RowOverlap};
 use crate::{Action, Error, Millis, State};
 

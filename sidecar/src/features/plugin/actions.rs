@@ -9,7 +9,7 @@ use zentry_wire::plugin::UserAction;
 use zentry_wire::request::{Focus, Origin};
 use zentry_wire::{Code, EntryId, Error};
 
-use super::{Ui, questions};
+use super::{Ui, checkout, questions};
 use crate::runtime::own_command;
 
 /// Another machine lists a new pane once its agent has started.
@@ -66,6 +66,11 @@ async fn attempt(ui: &Ui, action: UserAction) -> Result<Option<ActionOutcome>, E
             let entry = find(&id)?;
             ActionOutcome::Ask(ui.handle.read(|state| questions::controller(state, entry)))
         }
+        UserAction::OpenReview(id) => checkout::review_page(&find(&id)?),
+        UserAction::RemoveWorktree { id, finish, consent } => {
+            checkout::remove_worktree(ui, find(&id)?, finish, consent).await
+        }
+        UserAction::SetUpWorktree { id, approve } => checkout::set_up_worktree(ui, id, approve).await?,
         UserAction::FocusCaller(caller) => ui.call(FocusCaller { caller }).await.map(|_| ActionOutcome::Done)?,
         UserAction::TakeBack(id) => ui.call(TakeBack { id }).await.map(|()| ActionOutcome::Done)?,
     }))

@@ -1,6 +1,7 @@
 //! Turns what a person does in the plugin into calls of methods, and shows them the results.
 
 mod actions;
+mod checkout;
 mod drafts;
 mod feeds;
 mod questions;

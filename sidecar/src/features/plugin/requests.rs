@@ -13,7 +13,12 @@ const LARGEST_RESULT: usize = 500_000;
 const LONGEST_ANSWER: usize = 40_000;
 
 pub async fn serve(ui: &Ui, ticket: u32, call: Value, draft: Option<Draft>) {
-    let result = ui.handle.call_json(&ui.call, call).await.and_then(bounded);
+    let is_start = call["method"] == "start";
+    let result = ui.handle.call_json(&ui.call, call).await;
+    // Such as that its worktree's set-up command waits for approval.
+    let note = result.as_ref().ok().filter(|_| is_start).and_then(|started| started["notes"][0].as_str());
+    note.into_iter().for_each(|note| ui.conclude(ActionOutcome::Refused(zentry_engine::text::path(note))));
+    let result = result.and_then(bounded);
     if let (Err(error), Some(draft)) = (&result, draft) {
         drafts::give_back(&ui.handle, draft).await;
         if !feeds::is_open(ui) {
