@@ -191,7 +191,8 @@ fn remove(request: RemoveWorktree, caller: &Flags, output: Output) -> Result<()>
         }
     };
     let (folders, near) = (Folders::standard(), env::current_dir().unwrap_or_else(|_| "/".into()));
-    let removed = worktree::remove(&folders, &path, &near, &request, &Occupants { entries: agents(), closing: None })?;
+    let occupants = Occupants { entries: agents(), closing: None, catalog: crate::manifests::catalog() };
+    let removed = worktree::remove(&folders, &path, &near, &request, &occupants)?;
     output.print(&removed, || describe(&removed, &request))?;
     if !request.dry_run {
         folders.trash.prune(KEEP_DAYS);

@@ -99,6 +99,24 @@ fn a_process_inside_refuses_it_even_one_that_came_by_a_link() {
 }
 
 #[test]
+fn an_agents_daemon_that_was_only_started_inside_does_not_count() {
+    let repository = Repository::new();
+    repository.sh("cp /bin/bash ../bin/codex");
+    let start = |program: &str| {
+        let mut command = repository.0.command(program);
+        command.args(["-c", "cd ../work; echo inside; read line", "app-server"]);
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        BufReader::new(process.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+        process
+    };
+    let (mut daemon, mut other) = (start("codex"), start("bash"));
+    repository.refuses("rm ../work", &format!("in use by: bash (process {});", other.id()));
+    other.wait().unwrap();
+    repository.succeeds("rm ../work");
+    daemon.wait().unwrap();
+}
+
+#[test]
 fn a_lock_an_unfinished_command_or_a_worktree_inside_refuses_it() {
     let repository = Repository::new();
     repository.sh("git worktree lock --reason 'on a disk' ../work; mv ../work ../work-unmounted");

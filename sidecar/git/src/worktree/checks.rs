@@ -6,6 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::Result;
+use zentry_engine::manifest::Catalog;
 use zentry_platform::{os, paths};
 use zentry_wire::Entry;
 
@@ -25,12 +26,28 @@ const UNFINISHED: [(&str, &str); 7] = [
 ];
 
 /// What the process table cannot tell of who is in a worktree.
-#[derive(Debug, Clone, Default)]
 pub struct Occupants {
     /// An agent may work in a worktree although its process is elsewhere.
     pub entries: Vec<Entry>,
     /// The processes on this terminal are about to be closed, and do not count. Nor do their descendants.
     pub closing: Option<PathBuf>,
+    /// Tells the agents' daemons by their programs' names and their arguments.
+    pub catalog: Catalog,
+}
+
+impl Occupants {
+    /// An agent's daemon, or a helper program of its own. It serves every folder, and only keeps the one that it was
+    /// first started in. The commands that it runs do count.
+    fn is_daemon(&self, pid: u32) -> bool {
+        let name = |pid| os::system().name(pid).unwrap_or_default();
+        let is_it = |pid| {
+            let (name, argv) = (name(pid), os::system().argv(pid));
+            let mut identities = self.catalog.manifests().map(|manifest| &manifest.identity);
+            identities.any(|identity| identity.is_daemon(&argv) && identity.names().any(|it| it == name))
+        };
+        let is_helper_of = |parent| is_it(parent) && name(pid).starts_with(&format!("{}-", name(parent)));
+        is_it(pid) || os::stat(pid).is_some_and(|stat| is_helper_of(stat.parent))
+    }
 }
 
 /// All but those about work that is not saved, which `--force` overrides.
@@ -49,7 +66,7 @@ pub(super) fn obstacles(it: &Listed, all: &[Listed], occupants: &Occupants) -> R
     if !it.is_missing {
         let agents: Vec<String> = agents_in(&occupants.entries, root).map(|it| format!("the agent in {it}")).collect();
         // An agent's own processes would only make the list long.
-        let inside = if agents.is_empty() { processes_inside(root, occupants.closing.as_deref()) } else { agents };
+        let inside = if agents.is_empty() { processes_inside(root, occupants) } else { agents };
         let inside = crate::note("it is in use by", &inside);
         reasons.extend(inside.map(|it| format!("{it}; close them, or change their folder")));
     }
@@ -91,7 +108,8 @@ fn find_git_dirs(folder: &Path, found: &mut Vec<PathBuf>) {
 }
 
 /// The system gives each process's folder with no link in it, however the process got there.
-fn processes_inside(root: &Path, closing: Option<&Path>) -> Vec<String> {
+fn processes_inside(root: &Path, occupants: &Occupants) -> Vec<String> {
+    let closing = occupants.closing.as_deref();
     let is_closing =
         |pid| closing.is_some() && os::lineage(pid).any(|pid| os::system().terminal(pid).as_deref() == closing);
     let scan = || {
@@ -100,6 +118,7 @@ fn processes_inside(root: &Path, closing: Option<&Path>) -> Vec<String> {
         let mut inside: Vec<(u32, String)> = (os::system().describe(&pids).into_iter())
             .filter(|(_, process)| process.cwd.as_ref().is_some_and(|cwd| cwd.starts_with(root)))
             .filter(|(pid, _)| *pid != std::process::id() && os::stat(*pid).is_some() && !is_closing(*pid))
+            .filter(|(pid, _)| !occupants.is_daemon(*pid))
             .map(|(pid, process)| (pid, process.name))
             .collect();
         inside.sort();

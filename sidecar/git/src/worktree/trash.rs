@@ -101,7 +101,9 @@ impl Trash {
     }
 
     pub(super) fn list(&self, common_dir: &Path) -> Vec<Trashed> {
-        self.records().iter().filter(|record| record.checkout.common_dir == common_dir).map(describe).collect()
+        let all = self.records().into_iter().filter(|record| record.checkout.common_dir == common_dir);
+        // The user may have deleted the remains since.
+        all.map(|record| describe(&record)).filter(|it| it.state != TrashState::Remains || it.files.is_some()).collect()
     }
 
     /// Returns where its files are now.

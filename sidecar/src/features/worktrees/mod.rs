@@ -87,12 +87,14 @@ async fn remove(
     request: RemoveWorktree,
     closing: Option<&Entry>,
 ) -> Result<RemovedWorktree, Error> {
-    let mut entries = handle.view().entries.clone();
+    let (mut entries, catalog) = (handle.view().entries.clone(), handle.catalog());
     entries.retain(|entry| closing.is_none_or(|closing| closing.id != entry.id));
     let (path, pid) = (path.to_owned(), closing.and_then(|agent| agent.pid).filter(|_| request.dry_run));
     in_git(move || {
-        let (folders, occupants) =
-            (Folders::standard(), Occupants { entries, closing: pid.and_then(|pid| os::system().terminal(pid)) });
+        let (folders, occupants) = (
+            Folders::standard(),
+            Occupants { entries, catalog, closing: pid.and_then(|pid| os::system().terminal(pid)) },
+        );
         let removed = worktree::remove(&folders, &path, &path, &request, &occupants)?;
         if !request.dry_run {
             std::thread::spawn(move || folders.trash.prune(KEEP_DAYS));
