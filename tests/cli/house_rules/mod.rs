@@ -186,9 +186,19 @@ fn tasks_know_neither_agents_nor_zellij_nor_the_sidecar() {
 }
 
 #[test]
-fn git_knows_neither_agents_nor_zellij_nor_the_sidecar() {
-    may_use("sidecar/git", &["atomic"]);
-    forbid_zellij(&modules_in("sidecar/git"));
+fn git_knows_no_zellij_and_agents_only_as_a_worktrees_occupants() {
+    may_use("sidecar/git", &["atomic", "engine", "platform", "wire"]);
+    let mut git = modules_in("sidecar/git");
+    forbid_zellij(&git);
+    git.retain(|module| !is_under(&module.name, "crate::worktree"));
+    forbid_words(&git, &["zentry_engine", "zentry_platform", "zentry_wire"]);
+}
+
+#[test]
+fn the_review_page_knows_neither_git_nor_zellij_and_its_state_does_no_io() {
+    may_use("sidecar/review", &["engine", "platform", "wire"]);
+    forbid_zellij(&modules_in("sidecar/review"));
+    forbid_io_and_clocks(&modules_in("sidecar/review/src/page"));
 }
 
 #[test]
