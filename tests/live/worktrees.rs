@@ -156,7 +156,7 @@ fn a_comment_reaches_each_real_model_and_its_worktree_is_finished_and_brought_ba
 
         find_row(&client, &name);
         client.press(&["C-d"]);
-        client.expect(&file);
+        client.expect("1 + written");
         client.type_text("G");
         let text = format!("Is this right, {agent}?");
         comment(&client, "", &text);

@@ -25,6 +25,8 @@ const COLOUR_POLL: Duration = Duration::from_millis(15);
 pub fn run(title: &str, changes: &Changes, agent: &mut dyn Agent, drafts: Drafts) -> Result<()> {
     let mut review = Review::open(title, changes, agent, drafts);
     let (mut screen, mut colours) = (Screen::enter()?, ColourThread::start());
+    // Keys that were typed ahead need the rows, which the first frame lays out.
+    screen.0.draw(|frame| review.page.draw(frame))?;
     loop {
         // A burst of input, as from the wheel, is drawn once.
         if !event::poll(Duration::ZERO)? {
