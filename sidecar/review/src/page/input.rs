@@ -92,7 +92,7 @@ impl Page {
     }
 
     fn act(&mut self, key: KeyCode) -> Option<Command> {
-        let is_file = |_: &Self, row: &Row| row.content == Content::File;
+        let is_heading = |_: &Self, row: &Row| row.content == Content::File;
         let is_hunk = |page: &Self, row: &Row| {
             row.line().is_some_and(|at| page.diff.files[at.file].lines[at.line].kind == Kind::Hunk)
         };
@@ -100,8 +100,8 @@ impl Page {
             KeyCode::Esc if self.selected_from.is_some() => self.selected_from = None,
             KeyCode::Esc if !self.query.is_empty() => self.query.clear(),
             KeyCode::Esc | KeyCode::Char('q') => return Some(Command::Quit),
-            KeyCode::Tab | KeyCode::Char('J') => self.jump_to_next(Direction::Forward, is_file),
-            KeyCode::BackTab | KeyCode::Char('K') => self.jump_to_next(Direction::Backward, is_file),
+            KeyCode::Tab | KeyCode::Char('J') => self.jump_to_next(Direction::Forward, is_heading),
+            KeyCode::BackTab | KeyCode::Char('K') => self.jump_to_next(Direction::Backward, is_heading),
             KeyCode::Char(']') => self.jump_to_next(Direction::Forward, is_hunk),
             KeyCode::Char('[') => self.jump_to_next(Direction::Backward, is_hunk),
             KeyCode::Char('f') if !self.diff.files.is_empty() => {
