@@ -5,6 +5,7 @@ mod dialog;
 mod fleet;
 mod git;
 mod hooks;
+mod parking;
 mod review_page;
 mod starts;
 mod states;
@@ -16,7 +17,7 @@ use std::process::ExitCode;
 
 use zentry_test_support::results;
 
-const CASES: [(&str, fn()); 13] = [
+const CASES: [(&str, fn()); 15] = [
     ("states", states::run),
     ("switcher", switcher::run),
     ("hooks", hooks::run),
@@ -28,6 +29,8 @@ const CASES: [(&str, fn()); 13] = [
     ("git", git::run),
     ("review-page", review_page::run),
     ("typing", typing::run),
+    ("park-claude", parking::claude),
+    ("park-codex", parking::codex),
     ("killed", starts::killed),
     ("cold-starts", starts::cold),
 ];

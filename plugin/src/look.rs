@@ -19,6 +19,7 @@ pub const SUCCEEDED: Glyph = ("✓", Tone::Done);
 pub const UNREAD: Glyph = ("!", Tone::Accent);
 pub const WORKING: Glyph = (SPINNER[0], Tone::Working);
 pub const IDLE: Glyph = ("○", Tone::Faint);
+pub const PARKED: Glyph = ("p", Tone::Faint);
 pub const SNOOZED: Glyph = ("z", Tone::Faint);
 pub const NOT_KNOWN: Glyph = (UNKNOWN, Tone::Faint);
 
@@ -32,6 +33,7 @@ fn still_glyph(row: &Row) -> Glyph {
         Some(State::Exited) if row.exit_code.is_some() => FAILED,
         _ if row.attention => UNREAD,
         Some(State::Working | State::Running) => WORKING,
+        Some(State::Idle) if row.parked => PARKED,
         Some(State::Idle) => IDLE,
         Some(State::Exited) | None => NOT_KNOWN,
     }

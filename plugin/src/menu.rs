@@ -1,5 +1,6 @@
 //! What can be done to a row. One table serves both menus, and the switcher's keys, hints and help.
 
+use zentry_wire::parking::{Park, ParkIdle, Wake};
 use zentry_wire::plugin::{Consent, Intent, PluginEvent, Row, RowIntent, UserAction};
 use zentry_wire::request::Rerun;
 use zentry_wire::stop::Interrupt;
@@ -62,6 +63,9 @@ pub static ACTIONS: &[RowAction] = &[
     action("Prompt with others", 's', |row| row.agent, |row| open(row, RowIntent::Mark)).key("Ctrl v"),
     action("Explain its state", 'e', |row| is_pane(row) || row.task.is_some(), |row| open(row, RowIntent::Explain)),
     action("Interrupt", 'x', is_working, |row| run(UserAction::call(Interrupt { target: row.id.clone() }))).hint("Ctrl x", "interrupt"),
+    action("Park", 'k', can_park, |row| run(UserAction::call(Park { target: row.id.clone() }))),
+    action("Wake from parking", 'k', |row| row.parked, |row| run(UserAction::call(Wake { target: row.id.clone(), yes: false }))),
+    action("Park all idle", 'j', can_park, |row| run(UserAction::call(ParkIdle { target: host_prefix(row) }))),
     action("Close", 'c', |row| row.agent, |row| open(row, RowIntent::Close)).key("Delete"),
 ];
 
@@ -94,6 +98,15 @@ pub fn is_busy(row: &Row) -> bool {
 
 fn is_at_rest(row: &Row) -> bool {
     row.agent && !is_busy(row)
+}
+
+fn can_park(row: &Row) -> bool {
+    is_at_rest(row) && !row.parked
+}
+
+/// `HOST/` for a row of another machine.
+fn host_prefix(row: &Row) -> Option<String> {
+    row.id.split_inclusive('/').next().filter(|start| start.ends_with('/')).map(String::from)
 }
 
 fn can_snooze(row: &Row) -> bool {
@@ -144,11 +157,11 @@ mod tests {
     fn no_two_items_of_a_menu_share_a_letter() {
         let (mut random, states) = (fastrand::Rng::with_seed(1), [State::Blocked, State::Done, State::Working]);
         for _ in 0..500 {
-            let [agent, attention, unseen, snoozed, forkable] = std::array::from_fn(|_| random.bool());
+            let [agent, attention, unseen, snoozed, forkable, parked] = std::array::from_fn(|_| random.bool());
             let (state, queued, answer) = (random.choice(states), random.u32(..2), Some(String::new()));
             let row = Row { agent, attention, unseen, snoozed, forkable, state, queued, answer, ..Row::default() };
             let git = Some(zentry_wire::plugin::RowGit { worktree: true, ..Default::default() });
-            let row = Row { pane: Some(1), git, controller: Some(Default::default()), ..row };
+            let row = Row { pane: Some(1), parked, git, controller: Some(Default::default()), ..row };
             let letters: std::collections::BTreeSet<char> = actions(&row).map(|action| action.letter).collect();
             assert_eq!(letters.len(), actions(&row).count(), "{row:?}");
         }

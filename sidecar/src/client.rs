@@ -17,6 +17,7 @@ use zentry_wire::{Code, Error, Greeting, Method, PROTOCOL, Reply};
 use zentry_zellij::sessions;
 use zentry_zellij::variables::{PANE_VARIABLES, PaneVariables};
 
+const MOST_SIDECARS: usize = 4;
 const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 /// The shortest limit among the systems that Zentry runs on.
 const LONGEST_SOCKET_PATH: usize = 103;
@@ -99,6 +100,20 @@ impl Sidecar {
             }
         }
         bail!(unavailable("the sidecar did not start"))
+    }
+
+    /// If the sidecar ends meanwhile, the next one goes on where it stopped.
+    pub fn keep_trying<T>(work: impl Fn(&mut Self) -> Result<T>) -> Result<T> {
+        let attempt = || work(&mut Self::connect()?);
+        let is_lost =
+            |error: &anyhow::Error| error.downcast_ref().is_some_and(|it: &Error| it.code == Code::SidecarUnavailable);
+        for _ in 1..MOST_SIDECARS {
+            match attempt() {
+                Err(error) if is_lost(&error) => {}
+                outcome => return outcome,
+            }
+        }
+        attempt()
     }
 
     /// Returns once it has ended.

@@ -14,6 +14,13 @@ pub fn context(usage: &Usage) -> Option<String> {
     Some(usage.context_percent.map_or_else(|| used.clone(), |percent| format!("{used} ({percent:.0}%)")))
 }
 
+pub fn size(bytes: u64) -> String {
+    match bytes as f64 / 1e6 {
+        megabytes @ 999.5.. => format!("{:.1} GB", megabytes / 1000.0),
+        megabytes => format!("{megabytes:.0} MB"),
+    }
+}
+
 fn tokens(Tokens { input, output, cache_read, cache_write }: Tokens) -> String {
     format!("{input} in, {output} out, {cache_read} cache read, {cache_write} cache write")
 }
@@ -56,7 +63,7 @@ pub fn details(entry: &Entry) -> Vec<(String, String)> {
         ("target", Some(entry.target.clone())),
         ("tab", entry.location().map(|at| format!("{} {}", at.tab, at.tab_name))),
         ("folder", entry.cwd.as_deref().map(|cwd| paths::short(Path::new(cwd)))),
-        ("process", entry.pid.map(|pid| pid.to_string())),
+        ("process", entry.pid.map(|pid| pid.to_string()).or(entry.parked.then(|| "parked".into()))),
         ("conversation", entry.conversation.as_ref().map(|id| format!("{id} ({certainty})"))),
         ("model", usage.model.clone()),
         ("context", context(usage)),
@@ -65,6 +72,7 @@ pub fn details(entry: &Entry) -> Vec<(String, String)> {
     let if_any = [
         ("queued", (entry.queued > 0).then(|| entry.queued.to_string())),
         ("queue paused", entry.queue_paused.clone()),
+        ("memory", entry.memory_bytes.map(size)),
         ("driven by", entry.controller.as_ref().map(|controller| controller.label.clone())),
         ("usage", activity.usage_note.clone()),
         ("cost", activity.cost.map(|dollars| format!("${dollars:.2}"))),

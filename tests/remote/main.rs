@@ -2,6 +2,7 @@
 
 mod far;
 mod faults;
+mod parking;
 mod requests;
 mod review;
 mod sidebar;

@@ -5,6 +5,7 @@ mod callers;
 mod detached;
 mod fleet;
 mod locks;
+mod parking;
 mod prompts;
 mod puppet;
 mod questions;

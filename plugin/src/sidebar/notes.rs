@@ -13,7 +13,7 @@ use crate::{gauge, look, text};
 
 /// In the order in which they are drawn.
 const KINDS: &[fn(&mut Notes<'_, '_>)] =
-    &[detail, answer, git::warnings, queue, parent, controller, git::changes, usage];
+    &[parked, detail, answer, git::warnings, queue, parent, controller, git::changes, usage];
 
 pub struct Notes<'a, 'b> {
     pub row: &'a Row,
@@ -44,6 +44,13 @@ impl<'a> Notes<'a, '_> {
         for line in text::wrap(words, self.scene.columns - INDENT, if self.roomy { most } else { 1 }) {
             self.always(line, tone);
         }
+    }
+}
+
+fn parked(notes: &mut Notes<'_, '_>) {
+    // An idle row's glyph says so too.
+    if notes.row.parked && (notes.roomy || notes.row.attention) {
+        notes.always("parked", Tone::Faint);
     }
 }
 

@@ -88,7 +88,13 @@ impl Switcher {
             let line = line.leads_to(turn(1)).add("› ", Tone::Plain).leads_to(launch).add(" + ", Tone::Plain);
             line.leads_to(Target::Close).add(" ✕ ", Tone::Plain)
         };
-        look::with_counts(line.leads_to(None), scene.board.counted())
+        let (line, counts) = (line.leads_to(None), look::counts_width(scene.board.counted()));
+        let memory = self.inbox.panel.preview.total_memory.as_ref().filter(|_| self.inbox.selected.is_some());
+        let line = match memory.map(|memory| format!(" {memory}  ")).filter(|it| it.len() + counts <= line.left()) {
+            Some(memory) => line.skip_leaving(memory.len() + counts).add(&memory, Tone::Faint),
+            None => line,
+        };
+        look::with_counts(line, scene.board.counted())
     }
 
     fn bottom(&mut self, scene: &Scene<'_>) -> Vec<Line<Target>> {

@@ -29,7 +29,7 @@ const BOX_KEYS: [(&str, &str); 6] = [
     ("Esc", "leave the box, and keep its text"),
 ];
 
-const GLYPHS: [(look::Glyph, &str); 9] = [
+const GLYPHS: [(look::Glyph, &str); 10] = [
     (look::BLOCKED, "blocked: a dialog waits for you"),
     (look::FAILED, "failed: the turn or the command ended on an error"),
     (look::DONE, "done: the turn ended, and you have not looked"),
@@ -37,6 +37,7 @@ const GLYPHS: [(look::Glyph, &str); 9] = [
     (look::UNREAD, "a bell rang, or you marked it unread"),
     (look::WORKING, "working"),
     (look::IDLE, "idle"),
+    (look::PARKED, "parked: Enter in its pane, or a prompt, wakes it"),
     (look::SNOOZED, "snoozed"),
     (look::NOT_KNOWN, "not known"),
 ];

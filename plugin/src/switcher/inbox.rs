@@ -214,7 +214,11 @@ impl Inbox {
 
     fn draw_row(&self, scene: &Scene<'_>, row: &Row, widths: &Widths, drafts: &Drafts) -> Line<Target> {
         let ((glyph, glyph_tone), (title, title_tone)) = (look::glyph(row, scene.now), look::title(row));
-        let state = if row.snoozed { "snoozed" } else { row.state.map_or(UNKNOWN, State::name) };
+        let state = match row {
+            Row { snoozed: true, .. } => "snoozed",
+            Row { parked: true, attention: false, .. } => "parked",
+            _ => row.state.map_or(UNKNOWN, State::name),
+        };
         let (age, button) = (format!(" {:>3}", age(row.since, scene.now)), " ⋮ ");
         let reserved = widths.state + text::width(&age) + text::width(button);
         let bar = if self.selected.as_ref() == Some(&row.id) { "▎" } else { " " };

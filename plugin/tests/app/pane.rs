@@ -69,6 +69,7 @@ impl Pane {
         ];
         let context = context(&keys);
         let preview = Preview {
+            total_memory: None,
             id: "p6".into(),
             lines: vec!["⚠️ 模块组织".into(), "Trust it?".into(), "> 1. Yes".into()],
             details: vec![("pane".into(), "night:%6".into()), ("folder".into(), "~/docs".into())],

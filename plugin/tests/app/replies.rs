@@ -18,7 +18,12 @@ fn three() -> Served {
 
 fn screen_of(id: &str) -> PluginCommand {
     let details = vec![("tokens".into(), "1234 in".into())];
-    PluginCommand::Preview(Preview { id: id.into(), lines: vec!["the live screen".into()], details })
+    PluginCommand::Preview(Preview {
+        id: id.into(),
+        lines: vec!["the live screen".into()],
+        details,
+        total_memory: None,
+    })
 }
 
 #[test]

@@ -36,6 +36,8 @@ pub enum Presence {
     },
     /// The agent has exited in a state that needs attention, and nobody has seen that.
     Dead,
+    /// The agent's processes were ended to free their memory.
+    Parked,
 }
 
 #[derive(Debug)]
@@ -93,7 +95,10 @@ impl Agent {
     }
 
     pub fn owns_screen(&self) -> bool {
-        !matches!(self.presence, Presence::Suspended { .. } | Presence::Reported { .. } | Presence::Dead)
+        !matches!(
+            self.presence,
+            Presence::Suspended { .. } | Presence::Reported { .. } | Presence::Dead | Presence::Parked
+        )
     }
 
     pub fn is_self_reported(&self) -> bool {
@@ -101,6 +106,9 @@ impl Agent {
     }
 
     pub fn advance(&mut self, now: Millis) {
+        if self.presence == Presence::Parked {
+            return;
+        }
         self.conversation.advance(now, &mut self.tracker);
         self.tracker.advance(now);
     }

@@ -18,6 +18,7 @@ use crate::launch::ObservedLaunch;
 use crate::manifest::Catalog;
 use crate::memory::{BellMemory, Memory, PaneMemory};
 use crate::pane::Pane;
+use crate::parking::ParkedAgent;
 use crate::session::Session;
 use crate::target;
 use crate::text;
@@ -34,6 +35,7 @@ pub struct Engine {
     remembered_bells: Vec<BellMemory>,
     pending_hooks: PendingHooks,
     jobs: Jobs,
+    parked: BTreeMap<PaneKey, ParkedAgent>,
 }
 
 /// Everything that the engine publishes about one pane. Comparing two shows whether a step changed it.
@@ -54,6 +56,8 @@ pub struct AgentStatus {
     pub owns_screen: bool,
     pub is_in_turn: bool,
     pub left_conversation: Option<Millis>,
+    /// Until then a timer that it has set may still fire.
+    pub timer_until: Option<Millis>,
 }
 
 impl Engine {
@@ -92,6 +96,9 @@ impl Engine {
             .release(now, |hook| panes_mut(sessions).fold(false, |taken, pane| pane.try_take_hook(now, hook) | taken));
         let mut effects = Vec::new();
         for (server, session) in self.sessions.iter_mut().filter(|(server, _)| is_affected(**server)) {
+            for (&pane, held) in &mut session.panes {
+                held.set_parked(now, self.parked.get(&PaneKey { server: *server, pane }), &self.catalog);
+            }
             session.advance(now, *server, &mut effects);
         }
         let sessions = &self.sessions;
@@ -108,7 +115,7 @@ impl Engine {
     }
 
     fn apply(&mut self, now: Millis, fact: Fact) -> Option<()> {
-        let Self { catalog, sessions, remembered, remembered_bells, pending_hooks, jobs } = self;
+        let Self { catalog, sessions, remembered, remembered_bells, pending_hooks, jobs, .. } = self;
         match fact {
             Fact::SessionListing { server, survey } => {
                 let recall = |pane| remembered.remove(&PaneKey { server, pane });
@@ -243,6 +250,20 @@ impl Engine {
         }
     }
 
+    /// Replaces the list of parked agents. Takes effect in the next step.
+    pub fn set_parked(&mut self, parked: BTreeMap<PaneKey, ParkedAgent>) {
+        self.parked = parked;
+    }
+
+    /// The pane is there, and its command has not ended.
+    pub fn is_open(&self, key: PaneKey) -> bool {
+        self.pane(key).is_some_and(|pane| !pane.listing.exited)
+    }
+
+    pub fn foreground_process(&self, key: PaneKey) -> Option<u32> {
+        self.pane(key)?.foreground_process()
+    }
+
     pub fn resolve(&self, target: &str, origin: &Origin) -> Result<Entry, Error> {
         target::resolve(&self.sessions, target, origin)
     }
@@ -277,6 +298,7 @@ impl Engine {
             owns_screen: agent.owns_screen(),
             is_in_turn: agent.tracker.has_open_turn(),
             left_conversation: agent.conversation.binding.last_left(),
+            timer_until: agent.conversation.bound_transcript().and_then(|read| read.timer_until),
         })
     }
 

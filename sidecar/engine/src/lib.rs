@@ -19,6 +19,7 @@ pub mod manifest;
 mod marks;
 pub mod memory;
 mod pane;
+pub mod parking;
 pub mod player;
 pub mod replay;
 pub mod rules;

@@ -43,6 +43,17 @@ pub fn descendants(root: u32) -> Vec<(u32, Stat)> {
     found
 }
 
+/// The memory of a process and of all below it. `None` if it has ended, or cannot be measured.
+pub fn tree_memory(root: ProcessId) -> Option<u64> {
+    let system = os::system();
+    let (mut total, mut left) = (system.memory(root.pid).filter(|_| is_alive(root))?, system.children(root.pid));
+    while let Some(pid) = left.pop() {
+        total += system.memory(pid).unwrap_or(0);
+        left.extend(system.children(pid));
+    }
+    Some(total)
+}
+
 /// The first processes of a server's panes. A command that a plugin runs has no terminal.
 pub fn children_with_terminal(server: u32) -> Vec<u32> {
     let has_terminal = |pid: &u32| os::stat(*pid).is_some_and(|stat| stat.foreground.is_some());

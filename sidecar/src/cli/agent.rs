@@ -10,7 +10,7 @@ use zentry_wire::request::Act;
 use zentry_wire::{Action, Entry, Method};
 
 use super::output::Output;
-use super::{answer, delegate, handover, history, launch, queue, restore, stop};
+use super::{answer, delegate, handover, history, launch, parking, queue, restore, stop};
 use crate::client::{self, Sidecar};
 use crate::resume::capture;
 
@@ -28,6 +28,10 @@ pub enum Verb {
     Close(stop::CloseArgs),
     /// Bring back the agent that was closed last
     Reopen(stop::ReopenArgs),
+    /// End an idle agent's processes to free their memory. Its row, name, pane and last screen stay
+    Park(parking::ParkArgs),
+    /// Bring a parked agent back to its conversation
+    Wake(parking::WakeArgs),
     /// Print the final answer of an agent's latest turn
     Result(delegate::ResultArgs),
     /// Show an agent's dialog, or answer it
@@ -88,6 +92,8 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
         Verb::Interrupt(args) => stop::interrupt(args, output),
         Verb::Close(args) => stop::close(args, output),
         Verb::Reopen(args) => stop::reopen(args, output),
+        Verb::Park(args) => parking::park(args, output),
+        Verb::Wake(args) => parking::wake(args, output),
         Verb::Result(args) => delegate::result(args, output),
         Verb::Answer(args) => answer::run(args, output),
         Verb::Handover(args) => handover::run(args, output),

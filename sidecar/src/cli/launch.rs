@@ -15,7 +15,7 @@ use zentry_wire::request::Status;
 use zentry_wire::time::age;
 use zentry_wire::{Method, UNKNOWN};
 
-use super::argument;
+use super::{argument, parked};
 use crate::client::{self, Sidecar};
 use crate::resume::plan::{self, Plan};
 use crate::resume::process;
@@ -24,7 +24,12 @@ const MOST_CHOICES: usize = 15;
 
 pub fn run() -> Result<()> {
     let claim = Claim { pid: std::process::id(), origin: client::origin() };
-    let (mut plan, catalog): (Plan, _) = (Sidecar::connect()?.ask_json(&claim.request())?, super::history::catalog());
+    let signals = parked::Signals::catch()?;
+    let mut plan: Plan = Sidecar::keep_trying(|sidecar| sidecar.ask_json(&claim.request()))?;
+    if plan.is_parked {
+        return parked::run(&plan, signals);
+    }
+    let catalog = super::history::catalog();
     // The command may have been typed twice, and the agent would take the second for a prompt.
     tcflush(io::stdin(), QueueSelector::IFlush).ok();
     let manifest = catalog.get(&plan.agent)?;

@@ -20,6 +20,8 @@ mod launch;
 mod man;
 mod output;
 mod pane;
+mod parked;
+mod parking;
 mod queue;
 mod record;
 mod remote;

@@ -9,13 +9,10 @@ use zentry_engine::launch::shown;
 use zentry_engine::text;
 use zentry_platform::paths;
 use zentry_wire::launch::{Restore, RestoreMode, Restored, Returning};
-use zentry_wire::{Code, Error};
 
 use super::output::Output;
 use super::{ExitStatus, start};
 use crate::client::Sidecar;
-
-const MOST_SIDECARS: usize = 4;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -27,6 +24,9 @@ pub struct Args {
     /// Also restore inferred conversations, and flags that bypass permissions
     #[arg(long, short, conflicts_with = "forget")]
     yes: bool,
+    /// Bring them back parked: each starts only when it is woken
+    #[arg(long, conflicts_with = "forget")]
+    parked: bool,
     /// Give up on them; their conversations stay in the history
     #[arg(long)]
     forget: bool,
@@ -35,7 +35,7 @@ pub struct Args {
 pub fn run(args: Args, output: Output) -> Result<()> {
     let mut sidecar = Sidecar::connect()?;
     let mode = if args.forget { RestoreMode::Forget } else { RestoreMode::DryRun };
-    let report: Restored = sidecar.ask(&Restore { session: args.session, mode, ids: None })?;
+    let report: Restored = sidecar.ask(&Restore { session: args.session, mode, ..Restore::default() })?;
     if report.agents.is_empty() {
         return output.print(&report, || "No agent waits to be restored.");
     } else if args.forget {
@@ -45,9 +45,10 @@ pub fn run(args: Args, output: Output) -> Result<()> {
     }
     let confirmed = args.yes || !output.json && confirm(&report.agents)?;
     let mode = if confirmed { RestoreMode::All } else { RestoreMode::Certain };
-    let report = Restored { agents: restore(report.agents, mode)? };
+    let report = Restored { agents: restore(report.agents, mode, args.parked)? };
     output.print(&report, || {
         described(&report.agents, |agent| match agent {
+            Returning { started: true, parked: true, .. } => "parked",
             Returning { started: true, .. } => agent.way.name(),
             Returning { error: Some(_), .. } => "failed",
             _ => "needs --yes",
@@ -57,20 +58,25 @@ pub fn run(args: Args, output: Output) -> Result<()> {
 }
 
 /// Starts the sessions and then their agents. Returns each agent with its outcome.
-fn restore(planned: Vec<Returning>, mode: RestoreMode) -> Result<Vec<Returning>> {
+fn restore(planned: Vec<Returning>, mode: RestoreMode, parked: bool) -> Result<Vec<Returning>> {
+    let ids = Some(planned.iter().map(|agent| agent.id.clone()).collect());
+    let request = Restore { session: None, mode, ids, parked };
+    let ask = || Sidecar::keep_trying(|sidecar| sidecar.without_timeout().ask(&request));
+    if parked {
+        // A session that starts brings back some of its agents by itself.
+        ask()?;
+    }
     let will_start =
         |agent: &&Returning| agent.error.is_none() && (mode == RestoreMode::All || agent.doubts.is_empty());
     let mut not_started = BTreeMap::new();
     for session in planned.iter().filter(will_start).map(|agent| &agent.session).collect::<BTreeSet<_>>() {
         let own = planned.iter().filter(|agent| agent.session == *session && !agent.tab_name.is_empty());
         let tabs: Vec<&str> = own.map(|agent| agent.tab_name.as_str()).collect();
-        if let Err(error) = with_sidecar(|sidecar| start::in_background(sidecar, session, &tabs)) {
+        if let Err(error) = Sidecar::keep_trying(|sidecar| start::in_background(sidecar, session, &tabs)) {
             not_started.insert(session.clone(), format!("{error:#}"));
         }
     }
-    let ids = Some(planned.iter().map(|agent| agent.id.clone()).collect());
-    let request = Restore { session: None, mode, ids };
-    let told: Restored = with_sidecar(|sidecar| sidecar.without_timeout().ask(&request))?;
+    let told: Restored = ask()?;
     let outcome = |planned: Returning| {
         let gone = "it has ended again, or was forgotten; run `zentry agent restore` again";
         let agent = told.agents.iter().find(|agent| agent.id == planned.id).cloned();
@@ -79,20 +85,6 @@ fn restore(planned: Vec<Returning>, mode: RestoreMode) -> Result<Vec<Returning>>
         Returning { error: of_session.filter(|_| !agent.started).or(agent.error), ..agent }
     };
     Ok(planned.into_iter().map(outcome).collect())
-}
-
-/// If the sidecar ends meanwhile, the next one goes on where it stopped.
-fn with_sidecar<T>(work: impl Fn(&mut Sidecar) -> Result<T>) -> Result<T> {
-    let attempt = || work(&mut Sidecar::connect()?);
-    let is_lost =
-        |error: &anyhow::Error| error.downcast_ref().is_some_and(|it: &Error| it.code == Code::SidecarUnavailable);
-    for _ in 1..MOST_SIDECARS {
-        match attempt() {
-            Err(error) if is_lost(&error) => {}
-            outcome => return outcome,
-        }
-    }
-    attempt()
 }
 
 fn confirm(agents: &[Returning]) -> Result<bool> {

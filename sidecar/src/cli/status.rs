@@ -67,6 +67,7 @@ fn row(entry: &Entry, now: u64) -> [String; 8] {
     let agent = entry.agent.as_deref().unwrap_or(UNKNOWN);
     let mark = match entry {
         Entry { stale: true, .. } => " (stale)",
+        Entry { parked: true, .. } => " (parked)",
         Entry { snoozed_until: Some(_), .. } => " (snoozed)",
         Entry {
             attention: true,

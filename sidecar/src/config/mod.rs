@@ -7,6 +7,7 @@ mod presets;
 mod values;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub use callers::{Callers, Definition, Field, FieldKind};
 pub use edit::set;
@@ -24,7 +25,7 @@ use zentry_zellij::layout::{Dock, Side};
 const FORMAT: u32 = 1;
 
 /// Every key that the structs below read. Any other key gets a warning.
-const KNOWN: [&str; 22] = [
+const KNOWN: [&str; 23] = [
     "format",
     "sidebar.width",
     "sidebar.side",
@@ -42,6 +43,7 @@ const KNOWN: [&str; 22] = [
     "alerts.on_attention",
     "git.watch",
     "git.gh",
+    "parking.after",
     "callers.require_id",
     "callers.require_type",
     "callers.allow_answers",
@@ -57,6 +59,7 @@ pub struct Config {
     pub keys: Keys,
     pub sound: Sound,
     pub alerts: Alerts,
+    pub parking: Parking,
     pub git: Git,
     #[serde(rename = "callers")]
     written_callers: callers::Section,
@@ -134,6 +137,14 @@ impl Default for Git {
     fn default() -> Self {
         Self { watch: true, gh: false }
     }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default)]
+pub struct Parking {
+    /// How long an agent is idle before it is parked unasked.
+    #[serde(deserialize_with = "values::idle_time")]
+    pub after: Option<Duration>,
 }
 
 impl Config {

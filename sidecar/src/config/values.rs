@@ -1,5 +1,7 @@
 //! The values of settings, checked as they are read so that a fault has its line.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Deserializer, de};
 use zentry_engine::user_file;
 use zentry_wire::plugin::SIDEBAR_WIDTHS;
@@ -18,6 +20,16 @@ pub fn volume<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f32, D::Erro
         volume @ 0.0..=1.0 => Ok(volume),
         volume => Err(de::Error::custom(format!("a volume of {volume} is out of range; use 0.0 to 1.0"))),
     }
+}
+
+/// `"off"`, `"never"`, `"none"`, `""` and a time of zero all turn it off.
+pub fn idle_time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    let spelled = String::deserialize(deserializer)?.trim().to_lowercase();
+    if ["", "off", "never", "none"].contains(&spelled.as_str()) {
+        return Ok(None);
+    }
+    let refusal = |_| de::Error::custom(format!("`{spelled}` is not a duration; write \"90m\", \"2h\" or \"off\""));
+    humantime::parse_duration(&spelled).map(|time| (!time.is_zero()).then_some(time)).map_err(refusal)
 }
 
 /// `"none"` or `""` is no key.

@@ -58,6 +58,23 @@ pub fn capture(manifest: &Manifest, worker: u32, seen: &ObservedLaunch) -> Optio
     Some(Capture { recipe, process, started_at, selects: reading.selects })
 }
 
+/// How to start a running agent again as it is now: its recipe, and its environment if that can be read.
+pub fn running(
+    manifest: &Manifest,
+    worker: u32,
+    seen: &ObservedLaunch,
+    recorded: Option<Recipe>,
+) -> Option<(Recipe, Option<HashMap<String, String>>)> {
+    let Capture { mut recipe, process, .. } = capture(manifest, worker, seen)?;
+    if let Some(mut recorded) = recorded {
+        recorded.modes.update(&seen.modes);
+        // The roster may know a command line that was erased before this sidecar started.
+        let is_erased = manifest.launch.as_ref()?.erases_argv && seen.argv.is_none();
+        recipe = if is_erased { recorded } else { Recipe { modes: recorded.modes, ..recipe } };
+    }
+    Some((recipe, Some(environment(worker, process)).filter(|variables| !variables.is_empty())))
+}
+
 /// The environment of the outermost process that shows one, from `worker` up to `outermost`.
 pub fn environment(worker: u32, outermost: ProcessId) -> HashMap<String, String> {
     let inner: Vec<u32> = lineage(worker).take_while(|pid| *pid != outermost.pid).collect();

@@ -8,3 +8,4 @@ mod modes;
 pub mod plan;
 pub mod process;
 pub mod roster;
+pub mod screen;

@@ -33,6 +33,9 @@ pub struct Plan {
     pub conversation: Option<String>,
     /// Replaces the environment of the pane's shell.
     pub environment: Option<HashMap<String, String>>,
+    /// The pane is to wait until it is woken, and to plan the resume only then.
+    #[serde(default)]
+    pub is_parked: bool,
 }
 
 impl Plan {
@@ -41,18 +44,23 @@ impl Plan {
             Some(launch) => recipe.in_last_modes(launch, &LoggedModes::default()),
             None => recipe,
         };
-        Self::new(manifest, recipe, way)
+        Self::new(&manifest.agent, recipe, way)
     }
 
-    fn new(manifest: &Manifest, recipe: Recipe, way: LaunchMode) -> Self {
+    pub fn parked(agent: &str, recipe: Recipe, id: &str) -> Self {
+        Self { conversation: Some(id.into()), is_parked: true, ..Self::new(agent, recipe, LaunchMode::Resume) }
+    }
+
+    fn new(agent: &str, recipe: Recipe, way: LaunchMode) -> Self {
         Self {
-            agent: manifest.agent.clone(),
+            agent: agent.into(),
             way,
             recipe,
             selector: Vec::new(),
             attach: None,
             conversation: None,
             environment: None,
+            is_parked: false,
         }
     }
 
@@ -64,7 +72,12 @@ impl Plan {
         let attach = home.and_then(|home| jobs::attach_to_running(manifest, &home, id));
         let transcript = launch.logs_modes().then(|| locate(manifest, &recipe, id)).flatten();
         let recipe = continued(launch, recipe, transcript.as_ref())?;
-        Ok(Self { selector, attach, conversation: Some(id.into()), ..Self::new(manifest, recipe, LaunchMode::Resume) })
+        Ok(Self {
+            selector,
+            attach,
+            conversation: Some(id.into()),
+            ..Self::new(&manifest.agent, recipe, LaunchMode::Resume)
+        })
     }
 
     /// `new` is the fork's id, for an agent that takes one.
@@ -78,7 +91,7 @@ impl Plan {
         let values = [("id", id), ("path", &path), ("new", new)];
         let selector = fill(&launch.fork, &values);
         let recipe = continued(launch, recipe, Some(&parent))?;
-        Ok(Self { selector, conversation, ..Self::new(manifest, recipe, LaunchMode::Fork) })
+        Ok(Self { selector, conversation, ..Self::new(&manifest.agent, recipe, LaunchMode::Fork) })
     }
 
     pub fn command(&self) -> Vec<String> {
@@ -91,7 +104,7 @@ impl Plan {
     /// How the agent that it starts is to be started the next time.
     pub fn recipe_to_store(&self, launch: &Launch) -> Recipe {
         let mut recipe = self.recipe.clone();
-        if self.attach.is_none() {
+        if self.attach.is_none() && !self.is_parked {
             // The new process runs without what the notes tell of, so the next one loses nothing by it.
             recipe.notes.clear();
         }

@@ -9,9 +9,12 @@ use zentry_engine::fact::ProcessId;
 use zentry_engine::launch::Recipe;
 use zentry_engine::launch::seat::Seat;
 use zentry_engine::manifest::Catalog;
+use zentry_engine::parking::LastSeen;
 use zentry_platform::{machine, state_file};
 use zentry_wire::status::Certainty;
 use zentry_wire::{Millis, PaneKey};
+
+use super::plan::Plan;
 
 const FILE_STEM: &str = "agents";
 const MOST_FORMER: usize = 500;
@@ -64,6 +67,25 @@ pub struct Record {
     /// Zentry named its tab after it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub named_its_tab: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parked: Option<Parked>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Parked {
+    pub phase: Phase,
+    pub last_seen: LastSeen,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    /// These are about to be ended, and the record's process is the first of them.
+    Stopping { processes: Vec<ProcessId> },
+    /// The record's process is the one that waits in its pane, once that has started.
+    Resting,
+    /// That process may have become the agent.
+    Waking,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -101,10 +123,35 @@ impl Record {
         self.ended.is_none() && self.process.is_none() && self.pane_key() == pane
     }
 
+    pub fn is_parked_in(&self, pane: PaneKey) -> bool {
+        self.ended.is_none() && self.parked.is_some() && self.pane_key() == pane
+    }
+
+    pub fn phase(&self) -> Option<&Phase> {
+        self.parked.as_ref().map(|parked| &parked.phase)
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        matches!(self.phase(), Some(Phase::Stopping { .. }))
+    }
+
+    /// Does nothing unless it is parked.
+    pub fn enter(&mut self, phase: Phase) {
+        if let Some(parked) = &mut self.parked {
+            parked.phase = phase;
+        }
+    }
+
+    pub fn parked_plan(&self) -> Option<Plan> {
+        self.parked.as_ref()?;
+        Some(Plan::parked(&self.agent, self.recipe.clone(), self.conversation.as_ref()?))
+    }
+
     /// Makes it wait to be restored.
     pub fn wait_again(&mut self, now: Millis) {
         self.carryover.note_end_of_session(*self.ended.get_or_insert(now));
         self.is_returning = false;
+        self.enter(Phase::Resting);
     }
 }
 
@@ -170,7 +217,7 @@ impl Roster {
     pub fn close(&mut self, at: Millis, record: Record) {
         self.retire(at, |running| running.key() == record.key());
         self.closed.retain(|earlier| earlier.conversation.is_none() || earlier.conversation != record.conversation);
-        self.closed.push(record);
+        self.closed.push(Record { parked: None, ..record });
         self.closed.drain(..self.closed.len().saturating_sub(MOST_CLOSED));
     }
 

@@ -14,7 +14,7 @@ use zentry_tasks::Task;
 use zentry_wire::plugin::HOLD_RENEWAL;
 use zentry_wire::{EntryId, Error};
 
-use super::subject::{self, Subject};
+use super::subject::{self, Pane, Subject};
 use super::{Call, Handle};
 use crate::callers::LastController;
 use crate::state::State;
@@ -61,6 +61,21 @@ pub async fn hold(handle: &Handle, call: &Call, subject: &Subject, term: Term) -
     }
     timeout(CONFIRM_WITHIN, handle.until(|state| held.get(state).is_none_or(|hold| hold.is_locked))).await.ok();
     Ok(held)
+}
+
+/// Keeps other typing off the pane meanwhile.
+pub async fn while_held<T>(
+    handle: &Handle,
+    call: &Call,
+    pane: &Pane,
+    work: impl AsyncFnOnce(&Held) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let held = hold(handle, call, &Subject::Pane(pane.clone()), Term::Typing).await?;
+    let outcome = work(&held).await;
+    if held.lasts(handle) {
+        handle.dispatch(ControlEvent::TypingEnded(held.id));
+    }
+    outcome
 }
 
 /// Refuses what another caller controls, and otherwise shows this one as its driver. A person needs no leave.

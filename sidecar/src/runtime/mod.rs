@@ -7,6 +7,7 @@ mod counter;
 pub mod deadline;
 #[cfg(test)]
 pub mod fake;
+pub mod footprint;
 pub mod hold;
 pub mod own_command;
 pub mod remote;

@@ -151,8 +151,14 @@ impl Pane {
 
     /// Its entry in this view. Fails unless the same agent is still there.
     pub fn entry_in<'a>(&self, view: &'a View) -> Result<&'a Entry, Error> {
-        let is_same =
-            |entry: &&Entry| entry.agent == self.entry.agent && (entry.pid == self.entry.pid || self.runs(entry.pid));
+        let is_same = |entry: &&Entry| {
+            let has_its_process = entry.pid == self.entry.pid || self.runs(entry.pid);
+            // Parking and waking change the process, and leave the conversation.
+            let has_its_conversation = entry.conversation.is_some() && entry.conversation == self.entry.conversation;
+            let is_it =
+                has_its_process || entry.parked || self.entry.parked || has_its_conversation && entry.pid.is_some();
+            entry.agent == self.entry.agent && is_it
+        };
         let message = || format!("the agent in {} has exited; start it again", self.entry.target);
         view.pane(&self.entry.id).filter(is_same).ok_or_else(|| Error::new(Code::AgentExited, message()))
     }

@@ -9,7 +9,7 @@ use zentry_wire::{Action, Entry, EntryId, PaneKey};
 
 use super::control::ControlEvent;
 use super::git::Checkouts;
-use super::launches::LaunchEvent;
+use super::launches::{LaunchEvent, ParkEvent};
 use super::mirror::RemoteEvent;
 use super::queue::QueueEvent;
 use super::{Installed, Preferences, View};
@@ -74,6 +74,12 @@ impl From<ControlEvent> for Event {
 impl From<LaunchEvent> for Event {
     fn from(event: LaunchEvent) -> Self {
         Self::Launch(event)
+    }
+}
+
+impl From<ParkEvent> for Event {
+    fn from(event: ParkEvent) -> Self {
+        Self::Launch(LaunchEvent::Parking(event))
     }
 }
 

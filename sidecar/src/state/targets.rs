@@ -1,6 +1,7 @@
 //! Finds panes, tasks, callers and other machines' entries by what a person types.
 
 use zentry_engine::checked_name;
+use zentry_engine::fact::ProcessId;
 use zentry_wire::caller::Caller;
 use zentry_wire::request::Origin;
 use zentry_wire::status::Explanation;
@@ -21,6 +22,14 @@ impl State {
     pub fn explain(&self, target: &str, origin: &Origin) -> Result<Explanation, Error> {
         let entry = self.find(target, origin)?;
         if entry.id.task().is_some() { Ok(tasks::explain(entry)) } else { self.engine.explain(entry) }
+    }
+
+    /// The outermost process of the entry's agent, or for a parked one the process that waits in its pane.
+    pub fn agent_root(&self, entry: &Entry) -> Option<ProcessId> {
+        match entry.parked {
+            true => self.launches.parked_in(entry.id.pane()?)?.process,
+            false => self.engine.agent_process(entry),
+        }
     }
 
     /// The caller's session, or else the only one.

@@ -100,7 +100,10 @@ fn warnings(state: &State) -> impl Iterator<Item = String> {
 fn pane_row(state: &State, entry: &Entry, group: String) -> Row {
     let Some(record) = state.launches.record_of(entry) else { return row(entry, group) };
     let launch = state.engine.catalog().get(&record.agent).ok().and_then(|manifest| manifest.launch.as_ref());
-    let forkable = launch.is_some_and(|launch| launch.can_fork()) && entry.conversation.is_some() && record.prompted;
+    let forkable = launch.is_some_and(|launch| launch.can_fork())
+        && entry.conversation.is_some()
+        && record.prompted
+        && !entry.parked;
     Row { forkable, parent: record.parent.as_ref().map(|parent| parent.label.clone()), ..row(entry, group) }
 }
 
@@ -124,6 +127,7 @@ pub fn row(entry: &Entry, group: String) -> Row {
         attention: entry.attention,
         unseen: entry.unseen,
         snoozed: entry.snoozed_until.is_some(),
+        parked: entry.parked,
         exit_code: entry.exit_code,
         usage: gauge(entry),
         git: super::git::row(entry),

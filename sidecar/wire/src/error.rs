@@ -64,6 +64,7 @@ pub enum Code {
     InterruptUnsupported,
     InterruptNotTaken,
     NothingClosed,
+    ParkRefused,
     NoDialog,
     DialogChanged,
     AnswerUnsupported,

@@ -45,6 +45,9 @@ pub struct Restore {
     pub mode: RestoreMode,
     /// Only these agents, as an earlier answer named them. Each is told of even if it runs already.
     pub ids: Option<Vec<String>>,
+    /// Bring them back parked, where they have a conversation to resume.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub parked: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -115,6 +118,9 @@ pub struct Returning {
     pub error: Option<String>,
     /// It runs again.
     pub started: bool,
+    /// It comes back parked.
+    #[serde(default)]
+    pub parked: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, IntoStaticStr)]

@@ -10,6 +10,7 @@ pub mod hook;
 pub mod id;
 pub mod launch;
 pub mod methods;
+pub mod parking;
 pub mod plugin;
 pub mod queue;
 pub mod remote;

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    Entry, Snapshot, caller, conversation, git, hook, launch, plugin, queue, remote, request, script, sidebar, start,
-    status, stop, worktree,
+    Entry, Snapshot, caller, conversation, git, hook, launch, parking, plugin, queue, remote, request, script, sidebar,
+    start, status, stop, worktree,
 };
 
 /// Hands the table to another macro. A row is `"name" Variant(Params) -> Result: Caller, Timing, Reach;`.
@@ -52,6 +52,10 @@ macro_rules! method_table {
                 "interrupt" Interrupt(stop::Interrupt) -> Entry: Admitted, Brief, Forwarded;
                 "close" Close(stop::Close) -> stop::Closed: Admitted, Brief, Forwarded;
                 "reopen" Reopen(stop::Reopen) -> launch::Launched: Admitted, Brief, Forwarded;
+                "park" Park(parking::Park) -> Entry: Admitted, Brief, Forwarded;
+                "park_idle" ParkIdle(parking::ParkIdle) -> parking::ParkedIdle: Admitted, Brief, Forwarded;
+                "wake" Wake(parking::Wake) -> Entry: Admitted, Waits, Forwarded;
+                "unpark" Unpark(parking::Unpark) -> (): Anyone, Brief, Local;
                 "question" Question(script::ReadDialog) -> script::Dialog: Admitted, Brief, Forwarded;
                 "answer" Answer(script::Answer) -> script::Dialog: Admitted, Brief, Forwarded;
                 "handover" HandOver(conversation::HandOver) -> conversation::Handover: Admitted, Waits, Forwarded;

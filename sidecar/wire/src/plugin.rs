@@ -169,6 +169,8 @@ pub struct Row {
     #[serde(skip_serializing_if = "is_default")]
     pub snoozed: bool,
     #[serde(skip_serializing_if = "is_default")]
+    pub parked: bool,
+    #[serde(skip_serializing_if = "is_default")]
     pub exit_code: Option<i32>,
     #[serde(skip_serializing_if = "is_default")]
     pub usage: Gauge,
@@ -270,6 +272,8 @@ pub struct Preview {
     pub lines: Vec<String>,
     /// Labels and values.
     pub details: Vec<(String, String)>,
+    /// The memory of all agents together, such as `2.4 GB`.
+    pub total_memory: Option<String>,
 }
 
 /// The settings that the switcher edits.

@@ -72,6 +72,10 @@ pub struct Entry {
     pub watched: bool,
     pub exit_code: Option<i32>,
     pub pid: Option<u32>,
+    /// The agent's processes have been ended to free their memory. A prompt wakes it.
+    pub parked: bool,
+    /// The private memory of the agent's whole process tree. It is measured for `status`, `explain`, `park` and `wake`.
+    pub memory_bytes: Option<u64>,
     pub cwd: Option<String>,
     /// The repository that `cwd` is in, or `cwd` itself.
     pub project: Option<String>,

@@ -72,7 +72,7 @@ impl StandIn {
         serde_json::from_str::<serde_json::Value>(&file).is_ok_and(|file| file["status"] == status)
     }
 
-    /// `idle`, `working`, `blocked COMMAND`, `interrupted`, `failed` or `exit`.
+    /// `idle`, `working`, `blocked COMMAND`, `interrupted`, `failed`, `spawn` or `exit`.
     pub fn tell(&self, order: &str) {
         (&self.orders).write_all(format!("{order}\n").as_bytes()).unwrap();
     }

@@ -87,11 +87,12 @@ impl<'a> Program<'a> {
 
     /// A shell with no script that has the terminal to itself, as it does at its prompt.
     pub fn is_idle_shell(&self, tree: &ProcessTree) -> bool {
+        self.process.id.pid == tree.foreground && self.is_interactive_shell()
+    }
+
+    pub fn is_interactive_shell(&self) -> bool {
         let runs_code = self.args.iter().any(|arg| is_code_flag(arg));
-        self.process.id.pid == tree.foreground
-            && self.script.is_none()
-            && !runs_code
-            && self.names.iter().any(|name| is_shell(name))
+        self.script.is_none() && !runs_code && self.names.iter().any(|name| is_shell(name))
     }
 }
 

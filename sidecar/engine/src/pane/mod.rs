@@ -2,6 +2,7 @@
 
 mod carryover;
 mod occupancy;
+mod parked;
 mod report;
 mod self_reports;
 
@@ -14,6 +15,7 @@ use crate::fact::{Need, PaneListing, ProcessTree};
 use crate::manifest::Catalog;
 use crate::marks::Marks;
 use crate::memory::PaneMemory;
+use crate::parking::ParkedAgent;
 use crate::text;
 use occupancy::Hidden;
 
@@ -50,6 +52,8 @@ pub struct Pane {
     remembered: Option<PaneMemory>,
     /// For the agent that is being restored here, until it is found.
     carryover: Option<Carryover>,
+    /// Set from before its agent is ended until it has woken.
+    parked: Option<ParkedAgent>,
 }
 
 impl Pane {

@@ -34,6 +34,10 @@ impl Pane {
         Some(self.tree.as_ref()?.processes.first()?.id.pid)
     }
 
+    pub fn foreground_process(&self) -> Option<u32> {
+        Some(self.tree.as_ref()?.foreground_leader()?.id.pid)
+    }
+
     /// Restores an agent that exited unseen under the previous sidecar.
     pub(super) fn recall_dead(&mut self, now: Millis, catalog: &Catalog) {
         let known = self.remembered.as_ref().and_then(|memory| memory.agent.as_ref());
@@ -129,6 +133,7 @@ impl Pane {
     }
 
     pub(super) fn admit(&mut self, mut agent: Agent) {
+        let name = self.hand_over_to_woken(&agent);
         self.drop_agent();
         self.notice = None;
         if let Some((marks, known)) = self.remembered.take().and_then(|memory| Some((memory.marks, memory.agent?)))
@@ -141,13 +146,15 @@ impl Pane {
             (self.marks, self.raised) = (marks, true);
         }
         self.agent = Some(agent);
+        self.marks.name = self.marks.name.take().or(name);
         if let Some(carryover) = self.carryover.take() {
             self.carry_over(carryover);
         }
     }
 
     fn lose_agent(&mut self, now: Millis, tree: Option<&ProcessTree>) {
-        let Some(agent) = self.agent.as_mut().filter(|agent| agent.presence != Presence::Dead) else { return };
+        let is_there = |agent: &&mut Agent| !matches!(agent.presence, Presence::Dead | Presence::Parked);
+        let Some(agent) = self.agent.as_mut().filter(is_there) else { return };
         if let Presence::Reported { job, listed_by } = agent.presence {
             if now < listed_by || tree.is_some_and(|tree| tree.has(job)) {
                 return;

@@ -28,7 +28,7 @@ impl Pane {
             (entry.state, entry.since, entry.detail) = (tracker.state, tracker.since, tracker.detail.clone());
             entry.turn = tracker.latest;
             agent.conversation.describe(&tracker.manifest, entry);
-            return;
+            return self.describe_parked(entry);
         }
         if let Some(leader) = self.tree.as_ref().and_then(ProcessTree::foreground_leader) {
             (entry.pid, entry.cwd, entry.project) = (Some(leader.id.pid), clean(&leader.cwd), clean(&leader.project));
@@ -88,6 +88,10 @@ impl Pane {
     }
 
     pub fn memory(&self, pane: PaneKey) -> Option<PaneMemory> {
+        // The roster has all that is known of a parked agent.
+        if self.shows_parked_agent() {
+            return None;
+        }
         if self.remembered.is_some() && self.notice.is_none() && self.marks == Default::default() {
             return self.remembered.clone();
         }

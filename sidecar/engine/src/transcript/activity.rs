@@ -3,12 +3,21 @@
 use zentry_wire::Millis;
 use zentry_wire::status::{Subagent, Tokens};
 
+/// The longest delay of a wake-up, with some slack.
+const LONGEST_WAKE_UP: Millis = 65 * 60_000;
+/// Agents let a schedule expire after this.
+const LONGEST_SCHEDULE: Millis = 7 * 24 * 3_600_000;
+
 #[derive(Debug, Clone, Default)]
 pub struct Activity {
     tools: Vec<Running<String>>,
     subagents: Vec<Running<Subagent>>,
     shells: Vec<Running<()>>,
     workflows: Vec<Running<String>>,
+    /// When each schedule that has not been deleted was made.
+    schedules: Vec<Millis>,
+    /// When it last asked to be woken.
+    wake_up: Option<Millis>,
     pub(super) skill: Option<String>,
 }
 
@@ -41,6 +50,12 @@ impl<T> Running<T> {
 
 impl Activity {
     pub(super) fn start_tool(&mut self, call: &str, at: Option<Millis>, name: Option<String>) {
+        match name.as_deref() {
+            Some("CronCreate" | "cron_create") => self.schedules.extend(at),
+            Some("CronDelete" | "cron_delete") if !self.schedules.is_empty() => drop(self.schedules.remove(0)),
+            Some("ScheduleWakeup" | "loop_wakeup") => self.wake_up = at,
+            _ => {}
+        }
         self.tools.extend(name.map(|name| Running::new(call, None, at, name)));
     }
 
@@ -118,6 +133,12 @@ impl Activity {
         self.workflows.iter().rfind(|job| job.outlives(process_start)).map(|job| job.what.clone())
     }
 
+    /// A resumed agent may take up its schedules again, but not a wake-up.
+    pub(super) fn timer_until(&self, process_start: Millis) -> Option<Millis> {
+        let wake_up = self.wake_up.filter(|at| *at >= process_start).map(|at| at + LONGEST_WAKE_UP);
+        wake_up.max(self.schedules.last().map(|at| at + LONGEST_SCHEDULE))
+    }
+
     pub(super) fn shells(&self, process_start: Millis) -> usize {
         self.shells.iter().filter(|job| job.outlives(process_start)).count()
     }
@@ -128,5 +149,22 @@ impl Activity {
             ..job.what.clone()
         };
         self.subagents.iter().map(seen).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_timer_is_pending_until_it_is_deleted_or_must_have_fired() {
+        let after = |tools: &[&str], process_start| {
+            let mut activity = Activity::default();
+            tools.iter().for_each(|tool| activity.start_tool("call", Some(10), Some(tool.to_string())));
+            activity.timer_until(process_start)
+        };
+        assert_eq!(after(&["CronCreate", "CronCreate", "CronDelete"], 20), Some(10 + LONGEST_SCHEDULE));
+        assert_eq!(after(&["CronDelete", "Bash", "CronCreate", "CronDelete"], 0), None);
+        assert_eq!([after(&["ScheduleWakeup"], 0), after(&["ScheduleWakeup"], 20)], [Some(10 + LONGEST_WAKE_UP), None]);
     }
 }

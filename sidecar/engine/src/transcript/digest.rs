@@ -104,6 +104,8 @@ pub struct Observation {
     pub skill: Option<String>,
     /// `None` where the format does not record them.
     pub background_shells: Option<usize>,
+    /// Until then a timer that it has set may still fire.
+    pub timer_until: Option<Millis>,
     /// US dollars, only where the agent recorded them.
     pub cost: Option<f64>,
     pub skipped: Skipped,
@@ -147,6 +149,7 @@ impl Digest {
             workflow: self.activity.workflow(process_start),
             skill: self.activity.skill.clone(),
             background_shells: background.then(|| self.activity.shells(process_start)),
+            timer_until: self.activity.timer_until(process_start),
             cost: self.calls.cost().or(self.total_cost.filter(|_| self.about.parent.is_none())),
             skipped: Skipped { may_be_short: self.skipped.may_be_short || self.has_uncounted_calls, ..self.skipped },
             turn: report.clone().filter(|_| tells_state),

@@ -68,6 +68,10 @@ impl System for FakeMacOs {
         exe(pid).filter(|exe| exe.exists())
     }
 
+    fn memory(&self, pid: u32) -> Option<u64> {
+        Linux.memory(pid)
+    }
+
     fn open_files(&self, pid: u32) -> Vec<PathBuf> {
         Linux.open_files(pid).into_iter().filter(|path| path.is_absolute()).collect()
     }

@@ -115,6 +115,18 @@ impl System for Linux {
         Some(format!("/proc/{pid}/exe").into())
     }
 
+    fn memory(&self, pid: u32) -> Option<u64> {
+        let kilobytes = |line: &str| {
+            let size = ["RssAnon:", "RssShmem:", "VmSwap:"].iter().find_map(|name| line.strip_prefix(name))?;
+            size.trim().strip_suffix(" kB")?.parse::<u64>().ok()
+        };
+        String::from_utf8_lossy(&read(pid, "status"))
+            .lines()
+            .filter_map(kilobytes)
+            .map(|size| size << 10)
+            .reduce(|a, b| a + b)
+    }
+
     fn open_files(&self, pid: u32) -> Vec<PathBuf> {
         let descriptors = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
         descriptors.filter_map(|descriptor| fs::read_link(descriptor.path()).ok()).collect()

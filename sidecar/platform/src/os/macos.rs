@@ -162,6 +162,19 @@ impl System for MacOs {
         (exe.metadata().ok()?.ctime() <= started as i64).then_some(exe)
     }
 
+    /// The figure that Activity Monitor shows.
+    fn memory(&self, pid: u32) -> Option<u64> {
+        // SAFETY: the struct is plain integers, and this flavour makes the kernel write exactly one of it.
+        let usage: libc::rusage_info_v0 = unsafe {
+            filled(
+                |to, size| {
+                    if libc::proc_pid_rusage(pid as c_int, libc::RUSAGE_INFO_V0, to.cast()) == 0 { size } else { 0 }
+                },
+            )
+        }?;
+        Some(usage.ri_phys_footprint)
+    }
+
     fn open_files(&self, pid: u32) -> Vec<PathBuf> {
         let name = |fd| {
             // SAFETY: the struct is plain integers, and the kernel writes at most `size` bytes.

@@ -83,6 +83,8 @@ pub trait System: Sync {
     fn environment(&self, pid: u32) -> HashMap<String, String>;
     /// A path that runs the very program that the process runs, even after an upgrade.
     fn program(&self, pid: u32) -> Option<PathBuf>;
+    /// The bytes that this process alone takes, in memory or swapped out. Files that it maps are left out.
+    fn memory(&self, pid: u32) -> Option<u64>;
     fn open_files(&self, pid: u32) -> Vec<PathBuf>;
     /// The TCP ports that a process listens on, over IPv4.
     fn listening_ports(&self, pid: u32) -> Vec<u16>;

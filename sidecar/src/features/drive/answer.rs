@@ -122,7 +122,7 @@ impl Handler for Answer {
             _ => Err(changed()),
         };
         let last = match is_long {
-            true => prompt::while_held(handle, call, &pane, async |held| give(Some(held)).await).await?,
+            true => hold::while_held(handle, call, &pane, async |held| give(Some(held)).await).await?,
             false => give(None).await?,
         };
         until_taken(handle, &pane, &last).await?;

@@ -8,6 +8,7 @@ use tokio::time::{Instant, sleep, timeout};
 use zentry_engine::input::InputBox;
 use zentry_engine::manifest::{Manifest, Verdict};
 use zentry_engine::text;
+use zentry_wire::parking::Wake;
 use zentry_wire::script::{Prompt, Prompted};
 use zentry_wire::status::Outcome;
 use zentry_wire::{Code, Entry, Error, Millis, State};
@@ -16,9 +17,9 @@ use super::turns::Turns;
 use super::{queue, transcript, typing, waits};
 use crate::runtime::deadline::Deadline;
 use crate::runtime::hold::{self, Held};
-use crate::runtime::subject::{AgentScreen, Pane, Subject};
+use crate::runtime::subject::{AgentScreen, Pane};
 use crate::runtime::{Call, Handle, Handler};
-use crate::state::control::{self, ControlEvent, Term};
+use crate::state::control;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(40);
 /// How long an agent at rest may show no input box: it may be starting, or redrawing.
@@ -79,6 +80,14 @@ impl Handler for Prompt {
         if call.found.pane().as_ref() == Some(&pane.entry.id) {
             return Err(Error::new(Code::OwnPane, "an agent cannot prompt itself; name another"));
         }
+        let pane = match pane.entry.parked {
+            true => {
+                let waking = handle.call(call, Wake { target: pane.entry.id.to_string(), yes: false });
+                let unsent = || format!("{} is still waking, and was sent nothing", pane.entry.target);
+                Pane::with_agent(handle, &deadline.bound(waking, unsent).await?.id.to_string(), &call.origin())?
+            }
+            false => pane,
+        };
         if self.queue {
             queue::add(handle, call, &pane, text).await?;
             return Ok(unanswered(pane.entry_in(&handle.view()).unwrap_or(&pane.entry).clone()));
@@ -172,6 +181,10 @@ pub async fn readiness(handle: &Handle, pane: &Pane) -> Result<Readiness, Error>
         let shown = pane.look(handle).await?;
         let is_in_front = handle.read(|state| state.engine.agent_status(&shown.entry)).is_some_and(|it| it.owns_screen);
         match shown.input_box(pane) {
+            _ if shown.entry.parked => {
+                let message = format!("{target} has just been parked, and was sent nothing; prompt it again");
+                return Err(Error::new(Code::AgentNotReady, message));
+            }
             // Its box may still be on screen, while the shell would run what is typed.
             _ if !is_in_front => {
                 let message =
@@ -207,7 +220,7 @@ async fn submit(handle: &Handle, call: &Call, pane: &Pane, text: &str) -> Result
     if readiness(handle, pane).await? == Readiness::Working {
         return Ok(None);
     }
-    let typing = while_held(handle, call, pane, async |held| {
+    let typing = hold::while_held(handle, call, pane, async |held| {
         if readiness(handle, pane).await? == Readiness::Working {
             return Ok(None);
         }
@@ -217,21 +230,6 @@ async fn submit(handle: &Handle, call: &Call, pane: &Pane, text: &str) -> Result
     });
     let Some(sent) = typing.await? else { return Ok(None) };
     until_started(handle, pane, sent).await.map(|entry| Some(Started { sent, entry }))
-}
-
-/// Keeps other typing off the pane meanwhile.
-pub async fn while_held<T>(
-    handle: &Handle,
-    call: &Call,
-    pane: &Pane,
-    work: impl AsyncFnOnce(&Held) -> Result<T, Error>,
-) -> Result<T, Error> {
-    let held = hold::hold(handle, call, &Subject::Pane(pane.clone()), Term::Typing).await?;
-    let outcome = work(&held).await;
-    if held.lasts(handle) {
-        handle.dispatch(ControlEvent::TypingEnded(held.id));
-    }
-    outcome
 }
 
 pub fn check_held(handle: &Handle, pane: &Pane, held: &Held) -> Result<(), Error> {

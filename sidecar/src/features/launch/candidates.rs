@@ -38,13 +38,15 @@ pub async fn consider_all(catalog: Catalog, records: Vec<Record>) -> Vec<Candida
     candidates
 }
 
-fn consider(catalog: &Catalog, record: Record, planned: Result<Plan, Error>) -> Candidate {
+fn consider(catalog: &Catalog, mut record: Record, planned: Result<Plan, Error>) -> Candidate {
+    record.parked.take_if(|_| planned.as_ref().is_ok_and(|plan| plan.way != LaunchMode::Resume));
     let Record { session, seat, agent, name, topic, conversation, recipe, .. } = record.clone();
     let way = planned.as_ref().map_or(LaunchMode::Resume, |plan| plan.way);
     let is_inferred = way == LaunchMode::Resume && record.binding != Some(Certainty::Exact);
     let of_launch = planned.iter().zip(catalog.get(&agent)).flat_map(|(plan, manifest)| plan.doubts(manifest));
-    let doubts =
-        (is_inferred.then(|| "its conversation is only inferred".to_owned()).into_iter()).chain(of_launch).collect();
+    let doubts = (is_inferred.then(|| "its conversation is only inferred".to_owned()).into_iter()).chain(of_launch);
+    // Nothing runs until somebody wakes it.
+    let doubts = doubts.filter(|_| record.parked.is_none()).collect();
     let report = Returning {
         id: record.id.clone(),
         session,
@@ -60,8 +62,9 @@ fn consider(catalog: &Catalog, record: Record, planned: Result<Plan, Error>) -> 
         notes: planned.as_ref().map_or(recipe.notes, |plan| plan.recipe.notes.clone()),
         error: planned.as_ref().err().map(|error| error.message.clone()),
         started: false,
+        parked: record.parked.is_some(),
     };
-    Candidate { record, plan: planned.ok(), report }
+    Candidate { plan: planned.ok().map(|plan| record.parked_plan().unwrap_or(plan)), record, report }
 }
 
 fn plan(catalog: &Catalog, record: &Record) -> Result<Plan, Error> {

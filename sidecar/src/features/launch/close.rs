@@ -22,18 +22,17 @@ use super::reopen::LastClosed;
 use super::{census, roster_keeper};
 use crate::resume::capture;
 use crate::resume::roster::Record;
+use crate::resume::screen::PLAIN_TERMINAL;
 use crate::runtime::subject::{Pane, Subject};
 use crate::runtime::{Call, Handle, Handler, Route, failed, hold};
 use crate::state::Event;
 use crate::state::launches::LaunchEvent;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
-const EXITS_WITHIN: Duration = Duration::from_secs(8);
+pub const EXITS_WITHIN: Duration = Duration::from_secs(8);
 /// A shell runs short commands to draw its prompt.
 const PROMPT_DRAWN: Duration = Duration::from_secs(2);
 const LISTED_WITHIN: Duration = Duration::from_secs(5);
-/// Turns off what an agent may leave on: the alternate screen, extended keys, the mouse and a hidden cursor.
-const PLAIN_TERMINAL: &str = "\x1b[?1049l\x1b[<u\x1b[?1000l\x1b[?1002l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?25h";
 
 impl Handler for Close {
     async fn handle(self, handle: &Handle, call: &Call) -> Result<Closed, Error> {
@@ -67,8 +66,8 @@ async fn close(handle: &Handle, call: &Call, Close { target, yes }: Close) -> Re
     if call.found.pane().as_ref() == Some(&id) {
         return Err(Error::new(Code::OwnPane, "an agent cannot close itself; name another"));
     }
-    let process = handle.read(|state| state.engine.agent_process(&pane.entry)).unwrap_or_default();
-    if pane.entry.pid.is_none() && is_alive(process) {
+    let process = handle.read(|state| state.agent_root(&pane.entry)).unwrap_or_default();
+    if pane.entry.pid.is_none() && !pane.entry.parked && is_alive(process) {
         let message = format!("the agent's process is out of sight, as behind ssh; quit it in {target}");
         return Err(Error::new(Code::AgentNotReady, message));
     }
@@ -105,7 +104,7 @@ async fn close(handle: &Handle, call: &Call, Close { target, yes }: Close) -> Re
 }
 
 /// With what the agent has done in the last moment, and with the tab that it is in now.
-async fn current_record(handle: &Handle, pane: &Pane) -> Option<Record> {
+pub async fn current_record(handle: &Handle, pane: &Pane) -> Option<Record> {
     census::add_new_agents(handle, &mut Background::default()).await;
     census::take(handle);
     let mut record = handle.read(|state| state.launches.record_of(&pane.entry).cloned())?;
@@ -143,12 +142,12 @@ async fn losses(handle: &Handle, pane: &Pane) -> Result<Vec<String>, Error> {
 }
 
 /// The pane's own process, which is usually a shell.
-fn first_process(agent: ProcessId, id: &EntryId) -> Option<u32> {
+pub fn first_process(agent: ProcessId, id: &EntryId) -> Option<u32> {
     os::lineage(agent.pid).find(|pid| os::stat(*pid).map(|stat| stat.parent) == id.server())
 }
 
 /// Asks them to end, and kills those that do not.
-async fn end(processes: &[ProcessId]) -> Result<(), Error> {
+pub async fn end(processes: &[ProcessId]) -> Result<(), Error> {
     let mut running: Vec<ProcessId> = processes.into();
     running.dedup();
     // A suspended agent takes its signal only once it is continued.
@@ -164,7 +163,7 @@ async fn end(processes: &[ProcessId]) -> Result<(), Error> {
     Err(failed("the agent does not end; it may belong to another user"))
 }
 
-async fn becomes_true(within: Duration, is_true: impl Fn() -> bool) -> bool {
+pub async fn becomes_true(within: Duration, is_true: impl Fn() -> bool) -> bool {
     let deadline = Instant::now() + within;
     while !is_true() && Instant::now() < deadline {
         sleep(POLL_INTERVAL).await;

@@ -50,6 +50,9 @@ fn original(state: &State, request: &Fork) -> Result<Original, Error> {
     let unsupported = |message: String| Error::new(Code::ForkUnsupported, message);
     let agent =
         entry.agent.as_ref().ok_or_else(|| unsupported(format!("{target} runs no agent; choose a pane that does")))?;
+    if entry.parked {
+        return Err(unsupported(format!("{target} is parked; run `zentry agent wake {target}` first")));
+    }
     let manifest = state.engine.catalog().get(agent).ok();
     let (manifest, launch) = (manifest.and_then(|manifest| Some((manifest, manifest.launch.as_ref()?))))
         .filter(|(_, launch)| launch.can_fork())
@@ -80,20 +83,14 @@ fn plan(
 ) -> Result<(Result<Plan, Error>, Option<NewWorktree>), Error> {
     let Original { entry, manifest, conversation, recorded, seen, is_confirmed } = original;
     let launch = plan::launch_of(&manifest)?;
-    let captured = entry.pid.and_then(|pid| capture::capture(&manifest, pid, &seen)).ok_or_else(|| {
+    let running = entry.pid.and_then(|pid| capture::running(&manifest, pid, &seen, recorded));
+    let (recipe, environment) = running.ok_or_else(|| {
         let message =
             format!("the process of {} is out of sight; use `zentry agent resume` where it runs", entry.target);
         Error::new(Code::ForkUnsupported, message)
     })?;
-    let mut recipe = captured.recipe;
-    if let Some(mut recorded) = recorded {
-        recorded.modes.update(&seen.modes);
-        // The roster may know a command line that was erased before this sidecar started.
-        let is_erased = launch.erases_argv && seen.argv.is_none();
-        recipe = if is_erased { recorded } else { Recipe { modes: recorded.modes, ..recipe } };
-    }
     let mut plan = Plan::fork(&manifest, recipe, &conversation, &plan::new_id())?;
-    plan.environment = entry.pid.map(|pid| capture::environment(pid, captured.process)).filter(|it| !it.is_empty());
+    plan.environment = environment;
     plan.check()?;
     if !is_confirmed {
         plan.refuse_for(&plan.recipe.notes)?;

@@ -11,6 +11,7 @@ mod fresh;
 mod names;
 mod open;
 mod options;
+mod parking;
 mod reopen;
 mod restore;
 mod restore_queue;

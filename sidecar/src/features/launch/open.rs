@@ -87,15 +87,22 @@ fn add_to_roster(handle: &Handle, key: PaneKey, mut plan: Plan, mut record: Reco
 
 impl Handler for Claim {
     async fn handle(self, handle: &Handle, _: &Call) -> Result<Value, Error> {
+        let process = capture::identify(self.pid);
         let waiting = handle.read(|state| {
             let pane = PaneKey { server: state.engine.caller_session(&self.origin)?, pane: self.origin.pane? };
-            Some((pane, json!(state.launches.plans.get(&pane)?)))
+            // An earlier sidecar may have had a parked agent's plan, or have ended before it answered.
+            let is_unclaimed = |record: &&Record| record.process.is_none() || record.process == process;
+            let of_parked = || state.launches.parked_in(pane).filter(is_unclaimed)?.parked_plan();
+            Some((pane, state.launches.plans.get(&pane).cloned().or_else(of_parked)?))
         });
         let (pane, plan) = waiting.ok_or_else(|| {
             Error::new(Code::TargetNotFound, "no agent waits to start in this pane; see `zentry agent resume --help`")
         })?;
-        handle.dispatch(LaunchEvent::PlanClaimed { pane, process: capture::identify(self.pid) });
-        Ok(plan)
+        handle.dispatch(LaunchEvent::PlanClaimed { pane, process });
+        if plan.is_parked {
+            roster_keeper::save_now(handle).await;
+        }
+        Ok(json!(plan))
     }
 }
 

@@ -12,7 +12,7 @@ use zentry_wire::launch::{Restore, RestoreMode, Restored, Returning};
 use zentry_wire::plugin::UserAction;
 
 use super::candidates::{Candidate, consider_all};
-use super::{census, restore_queue, roster_keeper};
+use super::{census, parking, restore_queue, roster_keeper};
 use crate::resume::roster::Record;
 use crate::runtime::{Call, Handle, Handler};
 use crate::state::launches::{LaunchEvent, Launches};
@@ -24,6 +24,10 @@ const LOADING: Duration = Duration::from_secs(30);
 impl Handler for Restore {
     /// Answers once each agent that is on its way runs or has failed, whichever request set it going.
     async fn handle(self, handle: &Handle, _: &Call) -> Result<Restored, Error> {
+        if self.parked && matches!(self.mode, RestoreMode::Certain | RestoreMode::All) {
+            let waiting = only_waiting(handle, candidates(handle, &self).await);
+            parking::choose(handle, waiting.iter().filter(|it| is_wanted(&it.report, self.mode))).await;
+        }
         let candidates = candidates(handle, &self).await;
         let mut agents: Vec<Returning> = candidates.iter().map(|candidate| candidate.report.clone()).collect();
         match self.mode {
@@ -57,6 +61,7 @@ async fn begin(handle: &Handle, mut candidates: Vec<Candidate>, mode: RestoreMod
 /// For a session that has just been found: agents whose panes Zellij has kept return, and the rest are offered.
 pub async fn welcome(handle: &Handle, server: u32) -> Option<()> {
     let name = handle.read(|state| Some(state.sessions.get(&server)?.health.name.clone()))?;
+    parking::take_over(handle, server);
     restore_queue::take_over(handle, server).await;
     let candidates = candidates(handle, &Restore { session: Some(name.clone()), ..Restore::default() }).await;
     let mut placed = with_held_panes(handle, server, only_waiting(handle, candidates)).await;

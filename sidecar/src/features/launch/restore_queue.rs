@@ -119,6 +119,7 @@ fn progress(state: &State, id: &str) -> Progress {
         (Some(entry), Some(process)) if !is_alive(process) => {
             Progress::Failed(format!("it ended as it started; see `zentry pane read {}`", entry.target))
         }
+        (Some(_), Some(_)) if record.parked.is_some() => Progress::Up,
         (Some(entry), Some(_)) => {
             let is_up = entry.agent.is_some() && entry.state.is_some_and(|it| it != zentry_wire::State::Working);
             // A screen that no rule knows also reads as idle.

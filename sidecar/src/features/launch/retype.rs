@@ -4,22 +4,43 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
+use zentry_engine::fact::Process;
 use zentry_engine::launch::shown;
+use zentry_engine::parking;
 use zentry_host::{Content, Host};
 use zentry_platform::{os, processes};
-use zentry_wire::PaneKey;
+use zentry_wire::{Entry, PaneKey};
 
+use super::close::becomes_true;
 use crate::runtime::{Handle, own_binary};
 use crate::state::State;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 /// A shell that has read the command runs it well within this many looks.
 const STILL_LOOKS: usize = 4;
+const PROMPT_WITHIN: Duration = Duration::from_secs(5);
 const MOST_TRIES: usize = 5;
 
 /// No outside text is typed: the pane asks the sidecar what to run. The space keeps it out of most histories.
 pub fn type_launch_command(host: &dyn Host, pane: u32) {
     host.run_in_shell(pane, format!(" {} agent launch", shown(&[own_binary()])));
+}
+
+/// For a pane whose agent has just ended. Nothing is typed while any program but a shell has its terminal.
+pub async fn at_the_prompt(handle: &Handle, key: PaneKey) {
+    let is_at_prompt = || {
+        let shell = handle.read(|state| state.engine.foreground_process(key));
+        shell.is_some_and(|pid| is_interactive_shell(pid) && waits_for_input(key.server, pid) == Some(true))
+    };
+    if becomes_true(PROMPT_WITHIN, is_at_prompt).await && handle.read(|state| state.launches.plans.contains_key(&key)) {
+        handle.host(Some(key.server)).iter().for_each(|host| type_launch_command(&**host, key.pane));
+    }
+    until_claimed(handle, key).await;
+}
+
+pub fn is_interactive_shell(pid: u32) -> bool {
+    let (name, argv) = (os::system().name(pid).unwrap_or_default(), processes::argv(pid));
+    parking::is_interactive_shell(&Process { name, argv, ..Process::default() })
 }
 
 pub async fn until_claimed(handle: &Handle, key: PaneKey) {
@@ -44,16 +65,20 @@ pub async fn until_claimed(handle: &Handle, key: PaneKey) {
 /// that no other pane has.
 fn shells_of_unclaimed(state: &State, key: PaneKey) -> Option<Vec<u32>> {
     state.launches.plans.get(&key)?;
-    if let Some(pid) = state.engine.entry(&key.into())?.pid {
-        return Some(vec![pid]);
+    let pid_of = |entry: &Entry| entry.pid.or_else(|| state.engine.foreground_process(entry.id.pane()?));
+    let entry = state.engine.entry(&key.into())?;
+    if let Some(pid) = pid_of(&entry) {
+        // The pane of a parked agent is not new, so its first process may be any program.
+        return Some(Vec::from_iter(Some(pid).filter(|pid| !entry.parked || is_interactive_shell(*pid))));
     }
-    let taken: HashSet<u32> = state.view().entries.iter().filter_map(|entry| entry.pid).flat_map(os::lineage).collect();
+    let taken: HashSet<u32> = state.view().entries.iter().filter_map(pid_of).flat_map(os::lineage).collect();
     Some(processes::children_with_terminal(key.server).into_iter().filter(|pid| !taken.contains(pid)).collect())
 }
 
 /// Whether this is the pane's shell, with the terminal to itself and nothing left to read.
 fn waits_for_input(server: u32, pid: u32) -> Option<bool> {
-    let shell = os::stat(pid).filter(|shell| shell.parent == server && shell.foreground == Some(shell.group))?;
+    let shell = os::stat(pid).filter(|shell| shell.foreground == Some(shell.group))?;
+    (shell.parent == server || is_interactive_shell(pid)).then_some(())?;
     let is_busy = os::system().children(pid).into_iter().filter_map(os::stat).any(|child| child.group == shell.group);
     let flags = OFlags::RDONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
     let terminal = rustix::fs::open(os::system().terminal(pid)?, flags, Mode::empty()).ok()?;

@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 use zentry_platform::background::Background;
-use zentry_wire::{Entry, PaneKey};
+use zentry_wire::{Entry, Error, PaneKey};
 
-use super::{census, restore};
+use super::{census, parking, restore};
 use crate::resume::roster::Roster;
-use crate::runtime::Handle;
+use crate::runtime::{Handle, blocking, failed};
 use crate::state::launches::LaunchEvent;
 use crate::state::{Event, Now, State};
 
@@ -38,6 +38,7 @@ pub fn start(handle: &Handle) {
     census::take(handle);
     handle.spawn(save_states);
     handle.spawn(keep);
+    parking::start(handle);
 }
 
 /// Returns when the roster is on disk, unless the disk is slow.
@@ -45,16 +46,25 @@ pub async fn save_now(handle: &Handle) {
     timeout(SLOW_DISK, handle.spawn(save)).await.ok();
 }
 
-async fn save(handle: &Handle) {
+/// For a step that must not be taken unless the roster is on disk.
+pub async fn save_or_fail(handle: &Handle) -> Result<(), Error> {
+    let is_saved = timeout(SLOW_DISK * 5, handle.spawn(save)).await.is_ok_and(|saved| saved.unwrap_or(false));
+    is_saved.then_some(()).ok_or_else(|| failed("its record cannot be saved; run `zentry doctor`"))
+}
+
+/// Returns whether the file now holds the roster.
+async fn save(handle: &Handle) -> bool {
     let file = handle.resource::<RosterFile>();
     let mut saved = file.0.lock().await;
     let changed =
         handle.read(|state| (*saved.as_ref()? != state.launches.roster).then(|| state.launches.roster.clone()));
-    let Some(roster) = changed else { return };
-    match tokio::task::spawn_blocking(move || roster.write().map(|()| roster)).await {
-        Ok(Ok(roster)) => *saved = Some(roster),
-        Ok(Err(error)) => log::warn!("{error:#}"),
-        Err(_) => {}
+    let Some(roster) = changed else { return saved.is_some() };
+    match blocking(move || roster.write().map(|()| roster).map_err(failed)).await {
+        Ok(roster) => saved.replace(roster).is_some(),
+        Err(error) => {
+            log::warn!("{error}");
+            false
+        }
     }
 }
 
@@ -115,7 +125,8 @@ fn arrangement(state: &State, now: Now, server: u32) -> Option<u64> {
     records.peek()?;
     let mut hasher = DefaultHasher::new();
     for record in records {
-        (record.key(), &record.conversation, state.launches.was_quit(now, record)).hash(&mut hasher);
+        (record.key(), record.parked.is_some(), &record.conversation, state.launches.was_quit(now, record))
+            .hash(&mut hasher);
     }
     for entry in state.view().entries.iter().filter(|entry| entry.id.pane().is_some_and(|key| key.server == server)) {
         let location = entry.location().map(|at| (&at.session, at.tab, &at.tab_name));

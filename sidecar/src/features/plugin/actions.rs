@@ -59,7 +59,7 @@ async fn attempt(ui: &Ui, action: UserAction) -> Result<Option<ActionOutcome>, E
         UserAction::Restore { confirmed } => return restore(ui, confirmed).await,
         UserAction::RestoreSession { session, confirmed } => return restore_session(ui, session, confirmed).await,
         UserAction::Forget => {
-            ui.call(Restore { session: origin.session, mode: RestoreMode::Forget, ids: None }).await?;
+            ui.call(Restore { session: origin.session, mode: RestoreMode::Forget, ..Restore::default() }).await?;
             ActionOutcome::Done
         }
         UserAction::Inform(id) => {
@@ -83,7 +83,7 @@ async fn visit(ui: &Ui, Launched { id, .. }: Launched) -> Result<Option<ActionOu
 }
 
 async fn restore(ui: &Ui, confirmed: bool) -> Result<Option<ActionOutcome>, Error> {
-    let request = |mode: RestoreMode| Restore { session: ui.person.origin.session.clone(), mode, ids: None };
+    let request = |mode: RestoreMode| Restore { session: ui.person.origin.session.clone(), mode, ..Restore::default() };
     let mut waiting: Vec<Returning> = ui.call(request(RestoreMode::DryRun)).await?.agents;
     waiting.retain(|agent| ui.handle.read(|state| state.launches.is_waiting(&agent.id)));
     if !confirmed && !waiting.is_empty() {
@@ -101,7 +101,9 @@ async fn restore(ui: &Ui, confirmed: bool) -> Result<Option<ActionOutcome>, Erro
 /// The command does it, since the session may have to be started first.
 async fn restore_session(ui: &Ui, session: String, confirmed: bool) -> Result<Option<ActionOutcome>, Error> {
     if !confirmed {
-        let waiting = ui.call(Restore { session: Some(session.clone()), mode: RestoreMode::DryRun, ids: None }).await?;
+        let waiting = ui
+            .call(Restore { session: Some(session.clone()), mode: RestoreMode::DryRun, ..Restore::default() })
+            .await?;
         return Ok(Some(ActionOutcome::Ask(questions::restore_session(session, &waiting.agents))));
     }
     ui.conclude(ActionOutcome::Done);

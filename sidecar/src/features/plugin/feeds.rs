@@ -12,8 +12,8 @@ use zentry_wire::plugin::{PluginCommand, Preview, Search};
 use zentry_wire::request::{Origin, ReadScreen};
 
 use super::Ui;
-use crate::details::details;
-use crate::runtime::Handle;
+use crate::details::{details, size};
+use crate::runtime::{Handle, footprint};
 
 const PREVIEW_INTERVAL: Duration = Duration::from_millis(250);
 const HISTORY_INTERVAL: Duration = Duration::from_secs(2);
@@ -78,9 +78,15 @@ pub fn preview(ui: Ui, id: Option<String>, lines: usize, columns: usize) {
     let start = |id: String| {
         feed(ui.clone(), PREVIEW_INTERVAL, async move |ui| {
             let screen = ui.call(ReadScreen { target: id.clone(), origin: Origin::default() }).await;
-            let entry = ui.handle.read(|state| state.find(&id, &Origin::default())).ok()?;
+            let mut entry = ui.handle.read(|state| state.find(&id, &Origin::default())).ok()?;
+            let mut agents = ui.handle.view().snapshot(None, false).agents;
+            footprint::measure(&ui.handle, &mut agents).await;
+            entry.memory_bytes = agents.iter().find(|it| it.id == entry.id).and_then(|it| it.memory_bytes);
+            let total =
+                agents.iter().filter(|it| !it.stale).filter_map(|it| it.memory_bytes).reduce(u64::saturating_add);
             // What is out of reach still has its details.
-            Some(PluginCommand::Preview(cut(&entry, &screen.unwrap_or_default().text, lines, columns)))
+            let preview = cut(&entry, &screen.unwrap_or_default().text, lines, columns);
+            Some(PluginCommand::Preview(Preview { total_memory: total.map(size), ..preview }))
         })
     };
     let preview = id.map(start).unwrap_or_default();
@@ -101,5 +107,5 @@ fn cut(entry: &Entry, screen: &str, lines: usize, columns: usize) -> Preview {
         line.chars().take_while(fits).collect::<String>().trim_end().to_owned()
     };
     let lines = kept[kept.len().saturating_sub(lines)..].iter().map(cut_line).collect();
-    Preview { id: entry.id.to_string(), lines, details: details(entry) }
+    Preview { id: entry.id.to_string(), lines, details: details(entry), total_memory: None }
 }

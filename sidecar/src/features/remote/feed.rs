@@ -8,7 +8,7 @@ use zentry_wire::plugin::Row;
 use zentry_wire::remote::{BEAT, Feed, Item, MAX_ITEMS, Up};
 use zentry_wire::{Entry, Error};
 
-use crate::runtime::{Call, Counter, Handle, Handler};
+use crate::runtime::{Call, Counter, Handle, Handler, footprint};
 use crate::state::State;
 
 /// Changes this close together cross together.
@@ -30,7 +30,9 @@ impl Handler for Feed {
             let current = handle.read(items);
             let gone = told.keys().filter(|id| !current.contains_key(*id)).cloned().map(Up::Gone);
             let changed = current.iter().filter(|(id, item)| told.get(*id) != Some(*item));
-            let messages: Vec<Up> = gone.chain(changed.map(|(_, item)| Up::Item(Box::new(item.clone())))).collect();
+            let mut changed: Vec<Item> = changed.map(|(_, item)| item.clone()).collect();
+            footprint::measure(handle, changed.iter_mut().map(|item| &mut item.entry)).await;
+            let messages: Vec<Up> = gone.chain(changed.into_iter().map(|item| Up::Item(item.into()))).collect();
             told = current;
             if !messages.is_empty() || Instant::now() >= commit_due {
                 for message in messages.iter().chain([&Up::Commit]) {

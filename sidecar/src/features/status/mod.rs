@@ -9,7 +9,7 @@ use zentry_wire::status::{Explanation, Screen};
 use zentry_wire::{Code, Entry, EntryId, Error, Snapshot};
 
 use crate::runtime::subject::{Pane, Subject};
-use crate::runtime::{Call, Handle, Handler, Route, remote};
+use crate::runtime::{Call, Handle, Handler, Route, footprint, remote};
 
 /// Waits until a list would be complete. Returns the id that it is limited to, if any.
 async fn prepare_list(handle: &Handle, target: Option<&str>, origin: &Origin) -> Result<Option<EntryId>, Error> {
@@ -25,15 +25,17 @@ impl Handler for Status {
         let only = prepare_list(handle, self.target.as_deref(), &self.origin).await?;
         let (mut views, mut last) = (handle.views(), None);
         loop {
-            let snapshot = views.borrow_and_update().snapshot(only.as_ref(), self.all);
+            let mut snapshot = views.borrow_and_update().snapshot(only.as_ref(), self.all);
             if only.is_some() && snapshot.agents.is_empty() && snapshot.tasks.is_empty() {
                 return Err(Error::new(Code::TargetNotFound, "that pane has closed"));
             }
-            if !self.watch {
-                return Ok(snapshot);
-            }
             if last.as_ref() != Some(&snapshot) {
-                call.send(last.insert(snapshot)).await?;
+                last = self.watch.then(|| snapshot.clone());
+                footprint::measure(handle, &mut snapshot.agents).await;
+                if !self.watch {
+                    return Ok(snapshot);
+                }
+                call.send(&snapshot).await?;
             }
             views.changed().await.ok();
         }
@@ -49,7 +51,9 @@ impl Handler for Status {
 impl Handler for Explain {
     async fn handle(self, handle: &Handle, _: &Call) -> Result<Explanation, Error> {
         handle.tasks_read().await;
-        handle.read(|state| state.explain(&self.target, &self.origin))
+        let mut explained = handle.read(|state| state.explain(&self.target, &self.origin))?;
+        footprint::measure(handle, [&mut explained.entry]).await;
+        Ok(explained)
     }
 }
 
@@ -75,7 +79,9 @@ impl Handler for PaneStatus {
         let own = call.found.pane().or_else(|| candidates.first().cloned().filter(|_| candidates.len() == 1));
         let outside = || Error::new(Code::TargetNotFound, "this does not run in a pane that is known; name a TARGET");
         let target = self.target.or(own.map(String::from)).ok_or_else(outside)?;
-        handle.read(|state| state.find(&target, &call.origin()))
+        let mut entry = handle.read(|state| state.find(&target, &call.origin()))?;
+        footprint::measure(handle, [&mut entry]).await;
+        Ok(entry)
     }
 }
 

@@ -8,7 +8,7 @@ use zentry_engine::{Engine, text};
 use zentry_wire::{Entry, Millis, State};
 
 use super::Launches;
-use crate::resume::roster::{Record, RecordKey};
+use crate::resume::roster::{Phase, Record, RecordKey};
 use crate::state::Now;
 
 /// A session that ends takes its agents with it, some a moment sooner. Those were not quit.
@@ -38,6 +38,7 @@ impl Census {
         for (key, entry) in &self.shown {
             update(now, launches, *key, entry, engine);
         }
+        launches.note_parked_rows(engine);
         self.carry_over_to_resumed(launches, engine);
         self.note_departures(now, launches, engine);
         self.retire_obsolete(now.millis, launches);
@@ -60,10 +61,12 @@ impl Census {
 
     fn note_departures(&self, now: Now, launches: &mut Launches, engine: &Engine) {
         // An agent that died in the middle of a turn is kept for as long as nobody has seen that.
-        let is_unseen_death =
-            |entry: Entry| entry.agent.is_some() && entry.pid.is_none() && entry.state == Some(State::Failed);
+        let is_unseen_death = |entry: Entry| {
+            entry.agent.is_some() && entry.pid.is_none() && !entry.parked && entry.state == Some(State::Failed)
+        };
         let is_gone = |record: &&Record| {
             !record.process.is_some_and(|process| self.alive.contains(&process))
+                && record.phase().is_none_or(|phase| *phase == Phase::Resting)
                 && !engine.entry(&record.pane_key().into()).is_some_and(is_unseen_death)
         };
         let since = |key: RecordKey| (key, launches.gone.get(&key).copied().unwrap_or(now.instant));
@@ -98,7 +101,9 @@ fn update(
     entry: &Entry,
     engine: &mut Engine,
 ) {
-    let is_it = |record: &&mut Record| record.key() == key && entry.agent.as_ref() == Some(&record.agent);
+    let is_it = |record: &&mut Record| {
+        record.key() == key && entry.agent.as_ref() == Some(&record.agent) && record.parked.is_none()
+    };
     let Some(record) = roster.agents.iter_mut().find(is_it).filter(|record| record.ended.is_none()) else { return };
     let differs = record.conversation.is_some() && record.conversation != entry.conversation;
     let has_left = if differs && entry.conversation.is_none() {

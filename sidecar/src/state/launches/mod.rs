@@ -1,11 +1,13 @@
 //! The roster of agents, and the launches and restores that are under way.
 
 mod census;
+mod parking;
 
 use std::collections::{HashMap, HashSet};
 use std::time::Instant;
 
 pub use census::Census;
+pub use parking::ParkEvent;
 use zentry_engine::Engine;
 use zentry_engine::fact::ProcessId;
 use zentry_host::SeatedPane;
@@ -74,6 +76,7 @@ pub enum LaunchEvent {
     /// Its process has been ended on request.
     Closed(Box<Record>),
     Reopened(RecordKey),
+    Parking(ParkEvent),
 }
 
 impl Launches {
@@ -84,7 +87,8 @@ impl Launches {
                 self.roster.remove_secrets(engine.catalog());
             }
             LaunchEvent::CensusTaken(census) => census.apply(now, self, engine),
-            LaunchEvent::AgentFound(record) => self.add_found(*record),
+            LaunchEvent::AgentFound(record) => self.add_found(now.millis, *record),
+            LaunchEvent::Parking(event) => self.park(event)?,
             LaunchEvent::SeatsSeen { server, panes } => self.note_seats(now, server, panes),
             LaunchEvent::NameReserved(name) => self.reserved_names.push(name),
             LaunchEvent::NameReleased(name) => self.reserved_names.retain(|reserved| *reserved != name),
@@ -126,6 +130,7 @@ impl Launches {
                 self.restored.insert(report.id.clone(), *report);
             }
         }
+        self.show_parked(engine);
         Ok(())
     }
 
@@ -161,7 +166,8 @@ impl Launches {
         Ok(())
     }
 
-    fn add_found(&mut self, new: Record) {
+    fn add_found(&mut self, now: Millis, new: Record) {
+        self.close_parked(now, |record| record.pane_key() == new.pane_key() && record.process != new.process);
         let agents = &mut self.roster.agents;
         if agents.iter().any(|record| record.key() == new.key() && record.agent == new.agent) {
             return;
@@ -183,6 +189,7 @@ impl Launches {
         self.plans.retain(|key, _| !quit.iter().any(|record| record.pane_key() == *key));
         let never_started = self.roster.agents.iter_mut().filter(|record| record.is_returning && quit.contains(record));
         never_started.for_each(|record| record.wait_again(now.millis));
+        self.close_parked(now.millis, |record| quit.contains(record));
         self.roster.retire(now.millis, |record| quit.contains(record));
         for SeatedPane { pane, seat, .. } in panes {
             let there = self.roster.agents.iter_mut().filter(|record| is_here(record) && record.pane == pane);

@@ -10,7 +10,7 @@ use super::recovery::{self, Finding};
 use super::{file, watcher};
 use crate::features::drive::prompt::{self, Readiness};
 use crate::features::drive::start::STEADY;
-use crate::runtime::hold::Held;
+use crate::runtime::hold::{self, Held};
 use crate::runtime::subject::Pane;
 use crate::runtime::{Call, Handle};
 use crate::state::queue::{Pause, QueueEvent, Queued};
@@ -63,7 +63,7 @@ async fn try_to_send(handle: &Handle, prompt: &Queued) -> Result<(), Error> {
     if !is_pasted && !is_ready(handle, &pane, id).await? {
         return Ok(());
     }
-    let typing = prompt::while_held(handle, &call, &pane, async |held| {
+    let typing = hold::while_held(handle, &call, &pane, async |held| {
         if !is_pasted && !paste(handle, &pane, prompt, held).await? {
             return Ok(None);
         }
