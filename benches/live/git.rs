@@ -24,6 +24,8 @@ pub fn run() {
         fs::create_dir_all(&folder).unwrap();
         fs::write(folder.join(number.to_string()), format!("{number}\n")).unwrap();
     }
+    // A commit of this size starts a `git gc`, which must end before anything is measured.
+    sandbox.write(".config/git/config", "[gc]\nautoDetach = false\n[maintenance]\nautoDetach = false\n");
     sandbox.init_repository();
     // Git reads a file again for as long as it is no older than the index.
     sandbox.sh("sleep 2; git status");

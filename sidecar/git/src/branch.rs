@@ -21,11 +21,11 @@ impl Shadow {
     pub fn branch_status(&self, previous: Option<&BranchStatus>) -> Result<BranchStatus> {
         let checkout = &self.checkout;
         let head = checkout.head()?;
-        if let Some(previous) = previous.filter(|previous| previous.head == head)
-            && let Some(base) = &previous.base
-            && checkout.commit(&base.reference)?.as_ref() == Some(&base.commit)
-        {
-            return Ok(previous.clone());
+        if let Some(previous) = previous.filter(|previous| previous.head == head) {
+            let base_now = previous.base.as_ref().map(|base| checkout.commit(&base.reference)).transpose()?.flatten();
+            if base_now.as_ref() == previous.base.as_ref().map(|base| &base.commit) {
+                return Ok(previous.clone());
+            }
         }
         let base = head.branch.as_deref().map(|branch| checkout.base(branch)).transpose()?.flatten();
         let fork_point = head.commit.clone();

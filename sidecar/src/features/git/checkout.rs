@@ -98,6 +98,9 @@ impl WatchedCheckout {
     /// Takes a snapshot, and brings the report and the agents' baselines up to it.
     pub fn refresh(&mut self, agents: &[AgentWork]) -> Result<()> {
         self.report = None;
+        // The configuration may name another base.
+        self.branch
+            .take_if(|_| self.stamps.iter().any(|(path, known)| path.ends_with("config") && stamp(path) != *known));
         // Stamps come first, so that a write during the reading is followed by another reading.
         self.stamps = self.ref_files().into_iter().map(|path| (path.clone(), stamp(&path))).collect();
         let shadow = Shadow::open(&self.store, &self.checkout)?.in_background();
@@ -216,7 +219,7 @@ impl WatchedCheckout {
         let branch = self.branch.as_ref();
         let own = branch.and_then(|branch| branch.head.branch.as_ref()).map(|name| format!("refs/heads/{name}"));
         let base = branch.and_then(|branch| branch.base.as_ref()).map(|base| base.reference.as_str());
-        let shared = ["packed-refs", "reftable/tables.list"].into_iter().chain(own.as_deref()).chain(base);
+        let shared = ["config", "packed-refs", "reftable/tables.list"].into_iter().chain(own.as_deref()).chain(base);
         let private = ["HEAD", "index", "reftable/tables.list"].map(|name| git_dir.join(name));
         shared.map(|name| common_dir.join(name)).chain(private).collect()
     }

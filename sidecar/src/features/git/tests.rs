@@ -175,6 +175,16 @@ fn a_resumed_conversation_keeps_its_mark_and_a_new_one_starts_anew() {
 }
 
 #[test]
+fn a_base_that_is_configured_later_is_noticed() {
+    let mut scene = Scene::new(1);
+    scene.refresh();
+    sh(&scene.folder, "git branch release; git config branch.trunk.zentry-base release");
+    assert!(scene.watched.has_moved());
+    scene.refresh();
+    assert_eq!(scene.watched.report.unwrap().status.base.as_deref(), Some("release"));
+}
+
+#[test]
 fn a_baseline_that_git_has_dropped_gives_way_to_the_base() {
     let mut scene = Scene::new(1);
     scene.refresh();
