@@ -108,7 +108,8 @@ fn a_rebuilt_tab_gets_its_splits_and_shells_back_and_other_sessions_tell_of_it()
     other.click("1 to restore @work");
     other.expect("Restore this agent in the session work?");
     other.press(&["Enter"]);
-    let entry = only_agent();
+    // The ended session's agent is listed for a moment more.
+    let entry = until("the restored agent", only_agent, |restored| restored["id"] != entry["id"]);
     let client = sandbox.attach("work");
     client.go_to_tab(entry["tab"].as_u64().unwrap() as u32);
     let areas = || {
@@ -142,4 +143,16 @@ fn over_a_pane_that_fills_the_screen_the_switcher_opens_in_place_and_gives_it_ba
         assert!(client.expect_gone("type to search").contains("inside alpha"));
         assert_eq!(terminals(&sandbox, "t1"), before);
     }
+}
+
+#[test]
+fn an_agent_starts_on_a_screen_that_is_narrower_than_the_sidebar() {
+    let sandbox = sandbox!();
+    sandbox.agent_script("claude", "echo up; read -r line");
+    let client = sandbox.attach("work");
+    client.tmux("resize-window", &["-x", "26", "-y", "25"]);
+    client.expect("»");
+    // The script never looks ready, which is all that the command would wait for.
+    sandbox.zentry(&["agent", "start", "claude", "--name", "small", "--timeout", "1s"]);
+    assert_eq!(sandbox.expect("small", "agent", "claude")["tab"], 1);
 }

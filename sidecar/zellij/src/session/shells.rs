@@ -32,7 +32,11 @@ pub async fn open(server: &mut Server, placement: Placement, cwd: String) -> Res
     let command =
         proto::RunCommand { program, cwd: Some(cwd.clone()).filter(|cwd| !cwd.is_empty()), use_terminal_title: true };
     let (mut opened, mut missed) = (None, Vec::new());
-    for (actor, action) in attempts(&server.observer, &placement, &command) {
+    let mut ways = attempts(&server.observer, &placement, &command);
+    if !has_room_for_new_tab(server) {
+        ways.extend(attempts(&server.observer, &Placement::Near(None), &command));
+    }
+    for (actor, action) in ways {
         let before = server.connection.panes().await?;
         let answers = server.connection.answers(actor, action).await?;
         let named = answers.iter().find_map(|line| PaneId::parse(line.trim()));
@@ -58,6 +62,13 @@ pub async fn open(server: &mut Server, placement: Placement, cwd: String) -> Res
     }
     server.refresh().await?;
     Ok(opened)
+}
+
+/// Zellij drops a new tab whose sidebar does not fit the client, as on a phone.
+fn has_room_for_new_tab(server: &Server) -> bool {
+    let sidebar = u32::from(server.context.board.borrow().settings.sidebar_width);
+    let tab = server.observer.first_client().and_then(|client| server.observer.tab_of_client(client));
+    tab.is_none_or(|tab| tab.display_area_columns > sidebar)
 }
 
 /// The ways to open a pane in a tab that is there, the best first.
