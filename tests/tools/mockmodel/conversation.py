@@ -82,6 +82,14 @@ class Refusal(Enum):
     EXPIRED = "expired"
 
 
+@dataclass(frozen=True)
+class Window:
+    """A plan's five-hour window."""
+
+    percent: int
+    reset: int  # Unix seconds.
+
+
 @dataclass
 class Reply:
     kind: str
@@ -89,7 +97,7 @@ class Reply:
     call: ToolCall | None = None
     status: int = 200
     refusal: Refusal | None = None
-    near_limit: bool = False
+    window: Window | None = None
     silence: float = 0  # Seconds before the first byte, then of reasoning, then of filler text.
     thinking: float = 0
     seconds: float = 0

@@ -20,6 +20,7 @@ credit          the account's credit is spent
 capacity        the model is at capacity
 expired         the sign-in has expired
 nearly          an answer whose headers say that 95% of the plan's limit is used
+window P N      from now on P% of the plan is used, until a reset in N seconds; at 100 every prompt is refused
 summary N       from now on a summary (compaction) takes N seconds
 recall          "Earlier prompts: one | two", or "Earlier prompts: none"
 think N PROMPT  reason for N seconds, then as PROMPT
@@ -37,8 +38,8 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from . import actions
-from .conversation import Json, Refusal, Reply, Request, ToolCall
+from . import actions, subscription
+from .conversation import Json, Refusal, Reply, Request, ToolCall, Window
 
 NUMBER = r"\d{1,5}(?:\.\d+)?"
 TITLE = "Mock session"
@@ -61,6 +62,9 @@ def side_reply(request: Request) -> Reply | None:
         if '"title"' in wanted:
             return Reply("title", json.dumps({"title": TITLE}))
         return Reply("side", "{}")
+    # Claude Code asks this as it starts.
+    if request.prompt == "quota" and not request.tools and "haiku" in request.model:
+        return Reply("side", "Yes.")
     if list(request.tools) == ["session_title"]:
         return Reply("title", call=ToolCall("session_title", {"session_title": TITLE}))
     if not request.tools and ASKS_FOR_TITLE.search(request.system + request.prompt):
@@ -73,11 +77,20 @@ class Script:
         self.project = project
         self.outages: dict[str, float] = {}  # When each flaky prompt first failed.
         self.summary_seconds = 0.0
+        self.window: Window | None = None
 
     def reply(self, request: Request) -> Reply:
-        return (
-            side_reply(request) or self.summary(request) or self.answer(request, NOT_THE_PROMPT.sub("", request.prompt))
-        )
+        own = side_reply(request) or self.summary(request)
+        return own or self.metered(self.answer(request, NOT_THE_PROMPT.sub("", request.prompt)))
+
+    def metered(self, reply: Reply) -> Reply:
+        if self.window is None or reply.window or reply.refusal:
+            return reply
+        if self.window.reset <= time.time():
+            self.window = Window(1, subscription.reset_time())
+        if self.window.percent >= 100:
+            return Reply("quota", refusal=Refusal.QUOTA, window=self.window)
+        return replace(reply, window=self.window)
 
     def summary(self, request: Request) -> Reply | None:
         if self.summary_seconds and ASKS_FOR_SUMMARY.search(request.prompt):
@@ -115,7 +128,10 @@ class Script:
         if prompt in REFUSALS:
             return Reply(prompt, refusal=Refusal(prompt))
         if prompt == "nearly":
-            return Reply("nearly", "Nearly at the limit.", near_limit=True)
+            window = Window(subscription.NEARLY_ALL, subscription.reset_time())
+            return Reply("nearly", "Nearly at the limit.", window=window)
+        if match := re.fullmatch(r"window (\d{1,3}) (\d{1,6})", prompt):
+            self.window = Window(int(match[1]), int(time.time()) + int(match[2]))
         if verb == "summary" and re.fullmatch(NUMBER, rest):
             self.summary_seconds = float(rest)
         if prompt == "recall":

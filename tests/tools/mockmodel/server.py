@@ -113,7 +113,7 @@ class Handler(BaseHTTPRequestHandler):
     def answer(self, api: protocols.Api, request: Request, reply: Reply) -> Usage | None:
         time.sleep(reply.silence)
         if reply.refusal:
-            self.send_refusal(subscription.refuse(api.NAME, reply.refusal))
+            self.send_refusal(subscription.refuse(api.NAME, reply.refusal, reply.window))
             return None
         if reply.status != 200:
             self.send_json(*api.error(reply.status, reply.text))
@@ -121,7 +121,8 @@ class Handler(BaseHTTPRequestHandler):
         usage = Usage(1000 + 100 * len(request.prompts), 20 + len(reply.text) // 4)
         events = api.respond(request, reply, usage)
         if request.stream:
-            self.begin(200, "text/event-stream", subscription.near_limit(api.NAME) if reply.near_limit else None)
+            headers = subscription.usage_headers(api.NAME, reply.window) if reply.window else None
+            self.begin(200, "text/event-stream", headers)
             for event in events:
                 self.send_event(event)
         else:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass, field
 
-from .conversation import Json, Refusal
+from .conversation import Json, Refusal, Window
 from .protocols import anthropic, gemini, responses
 
 RESETS_IN = 2 * 3600
 NEARLY_ALL = 95  # Percent of the five-hour window.
+WARNS_FROM = 90
 
 
 @dataclass
@@ -32,48 +33,49 @@ def reset_time() -> int:
     return int(time.time()) + RESETS_IN
 
 
-def claude_window(status: str, percent: int, **more: str) -> dict[str, str]:
-    reset = reset_time()
+def claude_window(status: str, percent: int, reset: int, **more: str) -> dict[str, str]:
     window = {"status": status, "reset": reset, "representative-claim": "five_hour"}
     window |= {"5h-status": status, "5h-utilization": percent / 100, "5h-reset": reset}
     window |= {name.replace("_", "-"): value for name, value in more.items()}
     return {f"anthropic-ratelimit-unified-{name}": str(value) for name, value in window.items()}
 
 
-def codex_window(percent: int) -> dict[str, str]:
-    window = {"used-percent": percent, "window-minutes": 300, "reset-at": reset_time()}
+def codex_window(percent: int, reset: int) -> dict[str, str]:
+    window = {"used-percent": percent, "window-minutes": 300, "reset-at": reset}
     return {f"x-codex-primary-{name}": str(value) for name, value in window.items()}
 
 
-def near_limit(api: str) -> dict[str, str]:
-    """Headers for an ordinary answer. The other APIs give no warning."""
+def usage_headers(api: str, window: Window) -> dict[str, str]:
+    """Headers for an ordinary answer. The other APIs have none."""
+    if api == anthropic.NAME and window.percent < WARNS_FROM:
+        return claude_window("allowed", window.percent, window.reset)
     if api == anthropic.NAME:
-        return claude_window("allowed_warning", NEARLY_ALL) | {
-            "anthropic-ratelimit-unified-5h-surpassed-threshold": "0.9"
-        }
-    return codex_window(NEARLY_ALL) if api == responses.NAME else {}
+        warning = {"anthropic-ratelimit-unified-5h-surpassed-threshold": str(WARNS_FROM / 100)}
+        return claude_window("allowed_warning", window.percent, window.reset) | warning
+    return codex_window(window.percent, window.reset) if api == responses.NAME else {}
 
 
-def anthropic_refusal(refusal: Refusal) -> Response:
+def anthropic_refusal(refusal: Refusal, reset: int) -> Response:
     def error(kind: str, message: str) -> Json:
         return {"type": "error", "error": {"type": kind, "message": message}}
 
     limited = error("rate_limit_error", "This request would exceed your account's rate limit.")
-    no_credit = claude_window("rejected", 100, overage_status="rejected", overage_disabled_reason="out_of_credits")
+    overage = {"overage_status": "rejected", "overage_disabled_reason": "out_of_credits"}
+    no_credit = claude_window("rejected", 100, reset, **overage)
     return {
-        Refusal.QUOTA: Response(429, limited, claude_window("rejected", 100)),
+        Refusal.QUOTA: Response(429, limited, claude_window("rejected", 100, reset)),
         Refusal.CREDIT: Response(429, limited, no_credit),
         Refusal.CAPACITY: Response(529, error("overloaded_error", "Overloaded")),
         Refusal.EXPIRED: Response(401, error("authentication_error", "OAuth token has expired.")),
     }[refusal]
 
 
-def responses_refusal(refusal: Refusal) -> Response:
-    spent = {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": reset_time()}
+def responses_refusal(refusal: Refusal, reset: int) -> Response:
+    spent = {"type": "usage_limit_reached", "plan_type": "plus", "resets_at": reset}
     no_credit = {"x-codex-rate-limit-reached-type": "workspace_member_credits_depleted"}
     overloaded = {"id": "resp_0", "error": {"code": "server_is_overloaded", "message": "Overloaded"}}
     return {
-        Refusal.QUOTA: Response(429, {"error": spent}, codex_window(100)),
+        Refusal.QUOTA: Response(429, {"error": spent}, codex_window(100, reset)),
         Refusal.CREDIT: Response(429, {"error": {"type": "usage_limit_reached", "plan_type": "team"}}, no_credit),
         Refusal.CAPACITY: Response(200, {"type": "response.failed", "response": overloaded}),
         Refusal.EXPIRED: Response(401, {"error": {"code": "token_expired", "message": "Your token has expired."}}),
@@ -114,6 +116,7 @@ def chat_refusal(refusal: Refusal) -> Response:
     }[refusal]
 
 
-def refuse(api: str, refusal: Refusal) -> Response:
-    own = {anthropic.NAME: anthropic_refusal, responses.NAME: responses_refusal, gemini.NAME: gemini_refusal}
-    return own.get(api, chat_refusal)(refusal)
+def refuse(api: str, refusal: Refusal, window: Window | None) -> Response:
+    if subscribed := {anthropic.NAME: anthropic_refusal, responses.NAME: responses_refusal}.get(api):
+        return subscribed(refusal, window.reset if window else reset_time())
+    return gemini_refusal(refusal) if api == gemini.NAME else chat_refusal(refusal)
