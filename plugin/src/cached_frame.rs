@@ -27,7 +27,11 @@ impl CachedFrame {
     pub fn new(frame: String, &Scene { board, now, rows, columns, saying }: &Scene<'_>) -> Self {
         let mut shown = board.rows().chain(board.tasks());
         let is_quick = saying.is_some() || shown.any(|row| row.since.is_some_and(|since| now < since + YOUNG));
-        let step = if is_quick { SECONDS } else { MINUTES };
+        let mut resets = board.rows().filter_map(|row| row.limit?.resets_at);
+        let mut windows = board.context.meters.iter().flat_map(|meter| &meter.windows);
+        let counts_seconds = resets.any(|reset| (now..now + YOUNG + MINUTES).contains(&reset))
+            || windows.any(|window| now < window.as_of + YOUNG);
+        let step = if is_quick || counts_seconds { SECONDS } else { MINUTES };
         let mut spinners = Vec::new();
         if board.rows().chain(board.tasks()).any(look::spins) {
             // A spinner is alone between two escape sequences.

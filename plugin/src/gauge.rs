@@ -19,18 +19,19 @@ pub fn is_urgent(gauge: &Gauge) -> bool {
     gauge.subagents + gauge.shells > 0 || gauge.percent.is_some_and(|percent| percent >= NEARLY_FULL)
 }
 
+/// With a space before it.
+pub fn bar(percent: u8) -> String {
+    let filled = (usize::from(percent.min(100)) * CELLS + 50) / 100;
+    format!(" {}{}", "▰".repeat(filled), "▱".repeat(CELLS - filled))
+}
+
 /// The model gives way when the rest needs its room.
 pub fn add<T>(line: Line<T>, gauge: &Gauge) -> Line<T> {
     let counts = [(gauge.subagents, "sub"), (gauge.shells, "bg")].into_iter().filter(|(count, _)| *count > 0);
     let badges: String = counts.map(|(count, what)| format!(" {count} {what}")).collect();
     let (context, tone) = match (gauge.percent, gauge.tokens) {
         (Some(percent), _) => {
-            let filled = (usize::from(percent.min(100)) * CELLS + 50) / 100;
-            let bar = if badges.is_empty() {
-                format!(" {}{}", "▰".repeat(filled), "▱".repeat(CELLS - filled))
-            } else {
-                String::new()
-            };
+            let bar = if badges.is_empty() { bar(percent) } else { String::new() };
             let (mark, tone) = match percent {
                 FULL.. => ("!", Tone::Failed),
                 NEARLY_FULL.. => ("!", Tone::Blocked),

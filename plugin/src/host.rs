@@ -27,6 +27,7 @@ pub enum Key {
 }
 
 #[derive(Debug, Clone, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "an input is handled at once, and never kept")]
 pub enum Input {
     /// Whether the user let the plugin run.
     Permission(bool),

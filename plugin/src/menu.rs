@@ -2,6 +2,7 @@
 
 use zentry_wire::parking::{Park, ParkIdle, Wake};
 use zentry_wire::plugin::{Consent, Intent, PluginEvent, Row, RowIntent, UserAction};
+use zentry_wire::quota::ContinueAtReset;
 use zentry_wire::request::Rerun;
 use zentry_wire::stop::Interrupt;
 use zentry_wire::worktree::Strategy;
@@ -59,6 +60,8 @@ pub static ACTIONS: &[RowAction] = &[
     action("Finish worktree", 'w', is_in_worktree, |row| remove_worktree(row, Some(Strategy::Merge))),
     action("Remove worktree", 'd', is_in_worktree, |row| remove_worktree(row, None)),
     action("Set up worktree", 'u', is_in_worktree, |row| run(UserAction::SetUpWorktree { id: row.id.clone(), approve: None })),
+    action("Continue at the reset", 't', can_continue, |row| continue_at_reset(row, false)),
+    action("Do not continue", 't', |row| row.continue_at_reset, |row| continue_at_reset(row, true)),
     action("Hand over", 'h', |row| row.agent, |row| open(row, RowIntent::Handover)),
     action("Prompt with others", 's', |row| row.agent, |row| open(row, RowIntent::Mark)).key("Ctrl v"),
     action("Explain its state", 'e', |row| is_pane(row) || row.task.is_some(), |row| open(row, RowIntent::Explain)),
@@ -121,6 +124,14 @@ fn remove_worktree(row: &Row, finish: Option<Strategy>) -> PluginEvent {
     run(UserAction::RemoveWorktree { id: row.id.clone(), finish, consent: Consent::None })
 }
 
+fn can_continue(row: &Row) -> bool {
+    !row.continue_at_reset && row.limit.is_some_and(|limit| limit.resets_at.is_some() && !limit.continues_itself)
+}
+
+fn continue_at_reset(row: &Row, cancel: bool) -> PluginEvent {
+    run(UserAction::call(ContinueAtReset { target: row.id.clone(), cancel }))
+}
+
 fn open(row: &Row, intent: RowIntent) -> PluginEvent {
     PluginEvent::OpenSwitcher(Intent::Row(row.id.clone(), intent))
 }
@@ -162,6 +173,8 @@ mod tests {
             let row = Row { agent, attention, unseen, snoozed, forkable, state, queued, answer, ..Row::default() };
             let git = Some(zentry_wire::plugin::RowGit { worktree: true, ..Default::default() });
             let row = Row { pane: Some(1), parked, git, controller: Some(Default::default()), ..row };
+            let limit = Some(zentry_wire::quota::Limit { resets_at: Some(1), continues_itself: false });
+            let row = Row { limit, continue_at_reset: random.bool(), ..row };
             let letters: std::collections::BTreeSet<char> = actions(&row).map(|action| action.letter).collect();
             assert_eq!(letters.len(), actions(&row).count(), "{row:?}");
         }

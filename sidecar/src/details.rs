@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use zentry_platform::paths;
+use zentry_wire::quota::window_name;
 use zentry_wire::status::{Certainty, Subagent, Tokens, Usage};
 use zentry_wire::{Entry, UNKNOWN};
 
@@ -51,6 +52,24 @@ fn git(entry: &Entry) -> Vec<(&'static str, String)> {
     known.into_iter().filter_map(|(label, value)| Some((label, value?))).chain(overlaps).collect()
 }
 
+pub fn limit(entry: &Entry) -> Option<String> {
+    let limit = entry.limit?;
+    let time = limit.resets_at.and_then(|at| jiff::Timestamp::from_millisecond(at.try_into().ok()?).ok());
+    let time = time.map(|time| time.to_zoned(jiff::tz::TimeZone::system()).strftime("%a %-d %b %H:%M").to_string());
+    let then = match (limit.continues_itself, entry.continue_at_reset) {
+        (true, _) => "; it goes on by itself",
+        (_, true) => "; it will be prompted to go on",
+        _ => "",
+    };
+    Some(format!("resets {}{then}", time.as_deref().unwrap_or(UNKNOWN)))
+}
+
+fn window_tokens(entry: &Entry) -> Option<String> {
+    let parts =
+        entry.window_tokens.iter().map(|it| format!("{} tokens in this {} window", it.tokens, window_name(it.minutes)));
+    parts.reduce(|all, next| format!("{all}, {next}"))
+}
+
 pub fn details(entry: &Entry) -> Vec<(String, String)> {
     if entry.is_task() {
         let folder = entry.cwd.as_deref().map(|cwd| paths::short(Path::new(cwd)));
@@ -73,6 +92,8 @@ pub fn details(entry: &Entry) -> Vec<(String, String)> {
         ("queued", (entry.queued > 0).then(|| entry.queued.to_string())),
         ("queue paused", entry.queue_paused.clone()),
         ("memory", entry.memory_bytes.map(size)),
+        ("limit", limit(entry)),
+        ("quota", window_tokens(entry)),
         ("driven by", entry.controller.as_ref().map(|controller| controller.label.clone())),
         ("usage", activity.usage_note.clone()),
         ("cost", activity.cost.map(|dollars| format!("${dollars:.2}"))),

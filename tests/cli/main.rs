@@ -7,6 +7,7 @@ mod errors;
 mod house_rules;
 mod layouts;
 mod players;
+mod quota;
 mod recordings;
 mod setup;
 mod sidecar;

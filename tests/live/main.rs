@@ -11,6 +11,7 @@ mod keys;
 mod panes;
 mod plain_commands;
 mod processes;
+mod quota;
 mod real_agents;
 mod reports;
 mod restore;

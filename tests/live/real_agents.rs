@@ -79,6 +79,8 @@ fn claude_and_codex_at_the_limit_of_a_subscription_have_failed_with_the_reason()
     prompt(sandbox, 2, "quota");
     prompt(sandbox, 3, "quota");
     expect_detail("claude", "failed", "You've hit your 5-hour limit · resets ");
+    let limit = || sandbox.json(&["status", "claude"])["agents"][0]["limit"].clone();
+    until("its own wait", limit, |limit| limit["continues_itself"] == true && limit["resets_at"].is_u64());
     expect_detail("codex", "blocked", "Approaching rate limits Switch to ");
     send(sandbox, 3, "\x1b");
     expect_detail("codex", "failed", "You’ve hit your usage limit.");

@@ -2,7 +2,7 @@
 
 use zentry_wire::plugin::{Intent, PluginEvent, UserAction};
 
-use super::{Target, WORDS_FROM};
+use super::{Target, WORDS_FROM, quota};
 use crate::app::Scene;
 use crate::key_hints;
 use crate::line::{Line, paragraph};
@@ -10,7 +10,7 @@ use crate::theme::Tone;
 
 const HOW_TO_DOCK: &str = "To dock it here: Ctrl p, then e. In every tab of new sessions: zentry setup. Esc closes it.";
 
-pub fn draw(&Scene { board, columns, rows, saying, .. }: &Scene<'_>, floating: bool) -> Vec<Line<Target>> {
+pub fn draw(&Scene { board, columns, rows, saying, now }: &Scene<'_>, floating: bool) -> Vec<Line<Target>> {
     let context = &board.context;
     if context.awaits_letter {
         return key_hints::letters(board, columns);
@@ -40,6 +40,7 @@ pub fn draw(&Scene { board, columns, rows, saying, .. }: &Scene<'_>, floating: b
         let warning = paragraph(&format!("{count}{warning}"), Tone::Blocked, columns, 1, 6).into_iter();
         lines.extend(warning.map(|line| line.all_leads_to(help.clone())));
     }
+    lines.extend(context.meters.iter().filter_map(|meter| quota::meter(meter, now, columns)));
     if floating {
         lines.extend(paragraph(HOW_TO_DOCK, Tone::Faint, columns, 1, 5));
     }

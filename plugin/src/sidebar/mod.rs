@@ -7,6 +7,7 @@ mod header;
 mod list;
 mod notes;
 mod past;
+mod quota;
 mod tasks;
 
 use zentry_wire::plugin::{Intent, KeyAction, PluginEvent};

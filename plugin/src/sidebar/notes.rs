@@ -4,16 +4,17 @@ use std::borrow::Cow;
 
 use zentry_wire::State;
 use zentry_wire::plugin::{PluginEvent, Row, UserAction};
+use zentry_wire::quota::WAITS_FOR_RESET;
 
 use super::list::{self, INDENT, Item};
-use super::{Target, git, tasks};
+use super::{Target, git, quota, tasks};
 use crate::app::Scene;
 use crate::theme::Tone;
 use crate::{gauge, look, text};
 
 /// In the order in which they are drawn.
 const KINDS: &[fn(&mut Notes<'_, '_>)] =
-    &[parked, detail, answer, git::warnings, queue, parent, controller, git::changes, usage];
+    &[parked, detail, quota::limit, answer, git::warnings, queue, parent, controller, git::changes, usage];
 
 pub struct Notes<'a, 'b> {
     pub row: &'a Row,
@@ -68,7 +69,10 @@ fn answer(notes: &mut Notes<'_, '_>) {
 }
 
 fn queue(notes: &mut Notes<'_, '_>) {
-    match (notes.row.queued, &notes.row.queue_paused) {
+    // The prompt for a reset has a line of its own, unless something is in its way.
+    let only_waits = notes.row.queue_paused.as_deref() == Some(WAITS_FOR_RESET);
+    match (notes.row.queued.saturating_sub(only_waits.into()), notes.row.queue_paused.as_ref().filter(|_| !only_waits))
+    {
         (0, _) => {}
         (count, None) => notes.always(format!("{count} queued"), Tone::Working),
         (count, Some(why)) => {

@@ -7,6 +7,7 @@ mod looks;
 mod pages;
 mod pane;
 mod presence;
+mod quota;
 mod replies;
 mod served;
 mod sidebar;

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use zentry_wire::{Millis, State};
+use zentry_wire::quota::Limit;
+use zentry_wire::status::Outcome;
+use zentry_wire::{Entry, Millis, State};
 
 use crate::conversation::ConversationState;
 use crate::fact::{Process, ProcessId};
@@ -103,6 +105,17 @@ impl Agent {
 
     pub fn is_self_reported(&self) -> bool {
         self.tracker.manifest.is_bare
+    }
+
+    /// By its own transcript and screen alone. `entry` has its state.
+    pub fn limit(&self, entry: &Entry) -> Option<Limit> {
+        let refusal = self.conversation.bound_transcript().and_then(|transcript| transcript.refusal);
+        // An old conversation that is taken up again may end on a refusal of long ago.
+        let refusal = refusal.filter(|it| it.at >= self.started || entry.outcome() == Some(Outcome::Failed));
+        let continues_itself = self.tracker.continues_itself;
+        let is_stopped = self.owns_screen() && entry.state != Some(State::Working);
+        let resets_at = refusal.and_then(|refusal| refusal.resets_at);
+        (is_stopped && (refusal.is_some() || continues_itself)).then_some(Limit { resets_at, continues_itself })
     }
 
     pub fn advance(&mut self, now: Millis) {

@@ -221,6 +221,11 @@ impl Engine {
         entry.agent.as_ref().and_then(|_| AgentWork::of(entry, entry.id.pane().and_then(in_pane)))
     }
 
+    /// What the transcript of the pane's conversation says, once it has been read.
+    pub fn transcript(&self, key: PaneKey) -> Option<Arc<Observation>> {
+        self.pane(key)?.agent.as_ref()?.conversation.bound_transcript()
+    }
+
     pub fn interest(&self) -> Interest {
         let with_jobs = self.catalog.manifests().filter(|it| JobFiles::of(it).is_some());
         Interest {

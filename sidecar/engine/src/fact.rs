@@ -175,6 +175,9 @@ pub enum Need {
     Failed,
     Exit,
     Bell,
+    /// These two are about an account, and come with one of its agents.
+    NearLimit,
+    LimitReset,
 }
 
 #[derive(Debug, Clone, PartialEq)]

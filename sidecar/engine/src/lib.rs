@@ -21,6 +21,7 @@ pub mod memory;
 mod pane;
 pub mod parking;
 pub mod player;
+pub mod quota;
 pub mod replay;
 pub mod rules;
 mod session;

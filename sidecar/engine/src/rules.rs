@@ -44,6 +44,12 @@ pub fn read_regions(view: &mut Regions<'_>, current: Option<Verdict>) -> Reading
     }
 }
 
+/// Whether the agent shows that it will go on by itself once its limit has reset.
+pub fn shows_own_wait(view: &mut Regions<'_>) -> bool {
+    let mut waits = view.manifest.rules.iter().filter(|rule| rule.continues_itself);
+    waits.any(|rule| rule.tests.iter().all(|test| view.passes(test)))
+}
+
 /// The part of `screen` or `title` that is this region.
 pub fn region<'a>(manifest: &'a Manifest, title: &'a str, screen: &'a str, name: &'a str) -> Option<&'a str> {
     Regions::new(manifest, title, screen).region(name)

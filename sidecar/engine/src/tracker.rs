@@ -31,6 +31,8 @@ pub struct Tracker {
     pub latest: Option<Turn>,
     /// How the last turn before a restore ended. It is shown at rest, until it is seen or another turn ends.
     pub restored: Option<Ending>,
+    /// Its screen shows it waiting for a limit to reset.
+    pub continues_itself: bool,
     /// When the open turn began.
     turn: Option<Millis>,
     /// When a busy agent began to look at rest.
@@ -98,6 +100,10 @@ impl Tracker {
             reading.verdict = Verdict::Interrupted;
         }
         self.found_failed = is_first && reading.verdict == Verdict::Failed;
+        // What covers the screen does not end the wait.
+        if reading.verdict != Verdict::Hold {
+            self.continues_itself = reading.verdict == Verdict::Failed && rules::shows_own_wait(&mut regions);
+        }
         self.witnesses.record_screen(now, reading);
         let region = self.manifest.settle_region.as_ref();
         let settling = region.and_then(|region| regions.region(&region.0));
@@ -280,7 +286,7 @@ impl Tracker {
     pub fn halt(&mut self, now: Millis, state: State, why: &str) {
         (self.witnesses, self.restored) = (Witnesses::default(), None);
         self.end_turn(now, if state == State::Failed { Outcome::Failed } else { Outcome::Interrupted });
-        (self.unconfirmed, self.resting, self.last_verdict) = (None, None, None);
+        (self.unconfirmed, self.resting, self.last_verdict, self.continues_itself) = (None, None, None, false);
         (self.state, self.since) = (Some(state), Some(now));
         (self.detail, self.basis) = (Some(why.into()), Some("process table".into()));
     }

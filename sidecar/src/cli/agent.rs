@@ -10,7 +10,7 @@ use zentry_wire::request::Act;
 use zentry_wire::{Action, Entry, Method};
 
 use super::output::Output;
-use super::{answer, delegate, handover, history, launch, parking, queue, restore, stop};
+use super::{answer, delegate, handover, history, launch, parking, queue, quota, restore, stop};
 use crate::client::{self, Sidecar};
 use crate::resume::capture;
 
@@ -22,6 +22,8 @@ pub enum Verb {
     Prompt(delegate::PromptArgs),
     /// List, edit, drop or resume the prompts that `prompt --queue` has queued
     Queue(queue::QueueArgs),
+    /// Have an agent that has hit its limit go on at the reset
+    Continue(quota::ContinueArgs),
     /// Stop an agent's turn
     Interrupt(stop::InterruptArgs),
     /// End an agent, and close its pane
@@ -89,6 +91,7 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
         Verb::Start(args) => delegate::start(args, output),
         Verb::Prompt(args) => delegate::prompt(args, output),
         Verb::Queue(args) => queue::run(args, output),
+        Verb::Continue(args) => quota::continue_at_reset(args, output),
         Verb::Interrupt(args) => stop::interrupt(args, output),
         Verb::Close(args) => stop::close(args, output),
         Verb::Reopen(args) => stop::reopen(args, output),

@@ -23,6 +23,7 @@ mod pane;
 mod parked;
 mod parking;
 mod queue;
+mod quota;
 mod record;
 mod remote;
 mod replay;
@@ -38,6 +39,7 @@ mod skill;
 mod sound;
 mod start;
 mod status;
+mod status_line;
 mod stop;
 mod switcher;
 mod task;
@@ -109,11 +111,16 @@ enum Verb {
     History(history::Args),
     /// Add up the tokens that conversations have used
     Usage(usage::Args),
+    /// Show how much of each subscription is used
+    Quota,
     /// Add Zentry's hooks to an agent's settings, or remove them
     #[command(subcommand)]
     Integration(integration::Action),
     /// Pass an agent's hook event, on standard input, to the sidecar
     Hook { agent: String },
+    /// Note the quota in a status line's input, and pass that input on
+    #[command(hide = true)]
+    StatusLine { agent: String },
     /// Tell this pane's state, from a program of your own
     Report(report::Args),
     /// Run commands that outlive whoever started them
@@ -206,6 +213,8 @@ fn dispatch(Cli { session, json, verb }: Cli, be_sidecar: fn() -> Result<()>) ->
         Verb::Rpc(args) => rpc::run(args),
         Verb::History(args) => history::run(args, output),
         Verb::Usage(args) => usage::run(args, output),
+        Verb::Quota => quota::show(output),
+        Verb::StatusLine { agent } => status_line::run(&agent),
         Verb::Integration(args) => integration::run(args, output),
         // `main` handles this verb before the command line is parsed.
         Verb::Hook { .. } => Ok(()),

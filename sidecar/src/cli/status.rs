@@ -76,8 +76,9 @@ fn row(entry: &Entry, now: u64) -> [String; 8] {
         } => " (unread)",
         _ => "",
     };
+    let limit = details::limit(entry).map(|limit| format!("limit {limit}"));
     let about: Vec<&str> =
-        [&entry.command, &entry.topic, &entry.detail].into_iter().flatten().map(String::as_str).collect();
+        [&limit, &entry.command, &entry.topic, &entry.detail].into_iter().flatten().map(String::as_str).collect();
     [
         entry.target.clone(),
         entry.name.as_ref().map_or_else(|| agent.into(), |name| format!("{agent} ({name})")),

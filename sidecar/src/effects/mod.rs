@@ -75,8 +75,8 @@ fn chime_for(config: &Config, need: Need, entry: &Entry) -> Option<Chime> {
     let muted =
         names.into_iter().any(|name| config.sound.mute.iter().any(|muted| muted.trim().eq_ignore_ascii_case(name)));
     let chime = match need {
-        Need::Blocked => config.sound.blocked.then_some(Chime::Blocked),
-        Need::Done | Need::Failed | Need::Exit => config.sound.done.then_some(Chime::Done),
+        Need::Blocked | Need::NearLimit => config.sound.blocked.then_some(Chime::Blocked),
+        Need::Done | Need::Failed | Need::Exit | Need::LimitReset => config.sound.done.then_some(Chime::Done),
         // Zellij has already passed it on to the terminal.
         Need::Bell => None,
     };
@@ -84,14 +84,19 @@ fn chime_for(config: &Config, need: Need, entry: &Entry) -> Option<Chime> {
 }
 
 fn notice(need: Need, entry: &Entry) -> (String, String) {
+    let of_account =
+        |what: &str| (entry.agent.clone().unwrap_or_default() + what, entry.detail.clone().unwrap_or_default());
     let who = [&entry.name, &entry.agent, &entry.command].into_iter().flatten().next();
     let who = who.or(entry.location().map(|at| &at.tab_name)).unwrap_or(&entry.target);
     let what = match need {
+        Need::Blocked | Need::Failed if entry.limit.is_some() => "has hit its limit",
         Need::Blocked => "waits for you",
         Need::Done => "is done",
         Need::Failed => "failed",
         Need::Exit => "has ended",
         Need::Bell => "rang the bell",
+        Need::NearLimit => return of_account(" is near its limit"),
+        Need::LimitReset => return of_account("'s limit has reset"),
     };
     let about = entry.detail.as_ref().or(entry.topic.as_ref()).map(|about| format!("{about} · ")).unwrap_or_default();
     (format!("{} {what}", text::one_line(who, 40)), format!("{about}{}", entry.target))

@@ -8,6 +8,7 @@ mod launch;
 mod locks;
 mod navigate;
 pub mod plugin;
+mod quota;
 mod remote;
 mod reports;
 mod settings;
@@ -26,6 +27,7 @@ pub fn start(handle: &Handle) {
     git::start(handle);
     launch::start(handle);
     drive::start(handle);
+    quota::start(handle);
     navigate::start(handle);
     remote::start(handle);
 }

@@ -1,14 +1,19 @@
 //! The shell command that an agent runs as its hook.
 
 const IN_POSIX_SHELL: &str = "sh -c '";
+const LINK: &str = "${XDG_DATA_HOME:-$HOME/.local/share}/zentry/zentry";
 
 /// The command is silent and succeeds even without zentry, and is the same on every machine.
 ///
 /// Some agents expand variables themselves, and refuse an unset one. So it sets none and nests no `${…}`.
 pub fn for_agent(agent: &str, user_shell: bool) -> String {
-    let link = "${XDG_DATA_HOME:-$HOME/.local/share}/zentry/zentry";
-    let command = format!("{}\"{link}\" hook {agent}; }} >/dev/null 2>&1 || true", mark(agent));
+    let command = format!("{}\"{LINK}\" hook {agent}; }} >/dev/null 2>&1 || true", mark(agent));
     if user_shell { format!("{IN_POSIX_SHELL}{command}'") } else { command }
+}
+
+/// Passes its input on unchanged, even without zentry.
+pub fn tap(agent: &str) -> String {
+    format!("{{ zentry status-line {agent} || \"{LINK}\" status-line {agent} || cat; }} 2>/dev/null")
 }
 
 /// How the command starts, which tells it from one that the user wrote.

@@ -13,7 +13,7 @@ use super::receipt::Receipt;
 
 const HOOKS: &str = "hooks";
 /// The top-level object's name in a receipt.
-const ROOT: &str = "";
+pub const ROOT: &str = "";
 
 pub struct JsonGroups<'a> {
     pub wanted: Wanted<'a>,
@@ -56,8 +56,7 @@ impl Format for JsonGroups<'_> {
         while let Some(shorter) = self.remove_one(&text, receipt)? {
             text = shorter;
         }
-        let blank = receipt.blank.and_then(|length| text.get(..length)).filter(|blank| with_root(blank) == text);
-        Ok(blank.unwrap_or(&text).into())
+        Ok(without_root(text, receipt))
     }
 }
 
@@ -130,12 +129,18 @@ fn list_name(event: &str) -> String {
 }
 
 /// Puts an empty object after a text of comments and white space.
-fn with_root(blank: &str) -> String {
+pub fn with_root(blank: &str) -> String {
     let eol = line_end(blank);
     format!("{blank}{}{{}}{eol}", if blank.is_empty() || blank.ends_with('\n') { "" } else { eol })
 }
 
-fn root<'d, 'a>(document: &'d Document<'a>) -> Result<Option<&'d Object<'a>>, Fault> {
+/// Undoes [`with_root`], if nothing else has come since.
+pub fn without_root(text: String, receipt: &Receipt) -> String {
+    let blank = receipt.blank.and_then(|length| text.get(..length)).filter(|blank| with_root(blank) == text);
+    blank.map(String::from).unwrap_or(text)
+}
+
+pub fn root<'d, 'a>(document: &'d Document<'a>) -> Result<Option<&'d Object<'a>>, Fault> {
     let object =
         |root: &'d Value<'a>| root.as_object().ok_or_else(|| wrong_type(document, root, "the top level", "{…}"));
     document.root.as_ref().map(object).transpose()
@@ -154,7 +159,11 @@ fn groups<'d, 'a>(document: &Document<'_>, hooks: &'d Object<'a>, event: &str) -
 }
 
 /// Agents differ on which of two equal keys they read.
-fn member<'d, 'a>(document: &Document<'_>, object: &'d Object<'a>, key: &str) -> Result<Option<&'d Value<'a>>, Fault> {
+pub fn member<'d, 'a>(
+    document: &Document<'_>,
+    object: &'d Object<'a>,
+    key: &str,
+) -> Result<Option<&'d Value<'a>>, Fault> {
     let mut members = object.properties.iter().filter(|member| member.name.as_str() == key);
     match (members.next(), members.next()) {
         (_, Some(twin)) => {
@@ -164,6 +173,6 @@ fn member<'d, 'a>(document: &Document<'_>, object: &'d Object<'a>, key: &str) ->
     }
 }
 
-fn wrong_type(document: &Document<'_>, value: &Value<'_>, what: &str, shape: &str) -> Fault {
+pub fn wrong_type(document: &Document<'_>, value: &Value<'_>, what: &str, shape: &str) -> Fault {
     Fault::at(document.text, value.start(), format!("{what} has the wrong type; write it as {shape}"))
 }

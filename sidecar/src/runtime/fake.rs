@@ -86,6 +86,8 @@ pub struct FakeAgent {
     pub dialog: Option<String>,
     /// The line that tells how its last turn ended, unless that went well.
     pub ending: Option<&'static str>,
+    /// A whole screen, in place of its own.
+    pub shows: Option<String>,
     pub is_scrolled: bool,
     pub is_held: bool,
     /// Each text that the host was given for it.
@@ -96,6 +98,9 @@ pub struct FakeAgent {
 
 impl FakeAgent {
     fn screen(&self) -> String {
+        if let Some(screen) = &self.shows {
+            return screen.clone();
+        }
         let choices = " Do you want to proceed?\n ❯ 1. Yes\n   2. Yes, and always\n   3. No\n\n esc to cancel";
         match (&self.dialog, &self.draft) {
             (Some(command), _) => format!("{RULE}\n Bash command\n╌╌╌╌\n {command}\n╌╌╌╌\n{choices}"),

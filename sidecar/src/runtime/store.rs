@@ -82,7 +82,7 @@ impl Store {
             self.changed.send_replace(());
         }
         let effects = self.state.borrow_mut().apply(self.now(), event)?;
-        publish(&self.deadline, self.read(|state| state.engine.deadline()));
+        publish(&self.deadline, self.read(State::deadline));
         effects.into_iter().for_each(|effect| self.perform(effect));
         Ok(())
     }

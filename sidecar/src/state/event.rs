@@ -12,6 +12,7 @@ use super::git::Checkouts;
 use super::launches::{LaunchEvent, ParkEvent};
 use super::mirror::RemoteEvent;
 use super::queue::QueueEvent;
+use super::quota::Account;
 use super::{Installed, Preferences, View};
 use crate::callers::Registry;
 use crate::sources::tasks::TaskSnapshot;
@@ -43,6 +44,8 @@ pub enum Event {
     /// Unlike marking it read, this keeps an ended task listed, so that it can still be attached to.
     TaskVisited(String),
     CheckoutsRead(Checkouts),
+    /// All that panes use.
+    AccountsRead(Vec<Account>),
     Control(ControlEvent),
     Launch(LaunchEvent),
     Queue(QueueEvent),

@@ -7,6 +7,7 @@ pub mod git;
 pub mod launches;
 pub mod mirror;
 pub mod queue;
+pub mod quota;
 mod remotes;
 mod targets;
 mod tasks;
@@ -19,7 +20,7 @@ use std::time::Instant;
 pub use event::{Effect, Event};
 pub use view::View;
 use zentry_engine::Engine;
-use zentry_engine::fact::{self, Fact, Interest};
+use zentry_engine::fact::{self, Fact, Interest, Need};
 use zentry_engine::manifest::Catalog;
 use zentry_engine::memory::Memory;
 use zentry_wire::plugin::{Binding, Integration};
@@ -31,6 +32,7 @@ use self::control::Control;
 use self::git::Checkouts;
 use self::launches::Launches;
 use self::queue::Queue;
+use self::quota::Quota;
 use self::remotes::Remotes;
 use self::tasks::Tasks;
 use crate::callers::Registry;
@@ -72,6 +74,7 @@ pub struct State {
     pub control: Control,
     pub launches: Launches,
     pub queue: Queue,
+    pub quota: Quota,
     withheld: Withheld,
     pub remotes: Remotes,
     pub checkouts: Checkouts,
@@ -99,6 +102,7 @@ impl State {
             control: Control::new(callers),
             launches: Launches::default(),
             queue: Queue::default(),
+            quota: Quota::default(),
             withheld: Withheld::default(),
             remotes: Remotes::default(),
             checkouts: Checkouts::default(),
@@ -112,8 +116,14 @@ impl State {
         &self.published.view
     }
 
+    /// When the passing of time could next change something.
+    pub fn deadline(&self) -> Option<Millis> {
+        self.engine.deadline().into_iter().chain(self.quota.deadline()).min()
+    }
+
     /// Adds what the engine does not know.
     fn decorate(&self, entry: Entry) -> Entry {
+        let entry = self.quota.describe(&self.engine, entry);
         self.checkouts.describe(self.queue.describe(&self.engine, self.control.describe(&self.engine, entry)))
     }
 
@@ -140,6 +150,7 @@ impl State {
             }),
             Event::TaskVisited(task) => self.tasks.dismiss(&task),
             Event::CheckoutsRead(checkouts) => self.checkouts = checkouts,
+            Event::AccountsRead(accounts) => self.quota.update(accounts),
             Event::Control(event) => effects.extend(self.control.apply(now, event)?),
             Event::Launch(event) => self.launches.apply(now, event, &mut self.engine)?,
             Event::Queue(event) => self.queue.apply(event)?,
@@ -149,7 +160,10 @@ impl State {
         effects.splice(..0, self.step(now.millis, facts));
         self.withheld.filter(&mut effects, &self.published.view, &self.launches);
         for effect in &effects {
-            if let Effect::Alert { entry, .. } = effect {
+            // Another machine would take an alert about an account for one about the entry's state.
+            if let Effect::Alert { entry, need } = effect
+                && !matches!(need, Need::NearLimit | Need::LimitReset)
+            {
                 self.remotes.note_alert(now.millis, entry);
             }
         }
@@ -174,6 +188,7 @@ impl State {
             }
             None => self.engine.step(now, facts),
         };
+        self.quota.advance(now, &self.engine);
         let (view, interest) = (View::of(self), self.engine.interest());
         let published = &mut self.published;
         published.is_settled = true;
@@ -187,6 +202,7 @@ impl State {
         }
         effects.push(Effect::SaveMemory(self.engine.memory()));
         effects.extend(alerts.into_iter().map(|fact::Effect::Alert { need, entry }| Effect::Alert { need, entry }));
+        self.quota.announce(&mut effects, &self.engine, &self.published.view);
         effects
     }
 }

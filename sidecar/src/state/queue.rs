@@ -4,11 +4,15 @@ use serde::{Deserialize, Serialize};
 use zentry_engine::Engine;
 use zentry_engine::fact::ProcessId;
 use zentry_wire::caller::Caller;
+use zentry_wire::quota::WAITS_FOR_RESET;
 use zentry_wire::status::Outcome;
 use zentry_wire::{Code, Entry, Error, Millis, PaneKey, State};
 
 const FOR_ONE_AGENT: Limit = Limit { prompts: 50, bytes: 400_000 };
 const IN_ALL: Limit = Limit { prompts: 500, bytes: 4_000_000 };
+
+/// Two prompts for a reset are at least this far apart.
+pub const BETWEEN_WAKES: Millis = 5000;
 
 struct Limit {
     prompts: usize,
@@ -21,6 +25,24 @@ pub struct Queue {
     pub last_id: u64,
     /// The oldest first.
     pub prompts: Vec<Queued>,
+    #[serde(default)]
+    pub last_wake: Option<LastWake>,
+}
+
+/// Marks a prompt that lets a limited agent go on. It comes before the agent's others.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Wake {
+    /// The refusal that it is for.
+    pub refused_at: Millis,
+    pub resets_at: Millis,
+}
+
+/// The latest such prompt whose sending has begun.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LastWake {
+    pub id: u64,
+    pub pane: PaneKey,
+    pub at: Millis,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -31,6 +53,11 @@ pub struct Queued {
     pub caller: Option<Caller>,
     pub to: Recipient,
     pub pause: Option<Pause>,
+    /// The start of the turn whose end last paused it.
+    #[serde(default)]
+    pub paused_by: Option<Millis>,
+    #[serde(default)]
+    pub wake: Option<Wake>,
     pub sending: Option<Sending>,
     /// What stopped the last attempt to type it. The next attempt comes by itself.
     #[serde(skip)]
@@ -58,6 +85,8 @@ pub enum Pause {
     TurnInterrupted,
     AgentRestarted,
     MaybeSent,
+    /// This one also ends with the next turn that ends well.
+    Limit,
 }
 
 /// Each step is on disk before the next is taken, so that a later sidecar can tell how far this one came.
@@ -84,6 +113,7 @@ pub enum QueueEvent {
         text: String,
         caller: Option<Caller>,
         to: Recipient,
+        wake: Option<Wake>,
     },
     Edited {
         id: u64,
@@ -98,6 +128,17 @@ pub enum QueueEvent {
     Paused {
         ids: Vec<u64>,
         pause: Pause,
+    },
+    /// With what [`Queued::pause_at`] gave.
+    TurnEnded {
+        id: u64,
+        pause: Option<Pause>,
+        turn: Millis,
+    },
+    /// Another of its account's windows has turned out to be spent.
+    ResetMoved {
+        id: u64,
+        wake: Wake,
     },
     /// Its agent's conversation has become known, or another agent has taken it up.
     Readdressed {
@@ -129,6 +170,7 @@ impl Pause {
             Self::TurnInterrupted => "a turn was interrupted",
             Self::AgentRestarted => "the agent was restarted",
             Self::MaybeSent => "it may have been sent already",
+            Self::Limit => "the agent has hit its limit",
         }
     }
 }
@@ -169,20 +211,35 @@ impl Recipient {
 }
 
 impl Queued {
-    /// The pause that its agent's last turn calls for.
-    pub fn pause_after(&self, entry: &Entry) -> Option<Pause> {
-        let is_news = entry.turn.map(|turn| turn.started) != self.to.ended_turn;
-        match entry.outcome().filter(|_| is_news && self.pause.is_none() && self.sending.is_none())? {
+    /// Its pause, given how its agent's last turn has ended.
+    pub fn pause_at(&self, entry: &Entry) -> Option<Pause> {
+        if self.sending.is_some() || self.wake.is_some() {
+            return self.pause;
+        }
+        let is_handled = self.paused_by == Some(turn_of(entry));
+        let of_outcome = |outcome| match outcome {
             Outcome::Done => None,
             Outcome::Failed => Some(Pause::TurnFailed),
             Outcome::Interrupted => Some(Pause::TurnInterrupted),
+        };
+        let is_news = entry.turn.map(|turn| turn.started) != self.to.ended_turn;
+        match (self.pause, entry.limit) {
+            (None, Some(limit)) => {
+                let came_after_reset = !limit.continues_itself && limit.resets_at.is_some_and(|at| at <= self.to.since);
+                (!is_handled && !came_after_reset).then_some(Pause::Limit)
+            }
+            // A transcript tells of a limit a moment after the screen has shown the failure.
+            (Some(Pause::TurnFailed), Some(_)) if is_handled => Some(Pause::Limit),
+            (Some(Pause::Limit), None) if !is_handled => entry.outcome().map_or(self.pause, of_outcome),
+            (None, None) if is_news => entry.outcome().and_then(of_outcome),
+            _ => self.pause,
         }
     }
 
-    /// Why it must not be typed even at rest. `entry` is its agent's.
+    /// Why it must not be typed even at rest, or past a reset. `entry` is its agent's.
     pub fn held_for(&self, engine: &Engine, entry: &Entry) -> Option<&'static str> {
         let is_in_front = engine.agent_status(entry).is_some_and(|status| status.owns_screen);
-        match (self.pause.or(self.pause_after(entry)), self.to.fit(engine, entry)) {
+        match (self.pause_at(entry), self.to.fit(engine, entry)) {
             (Some(Pause::MaybeSent), _) => Some(Pause::MaybeSent.words()),
             (_, Fit::Other) => Some("the conversation has changed"),
             (Some(pause), _) => Some(pause.words()),
@@ -193,7 +250,8 @@ impl Queued {
     }
 
     pub fn paused(&self, engine: &Engine, entry: &Entry) -> Option<String> {
-        self.held_for(engine, entry).map(String::from).or_else(|| self.obstacle.clone())
+        let waits = self.wake.filter(|_| self.sending.is_none()).map(|_| WAITS_FOR_RESET);
+        self.held_for(engine, entry).or(self.obstacle.as_deref()).or(waits).map(String::from)
     }
 
     pub fn is_being_typed(&self) -> bool {
@@ -201,15 +259,23 @@ impl Queued {
     }
 }
 
+/// The start of its last turn, or 0 if none was seen.
+pub fn turn_of(entry: &Entry) -> Millis {
+    entry.turn.map_or(0, |turn| turn.started)
+}
+
 impl Queue {
     pub fn apply(&mut self, event: QueueEvent) -> Result<(), Error> {
         match event {
             QueueEvent::Loaded(queue) => *self = queue,
-            QueueEvent::Added { text, caller, to } => {
+            // Consent that is given twice is one consent.
+            QueueEvent::Added { to, wake: Some(_), .. }
+                if self.prompts.iter().any(|it| it.wake.is_some() && it.to.process == to.process) => {}
+            QueueEvent::Added { text, caller, to, wake } => {
                 self.check_room(&to, None, &text)?;
                 self.last_id += 1;
-                let id = self.last_id;
-                self.prompts.push(Queued { id, text, caller, to, pause: None, sending: None, obstacle: None });
+                let (id, (pause, paused_by, sending, obstacle)) = (self.last_id, Default::default());
+                self.prompts.push(Queued { id, text, caller, to, pause, paused_by, wake, sending, obstacle });
             }
             QueueEvent::Edited { id, text, caller } => {
                 let to = self.unsent(id)?.to.clone();
@@ -228,8 +294,15 @@ impl Queue {
                 }
             }
             QueueEvent::Paused { ids, pause } => {
-                self.each(&ids).for_each(|prompt| prompt.pause = prompt.pause.or(Some(pause)))
+                for prompt in self.each(&ids) {
+                    prompt.pause = prompt.pause.filter(|pause| *pause != Pause::Limit).or(Some(pause));
+                }
             }
+            QueueEvent::TurnEnded { id, pause, turn } => {
+                let prompt = self.get_mut(id)?;
+                (prompt.pause, prompt.paused_by) = (pause, Some(turn));
+            }
+            QueueEvent::ResetMoved { id, wake } => self.get_mut(id)?.wake = Some(wake),
             QueueEvent::Readdressed { id, to } => {
                 let prompt = self.get_mut(id)?;
                 if prompt.to.process == to.process {
@@ -241,11 +314,14 @@ impl Queue {
             }
             QueueEvent::Obstructed { id, obstacle } => self.get_mut(id)?.obstacle = obstacle,
             QueueEvent::SendingBegan { id, text, at } => {
+                let is_behind =
+                    self.last_wake.is_some_and(|last| last.id != id && last.at.abs_diff(at) < BETWEEN_WAKES);
                 let prompt = self.unsent(id)?;
-                if prompt.text != text || prompt.pause.is_some() {
+                if prompt.text != text || prompt.pause.is_some() || prompt.wake.is_some() && is_behind {
                     return Err(Error::new(Code::NotQueued, "the prompt has just been changed"));
                 }
                 (prompt.sending, prompt.obstacle) = (Some(Sending { began: at, shown: None }), None);
+                self.last_wake = prompt.wake.map(|_| LastWake { id, pane: prompt.to.pane, at }).or(self.last_wake);
             }
             QueueEvent::PasteShown { id, shown } => {
                 let prompt = Some(self.get_mut(id)?).filter(|prompt| prompt.pause.is_none());
@@ -290,7 +366,9 @@ impl Queue {
     }
 
     pub fn of<'a>(&'a self, engine: &Engine, entry: &Entry) -> Vec<&'a Queued> {
-        self.prompts.iter().filter(|prompt| prompt.to.is(engine, entry)).collect()
+        let mut own: Vec<&Queued> = self.prompts.iter().filter(|prompt| prompt.to.is(engine, entry)).collect();
+        own.sort_by_key(|prompt| prompt.wake.is_none());
+        own
     }
 
     /// The prompt that is to be sent first. Those for a conversation that the agent has left hold up no others.
@@ -302,6 +380,7 @@ impl Queue {
     pub(super) fn describe(&self, engine: &Engine, mut entry: Entry) -> Entry {
         if let Some(next) = self.next(engine, &entry) {
             (entry.queued, entry.queue_paused) = (self.of(engine, &entry).len() as u32, next.paused(engine, &entry));
+            entry.continue_at_reset = next.wake.is_some();
             if entry.is_between_turns() {
                 (entry.attention, entry.unseen) = (false, false);
             }

@@ -49,6 +49,7 @@ impl View {
             machines: [Arc::new(rows)].into_iter().chain(remotes.iter().map(|mirror| mirror.rows.clone())).collect(),
             warnings: warnings(state).chain(remotes.iter().filter_map(Mirror::warning)).collect(),
             returning: state.launches.waiting().map(|record| record.session.clone()).collect(),
+            meters: state.quota.meters(),
             keys: preferences.free_keys.clone(),
             settings: Settings {
                 integrations: state.installed.integrations.clone(),
@@ -132,6 +133,8 @@ pub fn row(entry: &Entry, group: String) -> Row {
         usage: gauge(entry),
         git: super::git::row(entry),
         controller: entry.controller.clone(),
+        limit: entry.limit,
+        continue_at_reset: entry.continue_at_reset,
         queued: entry.queued,
         queue_paused: entry.queue_paused.clone(),
         ..Row::default()

@@ -9,6 +9,7 @@ mod messages;
 mod packed;
 mod parallel;
 mod pattern;
+pub mod quota;
 #[cfg(test)]
 #[path = "../../../tests/stores/scratch.rs"]
 mod scratch;
@@ -234,7 +235,8 @@ impl Store {
 
     /// Nothing is read until the first poll.
     pub fn tail(&self, conversation: &Conversation) -> Tail {
-        Tail::new(self.layout.clone(), self.windows.clone(), conversation)
+        let windows = self.windows.clone().with_told(quota::ToldWindow::of(self, &conversation.id));
+        Tail::new(self.layout.clone(), windows, conversation)
     }
 
     /// Reads the whole conversation to find the wanted answer.

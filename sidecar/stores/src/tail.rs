@@ -9,6 +9,7 @@ use zentry_wire::{Code, Error, Millis};
 
 use super::database::Session;
 use super::log::{self, CHUNK};
+use super::quota::ToldWindow;
 use super::transcript::Transcript;
 use super::windows::Windows;
 use super::{Conversation, Store, cannot_read, packed};
@@ -57,7 +58,10 @@ impl Tail {
             .filter(|store| store.layout.format.name == format.name)
             .max_by_key(|store| (path.starts_with(&store.home), store.layout.lists_windows()));
         let (layout, windows) = match store {
-            Some(store) => (store.layout, store.windows),
+            Some(store) => {
+                let told = ToldWindow::of(&store, &path.file_stem().unwrap_or_default().to_string_lossy());
+                (store.layout, store.windows.with_told(told))
+            }
             None => (StoreLayout::bare(format), Windows::default()),
         };
         Ok(Self::of_log(layout, windows, &path))
@@ -95,6 +99,7 @@ impl Tail {
                 self.windows.apply(transcript.digest_mut());
                 let mut observation = transcript.digest().observe(&self.layout, self.process_start);
                 observation.edited = transcript.edited();
+                observation.spending.extend(transcript.spent_by_subagents());
                 transcript.skipped_by_subagents().for_each(|skipped| observation.skipped.add(skipped));
                 Ok(observation)
             }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use zentry_engine::quota::Spending;
 use zentry_engine::transcript::{Depth, Digest, Edit, Format, Lines, Reader, Skipped, claude};
 use zentry_platform::files;
 
@@ -55,6 +56,10 @@ impl Transcript {
         let mut edits = self.digest().edits.clone();
         edits.merge(self.subagents.values().map(|subagent| &subagent.digest().edits));
         edits.list(self.digest().about.cwd.as_deref())
+    }
+
+    pub fn spent_by_subagents(&self) -> impl Iterator<Item = Spending> {
+        self.subagents.values().map(|subagent| subagent.digest().calls.spending.clone())
     }
 
     pub fn skipped_by_subagents(&self) -> impl Iterator<Item = Skipped> {

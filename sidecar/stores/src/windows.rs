@@ -6,6 +6,8 @@ use serde_json::Value;
 use zentry_engine::transcript::{Digest, Model, Record, WindowFile};
 use zentry_platform::files;
 
+use super::quota::ToldWindow;
+
 const MAX_FILE: usize = 32 << 20;
 
 /// The files are read again only when the model changes.
@@ -14,6 +16,7 @@ pub struct Windows {
     files: Vec<(PathBuf, WindowFile)>,
     asked_about: Model,
     found: Option<u64>,
+    told: Option<ToldWindow>,
 }
 
 impl Windows {
@@ -23,12 +26,17 @@ impl Windows {
         Self { files: files.collect(), ..Self::default() }
     }
 
+    pub(super) fn with_told(self, told: Option<ToldWindow>) -> Self {
+        Self { told, ..self }
+    }
+
     pub fn apply(&mut self, digest: &mut Digest) {
         if self.asked_about != digest.model {
             self.asked_about = digest.model.clone();
             self.found = self.files.iter().find_map(|(path, file)| file.window_in(&as_json(path)?, &digest.model));
         }
         digest.configured_window = self.found;
+        self.told.iter_mut().for_each(|told| told.apply(digest));
     }
 }
 

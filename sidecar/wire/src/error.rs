@@ -60,6 +60,8 @@ pub enum Code {
     TurnInterrupted,
     QueueFull,
     NotQueued,
+    NotLimited,
+    ResetUnknown,
     NotWorking,
     InterruptUnsupported,
     InterruptNotTaken,

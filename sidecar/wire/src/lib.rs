@@ -13,6 +13,7 @@ pub mod methods;
 pub mod parking;
 pub mod plugin;
 pub mod queue;
+pub mod quota;
 pub mod remote;
 pub mod request;
 mod row_git;

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    Entry, Snapshot, caller, conversation, git, hook, launch, parking, plugin, queue, remote, request, script, sidebar,
-    start, status, stop, worktree,
+    Entry, Snapshot, caller, conversation, git, hook, launch, parking, plugin, queue, quota, remote, request, script,
+    sidebar, start, status, stop, worktree,
 };
 
 /// Hands the table to another macro. A row is `"name" Variant(Params) -> Result: Caller, Timing, Reach;`.
@@ -49,6 +49,7 @@ macro_rules! method_table {
                 "queue_edit" QueueEdit(queue::EditQueued) -> queue::Queued: Admitted, Brief, Forwarded;
                 "queue_drop" QueueDrop(queue::DropQueued) -> queue::Queued: Admitted, Brief, Forwarded;
                 "queue_resume" QueueResume(queue::ResumeQueue) -> queue::Queued: Admitted, Brief, Forwarded;
+                "continue" Continue(quota::ContinueAtReset) -> Entry: Admitted, Brief, Forwarded;
                 "interrupt" Interrupt(stop::Interrupt) -> Entry: Admitted, Brief, Forwarded;
                 "close" Close(stop::Close) -> stop::Closed: Admitted, Brief, Forwarded;
                 "reopen" Reopen(stop::Reopen) -> launch::Launched: Admitted, Brief, Forwarded;

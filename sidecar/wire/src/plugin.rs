@@ -7,6 +7,7 @@ use strum::IntoStaticStr;
 
 use crate::caller::Controller;
 pub use crate::history::{Consent, History, Past, Question, Search, UserAction};
+use crate::quota::{Limit, Meter};
 pub use crate::row_git::{RowGit, RowOverlap};
 use crate::{Action, Error, Millis, State};
 
@@ -163,6 +164,11 @@ pub struct Row {
     #[serde(skip_serializing_if = "is_default")]
     pub queue_paused: Option<String>,
     #[serde(skip_serializing_if = "is_default")]
+    pub limit: Option<Limit>,
+    /// One of the queued prompts is the one for that.
+    #[serde(skip_serializing_if = "is_default")]
+    pub continue_at_reset: bool,
+    #[serde(skip_serializing_if = "is_default")]
     pub attention: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub unseen: bool,
@@ -235,6 +241,8 @@ pub struct Context {
     /// The row that this instance's client has in focus.
     pub focused: Option<String>,
     pub warnings: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub meters: Vec<Meter>,
     /// The sidebars list past conversations too.
     pub all: bool,
     /// How many agents wait to be restored to this session.

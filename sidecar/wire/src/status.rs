@@ -6,6 +6,7 @@ use strum::IntoStaticStr;
 
 use crate::caller::Controller;
 use crate::git::{GitStatus, Overlap};
+use crate::quota::{Limit, WindowTokens};
 use crate::{EntryId, LocalId, Millis};
 
 /// In order of need.
@@ -93,6 +94,10 @@ pub struct Entry {
     pub queued: u32,
     /// Why the next of them is not being sent.
     pub queue_paused: Option<String>,
+    pub limit: Option<Limit>,
+    /// It has been chosen to be prompted when its limit resets.
+    pub continue_at_reset: bool,
+    pub window_tokens: Vec<WindowTokens>,
     pub controller: Option<Controller>,
     #[serde(flatten)]
     pub usage: Usage,

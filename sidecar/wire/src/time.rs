@@ -13,3 +13,14 @@ pub fn age(since: Option<Millis>, now: Millis) -> String {
         seconds => format!("{}d", seconds / 86_400),
     }
 }
+
+/// How long it is until `end`, in its two largest units. Seconds show only in the last minute.
+pub fn countdown(end: Millis, now: Millis) -> String {
+    let seconds = end.saturating_sub(now).div_ceil(1000);
+    match seconds.div_ceil(60) {
+        _ if seconds < 60 => format!("{seconds}s"),
+        minutes @ ..60 => format!("{minutes}m"),
+        minutes @ ..1440 => format!("{}h{:02}m", minutes / 60, minutes % 60),
+        minutes => format!("{}d{}h", minutes / 1440, minutes % 1440 / 60),
+    }
+}

@@ -34,7 +34,12 @@ pub fn start_with<'a>(sandbox: &'a mut Sandbox, flags: &[&str], commands: &[&str
 }
 
 pub fn visit(sandbox: &Sandbox, client: &Client<'_>, tab: u32) {
-    client.go_to_tab(tab);
+    // Zellij's keys reach only nine tabs.
+    if tab > 9 {
+        drop(sandbox.json(&["focus", &format!("work:{tab}")]))
+    } else {
+        client.go_to_tab(tab)
+    }
     sandbox.expect(&format!("work:{tab}"), "watched", true);
 }
 

@@ -19,6 +19,8 @@ pub struct Hooks {
     /// The agent runs hooks in the user's shell, which may not be a POSIX one.
     #[serde(default)]
     pub user_shell: bool,
+    /// The key, in the same JSON file, of the command that draws the agent's status line.
+    pub status_line: Option<String>,
     /// What the user must know or do after installing.
     pub note: Option<String>,
     #[serde(default)]

@@ -15,7 +15,7 @@ use zentry_wire::Millis;
 
 use crate::binding::Method;
 use crate::text;
-use crate::transcript::StoreLayout;
+use crate::transcript::{QuotaFormat, StoreLayout};
 
 const DEFAULT_SETTLE: Millis = 1200;
 
@@ -57,6 +57,11 @@ impl Manifest {
     /// Whether its rules can recognise the agent's interface at rest, and so tell when it has gone.
     pub fn knows_its_interface(&self) -> bool {
         self.rules.iter().any(|rule| rule.own && rule.verdict == Verdict::Idle)
+    }
+
+    /// `None` if its transcripts say nothing of a subscription.
+    pub fn quota(&self) -> Option<QuotaFormat> {
+        self.store.as_ref()?.format.quota
     }
 
     pub fn topic(&self, title: &str) -> Option<String> {

@@ -175,6 +175,7 @@ pub(super) struct RuleEntry {
     pub also: Vec<Test>,
     pub during: Vec<Verdict>,
     pub detail: Vec<Detail>,
+    pub continues_itself: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -186,6 +187,8 @@ pub struct Rule {
     pub tests: Vec<Test>,
     pub during: Vec<Verdict>,
     pub detail: Vec<Detail>,
+    /// While it holds, the agent waits for its limit to reset, even if another rule gives the state.
+    pub continues_itself: bool,
     /// Written for this agent, not for every agent.
     pub own: bool,
 }
@@ -201,6 +204,6 @@ impl RuleEntry {
         }
         let priority = self.priority.unwrap_or(verdict.usual_priority());
         let id = crate::text::path(&self.id.unwrap_or(fallback_id));
-        Ok(Rule { id, verdict, priority, tests, during, detail, own })
+        Ok(Rule { id, verdict, priority, tests, during, detail, continues_itself: self.continues_itself, own })
     }
 }

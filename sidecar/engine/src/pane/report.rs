@@ -28,6 +28,7 @@ impl Pane {
             (entry.state, entry.since, entry.detail) = (tracker.state, tracker.since, tracker.detail.clone());
             entry.turn = tracker.latest;
             agent.conversation.describe(&tracker.manifest, entry);
+            entry.limit = agent.limit(entry);
             return self.describe_parked(entry);
         }
         if let Some(leader) = self.tree.as_ref().and_then(ProcessTree::foreground_leader) {

@@ -8,6 +8,8 @@ use std::sync::Arc;
 use zentry_wire::Millis;
 use zentry_wire::status::Tokens;
 
+use crate::quota::Spending;
+
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Call {
     /// The same wherever this call is recorded again, in any file. `None` in formats that record a call once.
@@ -37,6 +39,8 @@ pub struct Calls {
     /// Kept as calls arrive, so that reading it does not cost more as the conversation grows.
     tokens: Option<Tokens>,
     cost: f64,
+    /// With subagents'.
+    pub spending: Spending,
     forked_at: Option<Millis>,
     inherited: HashSet<NonZeroU64>,
 }
@@ -71,7 +75,7 @@ impl Calls {
             return;
         }
         let place = call.key.map_or(self.list.len(), |key| *self.places.entry(key).or_insert(self.list.len()));
-        let Call { tokens, cost, by_subagent, .. } = call;
+        let Call { tokens, cost, by_subagent, at, .. } = call;
         let earlier = match self.list.get_mut(place) {
             // A streamed message is recorded again as its output grows.
             Some(earlier) if earlier.tokens.output > call.tokens.output => return,
@@ -82,6 +86,7 @@ impl Calls {
             }
         };
         self.cost += cost - earlier.cost;
+        self.spending.add(at.unwrap_or_default(), sum(tokens).saturating_sub(sum(earlier.tokens)));
         if !by_subagent {
             let rest = less(self.tokens.unwrap_or_default(), earlier.tokens);
             self.tokens = Some(add(rest, tokens));

@@ -9,6 +9,7 @@ use super::record::{self, Record};
 use super::turn::Turn;
 use super::{Activity, Answers, Calls, Edit, Edits, Format, Model, StoreLayout, windows};
 use crate::manifest::Verdict;
+use crate::quota::{Refusal, Spending, Windows};
 use crate::witness::StateReport;
 
 /// What a list of conversations shows.
@@ -85,6 +86,7 @@ pub struct Digest {
     pub pull_request: Option<PullRequest>,
     /// It holds answers whose tokens the agent has not written down.
     pub has_uncounted_calls: bool,
+    pub quota: Windows,
     pub model: Model,
     /// The model's window by the agent's own files.
     pub configured_window: Option<u64>,
@@ -124,6 +126,11 @@ pub struct Observation {
     pub edited: Vec<Edit>,
     /// Set while the latest turn stands ended on an error or a rate limit.
     pub failure: Option<StateReport>,
+    /// Even under an earlier process.
+    pub refusal: Option<Refusal>,
+    pub quota: Windows,
+    /// Its own, and each subagent's.
+    pub spending: Vec<Spending>,
 }
 
 impl Digest {
@@ -161,6 +168,9 @@ impl Digest {
             latest_answer: self.answers.text(),
             edited: self.edits.list(self.about.cwd.as_deref()),
             failure: report.filter(|report| report.verdict == Verdict::Failed),
+            refusal: self.turn.refusal,
+            quota: self.quota.clone(),
+            spending: vec![self.calls.spending.clone()],
         }
     }
 

@@ -25,7 +25,7 @@ pub use brief::Brief;
 pub use calls::{Call, Calls, add, sum};
 pub use digest::{About, Digest, Observation, Skipped, Summary};
 pub use edits::{Edit, Edits};
-pub use formats::{Companion, Format, Storage, claude, opencode, thread_title};
+pub use formats::{Companion, Format, QuotaFormat, Storage, claude, opencode, thread_title};
 pub use layout::{Moved, StoreLayout};
 pub use lines::{Lines, MAX_LINE};
 pub use messages::{Message, MessageReader, Speaker};

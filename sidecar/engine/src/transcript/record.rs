@@ -97,6 +97,11 @@ impl<'a> Record<'a> {
         self.number(key).filter(|number| number.fract() == 0.0 && *number < 2f64.powi(53)).map(|number| number as u64)
     }
 
+    /// From Unix seconds.
+    pub fn epoch(&self, key: &str) -> Option<Millis> {
+        self.number(key).filter(|seconds| (1.0..1e11).contains(seconds)).map(|seconds| (seconds * 1000.0) as Millis)
+    }
+
     /// From Unix milliseconds or RFC 3339.
     pub fn time(&self, key: &str) -> Option<Millis> {
         self.count(key).or_else(|| time(&self.str(key)))

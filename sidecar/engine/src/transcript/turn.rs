@@ -3,12 +3,15 @@
 use zentry_wire::Millis;
 
 use crate::manifest::Verdict;
+use crate::quota::Refusal;
 use crate::witness::StateReport;
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Turn {
     pub started: Option<Millis>,
     pub report: Option<StateReport>,
+    /// Set while the turn stands ended at the limit of a plan.
+    pub refusal: Option<Refusal>,
     /// Open dialogs, oldest first, with their questions.
     dialogs: Vec<(String, Option<String>)>,
 }
@@ -43,6 +46,11 @@ impl Turn {
         }
     }
 
+    /// Follows the [`Self::end`] of a turn that failed.
+    pub fn refuse(&mut self, at: Option<Millis>, resets_at: Option<Millis>) {
+        self.refusal = at.map(|at| Refusal { at, resets_at });
+    }
+
     /// The turn goes on, though it seemed to have ended.
     pub fn reopen(&mut self, at: Option<Millis>) {
         if self.is_over() {
@@ -60,6 +68,7 @@ impl Turn {
     }
 
     fn tell(&mut self, at: Option<Millis>, verdict: Verdict, detail: Option<String>) {
+        self.refusal = None;
         self.report = at.map(|at| StateReport { verdict, at, detail });
     }
 }

@@ -15,7 +15,7 @@ use zentry_zellij::{assets, permissions};
 
 use crate::cli::skill;
 use crate::client::Sidecar;
-use crate::integration::{self, Mode};
+use crate::integration::{self, Mode, Part};
 use crate::manifests;
 use crate::sources::tasks;
 
@@ -80,9 +80,13 @@ fn remove_hooks(catalog: &Catalog, mode: Mode) -> Result<Vec<String>> {
     let has_hook = |manifest: &&Manifest| integration::status(manifest).is_ok_and(|status| names_us(&status.file));
     let mut removed = Vec::new();
     for manifest in catalog.manifests().map(AsRef::as_ref).filter(has_hook) {
-        let outcome = integration::uninstall(manifest, mode)?;
-        if outcome.changed {
-            removed.push(format!("the hook in {}", paths::short(&outcome.file)));
+        let status_line =
+            integration::status(manifest)?.status_line.map(|_| (Part::StatusLine, "Zentry's part of the status line"));
+        for (part, name) in status_line.into_iter().chain([(Part::Hooks, "the hook")]) {
+            let outcome = integration::uninstall(manifest, part, mode)?;
+            if outcome.changed {
+                removed.push(format!("{name} in {}", paths::short(&outcome.file)));
+            }
         }
     }
     Ok(removed)

@@ -29,7 +29,7 @@ impl Handler for Setting {
         };
         let manifest = handle.catalog().get(&agent)?.clone();
         let change = if on { integration::install } else { integration::uninstall };
-        let outcome = blocking(move || change(&manifest, Mode::Apply)).await;
+        let outcome = blocking(move || change(&manifest, integration::Part::Hooks, Mode::Apply)).await;
         check_integrations(handle).await?;
         // A refusal can go on with a snippet to paste, which there is no room for.
         let outcome = outcome.map_err(|error| {

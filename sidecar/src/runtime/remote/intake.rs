@@ -15,7 +15,7 @@ use crate::state::mirror::{Items, Listed};
 const LEAST_SKEW: u64 = 3000;
 const ALERTS_A_MINUTE: usize = 60;
 /// The fields, in items and answers, that hold a moment.
-const TIMES: [&str; 7] = ["since", "snoozed_until", "started", "ended", "until", "time", "removed_at"];
+const TIMES: [&str; 8] = ["since", "snoozed_until", "started", "ended", "until", "time", "removed_at", "resets_at"];
 
 /// What one connection has sent.
 pub struct Intake {

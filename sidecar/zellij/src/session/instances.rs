@@ -156,6 +156,7 @@ impl Instances {
                 // A move between panes that have no row must cost no drawing.
                 focused: server.focused_entry(instance.client).filter(has_row),
                 warnings: limits::warnings(board),
+                meters: board.meters.clone(),
                 keys: board.keys.iter().filter(|binding| !keys.taken.contains(&binding.key)).cloned().collect(),
                 awaits_letter: keys.awaiting_letter.contains(&instance.client),
             };

@@ -2,10 +2,12 @@
 
 use zentry_wire::Millis;
 use zentry_wire::git::PullRequest;
+use zentry_wire::quota::Window;
 use zentry_wire::status::Subagent;
 
-use super::{Format, RecordParser};
+use super::{Format, QuotaFormat, RecordParser};
 use crate::manifest::Verdict;
+use crate::quota::{Reading, StatusLine};
 use crate::transcript::messages::MessageFormat;
 use crate::transcript::prompt::tag;
 use crate::transcript::{Call, Depth, Digest, Message, Record, Summary, record};
@@ -14,6 +16,7 @@ pub(super) const FORMAT: Format = Format {
     title_marks: &["-title\"", "\"summary\""],
     hides_forks: true,
     tells_background: true,
+    quota: Some(QuotaFormat { mark: "\"quotaLimits\"", read: spent_window, status_line: Some(status_line) }),
     messages: MessageFormat {
         other_marks: &["\"tool_use_id\":"],
         ..MessageFormat::new(&["\"user\"", "\"text\"", "\"queued_command\""], messages)
@@ -71,6 +74,34 @@ const OTHER_TYPES: &[&str] = &[
 
 /// From this version on, some plans have the larger window without asking for it.
 const LARGE_BY_PLAN: [u32; 3] = [2, 1, 75];
+
+/// The whole account's windows, with their minutes. The others are those of one model.
+const WINDOWS: [(&str, u32); 2] = [("five_hour", 300), ("seven_day", 10_080)];
+
+fn spent_window(record: &Record) -> Option<Reading> {
+    let limits = record.object("quotaLimits");
+    let is_refusal = record.is_true("isApiErrorMessage") && limits.str("status") == "rejected";
+    let (_, minutes) = WINDOWS.into_iter().find(|(name, _)| is_refusal && limits.str("rateLimitType") == *name)?;
+    let (resets_at, as_of) = (limits.epoch("resetsAt")?, record.time("timestamp")?);
+    Some(Reading { windows: vec![Window { minutes, used_percent: 100.0, resets_at, as_of }], is_complete: false })
+}
+
+fn status_line(input: &Record) -> StatusLine {
+    let limits = input.object("rate_limits");
+    let window = |(name, minutes)| {
+        let window = limits.object(name);
+        let (used_percent, resets_at) = (window.number("used_percentage")?.min(100.0), window.epoch("resets_at")?);
+        Some(Window { minutes, used_percent, resets_at, as_of: 0 })
+    };
+    StatusLine {
+        conversation: input.line("session_id"),
+        transcript: input.path("transcript_path"),
+        uptime: input.object("cost").count("total_duration_ms"),
+        model: input.object("model").line("id"),
+        context_window: input.object("context_window").count("context_window_size").filter(|size| *size > 0),
+        windows: WINDOWS.into_iter().filter_map(window).collect(),
+    }
+}
 
 fn recognises(record: &Record) -> bool {
     match &*record.str("type") {
@@ -173,6 +204,9 @@ impl Claude {
             read_tool_result(&block.str("tool_use_id"), &record.object("toolUseResult"), at, digest);
         }
         digest.about.has_messages |= record.is_true("isCompactSummary");
+        if record.object("origin").str("kind") == "auto-continuation" {
+            return digest.start_turn(at);
+        }
         if !results.is_empty() || record.is_true("isMeta") || record.is_true("isCompactSummary") {
             return;
         }
@@ -262,7 +296,14 @@ fn read_answer(record: &Record, at: Option<Millis>, by_subagent: bool, digest: &
     let message = record.object("message");
     if record.is_true("isApiErrorMessage") && !by_subagent {
         let reason = record::line(&message.prose("content")).or_else(|| record.line("error"));
-        return digest.turn.end(at, Verdict::Failed, reason);
+        digest.turn.end(at, Verdict::Failed, reason);
+        // A passing 429 has neither.
+        let limits = record.object("quotaLimits");
+        if limits.str("status") == "rejected" || record.str("apiError") == "usage_limit_reached" {
+            digest.turn.refuse(at, limits.epoch("resetsAt"));
+            digest.quota.add(spent_window(record).unwrap_or_default());
+        }
+        return;
     }
     if message.str("model") == "<synthetic>" {
         return;

@@ -1,9 +1,11 @@
 //! Codex: a rollout of events and response items.
 
 use zentry_wire::Millis;
+use zentry_wire::quota::Window;
 
-use super::{Format, RecordParser};
+use super::{Format, QuotaFormat, RecordParser};
 use crate::manifest::Verdict;
+use crate::quota::Reading;
 use crate::text;
 use crate::transcript::calls::without_cache_in_input;
 use crate::transcript::messages::MessageFormat;
@@ -12,6 +14,7 @@ use crate::transcript::{Call, Depth, Digest, Edit, Message, Record, prompt, reco
 pub(super) const FORMAT: Format = Format {
     prompt_marks: &["UserMessage", "user_message", "token_usage"],
     tells_state: true,
+    quota: Some(QuotaFormat { mark: "\"used_percent\"", read: account_windows, status_line: None }),
     messages: MessageFormat {
         other_marks: &[
             "\"type\":\"response_item\"",
@@ -42,15 +45,22 @@ struct Codex {
     records_each_call: bool,
     /// The oldest ancestor that it names. Forks share its running totals.
     family: Option<String>,
+    /// The last reset among the windows that this turn has found spent, those of one model included.
+    spent_until: Option<Millis>,
 }
 
 impl RecordParser for Codex {
-    fn read(&mut self, record: &Record, digest: &mut Digest, _: Depth) -> bool {
+    fn read(&mut self, record: &Record, digest: &mut Digest, depth: Depth) -> bool {
         let at = digest.dated(record.time("timestamp"));
         let payload = record.object("payload");
         let kind = record.str("type");
         if kind == "session_meta" {
             self.family = payload.line("forked_from_id").or_else(|| payload.line("id"));
+        }
+        if depth == Depth::Everything && payload.has("rate_limits") {
+            let spent = windows(&payload.object("rate_limits"), at).into_iter().filter(Window::is_spent);
+            self.spent_until = self.spent_until.max(spent.map(|window| window.resets_at).max());
+            digest.quota.add(account_windows(record).unwrap_or_default());
         }
         match &*kind {
             "session_meta" if digest.about.id.is_none() => {
@@ -90,14 +100,19 @@ impl RecordParser for Codex {
 }
 
 impl Codex {
-    fn read_event(&self, event: &Record, at: Option<Millis>, digest: &mut Digest) {
+    fn read_event(&mut self, event: &Record, at: Option<Millis>, digest: &mut Digest) {
         match &*event.str("type") {
             "task_started" => {
+                self.spent_until = None;
                 digest.start_turn(at);
                 digest.answers.ask(at);
             }
             "task_complete" if event.has("error") => {
                 digest.turn.end(at, Verdict::Failed, reason(&event.object("error")));
+                // Spent credit gives the same error, and no spent window.
+                if event.object("error").str("codex_error_info") == "usage_limit_exceeded" {
+                    digest.turn.refuse(at, self.spent_until.max(at.and_then(|at| digest.quota.spent_until(at))));
+                }
             }
             "task_complete" => {
                 digest.turn.end(at, Verdict::Idle, None);
@@ -128,6 +143,26 @@ impl Codex {
             _ => {}
         }
     }
+}
+
+/// A line with another id is about one model's allowance.
+fn account_windows(record: &Record) -> Option<Reading> {
+    let limits = record.object("payload").object("rate_limits");
+    let is_accounts = record.str("type") == "event_msg" && matches!(&*limits.str("limit_id"), "" | "codex");
+    let windows = windows(&limits, record.time("timestamp"));
+    (is_accounts && !windows.is_empty()).then_some(Reading { windows, is_complete: true })
+}
+
+/// Either may be the longer one.
+fn windows(limits: &Record, at: Option<Millis>) -> Vec<Window> {
+    let window = |name| {
+        let (window, as_of) = (limits.object(name), at?);
+        // Older versions give the time that is left.
+        let resets_at = window.epoch("resets_at").or_else(|| Some(as_of + window.epoch("resets_in_seconds")?))?;
+        let minutes = window.count("window_minutes")?.try_into().ok().filter(|minutes| *minutes > 0)?;
+        Some(Window { minutes, used_percent: window.number("used_percent")?.min(100.0), resets_at, as_of })
+    };
+    ["primary", "secondary"].into_iter().filter_map(window).collect()
 }
 
 /// The message may be the server's whole answer, in JSON.

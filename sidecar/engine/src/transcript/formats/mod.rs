@@ -14,6 +14,7 @@ pub use codex::thread_title;
 
 use super::messages::MessageFormat;
 use super::{Depth, Digest, Record};
+use crate::quota::{Reading, StatusLine};
 
 pub(super) trait RecordParser: Send {
     /// Returns false for a record of an unknown type.
@@ -37,6 +38,15 @@ pub struct Companion {
     pub read: fn(&str, &mut Digest) -> Option<()>,
 }
 
+/// How an agent records its subscription's windows.
+#[derive(Debug, Clone, Copy)]
+pub struct QuotaFormat {
+    /// Each line that has a reading holds this.
+    pub mark: &'static str,
+    pub read: fn(&Record) -> Option<Reading>,
+    pub status_line: Option<fn(&Record) -> StatusLine>,
+}
+
 #[derive(Debug)]
 pub struct Format {
     pub name: &'static str,
@@ -58,6 +68,7 @@ pub struct Format {
     pub hides_forks: bool,
     /// It records subagents and background work, and keeps subagents' transcripts as [`claude`] says.
     pub tells_background: bool,
+    pub quota: Option<QuotaFormat>,
     /// It records the end of every turn, so it can witness the agent's state.
     pub(super) tells_state: bool,
     /// Each line that bears on the totals holds one of these.
@@ -97,6 +108,7 @@ impl Format {
             logs_silent_approvals: false,
             hides_forks: false,
             tells_background: false,
+            quota: None,
             tells_state: false,
             token_marks,
             messages: MessageFormat::new(&[], |_| Vec::new()),

@@ -55,6 +55,12 @@ fn claude_at_its_limit_has_failed_even_if_its_turn_was_not_seen() {
 }
 
 #[test]
+fn a_turn_that_claude_wrapped_up_near_its_limit_says_so() {
+    let notice = "Approaching your 5-hour usage limit — Claude will wrap up the current step";
+    expect_screens(&[("claude.wrapped-up", Done, notice)]);
+}
+
+#[test]
 fn a_failure_that_was_read_is_not_raised_again_by_a_new_sidecar() {
     assert_eq!(read_screen("claude.plan-limit", Some(State::Idle)).0, Some(State::Idle));
 }

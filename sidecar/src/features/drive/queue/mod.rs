@@ -5,6 +5,7 @@ mod recovery;
 mod sender;
 #[cfg(test)]
 mod tests;
+mod waking;
 mod watcher;
 
 use zentry_wire::queue::{DropQueued, EditQueued, ListQueue, Queued, QueuedPrompt, ResumeQueue};
@@ -24,7 +25,7 @@ pub fn start(handle: &Handle) {
 /// Returns once the prompt is on disk, with its id.
 pub async fn add(handle: &Handle, call: &Call, pane: &Pane, text: String) -> Result<u64, Error> {
     let to = recipient(handle, pane)?;
-    file::commit(handle, QueueEvent::Added { text: text.clone(), caller: call.program(), to }).await?;
+    file::commit(handle, QueueEvent::Added { text: text.clone(), caller: call.program(), to, wake: None }).await?;
     let newest = |state: &State| state.queue.prompts.iter().rfind(|prompt| prompt.text == text).map(|it| it.id);
     Ok(handle.read(newest).unwrap_or_default())
 }

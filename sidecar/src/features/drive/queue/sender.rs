@@ -7,7 +7,7 @@ use zentry_wire::request::Origin;
 use zentry_wire::{Code, EntryId, Error};
 
 use super::recovery::{self, Finding};
-use super::{file, watcher};
+use super::{file, waking, watcher};
 use crate::features::drive::prompt::{self, Readiness};
 use crate::features::drive::start::STEADY;
 use crate::runtime::hold::{self, Held};
@@ -98,7 +98,11 @@ fn conclude(handle: &Handle, id: u64, finding: Finding) {
 async fn is_ready(handle: &Handle, pane: &Pane, id: u64) -> Result<bool, Error> {
     let readiness = prompt::readiness(handle, pane).await?;
     let entry = pane.entry_in(&handle.view())?.clone();
-    let is_due = handle.read(|state| watcher::due(state, &entry).is_some_and(|due| due.id == id));
+    let is_due = handle.read(|state| {
+        let now = handle.now().millis;
+        let is_still_time = |due: &Queued| due.wake.is_none_or(|wake| waking::is_due(state, due, wake, &entry, now));
+        watcher::due(state, &entry, now).is_some_and(|due| due.id == id && is_still_time(due))
+    });
     Ok(readiness == Readiness::Ready && entry.is_at_rest() && is_due)
 }
 

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use tokio::task::JoinSet;
 use zentry_wire::{Entry, EntryId, Millis};
 
-use super::{file, sender};
+use super::{file, sender, waking};
 use crate::runtime::Handle;
 use crate::state::State;
-use crate::state::queue::{Fit, Pause, QueueEvent, Queued, Recipient};
+use crate::state::queue::{Fit, Pause, QueueEvent, Queued, Recipient, turn_of};
 
 pub async fn run(handle: &Handle) {
     handle.sessions_read().await;
@@ -24,7 +24,8 @@ pub async fn run(handle: &Handle) {
         changes.into_iter().for_each(|event| file::note(handle, event));
         for entry in handle.view().entries.iter().filter(|entry| entry.queued > 0) {
             let is_free = !busy.values().any(|id| *id == entry.id);
-            if let Some(prompt) = handle.read(|state| is_free.then(|| due(state, entry))?.cloned()) {
+            if let Some(prompt) = handle.read(|state| is_free.then(|| due(state, entry, handle.now().millis))?.cloned())
+            {
                 let handle = handle.clone();
                 let attempt = attempts.spawn_local(async move { sender::attempt(&handle, prompt).await });
                 busy.insert(attempt.id(), entry.id.clone());
@@ -32,15 +33,17 @@ pub async fn run(handle: &Handle) {
         }
         tokio::select! {
             _ = views.changed() => {}
+            () = waking::time_passes(handle) => {}
             Some(ended) = attempts.join_next_with_id() => drop(busy.remove(&ended.map_or_else(|it| it.id(), |it| it.0))),
         }
     }
 }
 
 /// The prompt that can be typed now, or whose typing was cut short.
-pub fn due<'a>(state: &'a State, entry: &Entry) -> Option<&'a Queued> {
+pub fn due<'a>(state: &'a State, entry: &Entry, now: Millis) -> Option<&'a Queued> {
     let next = state.queue.next(&state.engine, entry).filter(|next| next.held_for(&state.engine, entry).is_none())?;
-    (entry.is_at_rest() || next.sending.is_some()).then_some(next)
+    let is_time = next.wake.is_none_or(|wake| waking::is_due(state, next, wake, entry, now));
+    (entry.is_at_rest() && is_time || next.sending.is_some()).then_some(next)
 }
 
 fn change(state: &State, prompt: &Queued, is_attempted: bool, now: Millis) -> Option<QueueEvent> {
@@ -61,8 +64,12 @@ fn change(state: &State, prompt: &Queued, is_attempted: bool, now: Millis) -> Op
         let heir = state.view().entries.iter().find(holds_it).filter(|_| has_gone(state, prompt))?;
         return Some(QueueEvent::Readdressed { id, to: Recipient::of(engine, heir, now)? });
     };
-    if let Some(pause) = prompt.pause_after(&entry).filter(|_| fit != Some(Fit::Other)) {
-        return Some(QueueEvent::Paused { ids: vec![id], pause });
+    if let Some(event) = waking::change(state, prompt, now) {
+        return Some(event);
+    }
+    let pause = prompt.pause_at(&entry);
+    if pause != prompt.pause && fit != Some(Fit::Other) {
+        return Some(QueueEvent::TurnEnded { id, pause, turn: turn_of(&entry) });
     }
     if prompt.to.conversation.is_none() && entry.conversation.is_some() && fit == Some(Fit::Same) {
         return Some(QueueEvent::Readdressed { id, to: Recipient::of(engine, &entry, now)? });

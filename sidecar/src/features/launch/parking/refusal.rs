@@ -13,8 +13,6 @@ use zentry_wire::{Code, Entry, Error};
 use crate::runtime::Handle;
 use crate::runtime::subject::Pane;
 
-const WAITING_RULE: &str = "waiting-for-reset";
-
 pub fn refused(entry: &Entry, reason: impl std::fmt::Display) -> Error {
     let label = entry.name.as_ref().unwrap_or(&entry.target);
     Error::new(Code::ParkRefused, format!("{label} is not parked: {reason}"))
@@ -34,7 +32,10 @@ pub async fn check(handle: &Handle, pane: &Pane) -> Result<Entry, Error> {
         (entry.pid.is_none(), "its process is out of sight, as behind ssh; park it where it runs"),
         (!status.is_some_and(|status| status.owns_screen), "it is suspended; bring it back with `fg`"),
         (is_scrolled, "its pane is scrolled back, so it may be working; scroll it to its end"),
-        (shown.reading.rule.as_deref() == Some(WAITING_RULE), "it waits for its limit to reset; let it go on first"),
+        (
+            entry.continue_at_reset || entry.limit.is_some_and(|limit| limit.continues_itself),
+            "it waits for its limit to reset; let it go on first",
+        ),
         (matches!(input_box, InputBox::Draft(_)), "it has a draft in its input box; send or clear that"),
         (input_box == InputBox::Absent, "it shows no input box, so it may have a draft; close what covers it"),
         (has_subagent || entry.activity.workflow.is_some(), "it has a subagent at work; wait for that"),
