@@ -112,17 +112,28 @@ pub struct Brief {
     pub binding: Option<Certainty>,
 }
 
-pub fn launch_options() -> Call {
-    ListLaunchOptions {}.request()
+fn machine(host: Option<&str>) -> Option<String> {
+    host.map(|host| format!("{host}/"))
 }
 
-pub fn folders(start: &str, cwd: Option<String>) -> Call {
-    FolderQuery { start: start.into(), cwd }.request()
+pub fn launch_options(host: Option<&str>) -> Call {
+    ListLaunchOptions { target: machine(host) }.request()
 }
 
-pub fn start(agent: &str, cwd: &str, worktree: bool, prompt: Option<&str>) -> Call {
-    let (worktree, prompt) = (worktree.then(String::new), prompt.map(Into::into));
-    Start { agent: agent.into(), cwd: cwd.into(), worktree, prompt, ..Start::default() }.request()
+pub fn folders(host: Option<&str>, start: &str, cwd: Option<String>) -> Call {
+    FolderQuery { start: start.into(), cwd, target: machine(host) }.request()
+}
+
+/// A folder of this machine, or of a remote.
+pub struct Site<'a> {
+    pub host: Option<&'a str>,
+    pub session: Option<String>,
+    pub cwd: String,
+}
+
+pub fn start(agent: &str, Site { host, session, cwd }: Site<'_>, worktree: bool, prompt: Option<&str>) -> Call {
+    let (target, worktree, prompt) = (machine(host), worktree.then(String::new), prompt.map(Into::into));
+    Start { agent: agent.into(), target, session, cwd, worktree, prompt, ..Start::default() }.request()
 }
 
 /// Of `start`, `reopen` or `handover`.

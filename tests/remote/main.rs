@@ -6,6 +6,7 @@ mod parking;
 mod requests;
 mod review;
 mod sidebar;
+mod starts;
 mod tasks;
 
 use serde_json::Value;

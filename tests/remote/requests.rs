@@ -140,6 +140,19 @@ fn a_real_agent_is_prompted_waited_for_and_answered_through_the_link() {
     assert_eq!(near.json(&search[..3])["conversations"], json!([]));
     let handover = near.json(&["agent", "handover", "box/claude", "--to", "codex", "--dry-run"]);
     assert!(handover["brief"].as_str().unwrap().contains("\n\n> hello\n\n> shell rm -rf none\n"), "{handover}");
+
+    near.json(&["agent", "prompt", "box/claude", "ask Which colour?"]);
+    client.expect("Ctrl a answer");
+    client.press(&["C-a"]);
+    client.click("2 Blue");
+    near.json(&["wait", "agent-status", "box/claude", "--status", "done", "--timeout", "60"]);
+    assert!(near.json(&["pane", "read", "box/claude"])["text"].as_str().unwrap().contains("→ Blue"));
+
+    near.json(&["agent", "prompt", "box/claude", "slow 300"]);
+    near.json(&["wait", "output", "box/claude", "--regex", r"Tick \d", "--timeout", "60"]);
+    assert_eq!(near.json(&["agent", "interrupt", "box/claude"])["turn"]["outcome"], "interrupted");
+    let handover = near.json(&["agent", "handover", "box/claude", "--to", "claude", "--brief", "go on", "--yes"]);
+    assert_eq!(handover["started"]["host"], "box", "{handover}");
 }
 
 #[test]

@@ -28,7 +28,8 @@ pub struct HandoverPage {
 
 impl HandoverPage {
     pub fn new(id: String, shared: &mut Shared) -> Self {
-        Self { id, listing: Some(shared.calls.query(methods::launch_options())), ..Self::default() }
+        let host = id.split_once('/').map(|(host, _)| host);
+        Self { listing: Some(shared.calls.query(methods::launch_options(host))), id, ..Self::default() }
     }
 
     fn draft_key(&self) -> String {

@@ -15,6 +15,7 @@ pub fn key(hint: &str) -> Option<(Key, usize)> {
     let only_char = |word: &str| word.parse::<char>().ok();
     let key = match first {
         "Ctrl" => return Some((Key::Ctrl(only_char(second)?), first.len() + 1 + second.len())),
+        "Shift" => return Some((Key::Chord(format!("Shift {second}")), first.len() + 1 + second.len())),
         // A pair, such as "↑ ↓", names no one key.
         _ if only_char(second).is_some_and(|c| !c.is_alphabetic()) => return None,
         "Enter" => Key::Enter,

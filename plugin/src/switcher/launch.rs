@@ -1,4 +1,4 @@
-//! The form that starts an agent: which, in what folder, whether in a new worktree, and with what first prompt.
+//! The form that starts an agent: which, on what machine, in what folder, whether in a new worktree, and with what first prompt.
 
 use zentry_wire::start::{Folders, LaunchOptions};
 use zentry_wire::{Code, Error};
@@ -13,6 +13,7 @@ use crate::text;
 use crate::theme::Tone;
 
 pub const NONE_INSTALLED: &str = "No agent that Zentry knows is installed, or on the PATH that it was started with.";
+const THIS_MACHINE: &str = "this one";
 const LABEL: usize = 9;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -22,9 +23,11 @@ enum Field {
     Folder,
     Place,
     Prompt,
+    /// Drawn first, and only if a remote is linked.
+    Machine,
 }
 
-const FIELDS: [Field; 4] = [Field::Agent, Field::Folder, Field::Place, Field::Prompt];
+const FIELDS: [Field; 5] = [Field::Agent, Field::Folder, Field::Place, Field::Prompt, Field::Machine];
 /// What a click can choose besides a field. Suggestions count on from the last.
 const HERE: usize = FIELDS.len();
 const WORKTREE: usize = HERE + 1;
@@ -33,11 +36,11 @@ const SUGGESTIONS: usize = START + 1;
 
 impl Field {
     fn label(self) -> &'static str {
-        ["Agent", "Folder", "Where", "Prompt"][self as usize]
+        ["Agent", "Folder", "Where", "Prompt", "Machine"][self as usize]
     }
 
     fn draft_key(self) -> &'static str {
-        [drafts::FILTER, "launch folder", "", "launch prompt"][self as usize]
+        [drafts::FILTER, "launch folder", "", "launch prompt", ""][self as usize]
     }
 }
 
@@ -51,6 +54,10 @@ enum Deferred {
 #[derive(Debug, Default)]
 pub struct LaunchForm {
     field: Field,
+    remotes: Vec<String>,
+    /// Among this machine and then the remotes.
+    machine: usize,
+    /// Those of the chosen machine.
     options: Option<LaunchOptions>,
     listing: Option<Ticket>,
     /// The folders that start with the path that is typed.
@@ -78,7 +85,33 @@ fn common_start(words: &[String]) -> &str {
 impl LaunchForm {
     pub fn new(shared: &mut Shared) -> Self {
         shared.drafts.take(Field::Agent.draft_key());
-        Self { listing: Some(shared.calls.query(methods::launch_options())), ..Self::default() }
+        Self { listing: Some(shared.calls.query(methods::launch_options(None))), ..Self::default() }
+    }
+
+    fn host(&self) -> Option<&str> {
+        Some(self.remotes.get(self.machine.checked_sub(1)?)?)
+    }
+
+    fn fields(&self) -> &'static [Field] {
+        &FIELDS[..FIELDS.len() - usize::from(self.remotes.is_empty())]
+    }
+
+    /// What was typed stays, and what the last machine offered goes.
+    fn choose_machine(&mut self, machine: usize, shared: &mut Shared) {
+        if machine == self.machine && (self.options.is_some() || self.listing.is_some()) {
+            return;
+        }
+        (self.machine, self.options, self.completions, self.completing, self.chosen, self.message) =
+            (machine, None, Vec::new(), None, [None; 2], None);
+        self.listing = Some(shared.calls.query(methods::launch_options(self.host())));
+    }
+
+    fn ask_for_completions(&mut self, shared: &mut Shared) {
+        let typed = Self::typed(Field::Folder, shared).to_owned();
+        if is_path(&typed) {
+            let base = self.options.as_ref().map(|options| options.absolute("."));
+            self.completing = Some(shared.calls.query(methods::folders(self.host(), &typed, base)));
+        }
     }
 
     fn typed(field: Field, shared: &Shared) -> &str {
@@ -87,6 +120,10 @@ impl LaunchForm {
 
     /// Each a value and what to say of it. Those that start with what is typed come first.
     fn suggestions(&self, field: Field, shared: &Shared) -> Vec<(&str, String)> {
+        if field == Field::Machine {
+            let machines = [THIS_MACHINE].into_iter().chain(self.remotes.iter().map(String::as_str));
+            return machines.map(|machine| (machine, String::new())).collect();
+        }
         let (Some(options), typed) = (&self.options, Self::typed(field, shared)) else { return Vec::new() };
         let mut all: Vec<(&str, String)> = match field {
             Field::Agent => {
@@ -100,7 +137,7 @@ impl LaunchForm {
                 return matching.map(|folder| (folder.as_str(), String::new())).collect();
             }
             Field::Folder => options.folders.iter().map(|folder| (folder.as_str(), String::new())).collect(),
-            Field::Place | Field::Prompt => Vec::new(),
+            Field::Place | Field::Prompt | Field::Machine => Vec::new(),
         };
         let typed = typed.trim_end().to_lowercase();
         all.retain(|(value, _)| value.to_lowercase().contains(&typed));
@@ -113,6 +150,9 @@ impl LaunchForm {
 
     /// A path is taken as it is typed; anything else stands for its first match.
     fn highlighted(&self, field: Field, shared: &Shared) -> Option<usize> {
+        if field == Field::Machine {
+            return Some(self.machine);
+        }
         let chosen = *self.chosen.get(field as usize)?;
         chosen.or((field == Field::Agent || !is_path(Self::typed(field, shared))).then_some(0))
     }
@@ -141,7 +181,8 @@ impl LaunchForm {
 
     fn start(&mut self, shared: &mut Shared) -> Flow {
         let Some(options) = &self.options else {
-            self.deferred = self.listing.map(|_| Deferred::Start);
+            self.choose_machine(self.machine, shared);
+            self.deferred = Some(Deferred::Start);
             return Flow::Stay;
         };
         let (agent, folder) = (self.value(Field::Agent, shared), self.value(Field::Folder, shared));
@@ -152,16 +193,21 @@ impl LaunchForm {
                 (Field::Agent, Some(if agent.is_empty() { NONE_INSTALLED.into() } else { message }));
             return Flow::Stay;
         }
-        let cwd = options.absolute(&folder);
+        let site = methods::Site {
+            host: self.host(),
+            session: self.host().and(options.session.clone()),
+            cwd: options.absolute(&folder),
+        };
+        let on_host = self.host().map(|host| format!(" on {host}")).unwrap_or_default();
         let draft = shared.drafts.take(Field::Prompt.draft_key());
         let prompt = Some(draft.text.as_str()).filter(|text| !text.trim().is_empty());
-        let call = methods::start(&agent, &cwd, self.worktree, prompt);
+        let call = methods::start(&agent, site, self.worktree, prompt);
         self.submitted_folder = shared.drafts.take(Field::Folder.draft_key()).text;
-        Flow::Submit(Submission { call, draft, what: format!("{agent} in {folder}") })
+        Flow::Submit(Submission { call, draft, what: format!("{agent} in {folder}{on_host}") })
     }
 
     fn step(&mut self, fields: usize) {
-        self.field = FIELDS[(self.field as usize + fields) % FIELDS.len()];
+        self.field = FIELDS[(self.field as usize + fields) % self.fields().len()];
     }
 
     fn move_highlight(&mut self, key: &Key, shared: &Shared) {
@@ -192,7 +238,10 @@ impl LaunchForm {
             }
             _ => {
                 let invitation = if field == Field::Agent { "type to filter" } else { "a recent one, or a path" };
-                let mut lines = shared.drafts.editor(field.draft_key()).draw(start, room.min(2), invitation, true);
+                let mut lines = match field {
+                    Field::Machine => vec![start.add(&self.value(field, shared), Tone::Plain)],
+                    _ => shared.drafts.editor(field.draft_key()).draw(start, room.min(2), invitation, true),
+                };
                 let (room, highlighted) = (room.saturating_sub(lines.len()), self.highlighted(field, shared));
                 let suggestions = self.suggestions(field, shared);
                 let fitting = if suggestions.len() > room && room > 1 { room - 1 } else { room };
@@ -223,7 +272,19 @@ impl Subpage for LaunchForm {
             (Key::Enter, Field::Prompt) | (Key::Ctrl('l'), _) => return self.start(shared),
             (Key::Tab, Field::Folder) if !Self::typed(Field::Folder, shared).is_empty() => self.complete(shared),
             (Key::Enter | Key::Tab, _) | (Key::Down, Field::Place) => self.step(1),
-            (Key::Chord(spelled), _) if spelled == "Shift Tab" => self.step(FIELDS.len() - 1),
+            (Key::Chord(spelled), _) if spelled == "Shift Tab" => self.step(self.fields().len() - 1),
+            (Key::Up, Field::Agent)
+                if !self.remotes.is_empty() && self.highlighted(Field::Agent, shared) == Some(0) =>
+            {
+                self.field = Field::Machine;
+            }
+            (Key::Char(letter), Field::Machine) => {
+                let machines = self.suggestions(Field::Machine, shared);
+                let mut after = (1..machines.len()).map(|step| (self.machine + step) % machines.len());
+                let found = after.find(|at| machines[*at].0.starts_with(*letter));
+                self.choose_machine(found.unwrap_or(self.machine), shared);
+            }
+            (key, Field::Machine) => self.choose_machine(moved(self.machine, key, 1 + self.remotes.len()), shared),
             (Key::Up | Key::Down | Key::PageUp | Key::PageDown, Field::Agent | Field::Folder) => {
                 self.move_highlight(key, shared)
             }
@@ -246,6 +307,10 @@ impl Subpage for LaunchForm {
             ..HERE => self.field = FIELDS[item],
             HERE | WORKTREE => (self.worktree, self.field) = (item == WORKTREE, Field::Prompt),
             START => return self.start(shared),
+            _ if self.field == Field::Machine => {
+                self.choose_machine(item - SUGGESTIONS, shared);
+                self.step(1);
+            }
             _ => {
                 if let Some(chosen) = self.chosen.get_mut(self.field as usize) {
                     *chosen = Some(item - SUGGESTIONS);
@@ -262,9 +327,13 @@ impl Subpage for LaunchForm {
                 Ok(options) => {
                     self.message =
                         (options.agents.is_empty() && options.presets.is_empty()).then(|| NONE_INSTALLED.into());
+                    if self.machine == 0 {
+                        self.remotes.clone_from(&options.remotes);
+                    }
                     self.options = Some(options);
+                    self.ask_for_completions(shared);
                 }
-                Err(error) => self.message = Some(error.message),
+                Err(error) => (self.message, self.deferred) = (Some(error.message), None),
             }
         } else if self.completing.take_if(|completing| *completing == ticket).is_some() {
             self.completions = calls::parse(response).map(|it: Folders| it.folders).unwrap_or_default();
@@ -280,7 +349,11 @@ impl Subpage for LaunchForm {
     }
 
     fn focused_draft(&self) -> Option<String> {
-        Some(if self.field == Field::Place { Field::Prompt } else { self.field }.draft_key().into())
+        Some(
+            if matches!(self.field, Field::Place | Field::Machine) { Field::Prompt } else { self.field }
+                .draft_key()
+                .into(),
+        )
     }
 
     fn edited(&mut self, shared: &mut Shared) {
@@ -289,10 +362,8 @@ impl Subpage for LaunchForm {
         if let Some(chosen) = self.chosen.get_mut(self.field as usize) {
             *chosen = None;
         }
-        let typed = Self::typed(Field::Folder, shared).to_owned();
-        if self.field == Field::Folder && is_path(&typed) {
-            let base = self.options.as_ref().map(|options| options.absolute("."));
-            self.completing = Some(shared.calls.query(methods::folders(&typed, base)));
+        if self.field == Field::Folder {
+            self.ask_for_completions(shared);
         }
     }
 
@@ -310,7 +381,10 @@ impl Subpage for LaunchForm {
 
     fn hints(&self) -> String {
         match self.field {
-            Field::Agent => "Enter next · ↑ ↓ choose · Ctrl l start now · Esc back",
+            Field::Agent if !self.remotes.is_empty() => {
+                "Enter next · ↑ ↓ choose · Shift Tab machine · Ctrl l start now · Esc back"
+            }
+            Field::Agent | Field::Machine => "Enter next · ↑ ↓ choose · Ctrl l start now · Esc back",
             Field::Folder => "Enter next · Tab complete · ↑ ↓ choose · Ctrl l start now · Esc back",
             Field::Place => "Enter next · Space change · Ctrl l start now · Esc back",
             Field::Prompt => "Enter start · Ctrl j new line · Tab first field · Esc back",
@@ -325,9 +399,10 @@ impl Subpage for LaunchForm {
         below.extend(self.listing.iter().flat_map(|_| paragraph("Reading…", Tone::Faint, columns, 1, 1)));
         let button = Line::new(columns).cell("", Tone::Plain, LABEL).leads_to(Target::Item(START));
         below.insert(0, button.add("[ Start ]", Tone::Accent).leads_to(None));
-        let spare = room.saturating_sub(1 + FIELDS.len() + below.len());
+        let spare = room.saturating_sub(1 + self.fields().len() + below.len());
         let mut lines = vec![subpage::heading("New agent", columns)];
-        for field in FIELDS {
+        let (others, machine) = self.fields().split_at(Field::Machine as usize);
+        for &field in machine.iter().chain(others) {
             lines.extend(self.draw_field(field, columns, 1 + if field == self.field { spare } else { 0 }, shared));
         }
         lines.extend(below);

@@ -213,6 +213,33 @@ fn a_preset_at_the_end_of_a_long_list_is_reached_by_mouse() {
 }
 
 #[test]
+fn a_remote_offers_its_own_agents_and_folders() {
+    form().expect_no("Machine");
+    let (mut switcher, mut options) = (fleet((48, 20)), launch_options());
+    options["remotes"] = json!(["attic", "box"]);
+    switcher.click("+ new");
+    switcher.answer("launch_options", options);
+    switcher.click("Shift Tab machine");
+    switcher.press(&[Key::Down]);
+    switcher.refuse("launch_options", Code::RemoteUnavailable, "attic: no route");
+    switcher.expect("attic: no route");
+    switcher.click("box");
+    switcher.expect_no("alpha");
+    let far = json!({"agents": ["gamma"], "presets": [], "folders": ["~/far"], "home": "/srv", "session": "work"});
+    assert_eq!(switcher.answer("launch_options", far)["target"], "box/");
+    switcher.press(&[Key::Enter, Key::Char('~'), Key::Char('/'), Key::Tab]);
+    assert_eq!(switcher.answer("folders", json!({"folders": ["~/api"]}))["target"], "box/");
+    switcher.click("[ Start ]");
+    let params = switcher.answer("start", json!({}));
+    let sent = ["agent", "target", "session", "cwd"].map(|key| params[key].as_str().unwrap());
+    assert_eq!(sent, ["gamma", "box/", "work", "/srv/api/"]);
+
+    switcher.update(vec![Row { id: "box/@1.2".into(), ..agent(4, "far", State::Done) }]);
+    switcher.tell(PluginCommand::Start(Intent::Row("box/@1.2".into(), RowIntent::Handover)));
+    assert_eq!(switcher.answer("launch_options", launch_options())["target"], "box/");
+}
+
+#[test]
 fn tab_completes_a_folder() {
     let mut switcher = form();
     switcher.press(&[Key::Enter, Key::Char('/'), Key::Tab]);

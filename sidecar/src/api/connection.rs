@@ -53,7 +53,7 @@ impl Connection<'_> {
                 Ok((Ok(opened), written)) => self.answer(opened, written).await?,
                 // The other machine may run a later release, which knows more methods and params.
                 Ok((Err(_), written)) if remote::has_remote_target(self.handle, &written).await => {
-                    self.relay(remote::forward(self.handle, written)).await?
+                    self.relay(remote::forward(self.handle, written, false)).await?
                 }
                 Ok((Err(error), _)) | Err(error) => self.refuse(error).await?,
             }
@@ -61,14 +61,15 @@ impl Connection<'_> {
         }
     }
 
-    async fn answer(&mut self, Opened { request, identity, timing }: Opened, written: Value) -> Result<()> {
+    async fn answer(&mut self, Opened { request, identity, timing, by_person }: Opened, written: Value) -> Result<()> {
         if let Some(most) = self.exceeded_limit.filter(|_| matches!(timing, Timing::Brief | Timing::Waits)) {
             let message = format!("{most} callers are connected already; end some that wait");
             self.refuse(Error::new(Code::TooManyCallers, message)).await?;
             bail!("it was one too many");
         }
         let (sender, mut streamed) = mpsc::channel(1);
-        let (handle, call) = (self.handle, Call::from_socket(identity, self.peer, Some(sender)));
+        let (handle, mut call) = (self.handle, Call::from_socket(identity, self.peer, Some(sender)));
+        call.claims_person = by_person;
         let mut work = std::pin::pin!(runtime::route(handle, &call, written, request));
         let mut is_streaming = false;
         let answer = loop {

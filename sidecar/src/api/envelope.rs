@@ -5,12 +5,14 @@ use serde_json::{Map, Value};
 use zentry_engine::text;
 use zentry_wire::caller::Identity;
 use zentry_wire::methods::Timing;
+use zentry_wire::remote::BY_PERSON;
 use zentry_wire::{Code, Error, Request};
 
 pub struct Opened {
     pub request: Request,
     pub identity: Identity,
     pub timing: Timing,
+    pub by_person: bool,
 }
 
 fn bad(cause: impl std::fmt::Display) -> Error {
@@ -35,8 +37,9 @@ pub fn open(request: Value) -> Result<Opened, Error> {
     let identity: Map<String, Value> =
         Identity::FIELDS.into_iter().filter_map(|field| params.remove_entry(field)).collect();
     let identity = Identity::deserialize(identity).map_err(|error| bad(format!("in the caller's fields, {error}")))?;
+    let by_person = request.remove(BY_PERSON).is_some_and(|claim| claim == true);
     request.insert("params".into(), params.into());
     let request = Request::deserialize(request).map_err(bad)?;
     let policy = request.socket_policy().ok_or_else(|| bad("that method is not offered on the socket"))?;
-    Ok(Opened { request, identity, timing: policy.timing })
+    Ok(Opened { request, identity, timing: policy.timing, by_person })
 }

@@ -1,7 +1,8 @@
 //! `zentry agent start`, `prompt` and `result`
 
+use std::collections::BTreeMap;
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use zentry_wire::script::{LastAnswer, MAX_TYPED, Prompt, Prompted, Start};
@@ -21,7 +22,10 @@ pub struct StartArgs {
     /// A name for it, which also works as a target
     #[arg(long)]
     name: Option<String>,
-    /// The folder to run it in [default: the current one]
+    /// Start it on this remote
+    #[arg(long, value_name = "HOST")]
+    remote: Option<String>,
+    /// The folder to run it in [default: the current one; on a remote, the home folder]
     #[arg(long, value_name = "FOLDER")]
     cwd: Option<PathBuf>,
     /// Run it in a new git worktree of that folder, on this branch or a new one
@@ -73,18 +77,30 @@ pub struct ResultArgs {
 }
 
 pub fn start(args: StartArgs, output: Output) -> Result<()> {
-    let StartArgs { agent, name, cwd, worktree, session, tab, prompt, wait, limit, args, caller } = args;
+    let StartArgs { agent, name, remote, cwd, worktree, session, tab, prompt, wait, limit, args, caller } = args;
+    let target = remote.map(|host| format!("{host}/"));
     let cwd = cwd.unwrap_or_else(|| ".".into());
-    let missing =
-        || Error::new(Code::FolderMissing, format!("there is no folder {}; name one that is there", cwd.display()));
-    let cwd = cwd.canonicalize().ok().filter(|cwd| cwd.is_dir()).ok_or_else(missing)?;
+    // A remote has its own folders, presets and variables.
+    let (cwd, variables) = match target {
+        Some(_) => (cwd, BTreeMap::new()),
+        None => (existing_folder(&cwd)?, store_variables(&agent)?),
+    };
     let cwd = cwd.to_str().context("the folder's path is not UTF-8; rename it")?.to_owned();
-    let (catalog, config) = (history::catalog(), Config::load().unwrap_or_default());
-    let plain = config.preset(&agent, &catalog).map_or(&agent, |preset| &preset.agent);
-    let variables = catalog.get(plain).map(|manifest| capture::variables(manifest, |name| env::var(name).ok()))?;
     let prompt = prompt.map(|prompt| argument::text_or_input(prompt, MAX_TYPED)).transpose()?;
-    let request =
-        Start { agent, name, cwd, worktree, session, tab, args, variables, prompt, wait, timeout: limit.timeout };
+    let request = Start {
+        agent,
+        name,
+        target,
+        cwd,
+        worktree,
+        session,
+        tab,
+        args,
+        variables,
+        prompt,
+        wait,
+        timeout: limit.timeout,
+    };
     let started: Prompted = caller.ask(&request)?;
     started.notes.iter().for_each(|note| eprintln!("zentry: {}", zentry_engine::text::path(note)));
     if started.entry.state == Some(State::Blocked) && !output.json {
@@ -94,6 +110,18 @@ pub fn start(args: StartArgs, output: Output) -> Result<()> {
         eprintln!("zentry: {}", queue::summary(&started.entry));
     }
     if wait { print_answer(&started, output) } else { output.print(&started, || &started.entry.target) }
+}
+
+fn existing_folder(path: &Path) -> Result<PathBuf, Error> {
+    path.canonicalize().ok().filter(|found| found.is_dir()).ok_or_else(|| {
+        Error::new(Code::FolderMissing, format!("there is no folder {}; name one that is there", path.display()))
+    })
+}
+
+fn store_variables(agent: &str) -> Result<BTreeMap<String, String>, Error> {
+    let (catalog, config) = (history::catalog(), Config::load().unwrap_or_default());
+    let plain = config.preset(agent, &catalog).map_or(agent, |preset| &preset.agent);
+    catalog.get(plain).map(|manifest| capture::variables(manifest, |name| env::var(name).ok()))
 }
 
 pub fn prompt(PromptArgs { target, text, wait, queue, limit, caller }: PromptArgs, output: Output) -> Result<()> {

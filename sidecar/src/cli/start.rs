@@ -126,6 +126,15 @@ pub fn in_background(sidecar: &mut Sidecar, name: &str, tabs: &[&str]) -> Result
     Ok(())
 }
 
+/// Gives a machine that nobody has a terminal on a session to start agents in.
+pub fn unless_any_runs(name: Option<&str>) -> Result<()> {
+    let mut sidecar = Sidecar::connect()?;
+    if sidecar.ask(&CheckHealth {})?.sessions.is_empty() {
+        in_background(&mut sidecar, name.unwrap_or(DEFAULT_SESSION), &[])?;
+    }
+    Ok(())
+}
+
 /// Every pane inherits the server's environment, which must name neither the caller's pane nor a calling agent.
 fn server_command(zellij: &Zellij) -> Command {
     let (mut command, catalog) = (zellij.command(), manifests::catalog());

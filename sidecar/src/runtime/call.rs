@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep};
 use zentry_host::Instance;
-use zentry_platform::os;
+use zentry_platform::{os, processes};
 use zentry_wire::caller::{Caller, Identity};
 use zentry_wire::methods::CallerCheck;
 use zentry_wire::request::Origin;
@@ -28,8 +28,10 @@ pub struct Call {
     /// Empty until the call is located.
     pub found: CallerOrigin,
     pub person: Option<Person>,
-    /// True also when a person queued the work earlier, and is at no plugin now.
+    /// True also when a person queued the work earlier, or is on another machine.
     pub is_person: bool,
+    /// Believed only of a link's far end that no agent runs. It lifts none of the rules for callers.
+    pub claims_person: bool,
     checked: CallerCheck,
     /// The process at the other end of the socket.
     peer: Option<u32>,
@@ -48,7 +50,16 @@ impl Call {
     /// `stream` takes the results of a method that goes on answering.
     pub fn from_socket(identity: Identity, peer: Option<u32>, stream: Option<mpsc::Sender<Value>>) -> Self {
         let (caller, found) = (Caller { identity, ..Caller::default() }, CallerOrigin::default());
-        Self { caller, found, person: None, is_person: false, checked: CallerCheck::Anyone, peer, stream }
+        Self {
+            caller,
+            found,
+            person: None,
+            is_person: false,
+            claims_person: false,
+            checked: CallerCheck::Anyone,
+            peer,
+            stream,
+        }
     }
 
     /// The rules for callers do not apply to a person.
@@ -106,6 +117,10 @@ impl Call {
             let pane = pane_of_process(handle, &os::lineage(pid).collect::<Vec<u32>>()).await;
             let (catalog, view) = (handle.catalog(), handle.view());
             call.found = blocking(move || Ok(ancestry::resolve(pid, pane, &view.entries, &catalog))).await?;
+            if self.claims_person && !call.found.is_agent {
+                let is_link = move || Ok(processes::argv(pid).ends_with(&["remote".into(), "serve".into()]));
+                call.is_person = blocking(is_link).await?;
+            }
         }
         if is_due(CallerCheck::Admitted) {
             call.caller = handle.read(|state| {

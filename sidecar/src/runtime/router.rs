@@ -78,7 +78,7 @@ fn forward<M: Method>(handle: &Handle, call: &Call, mut written: Value) -> Repli
     if M::POLICY.caller == CallerCheck::Admitted && call.person.is_none() {
         written["params"]["agentName"] = json!(call.caller.label);
     }
-    remote::forward(handle, written)
+    remote::forward(handle, written, call.is_person)
 }
 
 async fn serve_json<M: Handler>(

@@ -40,9 +40,9 @@ macro_rules! method_table {
                 "wait_output" WaitOutput(script::WaitOutput) -> script::Found: Admitted, Waits, Forwarded;
                 "wait_status" WaitStatus(script::WaitStatus) -> Entry: Admitted, Waits, Forwarded;
                 "events" Events(script::Subscription) -> script::Event: Admitted, Waits, Forwarded;
-                "start" Start(script::Start) -> script::Prompted: Admitted, Waits, Local;
-                "launch_options" LaunchOptions(start::ListLaunchOptions) -> start::LaunchOptions: Located, Brief, Local;
-                "folders" Folders(start::FolderQuery) -> start::Folders: Anyone, Brief, Local;
+                "start" Start(script::Start) -> script::Prompted: Admitted, Waits, Forwarded;
+                "launch_options" LaunchOptions(start::ListLaunchOptions) -> start::LaunchOptions: Located, Brief, Forwarded;
+                "folders" Folders(start::FolderQuery) -> start::Folders: Anyone, Brief, Forwarded;
                 "prompt" Prompt(script::Prompt) -> script::Prompted: Admitted, Waits, Forwarded;
                 "last_answer" LastAnswer(script::LastAnswer) -> script::Prompted: Admitted, Brief, Forwarded;
                 "queue" Queue(queue::ListQueue) -> queue::Queued: Admitted, Brief, Forwarded;

@@ -30,11 +30,20 @@ pub struct Hello {
 #[serde(deny_unknown_fields)]
 pub struct Feed {}
 
+/// The field beside `method` with which the far end tells its sidecar that a person makes the call.
+pub const BY_PERSON: &str = "by_person";
+
 /// From the near end.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Down {
-    Call { call: u64, request: Value },
+    Call {
+        call: u64,
+        request: Value,
+        /// A person at the sidebar or the switcher makes it.
+        #[serde(default)]
+        by_person: bool,
+    },
     Cancel(u64),
 }
 

@@ -154,7 +154,10 @@ pub struct Event {
 pub struct Start {
     pub agent: String,
     pub name: Option<String>,
-    /// An absolute path.
+    /// `HOST/` for that machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+    /// An absolute path. On a remote it may also start from the home folder there.
     pub cwd: String,
     /// A branch for a new git worktree of `cwd`. An empty one is given a free name.
     pub worktree: Option<String>,

@@ -19,7 +19,11 @@ impl Preset {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct ListLaunchOptions {}
+pub struct ListLaunchOptions {
+    /// `HOST/` for that machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
+}
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct LaunchOptions {
@@ -29,6 +33,12 @@ pub struct LaunchOptions {
     /// The caller's folder, and then recent projects. `~` stands for `home`.
     pub folders: Vec<String>,
     pub home: String,
+    /// The caller's, or else the one whose agents were active last.
+    #[serde(default)]
+    pub session: Option<String>,
+    /// The other machines that an agent can be started on.
+    #[serde(default)]
+    pub remotes: Vec<String>,
 }
 
 impl LaunchOptions {
@@ -52,6 +62,9 @@ pub struct FolderQuery {
     pub start: String,
     /// What a relative path starts from; by default the home folder.
     pub cwd: Option<String>,
+    /// `HOST/` for that machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -11,9 +11,11 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use serde_json::{Value, json};
 use zentry_platform::{clock, paths};
-use zentry_wire::remote::{Down, Feed, Hello, LINK, MAX_LINE, Up};
+use zentry_wire::remote::{BY_PERSON, Down, Feed, Hello, LINK, MAX_LINE, Up};
+use zentry_wire::script::Start;
 use zentry_wire::{Code, Error, Method};
 
+use crate::cli::start;
 use crate::client::{self, Sidecar};
 use crate::ssh::hosts;
 
@@ -59,11 +61,14 @@ fn take_calls() -> Result<()> {
     let mut calls: HashMap<u64, UnixStream> = HashMap::new();
     for line in io::stdin().lines() {
         match serde_json::from_str(&line?) {
-            Ok(Down::Call { call, request }) if is_for_a_third_machine(&request) => {
+            Ok(Down::Call { call, request, .. }) if is_for_a_third_machine(&request) => {
                 let message = "its own remotes are not passed on; add that machine here";
                 say(&Up::Reply { call, reply: json!({"error": Error::new(Code::TargetNotFound, message)}) })?;
             }
-            Ok(Down::Call { call, request }) => {
+            Ok(Down::Call { call, mut request, by_person }) => {
+                if let Some(fields) = request.as_object_mut() {
+                    fields.insert(BY_PERSON.into(), by_person.into());
+                }
                 let stream = connect()?;
                 calls.insert(call, stream.try_clone()?);
                 thread::spawn(move || answer(call, stream, &request));
@@ -85,6 +90,12 @@ fn is_for_a_third_machine(request: &Value) -> bool {
 fn answer(call: u64, stream: UnixStream, request: &Value) -> Result<()> {
     /// Room for the message that wraps a reply.
     const MARGIN: usize = 1024;
+    if request["method"] == Start::NAME
+        && let Err(error) = start::unless_any_runs(request["params"]["session"].as_str())
+    {
+        let error = Error::new(Code::Failed, format!("it has no session, and none could be started: {error:#}"));
+        return Ok(say(&Up::Reply { call, reply: json!({"error": error}) })?);
+    }
     for line in ask(stream, request) {
         let reply = match line.len() + MARGIN <= MAX_LINE {
             true => serde_json::from_str(&line).unwrap_or_default(),

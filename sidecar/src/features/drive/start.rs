@@ -6,6 +6,7 @@ use tokio::time::{Instant, sleep};
 use zentry_engine::input::InputBox;
 use zentry_engine::text;
 use zentry_host::Content;
+use zentry_platform::paths;
 use zentry_platform::processes::is_alive;
 use zentry_wire::launch::{LaunchFresh, Launched};
 use zentry_wire::request::Origin;
@@ -15,7 +16,7 @@ use zentry_wire::{Code, Entry, Error, State};
 use super::{prompt, queue};
 use crate::runtime::deadline::Deadline;
 use crate::runtime::subject::{AgentScreen, Pane, Subject};
-use crate::runtime::{Call, Handle, Handler, hold};
+use crate::runtime::{Call, Handle, Handler, hold, remote};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(150);
 /// Agents draw their input box before they are done starting, and may yet open a dialog.
@@ -24,6 +25,11 @@ const STARTING: Duration = Duration::from_secs(120);
 
 impl Handler for Start {
     async fn handle(mut self, handle: &Handle, call: &Call) -> Result<Prompted, Error> {
+        remote::check_arrived(self.target.as_deref())?;
+        if self.target.is_some() {
+            let home = paths::home();
+            self.cwd = home.join(paths::expand_home(&self.cwd, &home)).to_string_lossy().into_owned();
+        }
         if let Some(preset) =
             handle.read(|state| state.preferences.config.preset(&self.agent, state.engine.catalog()).cloned())
         {

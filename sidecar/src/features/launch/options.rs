@@ -11,7 +11,7 @@ use zentry_wire::{Entry, Error, PaneKey};
 
 use super::fresh::program_of;
 use crate::resume::history;
-use crate::runtime::{Call, Handle, Handler, blocking};
+use crate::runtime::{Call, Handle, Handler, blocking, remote};
 
 /// The first reading of large stores can take longer. It goes on, and its cache serves the next call.
 const HISTORY_WAIT: Duration = Duration::from_millis(700);
@@ -19,11 +19,18 @@ const MOST_FOLDERS: usize = 100;
 
 impl Handler for ListLaunchOptions {
     async fn handle(self, handle: &Handle, call: &Call) -> Result<LaunchOptions, Error> {
+        remote::check_arrived(self.target.as_deref())?;
         let (catalog, view, origin) = (handle.catalog(), handle.view(), call.origin());
         let own = handle.read(|state| state.session_of(&origin)).zip(origin.pane);
         let own = own.and_then(|(server, pane)| view.pane(&PaneKey { server, pane }.into())?.cwd.clone());
         let mut running: Vec<&Entry> = view.entries.iter().filter(|entry| entry.agent.is_some()).collect();
         running.sort_by_key(|entry| Reverse(entry.since));
+        let session = handle.read(|state| {
+            let server = state.session_of(&origin).or_else(|| running.iter().find_map(|entry| entry.id.server()));
+            let session = server.and_then(|server| state.sessions.get(&server)).or(state.sessions.values().next());
+            session.map(|session| session.health.name.clone())
+        });
+        let remotes = view.remotes.iter().map(|mirror| mirror.host.clone()).collect();
         let mut used: Vec<_> = running.iter().filter_map(|it| Some((it.agent.clone()?, it.cwd.clone()))).collect();
         // One that runs is installed, even if only the user's shell can find it.
         let known: Vec<String> = used.iter().map(|(agent, _)| agent.clone()).collect();
@@ -40,7 +47,8 @@ impl Handler for ListLaunchOptions {
             let mut agents: Vec<String> = installed.map(|manifest| manifest.agent.clone()).collect();
             agents.sort_by_cached_key(|agent| used.iter().position(|(used, _)| used == agent).unwrap_or(usize::MAX));
             let folders = recent_folders(own, used.iter().filter_map(|(_, cwd)| cwd.as_deref()));
-            Ok(LaunchOptions { agents, presets, folders, home: paths::home().to_string_lossy().into_owned() })
+            let home = paths::home().to_string_lossy().into_owned();
+            Ok(LaunchOptions { agents, presets, folders, home, session, remotes })
         })
         .await
     }
@@ -62,6 +70,7 @@ fn recent_folders<'a>(own: Option<String>, used: impl Iterator<Item = &'a str>) 
 
 impl Handler for FolderQuery {
     async fn handle(self, _: &Handle, _: &Call) -> Result<Folders, Error> {
+        remote::check_arrived(self.target.as_deref())?;
         blocking(move || Ok(Folders { folders: complete(&self.start, self.cwd.as_deref(), &paths::home()) })).await
     }
 }

@@ -59,7 +59,14 @@ pub async fn has_remote_target(handle: &Handle, request: &Value) -> bool {
     handle.read(|state| state.remotes.route(target).is_some())
 }
 
-pub fn forward(handle: &Handle, mut request: Value) -> Replies {
+/// For a method whose `target` can only be `HOST/`. A link leaves it empty, so any other has named no remote.
+pub fn check_arrived(target: Option<&str>) -> Result<(), Error> {
+    let Some(target) = target.filter(|target| !target.is_empty()) else { return Ok(()) };
+    let message = format!("`{}` is no remote; see `zentry remote ls`", target.strip_suffix('/').unwrap_or(target));
+    Err(Error::new(Code::RemoteNotFound, message))
+}
+
+pub fn forward(handle: &Handle, mut request: Value, by_person: bool) -> Replies {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     let (sender, replies) = mpsc::channel(BACKLOG);
     let target = request["params"]["target"].as_str().unwrap_or_default().to_owned();
@@ -72,7 +79,7 @@ pub fn forward(handle: &Handle, mut request: Value) -> Replies {
     request["params"].as_object_mut().map(|params| params.remove("origin"));
     let call = handle.resource::<Links>().by_host.borrow().get(host).map(|link| {
         let call = NEXT.fetch_add(1, Ordering::Relaxed);
-        link.commands.send(LinkCommand::Call { call, request, replies: sender }).ok();
+        link.commands.send(LinkCommand::Call { call, request, by_person, replies: sender }).ok();
         (call, link.commands.clone())
     });
     let lost = format!("{host}: the link was lost before it answered, so it may or may not have acted");

@@ -38,6 +38,7 @@ pub enum LinkCommand {
     Call {
         call: u64,
         request: Value,
+        by_person: bool,
         replies: mpsc::Sender<Value>,
     },
     Cancel(u64),
@@ -222,9 +223,9 @@ impl NearEnd {
                 replies.try_send(json!({"error": unavailable(message)})).ok();
                 None
             }
-            LinkCommand::Call { call, request, replies } => {
+            LinkCommand::Call { call, request, by_person, replies } => {
                 self.calls.insert(call, replies);
-                Some(Down::Call { call, request })
+                Some(Down::Call { call, request, by_person })
             }
             LinkCommand::Cancel(call) => self.calls.remove(&call).map(|_| Down::Cancel(call)),
             LinkCommand::Retry => None,

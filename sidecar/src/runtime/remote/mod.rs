@@ -10,7 +10,7 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-pub use calls::{Replies, forward, has_remote_target};
+pub use calls::{Replies, check_arrived, forward, has_remote_target};
 pub use link::GREETING;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
