@@ -91,7 +91,7 @@ impl App {
     pub fn handle(&mut self, now: Millis, input: Input) {
         self.cached_frame.take_if(|_| CachedFrame::is_outdated_by(&input));
         if let Surface::Switcher(switcher) = &mut self.surface {
-            switcher.note(&input);
+            switcher.note(now, &input);
         }
         match input {
             Input::Permission(false) => self.refuse(DENIED.into()),

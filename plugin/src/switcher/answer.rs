@@ -14,7 +14,7 @@ use crate::text;
 use crate::theme::Tone;
 
 const LASTING: &str = " lasting ";
-const UNREAD: &str = "Scroll to the end of the question first.";
+const UNREAD: &str = "Scroll to the end of the question first, with PgDn.";
 const BOX_LINES: usize = 4;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -35,6 +35,7 @@ pub struct AnswerPage {
     id: String,
     step: Step,
     dialog: Option<Dialog>,
+    quoted: Vec<String>,
     /// The highlighted option. With none, Enter goes to the pane.
     at: Option<usize>,
     scroll: usize,
@@ -48,11 +49,41 @@ pub struct AnswerPage {
     message: Option<String>,
 }
 
+fn letters(text: &str) -> String {
+    text.chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
+/// How many of the first lines together say this, each with some of it.
+fn lines_saying(lines: &[&str], mut rest: &str) -> Option<usize> {
+    for (count, line) in (1..).zip(lines) {
+        rest = rest.strip_prefix(Some(letters(line)).filter(|part| !part.is_empty())?.as_str())?;
+        if rest.is_empty() {
+            return Some(count);
+        }
+    }
+    None
+}
+
+/// The pane's lines, without its options, which are listed under them. Only an option's last mention goes.
+fn quoted(dialog: &Dialog) -> Vec<String> {
+    let mut lines: Vec<&str> = dialog.question.lines().collect();
+    for DialogOption { number, label, description, .. } in dialog.options.iter().rev() {
+        let spellings = ["", "x"].map(|tick| format!("{number}{tick}{}", letters(label)));
+        let starts_at = |at: usize| Some((at, at + spellings.iter().find_map(|it| lines_saying(&lines[at..], it))?));
+        let Some((start, end)) = (0..lines.len()).rev().find_map(starts_at) else { continue };
+        let described = description.as_deref().and_then(|words| lines_saying(&lines[end..], &letters(words)));
+        lines.drain(start..end + described.unwrap_or(0));
+    }
+    lines.dedup_by(|line, before| line.trim().is_empty() && before.trim().is_empty());
+    let is_rule = |line: &&str| line.chars().all(|c| c == ' ' || ('─'..='╿').contains(&c));
+    lines.into_iter().skip_while(is_rule).map(String::from).collect()
+}
+
 impl AnswerPage {
     pub fn new(id: String, shared: &mut Shared) -> Self {
         let step = Step::Reading(shared.calls.query(methods::question(&id)));
-        let (at, scroll, page, more_below, was_read, answered, sent_text) = Default::default();
-        Self { id, step, dialog: None, at, scroll, page, more_below, was_read, answered, sent_text, message: None }
+        let (dialog, quoted, at, scroll, page, more_below, was_read, answered, sent_text) = Default::default();
+        Self { id, step, dialog, quoted, at, scroll, page, more_below, was_read, answered, sent_text, message: None }
     }
 
     fn options(&self) -> &[DialogOption] {
@@ -136,20 +167,8 @@ impl AnswerPage {
         }
     }
 
-    /// The pane's lines, without those that only repeat an option.
     fn question(&self, columns: usize) -> Vec<Line<Target>> {
-        let is_option = |line: &str| {
-            let words = line.trim_matches(|c: char| !c.is_alphanumeric());
-            self.options().iter().any(|DialogOption { number, label, description, .. }| {
-                let bare = |text: &str| text.trim_end_matches(|c: char| !c.is_alphanumeric()).to_owned();
-                words == bare(&format!("{number}. {label}"))
-                    || description.as_deref().is_some_and(|it| words == bare(it))
-            })
-        };
-        let mut quoted: Vec<&str> =
-            self.dialog.iter().flat_map(|it| it.question.lines()).filter(|it| !is_option(it)).collect();
-        quoted.dedup_by(|line, before| line.trim().is_empty() && before.trim().is_empty());
-        let folded = quoted.into_iter().flat_map(|line| text::fold(line, columns.saturating_sub(1)));
+        let folded = self.quoted.iter().flat_map(|line| text::fold(line, columns.saturating_sub(1)));
         folded.map(|words| Line::new(columns).add("▏", Tone::Faint).add(&words, Tone::Plain)).collect()
     }
 
@@ -219,7 +238,7 @@ impl Subpage for AnswerPage {
     fn respond(&mut self, ticket: Ticket, response: &Response, shared: &mut Shared) -> Flow {
         if self.step == Step::Reading(ticket) {
             match calls::parse::<Dialog>(response) {
-                Ok(dialog) => (self.dialog, self.step) = (Some(dialog), Step::Choosing),
+                Ok(dialog) => (self.quoted, self.dialog, self.step) = (quoted(&dialog), Some(dialog), Step::Choosing),
                 Err(_) if self.answered => return Flow::Next("Answered.".into()),
                 Err(error) => (self.message, self.step) = (Some(error.message), Step::Outdated),
             }

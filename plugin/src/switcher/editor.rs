@@ -222,7 +222,8 @@ impl Editor {
         if std::mem::replace(&mut self.width, width) != width {
             self.starts.clear();
         }
-        let (at, most) = (self.cursor_line(), most.max(1));
+        // A box without the keyboard shows its start, since its last line may be empty.
+        let (at, most) = (if focused { self.cursor_line() } else { 0 }, most.max(1));
         self.wrap(|starts| starts.len() > at + most);
         let count = self.starts.len();
         self.top = self.top.min(count.saturating_sub(most)).clamp((at + 1).saturating_sub(most), at);
@@ -236,7 +237,10 @@ impl Editor {
             let line = if focused { line.leads_to(Target::Text { line: index, indent }) } else { line };
             let (from, to) = (self.starts[index], self.starts.get(index + 1).copied().unwrap_or(self.text.len()));
             if !focused || index != at {
-                return line.add(&shown(from..to), Tone::Plain);
+                let is_last_of_many = !focused && index + 1 == end && end < count;
+                return line
+                    .add(&shown(from..to), Tone::Plain)
+                    .add(if is_last_of_many { "…" } else { "" }, Tone::Faint);
             }
             let (line, next) = (line.add(&shown(from..self.cursor), Tone::Plain), self.after(self.cursor).min(to));
             let under = shown(self.cursor..next);

@@ -1,7 +1,7 @@
 //! Puts the header, the open page and the hints together.
 
 use zentry_wire::Millis;
-use zentry_wire::plugin::{Intent, KeyAction, PluginEvent};
+use zentry_wire::plugin::{Intent, KeyAction, PluginCommand, PluginEvent, Update};
 
 use super::{Asking, PAGES, Page, Switcher, Target, help, hints};
 use crate::app::Scene;
@@ -11,6 +11,8 @@ use crate::theme::{Theme, Tone};
 use crate::{key_hints, look, text};
 
 const NOTICE_DURATION: Millis = 8000;
+const TYPING_PAUSE: Millis = 400;
+const LONGEST_WAIT: Millis = 3000;
 /// Narrower than this, as on a phone, the header names one page.
 const WIDE_FROM: usize = 44;
 const ONE_HINT_LINE_FROM: usize = 56;
@@ -22,12 +24,22 @@ pub struct Backdrop {
     lines: usize,
     /// Rows and columns.
     size: (usize, usize),
+    painted_at: Millis,
 }
 
 impl Switcher {
     /// Sees every input, since all but a key may change what is above the prompt box.
-    pub fn note(&mut self, input: &Input) {
-        self.backdrop.take_if(|_| !matches!(input, Input::Key(_)));
+    pub fn note(&mut self, now: Millis, input: &Input) {
+        let is_typing = now.abs_diff(self.last_input) < TYPING_PAUSE;
+        self.backdrop.take_if(|backdrop| match input {
+            Input::Key(_) => false,
+            Input::PluginCommand(PluginCommand::Update(update)) if *update != Update::default() => true,
+            // Spinners and the live screen can wait, so that no key waits behind them.
+            Input::Timer | Input::PluginCommand(PluginCommand::Update(_) | PluginCommand::Preview(_)) => {
+                !is_typing || now.abs_diff(backdrop.painted_at) >= LONGEST_WAIT
+            }
+            _ => true,
+        });
     }
 
     pub fn frame(&mut self, scene: &Scene<'_>, theme: &Theme) -> String {
@@ -36,8 +48,8 @@ impl Switcher {
         let backdrop = self.backdrop.take().filter(|it| (it.lines, it.size) == (above, size)).unwrap_or_else(|| {
             self.drawn = self.top(scene, above, bottom.len());
             self.drawn.resize_with(above, || Line::new(scene.columns));
-            self.request_what_is_shown();
-            Backdrop { painted: line::paint(&self.drawn, theme), lines: above, size }
+            self.request_what_is_shown(scene.now);
+            Backdrop { painted: line::paint(&self.drawn, theme), lines: above, size, painted_at: scene.now }
         });
         self.drawn.truncate(above);
         self.drawn.extend(bottom.into_iter().take(scene.rows));
@@ -47,7 +59,7 @@ impl Switcher {
         frame
     }
 
-    fn request_what_is_shown(&mut self) {
+    fn request_what_is_shown(&mut self, now: Millis) {
         let (lines, columns) = self.inbox.preview_size;
         let id = self.inbox.selected.clone().filter(|_| self.is_at_inbox() && lines > 0);
         let wanted = Some(PluginEvent::Preview { id, lines, columns });
@@ -55,7 +67,7 @@ impl Switcher {
             self.shared.calls.outbox.extend(wanted.clone());
             self.requested = wanted;
         }
-        self.ask_for_drafts_and_day_total();
+        self.ask_for_drafts_and_day_total(now);
     }
 
     /// `below` lines are taken by the prompt box, a notice and the hints.

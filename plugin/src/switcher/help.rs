@@ -8,6 +8,9 @@ use crate::line::{Line, paragraph};
 use crate::theme::Tone;
 use crate::{look, menu, text};
 
+/// With less room beside a key, its meaning goes under it.
+const LEAST_MEANING: usize = 22;
+
 const INBOX_KEYS: [(&str, &str); 9] = [
     ("letters", "search by agent, name, project, topic or state"),
     ("↑ ↓", "select; so does a click on a row's glyph"),
@@ -47,7 +50,7 @@ pub fn describe(action: KeyAction) -> (&'static str, &'static str) {
     match action {
         KeyAction::Leader => ("leader", "comes before the letter of any other key"),
         KeyAction::Switcher => ("switcher", "open or close this switcher"),
-        KeyAction::Next => ("next waiting", "go to whatever has waited longest"),
+        KeyAction::Next => ("next waiting", "go to the first in the inbox that waits"),
         KeyAction::Fork => ("fork", "fork the pane's conversation"),
         KeyAction::History => ("history", "search past conversations"),
         KeyAction::Back => ("back", "return to where you were before the last jump"),
@@ -72,11 +75,14 @@ fn row_keys() -> Vec<(String, String)> {
 pub fn draw(&Scene { board, columns, .. }: &Scene<'_>, room: usize, scroll: &mut usize) -> Vec<Line<Target>> {
     let entry = |term: &str, tone: Tone, meaning: &str| -> Vec<Line<Target>> {
         let width = 12.max(term.chars().count() + 1);
+        if columns < 3 + width + LEAST_MEANING {
+            return [paragraph(term, tone, columns, 1, 1), paragraph(meaning, Tone::Plain, columns, 3, 6)].concat();
+        }
         let line = |(index, words): (usize, &str)| {
             let line = Line::new(columns).add("   ", Tone::Plain);
             line.cell(if index == 0 { term } else { "" }, tone, width).add(words, Tone::Plain)
         };
-        text::wrap(meaning, columns.saturating_sub(3 + width), 3).into_iter().enumerate().map(line).collect()
+        text::wrap(meaning, columns.saturating_sub(3 + width), 6).into_iter().enumerate().map(line).collect()
     };
     let keys =
         |keys: &[(&str, &str)]| keys.iter().flat_map(|(key, meaning)| entry(key, Tone::Strong, meaning)).collect();

@@ -18,7 +18,7 @@ const PREVIEW_LINES: usize = 5;
 pub struct HistoryPage {
     pub search: Search,
     /// Among all that were found.
-    at: usize,
+    pub at: usize,
     /// What takes back the last hiding.
     undo: Option<PluginEvent>,
 }
@@ -98,9 +98,10 @@ impl HistoryPage {
             let (age, button) =
                 (format!(" {:>3}", age(past.updated, scene.now)), if self.search.hidden { " + " } else { " ✕ " });
             let reserved = agent + folder + text::width(&age) + text::width(button);
-            let line = Line::new(columns).selected(at == self.at).leads_to(Target::Report(resume(past)));
+            let line = Line::new(columns).selected(at == self.at).leads_to(Target::Item(at));
             let line = line.add(if at == self.at { "▎" } else { " " }, Tone::Accent);
             let line = if past.open { line.add("▸ ", Tone::Done) } else { line.add("↺ ", Tone::Faint) };
+            let line = line.leads_to(Target::Report(resume(past)));
             let line = line.add_leaving(&past.title, Tone::Plain, reserved).skip_leaving(reserved);
             let line = line.cell(&format!("  {}", past.folder), Tone::Faint, folder);
             let line = line.cell(&format!("  {}", past.agent), Tone::Plain, agent).add(&age, Tone::Faint);

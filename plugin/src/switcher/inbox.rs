@@ -133,7 +133,8 @@ impl Inbox {
         }
         let first = || self.rows(board).first().copied();
         let Some(row) = self.selected_row(board).or_else(first) else {
-            return "Ctrl l new agent · ? help · Esc close".into();
+            let first = if self.query.is_empty() { "Ctrl l new agent · ? help" } else { "Ctrl u clear the search" };
+            return format!("{first} · Esc close");
         };
         let of_row = menu::actions(row).filter_map(|it| Some(format!("{} {} · ", menu::key(it, row)?, it.hint?)));
         format!("Enter go · Tab actions · {}Ctrl f view · ? help · Esc close", of_row.collect::<String>())

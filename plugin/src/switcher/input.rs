@@ -97,6 +97,7 @@ impl Switcher {
                     let flow = subpage.choose(item, &mut self.shared);
                     self.follow(flow, board);
                 }
+                None if self.page == Page::History => self.history.at = item,
                 None => self.shared.calls.outbox.extend(self.settings.choose(item, &mut self.prompt)),
             },
             Target::Adjust(item, steps) => self.shared.calls.outbox.extend(self.settings.adjust(item, steps)),

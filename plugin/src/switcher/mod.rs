@@ -122,6 +122,7 @@ pub struct Switcher {
     notice: Option<Notice>,
     /// The day's tokens and cost, in words.
     today: String,
+    today_asked: Option<Millis>,
     /// Counts keys, pastes and clicks. A late result may move the selection only if none has come since its call.
     inputs: u32,
     last_input: Millis,
@@ -214,8 +215,7 @@ impl Switcher {
 
     /// It has been shown or hidden, or has met a new sidecar, and must ask again for what it shows.
     pub fn forget_requests(&mut self) {
-        self.requested = None;
-        self.running.retain(|running| !matches!(running, Running::Today(_)));
+        (self.requested, self.today_asked) = (None, None);
     }
 
     fn save_drafts(&mut self) {

@@ -2,7 +2,7 @@
 
 use zentry_wire::conversation::DayTotal;
 use zentry_wire::plugin::{Draft, PluginEvent};
-use zentry_wire::{Code, Error};
+use zentry_wire::{Code, Error, Millis};
 
 use super::calls::{self, Kind, Response, Ticket};
 use super::reply::{Delivery, ReplyBox};
@@ -11,25 +11,14 @@ use super::{Switcher, confirm, methods};
 use crate::board::Board;
 use crate::theme::Tone;
 
+const DAY_TOTAL_LASTS: Millis = 60_000;
+
 /// A call that goes on while the user is back in the inbox. `inputs` is the switcher's count when it was made.
 #[derive(Debug)]
 pub enum Running {
-    Prompt {
-        delivery: Delivery,
-        inputs: u32,
-    },
-    Start {
-        ticket: Ticket,
-        page: Box<dyn Subpage>,
-        draft: Draft,
-        what: String,
-        inputs: u32,
-    },
-    Reopen {
-        ticket: Ticket,
-        inputs: u32,
-    },
-    /// It stays after its result, to show that it was asked for.
+    Prompt { delivery: Delivery, inputs: u32 },
+    Start { ticket: Ticket, page: Box<dyn Subpage>, draft: Draft, what: String, inputs: u32 },
+    Reopen { ticket: Ticket, inputs: u32 },
     Today(Ticket),
 }
 
@@ -63,10 +52,13 @@ impl Switcher {
         self.running.push(Running::Start { ticket, page, draft, what, inputs: self.inputs });
     }
 
-    /// Once for each time that it is shown.
-    pub(super) fn ask_for_drafts_and_day_total(&mut self) {
-        if !self.running.iter().any(|running| matches!(running, Running::Today(_))) {
+    /// Each time that it is shown, and the total again while it stays open.
+    pub(super) fn ask_for_drafts_and_day_total(&mut self, now: Millis) {
+        if self.today_asked.is_none() {
             self.shared.calls.outbox.push(PluginEvent::LoadDrafts);
+        }
+        if self.today_asked.is_none_or(|at| now.abs_diff(at) >= DAY_TOTAL_LASTS) {
+            self.today_asked = Some(now);
             self.running.push(Running::Today(self.shared.calls.query(methods::usage_today())));
         }
     }
@@ -99,10 +91,7 @@ impl Switcher {
 
     fn conclude(&mut self, running: Running, ticket: Ticket, response: &Response) {
         match (running, response) {
-            (Running::Today(_), _) => {
-                self.today = calls::parse(response).map(day_total).unwrap_or_default();
-                self.running.push(Running::Today(ticket));
-            }
+            (Running::Today(_), _) => self.today = calls::parse(response).map(day_total).unwrap_or_default(),
             (Running::Prompt { mut delivery, inputs }, _) => {
                 delivery.respond(ticket, response);
                 if delivery.waiting().next().is_some() {

@@ -6,13 +6,14 @@ use super::{Asking, Target, help, moved, subpage};
 use crate::app::Scene;
 use crate::host::Key;
 use crate::line::{Line, paragraph};
+use crate::text;
 use crate::theme::Tone;
 
 const VOLUME_STEP: i8 = 10;
 const WIDTH_STEP: i16 = 2;
 const LABEL: usize = 22;
-/// Always kept free, so that the list does not move with the selection.
-const DESCRIPTION_LINES: usize = 3;
+/// Lines for this many columns of a description are always kept free, so that the list does not move.
+const DESCRIPTION_COLUMNS: usize = 130;
 const NO_NOTIFIER: &str = "No notice can be shown: neither notify-send nor osascript is installed.";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -195,11 +196,16 @@ impl SettingsPage {
             lines.push(if matches!(item, Item::Volume | Item::Width) {
                 let line = line.leads_to(Target::Adjust(index, -1)).add("− ", Tone::Accent).cell(&value, tone, 4);
                 line.leads_to(Target::Adjust(index, 1)).add(" + ", Tone::Accent).leads_to(Target::Item(index))
+            } else if matches!(item, Item::Key(_)) && tone == Tone::Plain {
+                // The letter at its end is what tells one key from another.
+                let value = text::tail(&value, line.left());
+                line.add(&value, tone)
             } else {
                 line.add(&value, tone)
             });
         }
-        let list_room = room.saturating_sub(1 + DESCRIPTION_LINES).max(room.min(2));
+        let description_lines = DESCRIPTION_COLUMNS.div_ceil(columns.max(1)).clamp(3, 6);
+        let list_room = room.saturating_sub(1 + description_lines).max(room.min(2));
         let lowest = (selected_line + 1).saturating_sub(list_room);
         self.scroll =
             self.scroll.min(selected_line.saturating_sub(1)).min(lines.len().saturating_sub(list_room)).max(lowest);
@@ -210,7 +216,7 @@ impl SettingsPage {
         let rule = subpage::rule(Line::new(columns), more.chars().count() + 1).leads_to(Target::Key(Key::PageDown));
         lines.push(subpage::rule(rule.add(&more, Tone::Faint), 0));
         let (words, tone) = self.note(items[self.at]);
-        lines.extend(paragraph(&words, tone, columns, 1, DESCRIPTION_LINES));
+        lines.extend(paragraph(&words, tone, columns, 1, description_lines));
         lines
     }
 

@@ -1,6 +1,6 @@
 //! A page that takes the inbox's place until it is done: a question, a queue, a form.
 
-use std::fmt::Debug;
+use std::fmt;
 
 use zentry_wire::Error;
 use zentry_wire::plugin::{Draft, Intent};
@@ -44,7 +44,14 @@ pub struct Submission {
     pub what: String,
 }
 
-pub trait Subpage: Debug {
+/// As a supertrait it would keep the formatting of every page and its data in the binary.
+impl fmt::Debug for dyn Subpage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Subpage")
+    }
+}
+
+pub trait Subpage {
     fn press(&mut self, key: &Key, shared: &mut Shared) -> Flow;
 
     /// A click on a [`Target::Item`].

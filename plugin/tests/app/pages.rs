@@ -213,6 +213,36 @@ fn a_preset_at_the_end_of_a_long_list_is_reached_by_mouse() {
 }
 
 #[test]
+fn ticked_and_wrapped_options_are_listed_once_and_a_command_like_one_stays() {
+    let question =
+        "──────\n echo\n 2. Blue\n❯ 1. [x] Red, and then some\n   more words\n  Use red\n  2. [ ] Blue\n  ;;";
+    let mut dialog = dialog(question, &[], &["Red, and then some more words", "Blue"]);
+    dialog["options"][0]["description"] = "Use red".into();
+    asked(SIZE, dialog).expect("─\n▏ echo\n▏ 2. Blue\n▏  ;;\n  1 Red, and then some more words\n    Use red\n");
+}
+
+#[test]
+fn a_prompt_that_ends_in_a_new_line_shows_after_a_refusal() {
+    let mut switcher = form();
+    switcher.click("Prompt");
+    switcher.send(Input::Paste("one\ntwo\n".into()));
+    switcher.press(&[Key::Enter]);
+    switcher.refuse("start", Code::FolderMissing, "there is no folder");
+    switcher.expect("Prompt  one…");
+}
+
+#[test]
+fn the_days_total_is_asked_for_again_each_minute() {
+    let mut switcher = fleet(SIZE);
+    switcher.answer("usage_today", json!({"total_tokens": 3000, "cost": null, "cost_is_partial": false}));
+    switcher.expect("today 3k tokens");
+    assert_eq!(switcher.pending("usage_today"), 0);
+    switcher.pane.now += 60_000;
+    switcher.update(Vec::new());
+    assert_eq!(switcher.pending("usage_today"), 1);
+}
+
+#[test]
 fn a_remote_offers_its_own_agents_and_folders() {
     form().expect_no("Machine");
     let (mut switcher, mut options) = (fleet((48, 20)), launch_options());

@@ -90,6 +90,17 @@ mod tests {
     use crate::manifest::Catalog;
 
     #[test]
+    fn a_footer_is_no_draft_whatever_it_starts_with() {
+        let catalog = Catalog::built_in();
+        let read = |held: &str| {
+            let screen = format!("──────────\n\n > {held}\n\n sandbox\n no sandbox  …");
+            input_box(catalog.get("gemini").unwrap(), &Styled::parse(&screen))
+        };
+        assert_eq!(read("  Type your\n   message or\n   @path/to/file"), InputBox::Empty);
+        assert_eq!(read("one\n\n   two"), InputBox::Draft("one two".into()));
+    }
+
+    #[test]
     fn a_coloured_suggestion_is_no_draft() {
         let (catalog, rule) = (Catalog::built_in(), "─".repeat(40));
         let read = |held: &str| {
