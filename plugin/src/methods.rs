@@ -29,7 +29,11 @@ pub fn last_answer(id: &str) -> Call {
 }
 
 pub fn question(id: &str) -> Call {
-    ReadDialog { target: id.into() }.request()
+    ReadDialog { target: id.into(), all_options: false }.request()
+}
+
+pub fn whole_question(id: &str) -> Call {
+    ReadDialog { target: id.into(), all_options: true }.request()
 }
 
 /// Of `last_answer` or of `question`.

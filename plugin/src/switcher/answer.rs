@@ -238,6 +238,13 @@ impl Subpage for AnswerPage {
     fn respond(&mut self, ticket: Ticket, response: &Response, shared: &mut Shared) -> Flow {
         if self.step == Step::Reading(ticket) {
             match calls::parse::<Dialog>(response) {
+                Ok(dialog) if dialog.has_more_options && self.dialog.is_none() => {
+                    let ticket = shared.calls.query(methods::whole_question(&self.id));
+                    (self.quoted, self.dialog, self.step) = (quoted(&dialog), Some(dialog), Step::Reading(ticket));
+                }
+                Err(error) if self.dialog.is_some() => {
+                    (self.message, self.step) = (Some(error.message), Step::Choosing)
+                }
                 Ok(dialog) => (self.quoted, self.dialog, self.step) = (quoted(&dialog), Some(dialog), Step::Choosing),
                 Err(_) if self.answered => return Flow::Next("Answered.".into()),
                 Err(error) => (self.message, self.step) = (Some(error.message), Step::Outdated),

@@ -76,10 +76,16 @@ fn describe(dialog: &Dialog) -> String {
     format!("{}{}{options}", dialog.question, if options.is_empty() { "" } else { "\n" })
 }
 
+/// A caller that may not move the agent's cursor gets the options that are in view.
+fn read(target: &str, caller: &Flags) -> Result<Dialog> {
+    let question = |all_options: bool| caller.ask(&ReadDialog { target: target.into(), all_options });
+    let shown = question(false)?;
+    Ok(if shown.has_more_options { question(true).unwrap_or(shown) } else { shown })
+}
+
 /// Shows the question. A person at a terminal can answer it there and then, and those that follow it.
 fn ask(target: String, caller: &Flags, output: Output) -> Result<()> {
-    let question = ReadDialog { target };
-    let mut shown: Dialog = caller.ask(&question)?;
+    let mut shown = read(&target, caller)?;
     loop {
         let Dialog { target, dialog, .. } = &shown;
         if shown.choices.is_empty() {
@@ -103,7 +109,7 @@ fn ask(target: String, caller: &Flags, output: Output) -> Result<()> {
         };
         let answered: Dialog = caller.ask(&answer)?;
         println!("{}", receipt(&answer, &answered));
-        match caller.ask(&question) {
+        match read(&answered.target, caller) {
             Ok(next) if !matches!(answer.choice, Choice::Approve | Choice::Deny) => shown = next,
             _ => return Ok(()),
         }

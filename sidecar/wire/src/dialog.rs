@@ -87,6 +87,9 @@ pub struct Dialog {
     /// Several options may be chosen.
     #[serde(default)]
     pub multiple: bool,
+    /// The agent has scrolled some options out of view. Ask again with `all_options`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_more_options: bool,
 }
 
 impl Dialog {

@@ -29,6 +29,9 @@ pub struct LastAnswer {
 #[serde(deny_unknown_fields)]
 pub struct ReadDialog {
     pub target: String,
+    /// Move its cursor once around the options, to list those that are out of view too.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub all_options: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

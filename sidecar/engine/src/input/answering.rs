@@ -9,11 +9,11 @@ use super::menu::{Cursor, Select};
 use crate::text;
 
 const UP: &str = "\x1b[A";
-const DOWN: &str = "\x1b[B";
+pub(super) const DOWN: &str = "\x1b[B";
 const ENTER: &str = "\r";
 const MAX_TEXT: usize = 4000;
 /// More than any list needs. A cursor that skips an option would go to and fro for ever.
-const MAX_KEYS: usize = 200;
+pub(super) const MAX_KEYS: usize = 200;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Step {
@@ -191,12 +191,18 @@ impl Answering {
     }
 
     fn tick(&mut self, numbers: &[u32], now: &Dialog) -> Step {
+        // What is out of view is as it was last seen.
+        for known in &mut self.first.options.list {
+            known.checked = now.options.list.iter().find(|it| it.number == known.number).unwrap_or(known).checked;
+        }
+        let listed =
+            if self.first.options.scrolls { self.first.options.list.clone() } else { now.options.list.clone() };
         let is_wrong = |option: &&DialogOption| option.checked != numbers.contains(&option.number);
         let typed_in = match self.field {
             Field::Closed(number, _) | Field::Open(number, _) | Field::Typed(number) => Some(number),
             Field::Unused => None,
         };
-        let mut wrong = now.options.list.iter().filter(is_wrong).map(|option| option.number);
+        let mut wrong = listed.iter().filter(is_wrong).map(|option| option.number);
         if let Some(number) = wrong.clone().find(|number| Some(*number) != typed_in) {
             return self.move_to(Cursor::On(number), now).unwrap_or_else(|| Step::Type(self.press(number, " ")));
         }

@@ -26,6 +26,8 @@ pub struct Menu {
     #[serde(deserialize_with = "list")]
     pub buttons: Vec<Button>,
     pub select: Select,
+    /// Matches while some options are out of view. Down must then lead from the last row to the first.
+    pub scrolls: Option<Pattern>,
     /// The lines under an option describe it, and are not the rest of its label.
     pub described: bool,
     /// The options that grant nothing lasting.
@@ -71,11 +73,21 @@ pub struct Button {
 pub struct Options {
     pub list: Vec<DialogOption>,
     pub multiple: bool,
+    /// Some are out of view.
+    pub scrolls: bool,
     pub(super) cursor: Option<Cursor>,
     /// The question above the options.
     pub(super) heading: String,
     /// For buttons, the key of each in the list.
     pub(super) keys: Vec<String>,
+}
+
+impl Options {
+    /// The agent adds its own field below the model's options, which may be worded alike.
+    pub(super) fn keep_last_field(&mut self) {
+        let field = self.list.iter().rposition(|option| option.takes_text);
+        self.list[..field.unwrap_or(0)].iter_mut().for_each(|option| option.takes_text = false);
+    }
 }
 
 /// In the order of the rows.
@@ -96,7 +108,8 @@ struct Row<'a> {
 
 impl Menu {
     pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
-        let single = [&self.shown, &self.from, &self.option, &self.text, &self.submit_row].into_iter().flatten();
+        let single =
+            [&self.shown, &self.from, &self.option, &self.text, &self.submit_row, &self.scrolls].into_iter().flatten();
         single.chain(&self.once).chain(self.buttons.iter().map(|button| &button.shown))
     }
 
@@ -170,9 +183,8 @@ impl Menu {
         }
         options.cursor = cursors.first().copied().filter(|_| cursors.len() == 1);
         options.heading = format!("{}{}", &region[..start], lines[..first].join("\n"));
-        // The agent adds its own field below the model's options, which may be worded alike.
-        let field = options.list.iter().rposition(|option| option.takes_text);
-        options.list[..field.unwrap_or(0)].iter_mut().for_each(|option| option.takes_text = false);
+        options.scrolls = self.scrolls.as_ref().is_some_and(|scrolls| scrolls.is_match(region));
+        options.keep_last_field();
         Some(options)
     }
 

@@ -5,6 +5,7 @@ mod dialog;
 mod menu;
 mod sent;
 mod styled;
+mod survey;
 
 pub use answering::{Answering, Step};
 pub use dialog::{Answers, Dialog, Offer};
@@ -13,6 +14,7 @@ pub use sent::SentPrompt;
 use serde::Deserialize;
 use styled::Look;
 pub use styled::Styled;
+pub use survey::Survey;
 
 use crate::manifest::{Manifest, Pattern, RegionName};
 use crate::user_file::list;

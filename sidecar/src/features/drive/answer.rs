@@ -6,6 +6,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 use zentry_engine::input::{self, Step};
 use zentry_engine::manifest::Verdict;
+use zentry_wire::dialog::Choice;
 use zentry_wire::script::{Answer, Dialog, ReadDialog};
 use zentry_wire::{Code, Entry, Error, State};
 
@@ -41,6 +42,7 @@ fn shown(pane: &Pane, AgentScreen { screen, reading, entry }: &AgentScreen) -> O
         choices: read.choices(),
         options: read.options.list.clone(),
         multiple: read.options.multiple,
+        has_more_options: read.options.scrolls,
     };
     Some(Shown { dialog, read, detail: reading.detail.clone() })
 }
@@ -83,8 +85,53 @@ pub fn may_answer(handle: &Handle, call: &Call, entry: Option<&Entry>) -> Result
 impl Handler for ReadDialog {
     async fn handle(self, handle: &Handle, call: &Call) -> Result<Dialog, Error> {
         let pane = Pane::with_agent(handle, &self.target, &call.origin())?;
-        Ok(settled(handle, &pane).await?.ok_or_else(|| no_dialog(&pane))?.dialog)
+        let first = settled(handle, &pane).await?.ok_or_else(|| no_dialog(&pane))?;
+        if !self.all_options {
+            return Ok(first.dialog);
+        }
+        may_answer(handle, call, Some(&pane.entry))?;
+        Ok(with_all_options(handle, call, &pane, first).await?.dialog)
     }
+
+    fn route_remote(&self, handle: &Handle, call: &Call) -> Result<Route, Error> {
+        if self.all_options {
+            may_answer(handle, call, None)?;
+        }
+        Ok(Route::Forward)
+    }
+}
+
+fn did_not_follow(pane: &Pane) -> Error {
+    let message = format!("the dialog in {} did not follow the keys; look before you answer again", pane.entry.target);
+    Error::new(Code::AnswerNotTaken, message)
+}
+
+/// Chooses nothing, and leaves the cursor where it was.
+async fn with_all_options(handle: &Handle, call: &Call, pane: &Pane, first: Shown) -> Result<Shown, Error> {
+    let Some(mut survey) = input::Survey::of(&first.read) else { return Ok(first) };
+    let _turn = handle.resource::<Answering>().0.wait(&pane.entry.id).await;
+    let walk = async |held: &Held| {
+        let mut deadline = Instant::now() + TAKEN_WITHIN;
+        loop {
+            prompt::check_held(handle, pane, held)?;
+            let now = shown(pane, &pane.look(handle).await?);
+            match now.map(|mut now| (survey.step(&mut now.read), now)) {
+                Some((Step::Finish(_), Shown { dialog, read, detail })) => {
+                    let (choices, options) = (read.choices(), read.options.list.clone());
+                    let dialog = Dialog { choices, options, has_more_options: false, ..dialog };
+                    return Ok(Shown { dialog, read, detail });
+                }
+                Some((Step::Type(key), _)) => {
+                    pane.type_text(key).await?;
+                    deadline = Instant::now() + TAKEN_WITHIN;
+                }
+                _ if Instant::now() > deadline => return Err(did_not_follow(pane)),
+                _ => {}
+            }
+            sleep(POLL_INTERVAL).await;
+        }
+    };
+    hold::while_held(handle, call, pane, walk).await
 }
 
 impl Handler for Answer {
@@ -107,6 +154,10 @@ impl Handler for Answer {
         if !self.dialog.as_ref().map_or(was_told, |named| *named == dialog.dialog) {
             return Err(changed());
         }
+        let Shown { dialog, read, .. } = match self.choice {
+            Choice::Approve | Choice::Deny => Shown { dialog, read, detail },
+            _ => with_all_options(handle, call, &pane, Shown { dialog, read, detail }).await?,
+        };
         let mut keys = input::Answering::new(read, &self)?;
         // Checked now, so that a reason that cannot be sent leaves the dialog as it is.
         let reason = keys.follow_up.as_deref().map(prompt::checked).transpose()?;
@@ -153,7 +204,7 @@ async fn type_keys(
     first: Shown,
     held: Option<&Held>,
 ) -> Result<Dialog, Error> {
-    let (target, mut now, mut deadline) = (&pane.entry.target, Some(first), Instant::now() + TAKEN_WITHIN);
+    let (mut now, mut deadline) = (Some(first), Instant::now() + TAKEN_WITHIN);
     loop {
         held.map_or(Ok(()), |held| prompt::check_held(handle, pane, held))?;
         match now.map(|now| (keys.step(&now.read), now.dialog)) {
@@ -163,10 +214,7 @@ async fn type_keys(
                 deadline = Instant::now() + TAKEN_WITHIN;
             }
             // A screen that is half drawn can look like another dialog, so that too is given time.
-            _ if Instant::now() > deadline => {
-                let message = format!("the dialog in {target} did not follow the keys; look before you answer again");
-                return Err(Error::new(Code::AnswerNotTaken, message));
-            }
+            _ if Instant::now() > deadline => return Err(did_not_follow(pane)),
             _ => {}
         }
         sleep(POLL_INTERVAL).await;

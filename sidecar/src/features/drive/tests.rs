@@ -31,7 +31,7 @@ async fn approve(handle: &Handle, who: &str, dialog: &str) -> Result<(), Code> {
 }
 
 async fn dialog_id(handle: &Handle) -> String {
-    handle.call(&caller("a"), ReadDialog { target: "%1".into() }).await.unwrap().dialog
+    handle.call(&caller("a"), ReadDialog { target: "%1".into(), all_options: false }).await.unwrap().dialog
 }
 
 #[test]
