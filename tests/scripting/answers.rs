@@ -35,7 +35,7 @@ fn the_switcher_shows_the_question_and_answers_only_that_one() {
     client.expect_gone("approve once");
     client.click("⋮");
     client.click("Answer from here");
-    client.expect("▏ rm -rf build");
+    assert!(client.expect("Ctrl y approve once").contains("▏ rm -rf build"));
     client.press(&["C-y"]);
     puppet.expect_typed("1");
     puppet.work();
