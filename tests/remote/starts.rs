@@ -20,7 +20,7 @@ fn an_agent_starts_on_a_machine_with_no_session_from_the_form_and_from_the_comma
 
     client.press_after_leader("n");
     client.click("Machine");
-    client.click("box");
+    client.click("  box");
     client.click("there  claude alpha");
     client.type_text("~/we\t");
     client.expect("~/web app/▏");
