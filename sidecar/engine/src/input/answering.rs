@@ -179,7 +179,8 @@ impl Answering {
         let is_typing = matches!(self.field, Field::Open(..) | Field::Typed(_));
         has_options
             && pairs.all(|(before, now)| text::squash(&before.label) == text::squash(&now.label))
-            && (letters(now) == letters(&self.first) || is_typing && letters(now).starts_with(&letters(&self.first)))
+            && (now.options.has_heading(&self.first.options.heading)
+                || is_typing && letters(now).starts_with(&letters(&self.first)))
     }
 
     fn choose(&mut self, number: u32, now: &Dialog) -> Step {

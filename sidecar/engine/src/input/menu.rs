@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use zentry_wire::dialog::DialogOption;
 
+use super::dialog::normalized;
 use super::{Offer, Styled};
 use crate::manifest::{Pattern, RegionName};
 use crate::text;
@@ -83,6 +84,12 @@ pub struct Options {
 }
 
 impl Options {
+    /// As a list scrolls its height changes, which can push the top of its heading out of the pane.
+    pub(super) fn has_heading(&self, other: &str) -> bool {
+        let [own, other] = [self.heading.as_str(), other].map(|heading| text::letters(&normalized(heading)));
+        own == other || self.scrolls && (own.ends_with(&other) || other.ends_with(&own))
+    }
+
     /// The agent adds its own field below the model's options, which may be worded alike.
     pub(super) fn keep_last_field(&mut self) {
         let field = self.list.iter().rposition(|option| option.takes_text);

@@ -7,7 +7,6 @@ use zentry_wire::dialog::DialogOption;
 use super::answering::{DOWN, MAX_KEYS};
 use super::menu::Cursor;
 use super::{Dialog, Step};
-use crate::text;
 
 #[derive(Debug)]
 pub struct Survey {
@@ -23,13 +22,7 @@ impl Survey {
     /// `None` if all are in view, or there is no cursor to move.
     pub fn of(dialog: &Dialog) -> Option<Self> {
         let start = dialog.options.cursor.filter(|_| dialog.options.scrolls)?;
-        Some(Self {
-            start,
-            left: None,
-            heading: text::letters(&dialog.options.heading),
-            found: BTreeMap::new(),
-            keys: 0,
-        })
+        Some(Self { start, left: None, heading: dialog.options.heading.clone(), found: BTreeMap::new(), keys: 0 })
     }
 
     /// Once the cursor is back it gives `now` every option, and finishes with no key.
@@ -37,7 +30,7 @@ impl Survey {
         if now.options.cursor.is_none() || now.options.cursor == self.left {
             return Step::Wait;
         }
-        if text::letters(&now.options.heading) != self.heading || self.keys >= MAX_KEYS {
+        if !now.options.has_heading(&self.heading) || self.keys >= MAX_KEYS {
             return Step::Lost;
         }
         self.found.extend(now.options.list.iter().map(|option| (option.number, option.clone())));
@@ -86,7 +79,8 @@ mod tests {
                 }
             };
             let rows: String = (self.top..self.top + 3).map(row).collect();
-            let screen = format!("╭───╮\n│ Answer Questions │\n│ Which? │\n│ ▲ │\n{rows}│ ▼ │\n╰───╯");
+            let top = if self.top == 0 { "" } else { "╭───╮\n│ Answer Questions │\n" };
+            let screen = format!("{top}│ Which? │\n│ ▲ │\n{rows}│ ▼ │\n│ Enter to select · Esc │\n╰───╯");
             Dialog::read(catalog.get("gemini").unwrap(), &Styled::parse(&screen))
         }
     }
