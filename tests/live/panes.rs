@@ -71,7 +71,7 @@ fn an_agent_behind_tmux_is_known_by_its_screen_until_it_leaves() {
         |seen| seen["identity"].to_string().contains("out of sight"),
     );
     // With its socket the sidecar could ask tmux what runs there.
-    until("tmux's socket", || std::fs::remove_file(sandbox.path("inner.sock")), Result::is_ok);
+    until("tmux's socket", || std::fs::remove_file(sandbox.path("inner.sock")), Result::is_ok).unwrap();
     client.enter("echo claude; claude alpha");
     assert_eq!(sandbox.expect("claude", "state", "idle")["pid"], Value::Null);
     agent.tell("blocked make");

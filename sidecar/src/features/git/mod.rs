@@ -71,7 +71,9 @@ async fn ask<T>(
         return Err(Error::new(Code::BadConfig, "no snapshots are taken; set `git.watch = true` in config.toml"));
     }
     let (reply, answer) = oneshot::channel();
-    handle.resource::<Inbox>().0.get().map(|inbox| inbox.send(Message::Request(entry.id, request(reply))));
+    if let Some(inbox) = handle.resource::<Inbox>().0.get() {
+        inbox.send(Message::Request(entry.id, request(reply))).ok();
+    }
     answer.await.map_err(|_| failed("that agent has just left its checkout; try again"))?
 }
 
