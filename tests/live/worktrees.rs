@@ -28,6 +28,8 @@ fn comment(client: &Client<'_>, search: &str, text: &str) {
 fn the_page_opens_from_the_inbox_keeps_comments_and_queues_them_for_a_busy_agent() {
     let mut sandbox = sandbox!();
     sandbox.init_repository();
+    let rules = "[callers]\nrequire_id = true\nrequire_type = true\n[callers.definitions.script]\n";
+    sandbox.write(".config/zentry/config.toml", rules);
     sandbox.script("edit", "echo \"$1 $2\" >> \"$3\"");
     sandbox.set_variable("EDITOR", "edit --wait".into());
     let agent = sandbox.stand_in("job");
@@ -51,7 +53,10 @@ fn the_page_opens_from_the_inbox_keeps_comments_and_queues_them_for_a_busy_agent
     client.expect("┃ Why this?");
     client.type_text("S\r");
     client.expect("Queued 1 comment");
-    let queue = sandbox.json(&["rpc", "queue", r#"{"target": "claude"}"#]).to_string();
+    let as_page = r#"{"target": "claude", "agentId": "zentry review page"}"#;
+    let by_agent = sandbox.command("zentry").env("CLAUDECODE", "1").args(["rpc", "queue", as_page]).output().unwrap();
+    assert!(format!("{by_agent:?}").contains("an agentType is required"), "{by_agent:?}");
+    let queue = sandbox.json(&["rpc", "queue", as_page]).to_string();
     assert!(queue.contains("1. cart.rs:21") && queue.contains("Why this?"), "{queue}");
     sandbox.sh("echo meanwhile > later");
     client.press(&["m"]);

@@ -78,7 +78,7 @@ impl Checkout {
     /// `None` unless the name is that of a local or remote branch.
     pub(crate) fn resolve(&self, name: &str) -> Result<Option<Base>> {
         let found = self.git(["rev-parse", "--quiet", "--verify", "--symbolic-full-name", "--end-of-options", name]);
-        let reference = String::from_utf8_lossy(&found.run()?.stdout).trim_end().to_owned();
+        let reference = String::from_utf8_lossy(&found.answer()?.stdout).trim_end().to_owned();
         let Some(name) = reference.strip_prefix("refs/heads/").or(reference.strip_prefix("refs/remotes/")) else {
             return Ok(None);
         };
@@ -140,7 +140,7 @@ impl Checkout {
     /// Oldest first. A ref that does not exist has an empty log.
     pub(crate) fn reflog(&self, reference: &str) -> Result<Vec<ReflogEntry>> {
         let format = ["--date=unix", "--format=%H %gd %gs", "--end-of-options", reference, "--"];
-        let output = self.git(["log", "--walk-reflogs", "--no-patch"]).args(format).run()?;
+        let output = self.git(["log", "--walk-reflogs", "--no-patch"]).args(format).answer()?;
         let entry = |line: &str| {
             let (commit, rest) = line.split_once(' ')?;
             let (time, message) = rest.split_once("@{")?.1.split_once('}')?;

@@ -40,7 +40,7 @@ impl Checkout {
         let Some(nearest) = folder.ancestors().find(has_git) else { return Ok(None) };
         check_version()?;
         let ask = |option| Git::read_only(&folder).args(["rev-parse", "--path-format=absolute", option]);
-        let inside = ask("--is-inside-work-tree").run()?;
+        let inside = ask("--is-inside-work-tree").answer()?;
         if inside.code != Some(0) && !inside.stderr.contains("not a git repository") {
             bail!("git cannot read {}: {}", folder.display(), inside.stderr);
         }

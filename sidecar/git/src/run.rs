@@ -154,10 +154,20 @@ impl Git {
         Ok(Output { code, stdout, stderr: String::from_utf8_lossy(&stderr).trim().to_owned(), truncated })
     }
 
+    /// For a command whose failure is an answer, which that of a killed one is not.
+    pub fn answer(self) -> Result<Output> {
+        let name = self.name.clone();
+        let output = self.run()?;
+        if output.code.is_none() && !output.truncated {
+            bail!("git {name} was killed");
+        }
+        Ok(output)
+    }
+
     /// The whole output of a command that must succeed.
     pub fn bytes(self) -> Result<Vec<u8>> {
         let (name, limit) = (self.name.clone(), self.max_output);
-        let output = self.run()?;
+        let output = self.answer()?;
         if output.truncated {
             bail!("git {name} printed more than {} MB", limit >> 20);
         }
@@ -175,7 +185,7 @@ impl Git {
     /// For commands that exit with 1 to say "no" or "there is none".
     pub fn optional(self) -> Result<Option<String>> {
         let name = self.name.clone();
-        let output = self.run()?;
+        let output = self.answer()?;
         match output.code {
             Some(0) => Ok(Some(line(&output.stdout))),
             Some(1) => Ok(None),

@@ -43,6 +43,10 @@ pub enum Break {
 /// The parts of a shown line that each fit `width`. An empty line has one.
 pub fn wrap(line: &str, width: usize, at: Break) -> Vec<Range<usize>> {
     let (mut parts, mut start, mut used, mut last_space) = (Vec::new(), 0, 0, None);
+    if at == Break::Anywhere && line.is_ascii() {
+        let (starts, width) = (0..line.len().max(1), width.max(1));
+        return starts.step_by(width).map(|start| start..line.len().min(start + width)).collect();
+    }
     if line.len() > width {
         for (index, grapheme) in line.grapheme_indices(true) {
             let needed = grapheme.width();

@@ -31,9 +31,8 @@ pub struct Flags {
 }
 
 impl Flags {
-    /// For a part of Zentry that calls on the user's behalf.
-    pub fn named(name: &str) -> Self {
-        Self { agent_id: Some(format!("zentry {name}")), agent_name: Some(name.into()), ..Self::default() }
+    pub fn review_page() -> Self {
+        Self { agent_id: Some(Identity::REVIEW_PAGE.into()), ..Self::default() }
     }
 
     /// Writes the caller's fields into `params`: a flag over what is there, and that over the environment.

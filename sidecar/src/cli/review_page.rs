@@ -57,7 +57,7 @@ pub fn close_own_pane() -> Result<()> {
 impl Reviewed {
     /// Each call connects afresh, since the sidecar may be replaced while the page is open.
     fn ask<M: Method>(&self, params: &M) -> Result<M::Result> {
-        Flags::named("review page").ask(params)
+        Flags::review_page().ask(params)
     }
 }
 

@@ -59,7 +59,7 @@ pub enum Verb {
     },
     /// Bring back the last worktree removed, with its branch and its ignored files
     Undo {
-        /// Where it was [default: the last of this repository; outside one, of any]
+        /// Where it was [default: the last of this repository, or else of any]
         path: Option<String>,
     },
     /// Run the set-up command of .zentry.toml in a worktree, once you have approved it
@@ -123,13 +123,13 @@ pub fn run(verb: Verb, output: Output) -> Result<()> {
         }
         Verb::Rm { common, force } => remove(RemoveWorktree { force, ..common.request() }, &common.caller, output),
         Verb::Undo { path } => {
-            let trash = Folders::standard().trash;
+            let (trash, near) = (Folders::standard().trash, env::current_dir().ok());
             let restored = match path {
                 Some(target) if !target.starts_with(['/', '.']) && target.contains("//") => {
                     Flags::default().ask(&UndoWorktree { target })?
                 }
-                Some(path) => trash.undo(Some(&std::path::absolute(path)?), None)?,
-                None => trash.undo(None, env::current_dir().ok().as_deref())?,
+                Some(path) => trash.undo(Some(&std::path::absolute(path)?), near.as_deref())?,
+                None => trash.undo(None, near.as_deref())?,
             };
             let branch = restored.branch.as_ref().map(|branch| format!(", on {branch}")).unwrap_or_default();
             output.print(&restored, || lines(format!("{} is back{branch}.", short(&restored.path)), &restored.notes))

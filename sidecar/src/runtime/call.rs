@@ -28,7 +28,7 @@ pub struct Call {
     /// Empty until the call is located.
     pub found: CallerOrigin,
     pub person: Option<Person>,
-    /// True also when a person queued the work earlier, or is on another machine.
+    /// True also when a person queued the work earlier, is at the review page, or is on another machine.
     pub is_person: bool,
     /// Believed only of a link's far end that no agent runs. It lifts none of the rules for callers.
     pub claims_person: bool,
@@ -122,7 +122,10 @@ impl Call {
                 call.is_person = blocking(is_link).await?;
             }
         }
-        if is_due(CallerCheck::Admitted) {
+        let is_review_page = self.caller.identity.agent_id.as_deref() == Some(Identity::REVIEW_PAGE);
+        if is_due(CallerCheck::Admitted) && is_review_page && !call.found.is_agent {
+            (call.caller, call.is_person) = (Caller { label: "you".into(), ..Caller::default() }, true);
+        } else if is_due(CallerCheck::Admitted) {
             call.caller = handle.read(|state| {
                 let (registry, rules) = (&state.control.registry, &state.preferences.config.callers);
                 callers::accept(self.caller.identity.clone(), &call.found, registry, rules)

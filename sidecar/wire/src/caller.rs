@@ -23,6 +23,8 @@ pub struct Identity {
 
 impl Identity {
     pub const FIELDS: [&str; 5] = ["agentId", "agentType", "agentData", "agentName", "agentPurpose"];
+    /// The id under which the review page sends what a person wrote.
+    pub const REVIEW_PAGE: &str = "zentry review page";
 }
 
 /// The terminal that a caller's process ancestry leads to.

@@ -45,6 +45,57 @@ fn the_base_is_the_branch_that_it_was_made_from_or_else_must_be_named() {
 }
 
 #[test]
+fn with_no_known_base_a_pushed_or_copied_branch_is_not_taken_for_finished() {
+    let repository = Repository::new();
+    repository.sh("commit ../work a one; git init -q --bare ../origin; git remote add origin ../origin
+                   git push -qu origin topic; git reflog expire --expire=now --all");
+    repository.refuses("rm ../work", "its base is not known");
+    for copy in ["true", "git branch backup topic"] {
+        repository.sh(copy);
+        assert_eq!(repository.listed("work")["integrated"], json!(null));
+        repository.refuses("finish ../work", "pass --base");
+    }
+    assert_eq!(repository.succeeds("rm ../work")["branch_deleted"], false);
+    repository.succeeds("undo");
+    repository.sh("git merge -q --squash topic; git commit -qm squash");
+    assert_eq!(repository.listed("work")["integrated"], true);
+}
+
+#[test]
+fn a_branch_keeps_its_base_when_the_bases_worktree_goes() {
+    let repository = Repository::new();
+    repository.sh("commit ../work a one; git -C ../work worktree add -q ../work2; commit ../work2 b two");
+    assert_eq!(repository.succeeds("finish ../work")["branch_deleted"], false);
+    assert_eq!(repository.succeeds("finish ../work2")["base"], "topic");
+}
+
+#[test]
+fn a_dry_run_sees_what_is_in_the_way_in_the_base() {
+    let repository = Repository::new();
+    repository
+        .sh("cd ../work; mkdir src node_modules; touch src/a node_modules/b file; git add -f .; commit . list one");
+    let cases = [
+        ("echo mine >src", "~/shop: src;"),
+        ("mkdir file; echo mine >file/x", "~/shop: file/x;"),
+        ("mkdir node_modules; echo mine >node_modules/b", "~/shop: node_modules/b;"),
+        ("git update-index --skip-worktree list; echo mine >list", "~/shop: list;"),
+        ("git rev-parse topic >.git/MERGE_HEAD", "in ~/shop, a merge is under way"),
+    ];
+    for (arrangement, reason) in cases {
+        repository.sh(&format!("git clean -qfdx; {arrangement}"));
+        repository.refuses("finish ../work --dry-run", reason);
+    }
+}
+
+#[test]
+fn a_new_commit_needs_a_name() {
+    let repository = Repository::new();
+    repository.sh("commit ../work a one; git config user.name ''");
+    repository.refuses("finish ../work --squash", "set user.name and user.email");
+    repository.succeeds("finish ../work");
+}
+
+#[test]
 fn a_conflict_or_a_change_in_the_way_refuses_and_leaves_nothing_half_done() {
     let repository = Repository::new();
     repository.sh("commit ../work list theirs; echo mine >>list");
@@ -76,6 +127,7 @@ fn upstreams_commits_are_not_squashed_and_a_bare_repository_will_do() {
     let repository = Repository::new();
     repository.sh("git clone -q --bare . ../origin; git remote add origin ../origin
                    git -C ../origin worktree add -qb theirs ../work2 main; commit ../work2 t theirs");
+    assert_eq!(repository.succeeds("ls ../origin")["worktrees"][0]["branch"], "theirs");
     repository.succeeds("finish ../work2");
     repository.succeeds("undo ../work2");
     repository.sh("git fetch -q origin; git worktree add -qb fresh ../work3 origin/main; commit ../work3 f fresh");

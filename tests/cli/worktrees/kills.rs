@@ -77,3 +77,39 @@ fn undo_can_be_killed_at_any_step() {
     let prepare = || assert_eq!(repository.succeeds("rm ../work")["branch_deleted"], true);
     assert!(kill_at_each_step(&repository, "undo", prepare, || everything_comes_back(&repository)) >= 6);
 }
+
+#[test]
+fn a_removal_that_was_killed_can_be_run_again() {
+    let (repository, everything_comes_back) = with_work();
+    let kill = r#"case " $* " in *" --ignore-submodules=all "*) kill -9 $PPID; exit 1 ;; esac"#;
+    repository.0.script("git", &format!("{kill}\nexec {} \"$@\"", repository.sh("command -v git")));
+    repository.sh("zentry worktree finish ../work || [ ! -e ../work ]; rm ../bin/git");
+    assert_eq!(repository.succeeds("finish ../work")["branch_deleted"], true);
+    everything_comes_back(&repository);
+}
+
+#[test]
+fn git_can_be_killed_while_it_writes_the_bases_files_or_runs_a_hook() {
+    let (repository, everything_comes_back) = with_work();
+    repository.sh("echo 'a filter=kill' >.git/info/attributes; git config filter.kill.smudge 'kill -9 $PPID'");
+    let error = repository.run("finish ../work")["error"].clone();
+    assert_eq!(error["code"], "worktree_failed");
+    assert!(error["message"].as_str().unwrap().contains("git merge was killed. No commit is lost"), "{error}");
+    everything_comes_back(&repository);
+    repository.sh("rm .git/index.lock .git/info/attributes");
+    repository.hook("post-merge", "kill -9 $PPID");
+    assert_eq!(repository.succeeds("finish ../work")["branch_deleted"], true);
+    assert_eq!(repository.sh("cat a; git status -s"), "one\n M list");
+}
+
+#[test]
+fn a_git_that_was_killed_does_not_change_which_base_is_found() {
+    let repository = Repository::new();
+    repository.sh("git update-ref refs/remotes/origin/main main
+                   git symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/main
+                   git branch develop; git worktree add -qb fix ../work2 develop; commit ../work2 a one");
+    let kill = r#"case " $* " in *" --walk-reflogs "*) kill -9 $$ ;; esac"#;
+    repository.0.script("git", &format!("{kill}\nexec {} \"$@\"", repository.sh("command -v git")));
+    assert_eq!(repository.run("finish ../work2")["error"]["code"], "worktree_failed");
+    assert_eq!(repository.sh("git log --format=%s main"), "first");
+}

@@ -29,6 +29,8 @@ fn work_in_a_worktrees_submodule_counts() {
     repository.refuses("rm ../work", "uncommitted changes: lib");
     repository.sh("cd ../work/lib; git switch -qc mine; commit . new local; git switch -q --detach HEAD~");
     repository.refuses("rm ../work", "has commits on no remote");
+    repository.sh("git -C ../work/lib tag v1 mine");
+    repository.refuses("rm ../work", "has commits on no remote");
     repository.sh("git -C ../work/lib push -q origin mine");
     repository.succeeds("rm ../work");
     repository.succeeds("undo");
@@ -70,6 +72,47 @@ fn undo_brings_back_the_branch_and_ignored_files_and_no_link_is_ever_followed() 
     repository.succeeds("rm ../work");
     assert_eq!(repository.succeeds("prune --all"), json!({"remains": []}));
     assert_eq!(repository.sh("cat node_modules/a; ls .git/zentry-trash; git for-each-ref refs/zentry"), "kept");
+}
+
+#[test]
+fn edits_that_git_is_told_not_to_look_at_are_uncommitted_work() {
+    for mark in ["--assume-unchanged", "--skip-worktree"] {
+        let repository = Repository::new();
+        repository.sh(&format!(
+            "cd ../work; ln -s list link; git add link; commit . 'a b' one; commit . absent two
+             git update-index {mark} 'a b' link list absent; rm absent; echo edit >>'a b'; ln -sf other link"
+        ));
+        repository.refuses("finish ../work", "`git status` hides: link, a b;");
+        assert_eq!(repository.listed("work")["uncommitted"], 2);
+        repository.sh("cd ../work; echo one >'a b'; ln -sf list link");
+        repository.succeeds("finish ../work");
+    }
+}
+
+#[test]
+fn what_only_its_index_or_its_log_holds_outlasts_a_gc() {
+    let repository = Repository::new();
+    let left = repository.sh("cd ../work; git switch -q --detach; commit . a left; git rev-parse HEAD
+                              git switch -q topic; mkdir src; echo staged >src/b; git add src; echo later >src/b
+                              git write-tree >/dev/null; rm ../.gitconfig");
+    repository.succeeds("rm ../work --force");
+    repository.sh("git gc -q --prune=now");
+    repository.succeeds("undo");
+    let state = format!("cd ../work; git fsck --no-dangling; git show {left}:a :src/b; cat src/b");
+    assert_eq!(repository.sh(&state), "left\nstaged\nlater");
+}
+
+#[test]
+fn undo_works_from_another_repository_and_after_its_own_has_moved() {
+    let repository = Repository::new();
+    repository.sh("git init -q ../other; git worktree add -q node_modules/inner");
+    repository.succeeds("rm ../work");
+    repository.sh("cd ../other; zentry worktree undo; cd ../shop; zentry worktree rm ../work");
+    repository.succeeds("rm node_modules/inner");
+    let state = "cd ..; mv shop moved; cd moved; zentry worktree undo >&2; zentry worktree undo >&2; git worktree prune
+                 git -C ../work status -sb; git -C node_modules/inner status -sb
+                 [ ! -e ../shop ]; mv ../moved ../shop";
+    assert_eq!(repository.sh(state), "## topic\n## inner");
 }
 
 #[test]

@@ -11,18 +11,17 @@ use zentry_platform::{os, paths};
 use zentry_wire::Entry;
 
 use super::list::{Listed, agents_in};
-use super::{as_user, bare, path_from, some_of, uncommitted};
+use super::{as_user, bare, hidden_edits, path_from, some_of, uncommitted};
 use crate::Checkout;
 use crate::run::fields;
 
-const UNFINISHED: [(&str, &str); 7] = [
+const UNFINISHED: [(&str, &str); 6] = [
     ("rebase-merge", "a rebase is under way"),
     ("rebase-apply", "a rebase is under way"),
     ("MERGE_HEAD", "a merge is under way"),
     ("CHERRY_PICK_HEAD", "a cherry-pick is under way"),
     ("REVERT_HEAD", "a revert is under way"),
     ("BISECT_LOG", "a bisection is under way"),
-    ("index.lock", "a git command holds its index.lock"),
 ];
 
 /// What the process table cannot tell of who is in a worktree.
@@ -50,6 +49,14 @@ impl Occupants {
     }
 }
 
+pub(super) fn unfinished(git_dir: &Path) -> Option<String> {
+    let command = UNFINISHED.iter().find(|(name, _)| git_dir.join(name).exists());
+    let lock = Some(git_dir.join("index.lock")).filter(|lock| lock.exists());
+    let locked =
+        lock.map(|lock| format!("git holds {}; wait, or remove that if no git is running", paths::short(&lock)));
+    command.map(|(_, what)| format!("{what}; complete or abort that")).or(locked)
+}
+
 /// All but those about work that is not saved, which `--force` overrides.
 pub(super) fn obstacles(it: &Listed, all: &[Listed], occupants: &Occupants) -> Result<Vec<String>> {
     let Checkout { root, git_dir, .. } = &it.checkout;
@@ -58,8 +65,10 @@ pub(super) fn obstacles(it: &Listed, all: &[Listed], occupants: &Occupants) -> R
         let reason = if reason.is_empty() { String::new() } else { format!(" ({reason})") };
         reasons.push(format!("it is locked{reason}; run `git worktree unlock` on it"));
     }
-    let unfinished = UNFINISHED.iter().find(|(name, _)| git_dir.join(name).exists());
-    reasons.extend(unfinished.map(|(_, what)| format!("{what}; complete or abort that")));
+    if root.to_str().and(git_dir.to_str()).is_none() {
+        reasons.push("its path is not UTF-8, so the trash cannot record it; use `git worktree remove`".into());
+    }
+    reasons.extend(unfinished(git_dir));
     let others = all.iter().map(|other| other.checkout.root.clone());
     let inside: Vec<PathBuf> = others.filter(|other| other != root && other.starts_with(root)).collect();
     reasons.extend(some_of("it holds other worktrees", &inside).map(|it| format!("{it}; remove those first")));
@@ -80,6 +89,10 @@ pub(super) fn unsaved_work(it: &Listed) -> Result<Vec<String>> {
     if !it.is_missing {
         let files = some_of("it has uncommitted changes", &uncommitted(|status| as_user(&it.checkout, status))?);
         reasons.extend(files.map(|it| format!("{it}; commit or stash them")));
+        let hidden = hidden_edits(&it.checkout, |arguments| as_user(&it.checkout, arguments))?;
+        let hidden = some_of("it has uncommitted changes that `git status` hides", &hidden);
+        let remedy = "run `git update-index` on them with --no-assume-unchanged or --no-skip-worktree";
+        reasons.extend(hidden.map(|it| format!("{it}; {remedy}")));
         let staged = it.checkout.git(["ls-files", "--stage", "-z"]).bytes()?;
         let submodules = fields(&staged).filter(|line| line.starts_with(b"160000 "));
         let paths = submodules.filter_map(|line| line.splitn(2, |byte| *byte == b'\t').nth(1));
@@ -88,8 +101,12 @@ pub(super) fn unsaved_work(it: &Listed) -> Result<Vec<String>> {
     }
     // A worktree has its own clone of each submodule, which goes when it does.
     for git_dir in repositories {
-        let unpushed = bare(&git_dir).git(["rev-list", "--max-count=1", "--all", "--not", "--remotes", "--tags"]);
-        if !unpushed.env("GIT_WORK_TREE", &git_dir).text()?.is_empty() {
+        let git = |arguments: &[&str]| bare(&git_dir).git(arguments).env("GIT_WORK_TREE", &git_dir);
+        let unpushed = || git(&["rev-list", "--all", "--not", "--remotes"]);
+        // A tag has come from the remote, unless its commit was made here.
+        let made_here = git(&["log", "--walk-reflogs", "--all", "--grep-reflog=^commit", "--format=%H"]).text()?;
+        let is_made_here = unpushed().text()?.lines().any(|commit| made_here.contains(commit));
+        if is_made_here || !unpushed().arg("--tags").text()?.is_empty() {
             reasons.push(format!("the submodule in {} has commits on no remote; push them", paths::short(&git_dir)));
         }
     }

@@ -3,15 +3,17 @@
 //! The new commits are made without touching a file or a ref, and the base then moves to them in one fast-forward.
 //! So a conflict or a crash leaves no merge or rebase half done.
 
+use std::collections::HashSet;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use zentry_platform::paths;
 use zentry_wire::worktree::{Integration, RemoveWorktree, Strategy};
 
+use super::checks::unfinished;
 use super::list::Listed;
-use super::{as_user, path_from, refusal, some_of, uncommitted};
+use super::{as_user, hidden_edits, ignored, path_from, refusal, some_of, uncommitted, with_parent};
 use crate::run::fields;
 use crate::{Checkout, Git};
 
@@ -45,11 +47,11 @@ impl Finish<'_> {
             Strategy::Merge => {
                 let title = format!("Merge {} into {base}", self.name());
                 let message = self.request.message.clone().unwrap_or(title);
-                self.commit(&self.merge(&from, self.tip, None)?, &[&from, self.tip], message.into())?.text()?
+                self.commit(&self.merge(&from, self.tip)?, &[&from, self.tip], message.into())?.text()?
             }
             Strategy::Squash => {
                 let message = self.request.message.clone().map_or_else(|| self.squash_message(&from), Ok)?;
-                self.commit(&self.merge(&from, self.tip, None)?, &[&from], message.into())?.text()?
+                self.commit(&self.merge(&from, self.tip)?, &[&from], message.into())?.text()?
             }
             Strategy::Rebase => self.rebase(&from)?,
         };
@@ -58,7 +60,11 @@ impl Finish<'_> {
         }
         let integration = Integration { strategy, commits: checkout.commits_ahead(self.tip, &from)?, from, to };
         if !self.request.dry_run {
-            self.advance(base_checkout, &integration).map_err(|error| refusal(format!("{error:#}")))?;
+            let advanced = self.advance(base_checkout, &integration);
+            // Git may have been killed after the move, in a hook.
+            if advanced.is_err() && checkout.commit(&format!("refs/heads/{base}"))?.as_ref() != Some(&integration.to) {
+                advanced?;
+            }
         }
         Ok(integration)
     }
@@ -94,7 +100,10 @@ impl Finish<'_> {
             }
             match branch.as_deref() == Some(base) {
                 true if *is_missing => bail!(refusal(format!("{base} is checked out in {path}, which is missing"))),
-                true => return Ok(Some(checkout)),
+                true => {
+                    let refuse = |what| Err(refusal(format!("in {path}, {what}")));
+                    return unfinished(&checkout.git_dir).map_or(Ok(Some(checkout)), refuse);
+                }
                 false => {}
             }
         }
@@ -104,7 +113,7 @@ impl Finish<'_> {
     /// Commits that the worktree got from upstream must not be rewritten as its own.
     fn check_upstream(&self, from: &str) -> Result<()> {
         let (checkout, base) = (&self.worktree.checkout, self.base);
-        let upstream = checkout.commit(&format!("{base}@{{upstream}}")).ok().flatten();
+        let upstream = checkout.resolve(&format!("{base}@{{upstream}}"))?.map(|upstream| upstream.commit);
         for upstream in upstream.as_deref().into_iter().chain([self.found_at]) {
             if let Some(shared) = checkout.merge_base(self.tip, upstream)?
                 && checkout.commits_ahead(&shared, from)? > 0
@@ -116,9 +125,9 @@ impl Finish<'_> {
     }
 
     /// Returns the merged tree.
-    fn merge(&self, ours: &str, theirs: &str, ancestor: Option<&str>) -> Result<String> {
+    fn merge(&self, ours: &str, theirs: &str) -> Result<String> {
         let merge = self.git(&["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages"]);
-        let output = merge.args(ancestor.map(|it| format!("--merge-base={it}"))).args([ours, theirs]).run()?;
+        let output = merge.args([ours, theirs]).answer()?;
         let mut names = fields(&output.stdout);
         match (output.code, names.next()) {
             (Some(0), Some(tree)) => Ok(String::from_utf8_lossy(tree).into()),
@@ -127,11 +136,14 @@ impl Finish<'_> {
                 let topic = format!("it conflicts with {base}");
                 bail!(refusal(format!("{}; merge {base} into it first", some_of(&topic, &paths).unwrap_or(topic))))
             }
-            _ => bail!("git merge-tree failed (it needs git 2.40 or later): {}", output.stderr),
+            _ => bail!("git merge-tree failed (it needs git 2.38 or later): {}", output.stderr),
         }
     }
 
     fn commit(&self, tree: &str, parents: &[&str], message: Vec<u8>) -> Result<Git> {
+        if self.git(&["var", "GIT_COMMITTER_IDENT"]).answer()?.code != Some(0) {
+            bail!(refusal("it needs a new commit, and git does not know who you are; set user.name and user.email"));
+        }
         let is_signed = !self.request.dry_run && self.setting("commit.gpgSign")?.as_deref() == Some("true");
         let parents = parents.iter().flat_map(|parent| ["-p", *parent]);
         let message = [message.trim_ascii_end(), b"\n"].concat();
@@ -151,14 +163,14 @@ impl Finish<'_> {
     fn rebase(&self, from: &str) -> Result<String> {
         let checkout = &self.worktree.checkout;
         let tree_of = |commit: &str| checkout.git(["rev-parse", &format!("{commit}^{{tree}}")]).text();
-        let merged = self.merge(from, self.tip, None)?;
+        let merged = self.merge(from, self.tip)?;
         let range = format!("{from}..{}", self.tip);
         let mut head = from.to_owned();
         for commit in
             checkout.git(["rev-list", "--reverse", "--topo-order", "--no-merges", &range, "--"]).text()?.lines()
         {
             let parent = format!("{commit}^");
-            let tree = self.merge(&head, commit, Some(&parent))?;
+            let tree = self.merge(&with_parent(|arguments| checkout.git(arguments), &head, &parent)?, commit)?;
             // As git does, drop one whose change the base has, and keep one that was empty to begin with.
             if tree == tree_of(&head)? && tree_of(commit)? != tree_of(&parent)? {
                 continue;
@@ -179,11 +191,17 @@ impl Finish<'_> {
 
     fn check_local_changes(&self, base_checkout: &Checkout, from: &str, to: &str) -> Result<()> {
         let changed = base_checkout.git(["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to]).bytes()?;
-        let changed: std::collections::HashSet<PathBuf> = fields(&changed).map(path_from).collect();
+        let changed: HashSet<PathBuf> = fields(&changed).map(path_from).collect();
         let mut local = uncommitted(|status| as_user(base_checkout, status))?;
-        local.retain(|path| changed.contains(path));
+        local.extend(hidden_edits(base_checkout, |arguments| as_user(base_checkout, arguments))?);
+        // A folder may take a file's place, or a file a folder's.
+        let folders: HashSet<&Path> = changed.iter().flat_map(|path| path.ancestors()).collect();
+        local.retain(|path| folders.contains(&**path) || path.ancestors().any(|it| changed.contains(it)));
+        let ignored: HashSet<PathBuf> = ignored(base_checkout)?.into_iter().collect();
+        let is_ignored = |path: &&PathBuf| path.ancestors().any(|it| ignored.contains(it));
+        local.extend(changed.iter().filter(is_ignored).filter(|path| base_checkout.root.join(path).exists()).cloned());
         let topic = format!("it would overwrite uncommitted changes in {}", paths::short(&base_checkout.root));
-        some_of(&topic, &local).map_or(Ok(()), |it| Err(refusal(format!("{it}; commit or stash those"))))
+        some_of(&topic, &local).map_or(Ok(()), |it| Err(refusal(format!("{it}; commit, stash or move those"))))
     }
 
     fn advance(&self, base_checkout: Option<&Checkout>, Integration { from, to, .. }: &Integration) -> Result<()> {
@@ -192,9 +210,18 @@ impl Finish<'_> {
             return self.git(&["update-ref", "-m", &reason, &format!("refs/heads/{base}"), to, from]).bytes().map(drop);
         };
         if checkout.head()?.branch.as_deref() != Some(base) {
-            bail!("{} has just left {base}; try again", paths::short(&checkout.root));
+            bail!(refusal(format!("{} has just left {base}; try again", paths::short(&checkout.root))));
         }
         let merge = ["merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", to];
-        as_user(checkout, &merge).env("GIT_REFLOG_ACTION", reason).bytes().map(drop)
+        let path = paths::short(&checkout.root);
+        let output = as_user(checkout, &merge).env("GIT_REFLOG_ACTION", reason).answer().map_err(|error| {
+            let remedy = "remove its index.lock, stash those, and finish again";
+            anyhow!("{error:#}. No commit is lost, but some of the files may have reached {path}; {remedy}")
+        })?;
+        ensure!(
+            output.code == Some(0),
+            refusal(format!("git cannot update {path}: {}", output.stderr.replace('\t', "  ")))
+        );
+        Ok(())
     }
 }

@@ -3,29 +3,27 @@
 use anyhow::Result;
 
 use super::list::Listed;
-use super::path_from;
+use super::{path_from, with_parent};
 use crate::run::fields;
-use crate::{Base, Shadow};
+use crate::{Base, Checkout, Shadow};
 
 /// How many of the base's commits are tried as the one that brought the branch in.
 const MAX_CANDIDATES: usize = 100;
 /// How many of the branch's last commits are tried as the last that the base got.
 const MAX_STEPS: &str = "--max-count=30";
 
-/// `None` if it has no base, and commits that no other branch has.
+/// `None` if it has no base, unless the branch of the repository's own checkout has it all.
 pub(super) fn check(shadow: &Shadow, listed: &Listed, base: Option<&Base>) -> Result<Option<bool>> {
     let Some(tip) = &listed.commit else { return Ok(Some(true)) };
     let Some(base) = base else {
-        let containing = ["for-each-ref", "--format=%(refname)", "--contains", tip, "refs/heads", "refs/remotes"];
-        let is_own = |name: &str| listed.branch.as_ref().is_some_and(|own| name.ends_with(&format!("/{own}")));
-        return Ok(shadow.checkout.git(containing).text()?.lines().any(|name| !is_own(name)).then_some(true));
+        let Some(main) = shadow.checkout.resolve("main-worktree/HEAD")? else { return Ok(None) };
+        return Ok((!listed.is_own(&main) && is_in(shadow, tip, &main.commit)?).then_some(true));
     };
     // A pull request lands upstream, and a local merge on the local branch.
     let mut commits = vec![base.commit.clone()];
     for name in [format!("refs/heads/{}", base.branch()), format!("{}@{{upstream}}", base.branch())] {
-        let is_own = listed.branch.as_deref() == Some(base.branch());
-        let commit = shadow.checkout.commit(&name).ok().flatten();
-        commits.extend(commit.filter(|commit| !is_own && *commit != base.commit));
+        let other = shadow.checkout.resolve(&name)?.filter(|other| !listed.is_own(other));
+        commits.extend(other.map(|other| other.commit).filter(|commit| *commit != base.commit));
     }
     for commit in commits {
         if is_in(shadow, tip, &commit)? {
@@ -33,6 +31,13 @@ pub(super) fn check(shadow: &Shadow, listed: &Listed, base: Option<&Base>) -> Re
         }
     }
     Ok(Some(false))
+}
+
+/// Its own copy on a remote does not count.
+pub(super) fn is_on_another_branch(checkout: &Checkout, listed: &Listed) -> Result<bool> {
+    let containing = checkout.git(["for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes", "--contains"]);
+    let is_own = |name: &str| listed.branch.as_ref().is_some_and(|own| name.ends_with(&format!("/{own}")));
+    Ok(containing.args(&listed.commit).text()?.lines().any(|name| !is_own(name)))
 }
 
 fn is_in(shadow: &Shadow, tip: &str, base: &str) -> Result<bool> {
@@ -72,9 +77,8 @@ fn has_later_work(shadow: &Shadow, tip: &str, found: &str, base: &str) -> Result
     let own = ["rev-list", "--first-parent", "--skip=1", MAX_STEPS, &format!("{found}..{tip}"), "--"];
     for step in shadow.checkout.git(own).text()?.lines() {
         let changes = |commit: &str| -> Result<bool> {
-            let merge =
-                shadow.git(["merge-tree", "--write-tree", &format!("--merge-base={step}"), commit, tip]).run()?;
-            Ok(merge.code == Some(0) && merge.stdout.trim_ascii_end() != tree_of(shadow, commit)?.as_bytes())
+            let merge = shadow.merge(&with_parent(|arguments| shadow.git(arguments), commit, step)?, tip)?;
+            Ok(merge.clean && merge.tree != tree_of(shadow, commit)?)
         };
         // After a rebase, what was taken back may have reached the base later than `found`.
         if changes(found)? || found != base && changes(base)? && !contains(shadow, found, step)? {

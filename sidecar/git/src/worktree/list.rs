@@ -8,9 +8,9 @@ use zentry_platform::paths;
 use zentry_wire::worktree::{Worktree, Worktrees};
 use zentry_wire::{Code, Entry, Error};
 
-use super::{Folders, bare, integrated, path_from};
+use super::{Folders, bare, hidden_edits, integrated, path_from};
 use crate::run::fields;
-use crate::{Checkout, Git, Shadow};
+use crate::{Base, Checkout, Git, Shadow};
 
 pub(super) struct Listed {
     pub checkout: Checkout,
@@ -18,6 +18,13 @@ pub(super) struct Listed {
     pub commit: Option<String>,
     pub locked: Option<String>,
     pub is_missing: bool,
+}
+
+impl Listed {
+    /// A branch's copy on a remote is nothing to integrate it into.
+    pub fn is_own(&self, base: &Base) -> bool {
+        self.branch.as_deref() == Some(base.branch())
+    }
 }
 
 pub(super) fn listed(common_dir: &Path) -> Result<Vec<Listed>> {
@@ -66,9 +73,22 @@ fn git_dir_of(root: &Path, common_dir: &Path) -> Option<PathBuf> {
     fs::read_dir(common_dir.join("worktrees")).ok()?.flatten().map(|entry| entry.path()).find(leads_to_root)
 }
 
+fn no_repository(folder: &Path) -> Error {
+    let message = format!("{} is in no git checkout; name a folder or an agent in one", paths::short(folder));
+    Error::new(Code::NoRepository, message)
+}
+
 pub fn checkout_at(folder: &Path) -> Result<Checkout> {
-    let message = || format!("{} is in no git checkout; name a folder or an agent in one", paths::short(folder));
-    Ok(Checkout::find(folder)?.ok_or_else(|| Error::new(Code::NoRepository, message()))?)
+    Ok(Checkout::find(folder)?.ok_or_else(|| no_repository(folder))?)
+}
+
+/// The git folder of the repository that a folder is in, which may be bare.
+pub(super) fn repository_at(folder: &Path) -> Result<Option<PathBuf>> {
+    if let Some(checkout) = Checkout::find(folder)? {
+        return Ok(Some(checkout.common_dir));
+    }
+    let found = Git::read_only(folder).args(["rev-parse", "--path-format=absolute", "--git-common-dir"]).bytes();
+    Ok(found.ok().map(|line| real(&path_from(line.strip_suffix(b"\n").unwrap_or(&line)))))
 }
 
 /// The targets of this machine's running agents that work in a checkout.
@@ -84,7 +104,7 @@ pub(super) fn agents_in<'a>(entries: &'a [Entry], root: &'a Path) -> impl Iterat
 
 /// Changes nothing, and runs nothing that the repository configures.
 pub fn list(folders: &Folders, folder: &Path, entries: &[Entry]) -> Result<Worktrees> {
-    let checkout = checkout_at(folder)?;
+    let common_dir = repository_at(folder)?.ok_or_else(|| no_repository(folder))?;
     let describe = |listed: Listed| {
         let mut worktree = Worktree {
             path: listed.checkout.root.display().to_string(),
@@ -100,17 +120,20 @@ pub fn list(folders: &Folders, folder: &Path, entries: &[Entry]) -> Result<Workt
         }
         worktree
     };
-    let worktrees = listed(&checkout.common_dir)?.into_iter().map(describe).collect();
-    Ok(Worktrees { worktrees, trash: folders.trash.list(&checkout.common_dir) })
+    let worktrees = listed(&common_dir)?.into_iter().map(describe).collect();
+    Ok(Worktrees { worktrees, trash: folders.trash.list(&common_dir) })
 }
 
 fn inspect(store: &Path, listed: &Listed, worktree: &mut Worktree) -> Result<()> {
     let shadow = Shadow::open(store, &listed.checkout)?;
     let snapshot = shadow.snapshot()?;
-    worktree.uncommitted = Some(snapshot.dirty.len() + snapshot.nested.len());
+    let mut hidden = hidden_edits(&listed.checkout, |arguments| shadow.git(arguments))?;
+    hidden.retain(|path| !snapshot.dirty.contains_key(path.as_os_str().as_encoded_bytes()));
+    worktree.uncommitted = Some(snapshot.dirty.len() + snapshot.nested.len() + hidden.len());
     let status = shadow.branch_status(None)?;
     if !worktree.main {
-        worktree.integrated = integrated::check(&shadow, listed, status.base.as_ref())?;
+        worktree.integrated =
+            integrated::check(&shadow, listed, status.base.as_ref().filter(|base| !listed.is_own(base)))?;
     }
     (worktree.ahead, worktree.behind) = (status.ahead, status.behind);
     worktree.conflicts = status.conflicts.map(|conflicts| conflicts && worktree.integrated != Some(true));

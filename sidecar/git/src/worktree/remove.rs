@@ -1,6 +1,6 @@
 //! Checks a worktree, finishes it if asked to, checks it again, and moves it to the trash.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use zentry_platform::paths;
@@ -9,10 +9,9 @@ use zentry_wire::{Code, Error};
 
 use super::checks::{self, Occupants};
 use super::finish::Finish;
-use super::list::{Listed, listed, real};
+use super::list::{Listed, listed, real, repository_at};
 use super::trash::Removal;
-use super::{Folders, integrated, lock_repository, refusal};
-use crate::run::fields;
+use super::{Folders, ignored, integrated, lock_repository, refusal};
 use crate::{Base, Checkout, Shadow};
 
 /// Git makes a new worktree's branch just before the worktree.
@@ -28,12 +27,14 @@ pub fn remove(
 ) -> Result<RemovedWorktree> {
     let path = real(path);
     let shown = paths::short(&path);
+    if !request.dry_run {
+        folders.trash.mend(&path);
+    }
     let existing = path.ancestors().find(|folder| folder.exists()).unwrap_or(near);
-    let own = if path.join(".git").exists() { Checkout::find(&path)? } else { None };
-    let nearby = [near, existing].into_iter().filter_map(|folder| Checkout::find(folder).ok()?);
-    let lists_it =
-        |it: &Checkout| listed(&it.common_dir).is_ok_and(|all| all.iter().any(|it| it.checkout.root == path));
-    let Some(Checkout { common_dir, .. }) = own.into_iter().chain(nearby).find(lists_it) else {
+    let own = if path.join(".git").exists() { repository_at(&path)? } else { None };
+    let nearby = [near, existing].into_iter().filter_map(|folder| repository_at(folder).ok()?);
+    let lists_it = |it: &PathBuf| listed(it).is_ok_and(|all| all.iter().any(|it| it.checkout.root == path));
+    let Some(common_dir) = own.into_iter().chain(nearby).find(lists_it) else {
         let message = format!("{shown} is not the top of a worktree that git lists; see `zentry worktree ls`");
         bail!(Error::new(Code::WorktreeNotFound, message));
     };
@@ -77,9 +78,10 @@ impl Job<'_> {
             integrated::check(&shadow, it, base.as_ref())? == Some(true)
         };
         match (&base, request.finish) {
+            (_, Some(_)) if is_integrated => removed.notes.push("Nothing is merged: it is integrated already.".into()),
             _ if is_integrated => {}
             (_, Some(_)) if it.is_missing => reasons.push("its folder is missing; merge its branch with git".into()),
-            (Some(base), Some(_)) if it.branch.as_deref() != Some(base.branch()) => {}
+            (Some(base), Some(_)) if !it.is_own(base) => {}
             (_, Some(_)) => reasons.push("the branch that it was made from is not known; pass --base".into()),
             // Nothing is lost with a folder that has gone already, as long as its branch stays.
             (_, None) if request.force || it.is_missing && it.branch.is_some() => {}
@@ -89,9 +91,13 @@ impl Job<'_> {
                     base.name
                 ));
             }
-            (None, None) => reasons.push("it has commits that no other branch has; finish it, or pass --force".into()),
+            (None, None) if integrated::is_on_another_branch(&checkout, it)? => {}
+            (None, None) => reasons.push(
+                "it has commits that no other branch has, and its base is not known; pass --base or --force".into(),
+            ),
         }
         refuse_for(reasons)?;
+        let dependants = it.branch.as_ref().map_or(Ok(Vec::new()), |branch| dependants(&checkout, branch, &all))?;
 
         if let (false, Some(strategy), Some(base), Some(tip)) = (is_integrated, request.finish, &base, &it.commit) {
             let finish = Finish { worktree: it, all: &all, base: base.branch(), found_at: &base.commit, tip, request };
@@ -104,14 +110,24 @@ impl Job<'_> {
             }
         }
         if let Some(branch) = &it.branch {
-            let kept = if is_integrated { why_kept(&checkout, branch, &all)? } else { Some("it is not integrated") };
+            // This worktree's log may be all that tells their base.
+            for other in dependants.iter().filter(|other| **other != branch.as_str() && !request.dry_run) {
+                checkout.git(["config", "--local", "--", &format!("branch.{other}.zentry-base"), branch]).bytes()?;
+            }
+            let kept = match (is_integrated, &base) {
+                (false, Some(_)) => Some("it is not integrated"),
+                (false, None) => Some("its base is not known"),
+                _ if !dependants.is_empty() => Some("another worktree is on it, or was made from it"),
+                _ if !is_made_together(&checkout, branch)? => {
+                    Some("git's logs do not show that it was made with this worktree")
+                }
+                _ => None,
+            };
             removed.branch_deleted = kept.is_none();
             removed.notes.extend(kept.map(|reason| format!("The branch {branch} stays: {reason}.")));
         }
         if !it.is_missing {
-            let ignored =
-                checkout.git(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
-            removed.ignored = fields(&ignored.bytes()?).map(|path| String::from_utf8_lossy(path).into()).collect();
+            removed.ignored = ignored(&checkout)?.iter().map(|path| path.display().to_string()).collect();
         }
         if !request.dry_run {
             let base = base.map(|base| base.name);
@@ -140,7 +156,8 @@ impl Job<'_> {
 
     fn base(&self, checkout: &Checkout, it: &Listed) -> Result<Option<Base>> {
         let Some(name) = &self.request.base else {
-            return Ok(it.branch.as_deref().map(|branch| checkout.base(branch)).transpose()?.flatten());
+            let base = it.branch.as_deref().map(|branch| checkout.base(branch)).transpose()?.flatten();
+            return Ok(base.filter(|base| !it.is_own(base)));
         };
         let base = checkout.resolve(name)?.filter(|base| it.branch.as_ref() != Some(&base.name));
         base.map(Some).ok_or_else(|| refusal(format!("`{name}` is not another branch; see `git branch --all`")))
@@ -158,23 +175,26 @@ fn refuse_for(reasons: Vec<String>) -> Result<()> {
 }
 
 /// Only a branch that was made for the worktree goes with it.
-fn why_kept(checkout: &Checkout, branch: &str, all: &[Listed]) -> Result<Option<&'static str>> {
+fn is_made_together(checkout: &Checkout, branch: &str) -> Result<bool> {
     let (head, own) = (checkout.reflog("HEAD")?, checkout.reflog(&format!("refs/heads/{branch}"))?);
     let began_on_it = head.iter().find_map(|entry| entry.switch()).is_none_or(|(first, _)| first == branch);
     let made_together = head.first().zip(own.first()).is_some_and(|(worktree, made)| {
         let is_creation = made.message.starts_with("branch: Created from");
         is_creation && made.commit == worktree.commit && made.time.abs_diff(worktree.time) <= SECONDS_APART
     });
-    if !began_on_it || !made_together {
-        return Ok(Some("it was not made with this worktree"));
-    }
+    Ok(began_on_it && made_together)
+}
+
+/// The other worktrees' branches that are this one, or were made from it.
+fn dependants<'a>(checkout: &Checkout, branch: &str, all: &'a [Listed]) -> Result<Vec<&'a str>> {
+    let mut found = Vec::new();
     for other in all.iter().filter(|other| other.checkout.git_dir != checkout.git_dir) {
-        let Some(other) = &other.branch else { continue };
+        let Some(other) = other.branch.as_deref() else { continue };
         if other == branch || checkout.base(other)?.is_some_and(|base| base.name == branch) {
-            return Ok(Some("another worktree is on it, or was made from it"));
+            found.push(other);
         }
     }
-    Ok(None)
+    Ok(found)
 }
 
 /// What a removal does, a sentence to a line.

@@ -16,8 +16,8 @@ use zentry_platform::{clock, files, paths};
 use zentry_wire::worktree::{RestoredWorktree, TrashState, Trashed};
 use zentry_wire::{Code, Error, Millis};
 
-use super::list::{Listed, listed, real};
-use super::{as_user, bare, lock_repository, refusal};
+use super::list::{Listed, listed, real, repository_at};
+use super::{as_user, bare, keep, lock_repository, path_from, refusal};
 use crate::Checkout;
 use crate::run::fields;
 
@@ -101,6 +101,7 @@ impl Trash {
     }
 
     pub(super) fn list(&self, common_dir: &Path) -> Vec<Trashed> {
+        self.adopt(common_dir);
         let all = self.records().into_iter().filter(|record| record.checkout.common_dir == common_dir);
         // The user may have deleted the remains since.
         all.map(|record| describe(&record)).filter(|it| it.state != TrashState::Remains || it.files.is_some()).collect()
@@ -109,11 +110,7 @@ impl Trash {
     /// Returns where its files are now.
     pub(super) fn put(&self, removal: Removal<'_>) -> Result<Option<PathBuf>> {
         let (it, now) = (removal.worktree, clock::now());
-        // An earlier attempt that was killed before it moved anything.
-        let is_void = |old: &Record| old.checkout == it.checkout && !old.git_dir().exists() && old.files().is_none();
-        for old in self.records().iter().filter(|old| old.state == TrashState::Interrupted && is_void(old)) {
-            self.restore(old)?;
-        }
+        self.adopt(&it.checkout.common_dir);
         let mut record = Record {
             version: VERSION,
             id: format!("{now}-{}", paths::short_hash(&it.checkout.root)),
@@ -138,19 +135,46 @@ impl Trash {
     }
 
     /// Brings back the last one removed from `path`. With no path it is the last of the repository that `near` is
-    /// in, or of any if that is none.
+    /// in, or of any if that has none.
     pub fn undo(&self, path: Option<&Path>, near: Option<&Path>) -> Result<RestoredWorktree> {
-        let repository = near.filter(|_| path.is_none()).and_then(|near| Checkout::find(near).ok()?);
-        let is_wanted = |record: &Record| {
-            record.state != TrashState::Remains
-                && path.is_none_or(|path| real(path) == record.checkout.root)
-                && repository.as_ref().is_none_or(|it| it.common_dir == record.checkout.common_dir)
-        };
+        let repository = near.and_then(|near| repository_at(near).ok()?);
+        repository.iter().for_each(|common_dir| self.adopt(common_dir));
+        let is_whole = |record: &Record| record.state != TrashState::Remains;
+        let is_near = |record: &Record| Some(&record.checkout.common_dir) == repository.as_ref();
+        let has_near = self.records().iter().any(|record| is_whole(record) && is_near(record));
+        self.bring_back(|record| {
+            is_whole(record) && path.map_or(!has_near || is_near(record), |path| real(path) == record.checkout.root)
+        })
+    }
+
+    /// Takes back a removal that was cut short, if it can, so that it can be run again.
+    pub(super) fn mend(&self, root: &Path) {
+        self.bring_back(|record| record.state == TrashState::Interrupted && record.checkout.root == root).ok();
+    }
+
+    /// A repository that has been moved has taken its trash along.
+    fn adopt(&self, common_dir: &Path) {
+        for mut record in self.records() {
+            let (old, has_gone) = (record.checkout.clone(), !record.git_dir().exists());
+            record.checkout.common_dir = common_dir.into();
+            if has_gone && record.git_dir().exists() {
+                record.checkout.git_dir =
+                    common_dir.join("worktrees").join(old.git_dir.file_name().unwrap_or_default());
+                if let Ok(within) = old.root.strip_prefix(old.repository()) {
+                    record.checkout.root = record.checkout.repository().join(within);
+                }
+                let state = record.state;
+                self.save(&mut record, state).ok();
+            }
+        }
+    }
+
+    fn bring_back(&self, is_wanted: impl Fn(&Record) -> bool) -> Result<RestoredWorktree> {
         let nothing = || {
             let message = format!("no such worktree is in the trash, which keeps them for {KEEP_DAYS} days");
             Error::new(Code::WorktreeNotFound, format!("{message}; see `zentry worktree ls` in its repository"))
         };
-        let record = self.records().into_iter().find(is_wanted).ok_or_else(nothing)?;
+        let record = self.records().into_iter().find(&is_wanted).ok_or_else(nothing)?;
         let _lock = lock_repository(&record.checkout.common_dir);
         // Another process may have got there first.
         let mut record =
@@ -163,7 +187,7 @@ impl Trash {
             fs::read_dir(root).map_or_else(|_| root.symlink_metadata().is_ok(), |mut it| it.next().is_some());
         let is_listed = record.git_dir().exists() && listed(repository)?.iter().any(|it| it.checkout.root == *root);
         if is_listed || is_filled && record.files().is_some() {
-            bail!(refusal(format!("something else is at {} now; move or remove it first", paths::short(root))));
+            bail!(refusal(format!("something else is at {} now; move it away first", paths::short(root))));
         }
         self.save(&mut record, TrashState::Interrupted)?;
         self.restore(&record)
@@ -186,10 +210,9 @@ impl Trash {
             // A newer worktree may have taken its name.
             let numbered = (1..).map(|number| PathBuf::from(format!("{}{number}", old_git_dir.display())));
             let git_dir = [old_git_dir.clone()].into_iter().chain(numbered).find(|it| !it.exists()).unwrap_or_default();
-            if git_dir != *old_git_dir && root.join(".git").is_file() {
-                files::write(&root.join(".git"), &[b"gitdir: ", git_dir.as_os_str().as_bytes(), b"\n"].concat())?;
-            }
             fs::create_dir_all(git_dir.parent().unwrap_or(&git_dir))?;
+            relink(&root.join(".git"), b"gitdir: ", &git_dir)?;
+            relink(&record.git_dir().join("gitdir"), b"", &root.join(".git"))?;
             rename(&record.git_dir(), &git_dir)?;
         } else if let Some(files) = record.files() {
             bail!("git's own folder for it has gone from the trash; its files are in {}", files.display());
@@ -262,8 +285,9 @@ fn branch_settings(repository: &Checkout, branch: &str) -> Result<Vec<(String, S
 fn take(record: &Record, removal: &Removal<'_>) -> Result<()> {
     let (repository, git_dir) = (record.repository(), record.git_dir());
     let root = &record.checkout.root;
-    if let Some(commit) = &record.commit {
-        repository.git(["update-ref", &record.reference(), commit]).bytes()?;
+    let worktree = bare(&record.checkout.git_dir);
+    if let Some(commit) = keep::commit(&worktree, record.branch.as_deref(), record.commit.as_deref())? {
+        repository.git(["update-ref", &record.reference(), &commit]).bytes()?;
     }
     fs::create_dir_all(git_dir.parent().unwrap_or(&git_dir))?;
     // This one first: git would prune the folder of a worktree that had gone, and now nothing can commit there.
@@ -310,7 +334,7 @@ fn restore_branch(record: &Record) -> Result<Option<&'static str>> {
         Some(now) if now != *commit => return Ok(record.files().map(|_| "has moved on")),
         Some(_) => {}
         None => {
-            if repository.git(["update-ref", "-m", "zentry: undo", &reference, commit, ""]).bytes().is_err() {
+            if repository.git(["update-ref", "-m", "zentry: undo", &reference, commit, ""]).answer()?.code != Some(0) {
                 return Ok(Some("cannot be made again"));
             }
         }
@@ -327,6 +351,16 @@ fn restore_branch(record: &Record) -> Result<Option<&'static str>> {
         repository.git(["config", "--local", "--", &format!("branch.{branch}.zentry-base"), base]).bytes()?;
     }
     Ok(None)
+}
+
+/// For the two files by which a worktree and git's folder for it name each other. One that is right stays as it is.
+fn relink(file: &Path, prefix: &[u8], target: &Path) -> Result<()> {
+    let Ok(text) = fs::read(file) else { return Ok(()) };
+    let named = path_from(text.strip_prefix(prefix).unwrap_or(&text).trim_ascii_end());
+    if real(&file.parent().unwrap_or(file).join(named)) != target {
+        files::write(file, &[prefix, target.as_os_str().as_bytes(), b"\n"].concat())?;
+    }
+    Ok(())
 }
 
 fn rename(from: &Path, to: &Path) -> Result<()> {
