@@ -164,6 +164,9 @@ pub fn with_saved_areas(cells: Vec<Cell>, saved: &[(u32, Area)]) -> Vec<Cell> {
     let Some((mut room, old_room)) = rooms.filter(|_| members().filter_map(area_of).count() == saved.len()) else {
         return kept.into_iter().chain(movable).collect();
     };
+    if let Some(sidebar) = kept.iter_mut().find(|cell| is_sidebar_cell(cell)) {
+        (sidebar.area, room) = own_column(sidebar.area, room);
+    }
     let others: Vec<&Member> = members().filter(|member| area_of(member).is_none()).collect();
     let cell = |area, member: &Member| Cell { area, panes: vec![member.clone()], expanded: 0, is_fixed: false };
     if !others.is_empty() {
@@ -181,4 +184,45 @@ pub fn with_saved_areas(cells: Vec<Cell>, saved: &[(u32, Area)]) -> Vec<Cell> {
         }
     }
     kept
+}
+
+fn is_sidebar_cell(cell: &Cell) -> bool {
+    let location = cell.panes[0].plugin.as_ref().and_then(|plugin| text_property(plugin, "location"));
+    location.is_some_and(assets::is_plugin)
+}
+
+/// Zellij may have split a sidebar that had not loaded yet. Returns its whole column, and the room beside that.
+fn own_column(sidebar: Area, room: Area) -> (Area, Area) {
+    let whole = Area::around([sidebar, room].into_iter()).unwrap_or(room);
+    let (column, columns) = (Area { y: whole.y, rows: whole.rows, ..sidebar }, whole.columns - sidebar.columns);
+    match sidebar.x - whole.x {
+        0 => (column, Area { x: whole.x + sidebar.columns, columns, ..whole }),
+        offset if offset == columns => (column, Area { columns, ..whole }),
+        _ => (sidebar, room),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_restore_takes_a_shell_out_of_the_sidebars_column() {
+        let area = |[x, y, columns, rows]: [u32; 4]| Area { x, y, columns, rows };
+        let cell = |id, plugin: Option<KdlNode>, place| Cell {
+            area: area(place),
+            is_fixed: plugin.is_some(),
+            panes: vec![Member { id, plugin }],
+            expanded: 0,
+        };
+        let plugin = r#"plugin location="file:/zentry.wasm""#.parse().ok();
+        let cells = vec![
+            cell(PaneId::Plugin(2), plugin, [0, 1, 28, 20]),
+            cell(PaneId::Terminal(0), None, [0, 21, 28, 20]),
+            cell(PaneId::Terminal(1), None, [28, 1, 100, 40]),
+        ];
+        let saved = [(0, area([28, 1, 30, 40])), (1, area([58, 1, 70, 40]))];
+        let areas: Vec<Area> = with_saved_areas(cells, &saved).iter().map(|cell| cell.area).collect();
+        assert_eq!(areas, [area([0, 1, 28, 40]), saved[0].1, saved[1].1]);
+    }
 }
