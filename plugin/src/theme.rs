@@ -38,8 +38,8 @@ pub(crate) enum Tone {
     Done,
     Working,
     Accent,
-    /// The character under a text box's cursor.
-    Cursor,
+    /// The character under a text box's caret.
+    Caret,
 }
 
 impl Colour {
@@ -79,7 +79,7 @@ impl Theme {
             Tone::Failed => ("", Some(self.failed)),
             Tone::Done => ("", Some(self.done)),
             Tone::Working => ("", Some(self.working)),
-            Tone::Cursor => (";7", None),
+            Tone::Caret => (";7", None),
             Tone::Accent => (";1", Some(self.accent)),
         };
         out.push_str("\x1b[0");

@@ -15,7 +15,7 @@ const TAB: &str = "    ";
 pub struct Editor {
     text: String,
     /// A byte offset, on a grapheme boundary.
-    cursor: usize,
+    caret: usize,
     /// What was last cut, for Ctrl y.
     cut: String,
     /// Where each wrapped line starts. It is filled only as far as is drawn, so that a key costs little in a long text.
@@ -65,7 +65,7 @@ impl Editor {
     }
 
     pub fn rewind(&mut self) {
-        self.cursor = 0;
+        self.caret = 0;
     }
 
     /// All of it or none: half a paste would be sent unnoticed.
@@ -77,27 +77,27 @@ impl Editor {
         }
         let mut text = text.replace("\r\n", "\n").replace('\r', "\n");
         text.retain(|c| !c.is_control() || matches!(c, '\n' | '\t'));
-        self.replace(self.cursor..self.cursor, &text);
+        self.replace(self.caret..self.caret, &text);
     }
 
     fn replace(&mut self, range: std::ops::Range<usize>, text: &str) {
         // A changed word may move up to the line before.
         let before = self.starts.partition_point(|start| *start <= range.start);
         self.starts.truncate(before.saturating_sub(2));
-        self.cursor = range.start + text.len();
+        self.caret = range.start + text.len();
         self.text.replace_range(range, text);
         (self.revision, self.message) = (self.revision + 1, None);
     }
 
     fn delete_to(&mut self, to: usize) -> String {
-        let range = to.min(self.cursor)..to.max(self.cursor);
+        let range = to.min(self.caret)..to.max(self.caret);
         let deleted = self.text[range.clone()].to_owned();
         self.replace(range, "");
         deleted
     }
 
     fn cut_to(&mut self, to: usize) {
-        if to != self.cursor {
+        if to != self.caret {
             self.cut = self.delete_to(to);
         }
     }
@@ -109,20 +109,20 @@ impl Editor {
             (Key::Char(c), _) => self.insert(c.encode_utf8(&mut [0; 4])),
             (Key::Ctrl('j'), _) | (_, "Shift Enter" | "Alt Enter" | "Ctrl Enter") => self.insert("\n"),
             (Key::Ctrl('y'), _) => self.insert(&self.cut.clone()),
-            (Key::Backspace, _) => drop(self.delete_to(self.before(self.cursor))),
-            (Key::Delete | Key::Ctrl('d'), _) => drop(self.delete_to(self.after(self.cursor))),
+            (Key::Backspace, _) => drop(self.delete_to(self.before(self.caret))),
+            (Key::Delete | Key::Ctrl('d'), _) => drop(self.delete_to(self.after(self.caret))),
             (Key::Ctrl('w'), _) | (_, "Alt Backspace" | "Ctrl Backspace") => self.cut_to(self.word_start()),
             (_, "Alt d" | "Ctrl Delete") => self.cut_to(self.word_end()),
-            (Key::Ctrl('u'), _) => self.cut_to(self.line_start().min(self.before(self.cursor))),
-            (Key::Ctrl('k'), _) => self.cut_to(self.line_end().max(self.after(self.cursor))),
-            (Key::Left | Key::Ctrl('b'), _) => self.cursor = self.before(self.cursor),
-            (Key::Right | Key::Ctrl('f'), _) => self.cursor = self.after(self.cursor),
-            (_, "Ctrl Left" | "Alt Left" | "Alt b") => self.cursor = self.word_start(),
-            (_, "Ctrl Right" | "Alt Right" | "Alt f") => self.cursor = self.word_end(),
-            (Key::Home | Key::Ctrl('a'), _) => self.cursor = self.line_start(),
-            (Key::End | Key::Ctrl('e'), _) => self.cursor = self.line_end(),
-            (_, "Ctrl Home") => self.cursor = 0,
-            (_, "Ctrl End") => self.cursor = self.text.len(),
+            (Key::Ctrl('u'), _) => self.cut_to(self.line_start().min(self.before(self.caret))),
+            (Key::Ctrl('k'), _) => self.cut_to(self.line_end().max(self.after(self.caret))),
+            (Key::Left | Key::Ctrl('b'), _) => self.caret = self.before(self.caret),
+            (Key::Right | Key::Ctrl('f'), _) => self.caret = self.after(self.caret),
+            (_, "Ctrl Left" | "Alt Left" | "Alt b") => self.caret = self.word_start(),
+            (_, "Ctrl Right" | "Alt Right" | "Alt f") => self.caret = self.word_end(),
+            (Key::Home | Key::Ctrl('a'), _) => self.caret = self.line_start(),
+            (Key::End | Key::Ctrl('e'), _) => self.caret = self.line_end(),
+            (_, "Ctrl Home") => self.caret = 0,
+            (_, "Ctrl End") => self.caret = self.text.len(),
             (Key::Up, _) => self.move_lines(-1),
             (Key::Down, _) => self.move_lines(1),
             (Key::PageUp, _) => self.move_lines(-10),
@@ -140,19 +140,19 @@ impl Editor {
     }
 
     fn word_start(&self) -> usize {
-        self.text[..self.cursor].trim_end().trim_end_matches(|c: char| !c.is_whitespace()).len()
+        self.text[..self.caret].trim_end().trim_end_matches(|c: char| !c.is_whitespace()).len()
     }
 
     fn word_end(&self) -> usize {
-        self.text.len() - self.text[self.cursor..].trim_start().trim_start_matches(|c: char| !c.is_whitespace()).len()
+        self.text.len() - self.text[self.caret..].trim_start().trim_start_matches(|c: char| !c.is_whitespace()).len()
     }
 
     fn line_start(&self) -> usize {
-        self.text[..self.cursor].rfind('\n').map_or(0, |at| at + 1)
+        self.text[..self.caret].rfind('\n').map_or(0, |at| at + 1)
     }
 
     fn line_end(&self) -> usize {
-        self.text[self.cursor..].find('\n').map_or(self.text.len(), |at| self.cursor + at)
+        self.text[self.caret..].find('\n').map_or(self.text.len(), |at| self.caret + at)
     }
 
     fn next_start(&self, start: usize) -> Option<usize> {
@@ -185,19 +185,19 @@ impl Editor {
         }
     }
 
-    fn cursor_line(&mut self) -> usize {
-        let cursor = self.cursor;
-        self.wrap(|starts| starts[starts.len() - 1] > cursor);
-        self.starts.partition_point(|start| *start <= cursor) - 1
+    fn caret_line(&mut self) -> usize {
+        let caret = self.caret;
+        self.wrap(|starts| starts[starts.len() - 1] > caret);
+        self.starts.partition_point(|start| *start <= caret) - 1
     }
 
     fn move_lines(&mut self, lines: isize) {
-        let line = self.cursor_line();
-        let column = self.text[self.starts[line]..self.cursor].chars().map(columns).sum();
+        let line = self.caret_line();
+        let column = self.text[self.starts[line]..self.caret].chars().map(columns).sum();
         self.place(line.saturating_add_signed(lines), column);
     }
 
-    /// Puts the cursor at this column of a wrapped line, or as near as there is text.
+    /// Puts the caret at this column of a wrapped line, or as near as there is text.
     pub fn place(&mut self, line: usize, column: usize) {
         self.wrap(|starts| starts.len() > line + 1);
         let line = line.min(self.starts.len() - 1);
@@ -211,19 +211,19 @@ impl Editor {
             }
             at = next;
         }
-        self.cursor = at;
+        self.caret = at;
     }
 
-    /// At most `most` lines around the cursor, each after `indent` columns. `start` draws those of the first.
+    /// At most `most` lines around the caret, each after `indent` columns. `start` draws those of the first.
     pub fn draw(&mut self, start: Line<Target>, most: usize, placeholder: &str, focused: bool) -> Vec<Line<Target>> {
         let (room, indent) = (start.left() + start.used(), start.used());
-        // One column stays free for a cursor at the end of a full line.
+        // One column stays free for a caret at the end of a full line.
         let width = start.left().saturating_sub(1).max(1);
         if std::mem::replace(&mut self.width, width) != width {
             self.starts.clear();
         }
         // A box without the keyboard shows its start, since its last line may be empty.
-        let (at, most) = (if focused { self.cursor_line() } else { 0 }, most.max(1));
+        let (at, most) = (if focused { self.caret_line() } else { 0 }, most.max(1));
         self.wrap(|starts| starts.len() > at + most);
         let count = self.starts.len();
         self.top = self.top.min(count.saturating_sub(most)).clamp((at + 1).saturating_sub(most), at);
@@ -242,10 +242,10 @@ impl Editor {
                     .add(&shown(from..to), Tone::Plain)
                     .add(if is_last_of_many { "…" } else { "" }, Tone::Faint);
             }
-            let (line, next) = (line.add(&shown(from..self.cursor), Tone::Plain), self.after(self.cursor).min(to));
-            let under = shown(self.cursor..next);
+            let (line, next) = (line.add(&shown(from..self.caret), Tone::Plain), self.after(self.caret).min(to));
+            let under = shown(self.caret..next);
             let line =
-                if text::width(&under) == 0 { line.add("▏", Tone::Accent) } else { line.add(&under, Tone::Cursor) };
+                if text::width(&under) == 0 { line.add("▏", Tone::Accent) } else { line.add(&under, Tone::Caret) };
             line.add(&shown(next..to), Tone::Plain)
         };
         let lines = (self.top..end).map(draw_line);
