@@ -13,7 +13,8 @@ fn an_agent_starts_on_a_machine_with_no_session_from_the_form_and_from_the_comma
     let _agents = (far.stand_in("alpha"), far.stand_in("beta"));
     far.script("last-word", "for topic; do :; done; exec ~/bin/claude \"$topic\" status prompts");
     std::fs::rename(far.path("bin/last-word"), far.path(".cargo/bin/claude")).unwrap();
-    far.write(".config/zentry/config.toml", "[[presets]]\nname = 'there'\nagent = 'claude'\nflags = ['alpha']\n");
+    let config = "[callers]\nrequire_id = true\n[[presets]]\nname = 'there'\nagent = 'claude'\nflags = ['alpha']\n";
+    far.write(".config/zentry/config.toml", config);
     far.write("web app/readme", "");
     let client = near.attach("home");
     add(&near, "box");
@@ -34,7 +35,11 @@ fn an_agent_starts_on_a_machine_with_no_session_from_the_form_and_from_the_comma
     assert_eq!(entry["cwd"], far.path("web app").to_str().unwrap());
     assert_eq!((&entry["controller"], &entry["unseen"]), (&Value::Null, &true.into()), "{entry}");
 
-    let start = |more: &[&str]| near.json(&[&["agent", "start", "claude"], more, &["--", "beta"]].concat());
+    // The far machine's requirements hold for programs, and not for the person above.
+    assert_eq!(near.json(&["agent", "start", "claude", "--remote", "box"])["error"]["code"], "caller_required");
+    let start = |more: &[&str]| {
+        near.json(&[&["agent", "start", "claude", "--agent-id", "lead"], more, &["--", "beta"]].concat())
+    };
     assert_eq!(start(&["--remote", "attic"])["error"]["code"], "remote_not_found");
     assert_eq!(start(&["--remote", "box", "--cwd", "nowhere"])["error"]["code"], "folder_missing");
     let started = start(&["--remote", "box", "--cwd", "web app", "--agent-name", "Lead"]);

@@ -30,7 +30,7 @@ pub struct Call {
     pub person: Option<Person>,
     /// True also when a person queued the work earlier, is at the review page, or is on another machine.
     pub is_person: bool,
-    /// Believed only of a link's far end that no agent runs. It lifts none of the rules for callers.
+    /// Believed only of a link's far end that no agent runs.
     pub claims_person: bool,
     checked: CallerCheck,
     /// The process at the other end of the socket.
@@ -123,7 +123,7 @@ impl Call {
             }
         }
         let is_review_page = self.caller.identity.agent_id.as_deref() == Some(Identity::REVIEW_PAGE);
-        if is_due(CallerCheck::Admitted) && is_review_page && !call.found.is_agent {
+        if is_due(CallerCheck::Admitted) && (call.is_person || is_review_page && !call.found.is_agent) {
             (call.caller, call.is_person) = (Caller { label: "you".into(), ..Caller::default() }, true);
         } else if is_due(CallerCheck::Admitted) {
             call.caller = handle.read(|state| {

@@ -4,8 +4,9 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
-use zentry_platform::paths;
+use anyhow::{Context, Result, anyhow, bail};
+use zentry_engine::user_file;
+use zentry_platform::{files, paths};
 use zentry_wire::{Code, Error};
 
 use super::{as_user, lock_repository, path_from, some_of, uncommitted};
@@ -100,12 +101,22 @@ impl NewWorktree {
                 self.notes.extend(some_of(topic, &paths));
             }
         }
-        if self.origin.root.join(INCLUDE_FILE).is_file() {
-            let included = self.origin.git(["ls-files", "-z", "--others", "--ignored", "--exclude-from", INCLUDE_FILE]);
-            skipped.extend(self.copy(fields(&included.bytes()?).map(path_from).collect())?);
+        match self.included() {
+            Ok(paths) => skipped.extend(self.copy(paths)?),
+            Err(error) => self.notes.push(format!("{error:#}")),
         }
         self.notes.extend(some_of("not copied into the worktree", &skipped));
         Ok(())
+    }
+
+    fn included(&self) -> Result<Vec<PathBuf>> {
+        let Some(bytes) = files::read_if_present(&self.origin.root.join(INCLUDE_FILE))? else { return Ok(Vec::new()) };
+        // Git would match nothing, in silence, with other line ends or another encoding.
+        let patterns = user_file::decode(&bytes).map_err(|fault| anyhow!(fault.in_file(INCLUDE_FILE)))?;
+        let plain = tempfile::NamedTempFile::new()?;
+        fs::write(&plain, patterns)?;
+        let list = self.origin.git(["ls-files", "-z", "--others", "--ignored", "--exclude-from"]).arg(plain.path());
+        Ok(fields(&list.bytes()?).map(path_from).collect())
     }
 
     fn copy_staged(&self, new: &Checkout, head: &str) -> Result<()> {

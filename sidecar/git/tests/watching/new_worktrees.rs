@@ -45,3 +45,13 @@ fn a_new_worktree_gets_the_included_files_and_none_is_written_through_a_link() {
     assert_eq!(add(&repo, "linked", Uncommitted::Leave).notes, ["not copied into the worktree: config/key"]);
     assert_eq!(repo.sh("ls ../outside"), "");
 }
+
+#[test]
+fn the_list_of_included_files_is_read_as_people_save_it_or_gets_a_note() {
+    let repo = Repo::new();
+    repo.sh("touch .env; printf '\\357\\273\\277# mine\\r.env\\r' > .worktreeinclude");
+    assert!(add(&repo, "one", Uncommitted::Leave).root.join(".env").exists());
+    repo.sh("printf '.env\\ncaf\\351\\n' > .worktreeinclude");
+    let notes = add(&repo, "two", Uncommitted::Leave).notes;
+    assert_eq!(notes, [".worktreeinclude:2: this is not UTF-8; save the file as UTF-8"]);
+}
