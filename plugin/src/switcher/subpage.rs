@@ -76,7 +76,7 @@ pub trait Subpage {
     fn draw(&mut self, scene: &Scene<'_>, room: usize, shared: &mut Shared) -> Vec<Line<Target>>;
 }
 
-/// How the user knows a row: `claude in shop`.
+/// How the user knows a row: `NAME in PROJECT`.
 pub fn name_of(board: &Board, id: &str) -> String {
     match board.all().find(|row| row.id == id) {
         Some(row) if row.name.is_some() || row.group.is_empty() => look::title(row).0.into(),
