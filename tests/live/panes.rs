@@ -17,7 +17,7 @@ fn stacked_floating_and_detached_agents_are_all_seen() {
         agent.expect(&sandbox, "idle");
         assert_eq!(agent.be(&sandbox, "blocked make all")["detail"], "make all");
     }
-    client.click("   folded");
+    client.click("claude folded");
     client.expect("inside folded");
 
     client.in_mode("C-o", "d");
@@ -41,6 +41,7 @@ fn an_agent_is_followed_through_a_wrapper_a_suspension_and_its_death() {
     agent.be(&sandbox, "idle");
     agent.tell("exit");
     sandbox.expect_agents(0);
+    client.expect_sidebar("No agents yet");
 
     client.enter("claude alpha");
     let pid = agent.be(&sandbox, "working")["pid"].as_u64().unwrap();

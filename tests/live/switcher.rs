@@ -67,7 +67,7 @@ fn it_snoozes_marks_and_renames() {
     client.enter("db-work");
     sandbox.expect("db-work", "topic", "alpha");
     client.press(&["?"]);
-    client.expect("go to whatever has waited longest");
+    client.expect("go to the first in the inbox that waits");
 }
 
 #[test]

@@ -80,7 +80,7 @@ enum Verb {
     Status(status::Args),
     /// Show the evidence for a pane's agent and state
     Explain(explain::Args),
-    /// Go to a pane, or to whatever has waited longest
+    /// Go to a pane, or to the first in the inbox that waits
     Focus(focus::Args),
     /// Show what an agent has changed
     Review(review::Args),

@@ -7,8 +7,8 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use zentry_engine::text;
 use zentry_platform::paths;
-use zentry_wire::UNKNOWN;
 use zentry_wire::git::{ChangedFile, FileStatus, MarkReview, ReadReview, Review, Since};
+use zentry_wire::{Code, Error, UNKNOWN};
 
 use super::output::{Output, table};
 use super::review_page;
@@ -24,7 +24,7 @@ pub struct Args {
     #[arg(long)]
     mark: bool,
     /// Open the review page, to search, comment and edit
-    #[arg(long, conflicts_with_all = ["mark", "json"])]
+    #[arg(long, conflicts_with = "mark")]
     page: bool,
     /// The page runs in a pane of its own, which closes with it
     #[arg(long, hide = true, requires = "page")]
@@ -56,6 +56,7 @@ impl From<SinceFlag> for Since {
 
 pub fn run(Args { target, since, mark, page: is_page, close_pane }: Args, output: Output) -> Result<()> {
     if is_page {
+        ensure!(!output.json, Error::new(Code::BadRequest, "the page prints no JSON; leave out --page or --json"));
         review_page::run(target, since.into())?;
         return if close_pane { review_page::close_own_pane() } else { Ok(()) };
     }

@@ -37,7 +37,13 @@ impl Sandbox {
     /// `zentry -s SESSION`, once its sidebar and keys are live.
     #[track_caller]
     pub fn attach(&self, session: &str) -> Client<'_> {
-        let client = self.terminal(&["zentry", "-s", session]);
+        let mut client = self.terminal(&["zentry", "-s", session]);
+        until("the sidebar, or the client's end", || client.screen(), |it| it.contains("w next") || !client.is_open());
+        // Zellij probes a running session before it attaches. Under load, the probe's end can remove the new client,
+        // which has been given the same id.
+        if !client.is_open() {
+            client = self.terminal(&["zentry", "-s", session]);
+        }
         client.expect_sidebar("w next");
         // The hint shows a moment before the keys are bound.
         let is_bound = |listed: &serde_json::Value| listed["name"] == session && listed["keys"][0].is_string();
