@@ -20,6 +20,20 @@ fn after_setup_there_is_no_problem() {
 }
 
 #[test]
+fn the_manuals_defaults_are_the_defaults_and_all_known() {
+    let sandbox = sandbox!();
+    let defaults = sandbox.json(&["doctor"])["settings"].clone();
+    let written = include_str!("../../docs/configuration.md").split("```").nth(1).unwrap().trim_start_matches("toml");
+    sandbox.write(CONFIG, written);
+    assert_eq!(flagged(&sandbox, "config"), [Value::Null; 0]);
+    assert_eq!(sandbox.json(&["doctor"])["settings"], defaults);
+    let sections = serde_json::to_value(written.parse::<toml::Table>().unwrap()).unwrap();
+    for (name, section) in sections.as_object().unwrap().iter().filter(|(_, section)| section.is_object()) {
+        assert_eq!(defaults[name], *section, "{name}");
+    }
+}
+
+#[test]
 fn a_fault_in_the_settings_has_its_line_and_cause() {
     let sandbox = sandbox!();
     for (config, level, finding) in [

@@ -65,7 +65,7 @@ pub struct ForkArgs {
     /// Fork into a new git worktree, on this branch or a new one
     #[arg(long, value_name = "BRANCH", num_args = 0..=1, default_missing_value = "")]
     worktree: Option<String>,
-    /// Accept a conversation that is only inferred
+    /// Accept a conversation that is only inferred, a bypass of permissions, or a flag that is left out
     #[arg(long, short)]
     yes: bool,
 }
@@ -80,7 +80,7 @@ pub struct ResumeArgs {
     /// Leave the focus where it is
     #[arg(long)]
     no_focus: bool,
-    /// Accept flags of its last launch that bypass permissions
+    /// Accept flags of its last launch that bypass permissions, or are left out
     #[arg(long, short)]
     yes: bool,
 }

@@ -71,8 +71,8 @@ struct Cli {
     verb: Option<Verb>,
 }
 
-const TARGETS: &str = "A TARGET is a pane id (%7 or 7), SESSION:%7, SESSION:TAB, SESSION:TAB.INDEX, an agent's name or \
-                       task:ID. With HOST/ before it, it is on that remote.";
+const TARGETS: &str = "A TARGET is a pane id (%7 or 7), SESSION:%7, SESSION:TAB, SESSION:TAB.INDEX, an agent's name, \
+                       task:ID or job:ID. With HOST/ before it, it is on that remote.";
 
 #[derive(Debug, Subcommand)]
 enum Verb {

@@ -21,7 +21,7 @@ pub struct Args {
     /// Only show what would be run
     #[arg(long, conflicts_with_all = ["yes", "forget"])]
     dry_run: bool,
-    /// Also restore inferred conversations, and flags that bypass permissions
+    /// Also restore inferred conversations, and flags that bypass permissions or are left out
     #[arg(long, short, conflicts_with = "forget")]
     yes: bool,
     /// Bring them back parked: each starts only when it is woken

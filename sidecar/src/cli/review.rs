@@ -56,7 +56,7 @@ impl From<SinceFlag> for Since {
 
 pub fn run(Args { target, since, mark, page: is_page, close_pane }: Args, output: Output) -> Result<()> {
     if is_page {
-        ensure!(!output.json, Error::new(Code::BadRequest, "the page prints no JSON; leave out --page or --json"));
+        ensure!(!output.json, Error::new(Code::Usage, "the page prints no JSON; leave out --page or --json"));
         review_page::run(target, since.into())?;
         return if close_pane { review_page::close_own_pane() } else { Ok(()) };
     }

@@ -25,7 +25,7 @@ use zentry_zellij::layout::{Dock, Side};
 const FORMAT: u32 = 1;
 
 /// Every key that the structs below read. Any other key gets a warning.
-const KNOWN: [&str; 23] = [
+const KNOWN: [&str; 26] = [
     "format",
     "sidebar.width",
     "sidebar.side",
@@ -34,6 +34,9 @@ const KNOWN: [&str; 23] = [
     "keys.next",
     "keys.fork",
     "keys.history",
+    "keys.back",
+    "keys.new",
+    "keys.sidebar",
     "sound.done",
     "sound.blocked",
     "sound.volume",
@@ -191,12 +194,13 @@ impl Config {
 
     /// Every setting as it is in force, by its key.
     pub fn effective(&self) -> serde_json::Value {
-        let Self { sidebar, keys, sound, alerts, git, callers, .. } = self;
+        let Self { sidebar, keys, sound, alerts, parking, git, callers, .. } = self;
         serde_json::json!({
             "sidebar": {"width": sidebar.width, "side": format!("{:?}", sidebar.side).to_lowercase()},
             "keys": keys,
             "sound": sound,
             "alerts": alerts,
+            "parking": {"after": parking.after.map_or("off".into(), |after| humantime::format_duration(after).to_string())},
             "git": git,
             "callers": callers,
             "presets": self.presets,
