@@ -1,6 +1,6 @@
 //! Follows one conversation through all its files: the transcript, what lies beside it, and its subagents'.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -20,7 +20,7 @@ pub struct Transcript {
     companions: Vec<Option<Stamp>>,
     /// How many of the conversations that the digest names have been compared with it.
     compared: usize,
-    subagents: HashMap<String, Transcript>,
+    subagents: BTreeMap<String, Transcript>,
     described: HashSet<String>,
 }
 
@@ -34,7 +34,7 @@ impl Transcript {
             reader: Reader::new(format, depth),
             companions: vec![None; format.companions.len()],
             compared: 0,
-            subagents: HashMap::new(),
+            subagents: BTreeMap::new(),
             described: HashSet::new(),
         }
     }
