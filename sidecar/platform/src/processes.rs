@@ -84,3 +84,19 @@ pub fn tree(root: u32) -> Option<ProcessTree> {
     };
     Some(ProcessTree { processes: found.into_iter().filter_map(describe).collect(), foreground })
 }
+
+#[cfg(test)]
+mod tests {
+    use std::process::{Command, Stdio};
+
+    use crate::{clock, os};
+
+    #[test]
+    fn a_processs_start_is_known_to_within_a_tick() {
+        let before = clock::now();
+        let mut child = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        let (after, started_at) = (clock::now(), os::system().describe(&[child.id()])[&child.id()].started_at);
+        child.wait().unwrap();
+        assert!((before - 20..=after).contains(&started_at), "{started_at} is not between {before} and {after}");
+    }
+}

@@ -5,8 +5,12 @@ use std::fs::{self, File};
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
+use std::time::Duration;
 
+use rustix::param::clock_ticks_per_second;
+use rustix::time::{ClockId, clock_gettime};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, UpdateKind};
+use zentry_wire::Millis;
 
 use super::tty_watch::Inotify;
 use super::{Description, Probe, Stat, System, TtyWatch, ZellijDirs};
@@ -62,6 +66,14 @@ fn folder_name(cwd: &Path) -> PathBuf {
     removed.map_or_else(|| cwd.into(), PathBuf::from)
 }
 
+/// Of a start in ticks since the boot. sysinfo's is up to 2 s early, so that the last turn of an agent that was just
+/// closed would count as its successor's.
+fn wall_time(ticks: u64) -> Option<Millis> {
+    let [now, uptime] =
+        [ClockId::Realtime, ClockId::Boottime].map(|clock| Duration::try_from(clock_gettime(clock)).ok());
+    Some(now?.checked_sub(uptime?)?.as_millis() as Millis + ticks * 1000 / clock_ticks_per_second())
+}
+
 impl System for Linux {
     fn stat(&self, pid: u32) -> Option<Stat> {
         StatFile::open(pid)?.stat()
@@ -93,13 +105,16 @@ impl System for Linux {
         let pids: Vec<Pid> = pids.iter().copied().map(Pid::from_u32).collect();
         let kind = ProcessRefreshKind::nothing().with_exe(UpdateKind::Always).with_cwd(UpdateKind::Always);
         table.refresh_processes_specifics(ProcessesToUpdate::Some(&pids), false, kind.without_tasks());
-        let describe = |process: &sysinfo::Process| Description {
-            name: process.name().to_string_lossy().into_owned(),
-            exe: process.exe().map(PathBuf::from),
-            cwd: process.cwd().map(folder_name),
-            started_at: process.start_time() * 1000,
+        let describe = |(pid, process): (&Pid, &sysinfo::Process)| {
+            let description = Description {
+                name: process.name().to_string_lossy().into_owned(),
+                exe: process.exe().map(PathBuf::from),
+                cwd: process.cwd().map(folder_name),
+                started_at: wall_time(self.stat(pid.as_u32())?.start)?,
+            };
+            Some((pid.as_u32(), description))
         };
-        table.processes().iter().map(|(pid, process)| (pid.as_u32(), describe(process))).collect()
+        table.processes().iter().filter_map(describe).collect()
     }
 
     /// sysinfo would drop the empty ones.
