@@ -47,3 +47,17 @@ fn an_agent_inside_tmux_has_its_conversation_and_does_not_fail_when_tmux_hides_i
     tmux(&["kill-server"]);
     outcome.unwrap();
 }
+
+#[test]
+fn a_terminal_that_was_left_with_no_size_gets_its_panes() {
+    let sandbox = sandbox!();
+    let agent = sandbox.stand_in("alpha");
+    sandbox.tabs(&["pane"]);
+    let client = sandbox.attach("work");
+    client.expect("ready$");
+    client.enter("stty size >~/before; stty rows 0 cols 0; claude alpha; stty size >~/after");
+    agent.be(&sandbox, "blocked make");
+    until("the repair", || sandbox.log(), |log| log.contains("had no size"));
+    agent.tell("exit");
+    assert_eq!(until("its size", || sandbox.read("after"), |size| size.ends_with('\n')), sandbox.read("before"));
+}

@@ -12,7 +12,7 @@ use crate::attribution::PendingHooks;
 use crate::binding::JobFiles;
 use crate::binding::infer::infer;
 use crate::carryover::Carryover;
-use crate::fact::{AgentWithJobs, ConversationUpdate, Effect, Fact, Interest, PaneKey, ProcessId, WatchedAgent};
+use crate::fact::{AgentWithJobs, ConversationUpdate, Effect, Fact, Interest, Pace, PaneKey, ProcessId, WatchedAgent};
 use crate::jobs::Jobs;
 use crate::launch::ObservedLaunch;
 use crate::manifest::Catalog;
@@ -43,7 +43,7 @@ pub struct Engine {
 pub struct PaneSnapshot(
     Option<Entry>,
     Option<WatchedAgent>,
-    bool,
+    Option<Pace>,
     Option<PaneMemory>,
     Option<ObservedLaunch>,
     Option<Arc<Observation>>,
@@ -179,7 +179,7 @@ impl Engine {
             let pane = session.panes.get(&key.pane)?;
             let (entry, launch) = (session.pane_entry(key.server, key.pane), self.observed_launch(*key).cloned());
             let transcript = pane.agent.as_ref().and_then(|agent| agent.conversation.bound_transcript());
-            Some(PaneSnapshot(entry, pane.subject(*key), pane.wants_screen(), pane.memory(*key), launch, transcript))
+            Some(PaneSnapshot(entry, pane.subject(*key), pane.pace(), pane.memory(*key), launch, transcript))
         };
         panes.iter().filter_map(snapshot).collect()
     }
@@ -229,7 +229,7 @@ impl Engine {
     pub fn interest(&self) -> Interest {
         let with_jobs = self.catalog.manifests().filter(|it| JobFiles::of(it).is_some());
         Interest {
-            screens: self.panes().filter(|(_, pane)| pane.wants_screen()).map(|(key, _)| key).collect(),
+            screens: self.panes().filter_map(|(key, pane)| Some((key, pane.pace()?))).collect(),
             subjects: self.panes().filter_map(|(key, pane)| pane.subject(key)).collect(),
             with_jobs: with_jobs.cloned().map(AgentWithJobs).collect(),
         }

@@ -1,6 +1,6 @@
 //! What the engine is told, and what it asks for in return.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -225,10 +225,20 @@ impl PartialEq for WatchedAgent {
     }
 }
 
+/// How soon a change on a pane's screen must be read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Pace {
+    /// Its agent works, and no status file would tell of a dialog.
+    Quick,
+    Usual,
+    /// Its agent works, and its status file will say when that ends.
+    Slow,
+}
+
 /// What the sources should be looking at.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Interest {
-    pub screens: BTreeSet<PaneKey>,
+    pub screens: BTreeMap<PaneKey, Pace>,
     pub subjects: Vec<WatchedAgent>,
     pub with_jobs: Vec<AgentWithJobs>,
 }

@@ -6,6 +6,7 @@ use strum::IntoStaticStr;
 use zentry_wire::Millis;
 use zentry_wire::status::Witness;
 
+use crate::fact::Pace;
 use crate::manifest::Verdict;
 use crate::rules::Reading;
 
@@ -142,6 +143,16 @@ impl Witnesses {
 
     pub fn says_rest(&self, source: Source) -> bool {
         self.reports.get(&source).is_some_and(|state| !state.outlived && state.report.verdict.is_rest())
+    }
+
+    /// For an agent that works.
+    pub fn pace(&self) -> Pace {
+        let status_file = self.reports.get(&Source::StatusFile).filter(|state| !state.outlived);
+        match (self.reading().map(|reading| reading.verdict), status_file.map(|state| state.report.verdict)) {
+            (Some(Verdict::Working), None) => Pace::Quick,
+            (Some(Verdict::Working), Some(Verdict::Working)) => Pace::Slow,
+            _ => Pace::Usual,
+        }
     }
 
     pub fn decide(&mut self, now: Millis) -> Option<Finding> {

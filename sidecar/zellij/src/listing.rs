@@ -62,6 +62,8 @@ pub struct PaneDetail {
     pub pane_y: u32,
     pub pane_columns: u32,
     pub pane_rows: u32,
+    pub pane_content_columns: u16,
+    pub pane_content_rows: u16,
     pub pane_cwd: Option<String>,
     pub is_selectable: bool,
 }

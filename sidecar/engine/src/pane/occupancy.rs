@@ -6,7 +6,7 @@ use zentry_wire::{Millis, State};
 
 use super::Pane;
 use crate::agent::{Agent, Presence};
-use crate::fact::{Process, ProcessTree};
+use crate::fact::{Pace, Process, ProcessTree};
 use crate::identity::{self, AgentMatch, Gateway, Occupant};
 use crate::manifest::{Catalog, Manifest};
 use crate::marks::Marks;
@@ -68,6 +68,12 @@ impl Pane {
 
     pub fn wants_screen(&self) -> bool {
         self.hidden.is_some() || self.agent.as_ref().is_some_and(Agent::owns_screen)
+    }
+
+    /// `None` if its screen is not wanted.
+    pub fn pace(&self) -> Option<Pace> {
+        let working = self.agent.as_ref().filter(|agent| agent.tracker.state == Some(State::Working));
+        self.wants_screen().then(|| working.map_or(Pace::Usual, |agent| agent.tracker.witnesses.pace()))
     }
 
     fn set_agent(

@@ -1,4 +1,4 @@
-use zentry_engine::fact::{Fact, Need};
+use zentry_engine::fact::{Fact, Need, Pace};
 use zentry_engine::manifest::Verdict;
 use zentry_wire::State;
 
@@ -79,6 +79,22 @@ fn a_dialog_that_the_status_file_omits_blocks_while_it_shows() {
     assert_eq!(world.state(1), State::Blocked);
     world.show(1, "OVERLAY");
     assert_eq!(world.state(1), State::Working);
+}
+
+#[test]
+fn a_screen_is_read_slowly_only_while_it_and_the_status_file_both_say_working() {
+    let mut world = World::agents(1);
+    let pace = |world: &World| world.engine.interest().screens[&key(1)];
+    assert_eq!(pace(&world), Pace::Usual);
+    world.show(1, "BUSY");
+    assert_eq!(pace(&world), Pace::Quick);
+    world.status_file(1, Some(Verdict::Working));
+    assert_eq!(pace(&world), Pace::Slow);
+    world.status_file(1, Some(Verdict::Idle));
+    assert_eq!(pace(&world), Pace::Usual);
+    world.status_file(1, Some(Verdict::Working));
+    world.show(1, "OVERLAY");
+    assert_eq!(pace(&world), Pace::Usual);
 }
 
 #[test]

@@ -85,9 +85,11 @@ async fn follow(handle: &Handle, subject: &Subject, printed: &watch::Sender<Prin
         if screen != last.screen || whole.is_some() || end.is_some() {
             printed.send_replace(Printed { screen, whole: whole.unwrap_or(last.whole), end });
         }
+        // The screen of an agent that works may be looked at slowly, and text could pass unseen.
+        let is_working = handle.view().pane(&subject.id()).is_some_and(|entry| entry.state == Some(State::Working));
         let pause = match subject {
             Subject::Task(_) => TASK_INTERVAL,
-            Subject::Pane(_) if is_dirty => REDRAW_DELAY,
+            Subject::Pane(_) if is_dirty || is_working => REDRAW_DELAY,
             Subject::Pane(_) => whole_due.map_or(QUIET_PANE, |due| due - Instant::now()),
         };
         if is_dirty {

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use rustix::termios::{Winsize, tcsetwinsize};
 use zentry_engine::fact::{Fact, PaneKey, Process, ProcessId, ProcessTree};
 use zentry_platform::background::Background;
 use zentry_platform::os::{self, Probe, TtyWatch};
@@ -20,9 +21,11 @@ use self::terminal::PaneTty;
 const STARTING: Duration = Duration::from_secs(3);
 const RESCAN_STARTING: Duration = Duration::from_millis(250);
 const RESCAN_PRINTING: Duration = Duration::from_secs(3);
-const RESCAN_QUIET: Duration = Duration::from_secs(20);
+const RESCAN_QUIET: Duration = Duration::from_secs(60);
 /// Zellij may parse output a little after the terminal was written to.
 const FRESH: Duration = Duration::from_millis(700);
+/// By then Zellij has given a new terminal its size, and the shell has started.
+const SIZED_WITHIN: Duration = Duration::from_millis(500);
 /// Each probe keeps a file open.
 const MOST_PROBES: usize = 32;
 /// How often terminals are polled even though they are watched.
@@ -40,6 +43,8 @@ struct Root {
     scanned: Instant,
     /// When the foreground job last changed.
     started: Instant,
+    /// Its terminal's size has been looked at since then.
+    is_size_checked: bool,
     printed: Option<Instant>,
     /// When its terminal's watch last fired, which may be because its process ended.
     woken: Option<Instant>,
@@ -79,15 +84,17 @@ impl PaneWatch {
         }
     }
 
-    /// Whether whatever happens next in any pane will end [`Self::wait_for_activity`].
-    pub fn is_still(&self, now: Instant) -> bool {
-        let is_still = |root: &Root| {
-            root.terminal.as_ref().is_some_and(|terminal| terminal.watch.is_some()) && now >= root.started + STARTING
+    /// Whether whatever happens next in any pane, except output in those that are ignored, will end
+    /// [`Self::wait_for_activity`].
+    pub fn is_still(&self, now: Instant, is_ignored: impl Fn(u32) -> bool) -> bool {
+        let is_still = |(pane, root): (&u32, &Root)| {
+            root.terminal.as_ref().is_some_and(|terminal| terminal.watch.is_some() || is_ignored(*pane))
+                && now >= root.started + STARTING
         };
         self.tty_watch.is_some()
             && now >= self.terminals_changed + FRESH
             && self.finder.has_found_all()
-            && self.roots.values().all(is_still)
+            && self.roots.iter().all(is_still)
     }
 
     /// Whether some pane's processes are still to be read for the first time, and should be soon.
@@ -147,6 +154,25 @@ impl PaneWatch {
     pub fn is_fresh(&self, pane: u32, now: Instant) -> Option<bool> {
         let root = self.roots.get(&pane).filter(|root| root.terminal.is_some())?;
         Some(root.printed.is_some_and(|printed| now < printed + FRESH))
+    }
+
+    /// The panes whose terminals have 0 by 0 cells. Each is looked at once for each new job.
+    ///
+    /// Zellij starts a shell before it sizes the terminal. Readline reads the size and writes it back, so now and
+    /// then it undoes Zellij's, and every program in that pane draws for the wrong width.
+    pub fn take_sizeless(&mut self, now: Instant) -> Vec<u32> {
+        let due = self.roots.iter_mut().filter(|(_, root)| !root.is_size_checked && now >= root.started + SIZED_WITHIN);
+        let sizeless = |(pane, root): (&u32, &mut Root)| {
+            root.is_size_checked = true;
+            root.terminal.as_ref()?.without_size().map(|_| *pane)
+        };
+        due.filter_map(sizeless).collect()
+    }
+
+    pub fn give_size(&self, pane: u32, rows: u16, columns: u16) -> Option<()> {
+        let terminal = self.roots.get(&pane)?.terminal.as_ref()?.without_size()?;
+        log::info!("pane {pane} of session {} had no size, and gets {columns} by {rows}", self.server);
+        tcsetwinsize(terminal, Winsize { ws_row: rows, ws_col: columns, ws_xpixel: 0, ws_ypixel: 0 }).ok()
     }
 
     /// `running` are the panes that Zellij lists as not having exited.
@@ -244,6 +270,7 @@ impl Root {
             guests: Vec::new(),
             scanned: now,
             started: now,
+            is_size_checked: false,
             printed: None,
             woken: None,
         })
@@ -253,7 +280,7 @@ impl Root {
         let leader = |guests: &[Process]| guests.first().map(|guest| guest.id);
         let has_new_job = self.tree.as_ref().is_some_and(|old| old.foreground != tree.foreground);
         if has_new_job || leader(&self.guests) != leader(&guests) {
-            self.started = now;
+            (self.started, self.is_size_checked) = (now, false);
         }
         self.scanned = now;
         tree.processes.extend(guests.iter().cloned());

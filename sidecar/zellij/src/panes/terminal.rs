@@ -2,11 +2,12 @@
 //!
 //! That costs one `stat`, and it sees output that leaves the screen as it was. A quiet terminal is left to a watch.
 
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use rustix::fs::{AtFlags, CWD, Timespec, Timestamps, UTIME_OMIT};
+use rustix::fs::{AtFlags, CWD, Mode, OFlags, Timespec, Timestamps, UTIME_OMIT};
 use zentry_platform::clock;
 use zentry_platform::os::{self, TtyWatch};
 
@@ -37,6 +38,14 @@ impl PaneTty {
 
     pub fn distrust_watch(&mut self) {
         (self.watch, self.distrusted) = (None, Some(Instant::now()));
+    }
+
+    /// The open terminal, if it has no rows or no columns.
+    pub fn without_size(&self) -> Option<OwnedFd> {
+        let flags = OFlags::RDONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
+        let terminal = rustix::fs::open(&self.path, flags, Mode::empty()).ok()?;
+        let size = rustix::termios::tcgetwinsize(&terminal).ok()?;
+        (size.ws_row == 0 || size.ws_col == 0).then_some(terminal)
     }
 
     fn read_stamp(&self) -> Option<(i64, i64)> {

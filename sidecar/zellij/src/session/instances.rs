@@ -120,8 +120,8 @@ impl Instances {
         self.visible().any(|it| observer.is_attached(it.client)) || observer.clients.is_empty() && !is_awaited
     }
 
-    pub fn next_heartbeat(&self) -> Option<Instant> {
-        self.all.values().filter_map(|known| known.sent.as_ref()).map(Sent::next_heartbeat).min()
+    pub fn next_update(&self) -> Option<Instant> {
+        self.all.values().filter_map(|known| known.sent.as_ref()).map(Sent::next_update).min()
     }
 
     /// Any instance can ask Zellij, even one whose client has left.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use zentry_engine::fact::{Fact, PaneKey, PaneListing, SessionListing, Tab};
+use zentry_engine::fact::{Fact, Pace, PaneKey, PaneListing, SessionListing, Tab};
 use zentry_engine::{LOOK_INTERVAL, text};
 use zentry_host::UNVISITED_SCREENS;
 
@@ -14,8 +14,12 @@ use crate::listing::{Client, PaneDetail, PaneId, PaneRow, TabRow};
 use crate::panes::PaneWatch;
 
 const MIN_INTERVAL: Duration = Duration::from_millis(LOOK_INTERVAL);
+/// For panes of [`Pace::Slow`].
+const SLOW_INTERVAL: Duration = Duration::from_millis(450);
+/// Up to this many panes of [`Pace::Quick`] are read this often, which bounds the cost. More get the usual pace.
+const QUICK_INTERVALS: [(usize, Duration); 2] = [(4, Duration::from_millis(50)), (8, Duration::from_millis(75))];
 const LIST_INTERVAL: Duration = Duration::from_millis(400);
-/// While no pane prints, and a sidebar would report a change.
+/// While no pane prints but the slow ones, and a sidebar would report a change.
 const IDLE_LIST_INTERVAL: Duration = Duration::from_secs(3);
 /// Two clients can trade panes with no change that the cheap listings show.
 const CLIENTS_INTERVAL: Duration = Duration::from_secs(10);
@@ -49,7 +53,11 @@ pub struct Observer {
     exits: BTreeMap<u32, PaneDetail>,
     /// The active tabs' focused panes and clients when those were last listed.
     focus: (Vec<PaneId>, Vec<(u32, u32)>),
+    /// The panes whose screens are wanted.
+    paces: BTreeMap<u32, Pace>,
     looked: Instant,
+    quick_read: Instant,
+    slow_read: Instant,
     /// Since when there has been cause for a look.
     dirty_since: Option<Instant>,
     /// When the session first told of a change since the last look.
@@ -77,7 +85,10 @@ impl Observer {
             moves_are_reported: false,
             exits: BTreeMap::new(),
             focus: Default::default(),
+            paces: BTreeMap::new(),
             looked: Instant::now(),
+            quick_read: Instant::now(),
+            slow_read: Instant::now(),
             dirty_since: None,
             moved: None,
             listed: None,
@@ -98,20 +109,29 @@ impl Observer {
         self.moved.get_or_insert_with(Instant::now);
     }
 
+    fn is_slow(&self, pane: u32) -> bool {
+        self.paces.get(&pane) == Some(&Pace::Slow)
+    }
+
+    fn is_still(&self, now: Instant) -> bool {
+        self.watch.is_still(now, |pane| self.is_slow(pane))
+    }
+
     fn list_interval(&self, now: Instant) -> Duration {
-        if self.moves_are_reported && self.watch.is_still(now) { IDLE_LIST_INTERVAL } else { LIST_INTERVAL }
+        if self.moves_are_reported && self.is_still(now) { IDLE_LIST_INTERVAL } else { LIST_INTERVAL }
     }
 
     pub fn look_soon(&mut self) {
         self.dirty_since.get_or_insert_with(Instant::now);
     }
 
-    /// Waits until there may be something to see, or until `latest`. Starting over does not put it off.
-    pub async fn until_due(&mut self, latest: Option<Instant>) {
+    /// Waits until there may be something to see. Starting over does not put it off.
+    pub async fn until_due(&mut self) {
         let now = Instant::now();
-        if let Some(listed) = self.listed.filter(|_| self.dirty_since.is_none() && self.watch.is_still(now)) {
+        if let Some(listed) = self.listed.filter(|_| self.dirty_since.is_none() && self.is_still(now)) {
             let listing = listed + self.list_interval(now);
-            let due = latest.map_or(listing, |latest| latest.min(listing));
+            let has_slow = self.paces.values().any(|pace| *pace == Pace::Slow);
+            let due = if has_slow { listing.min(self.slow_read + SLOW_INTERVAL) } else { listing };
             if tokio::time::timeout_at(due.into(), self.watch.wait_for_activity()).await.is_ok() {
                 self.look_soon();
             }
@@ -121,6 +141,24 @@ impl Observer {
         if Instant::now() < soonest {
             tokio::time::sleep_until(soonest.into()).await;
         }
+    }
+
+    fn quick_panes(&self, now: Instant) -> impl Iterator<Item = u32> {
+        let quick = self.paces.iter().filter(|(_, pace)| **pace == Pace::Quick).map(|(pane, _)| *pane);
+        quick.filter(move |pane| self.watch.is_fresh(*pane, now) == Some(true))
+    }
+
+    /// When [`Self::read_quick`] is due, between two looks.
+    pub fn next_quick_read(&self) -> Option<Instant> {
+        let count = self.quick_panes(Instant::now()).count();
+        let (_, interval) = QUICK_INTERVALS.iter().find(|(most, _)| (1..=*most).contains(&count))?;
+        Some(self.quick_read + *interval)
+    }
+
+    pub async fn read_quick(&mut self, zellij: &mut Connection) -> Result<Vec<Fact>> {
+        self.quick_read = Instant::now();
+        let panes: Vec<u32> = self.quick_panes(self.quick_read).collect();
+        self.read_screens(zellij, &panes, self.quick_read).await
     }
 
     pub fn focus_of(&self, client: u32) -> Option<PaneId> {
@@ -176,12 +214,18 @@ impl Observer {
         &mut self,
         zellij: &mut Connection,
         name: String,
-        wanted: &BTreeSet<PaneKey>,
+        wanted: &BTreeMap<PaneKey, Pace>,
     ) -> Result<Vec<Fact>> {
         let (now, server) = (Instant::now(), self.server);
-        let wanted: Vec<u32> = wanted.iter().filter(|key| key.server == server).map(|key| key.pane).collect();
+        self.paces =
+            wanted.iter().filter(|(key, _)| key.server == server).map(|(key, pace)| (key.pane, *pace)).collect();
+        let is_slow_due = now >= self.slow_read + SLOW_INTERVAL;
+        if is_slow_due {
+            self.slow_read = now;
+        }
+        let wanted: Vec<u32> = self.paces.keys().copied().filter(|pane| is_slow_due || !self.is_slow(*pane)).collect();
         let mut facts = Vec::new();
-        (self.looked, self.dirty_since, self.moved) = (now, None, None);
+        (self.looked, self.quick_read, self.dirty_since, self.moved) = (now, now, None, None);
         self.watch.poll_output(now, &mut facts);
 
         // An agent that prints may have changed its title, which only the list of panes tells.
@@ -202,14 +246,31 @@ impl Observer {
             self.has_plugin = Some(urls.any(|url| assets::is_plugin(&url)));
         }
         facts.extend(self.watch.poll_processes(now, &running, self.has_plugin == Some(true)).await);
+        self.restore_sizes(zellij, now).await?;
 
         // A new process may be a new agent, which starts with no screen.
         let rescanned = |pane: &u32| {
             facts.iter().any(|fact| matches!(fact, Fact::Processes { pane: key, .. } if key.pane == *pane))
         };
-        self.screens.retain(|pane, _| wanted.contains(pane) && !rescanned(pane));
+        self.screens.retain(|pane, _| self.paces.contains_key(pane) && !rescanned(pane));
         let due: Vec<u32> = wanted.into_iter().filter(|pane| self.is_screen_due(*pane, now, full)).collect();
-        for (pane, text) in due.iter().zip(zellij.screens(&due).await?) {
+        facts.extend(self.read_screens(zellij, &due, now).await?);
+        Ok(facts)
+    }
+
+    async fn restore_sizes(&mut self, zellij: &mut Connection, now: Instant) -> Result<()> {
+        let sizeless = self.watch.take_sizeless(now);
+        if !sizeless.is_empty() {
+            for pane in zellij.pane_details().await?.iter().filter(|it| !it.is_plugin && sizeless.contains(&it.id)) {
+                self.watch.give_size(pane.id, pane.pane_content_rows, pane.pane_content_columns);
+            }
+        }
+        Ok(())
+    }
+
+    async fn read_screens(&mut self, zellij: &mut Connection, panes: &[u32], now: Instant) -> Result<Vec<Fact>> {
+        let (mut facts, server) = (Vec::new(), self.server);
+        for (pane, text) in panes.iter().zip(zellij.screens(panes).await?) {
             let has_changed = self.screens.get(pane).is_none_or(|read| read.text != text);
             if has_changed {
                 facts.push(Fact::Screen { pane: PaneKey { server, pane: *pane }, text: text.clone() });

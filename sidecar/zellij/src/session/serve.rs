@@ -55,6 +55,13 @@ pub struct Session {
     described: Option<(SessionHealth, Vec<String>)>,
 }
 
+async fn until(time: Option<Instant>) {
+    match time {
+        Some(time) => tokio::time::sleep_until(time.into()).await,
+        None => std::future::pending().await,
+    }
+}
+
 impl Session {
     pub fn new(server: Server, age: Age, outdated_version: Option<String>) -> Self {
         let (keys, upgrade) = (Keys::new(age), Upgrade::new(&server.socket.borrow()));
@@ -103,7 +110,12 @@ impl Session {
                 Ok(()) = self.server.context.board.changed() => {}
                 () = self.arrival.until_due() => self.arrival.poll(&mut self.server).await?,
                 Ok(()) = self.server.context.interest.changed() => self.server.observer.look_soon(),
-                () = self.server.observer.until_due(self.instances.next_heartbeat()) => {
+                () = until(self.instances.next_update()) => {}
+                () = until(self.server.observer.next_quick_read()) => {
+                    self.server.read_quick_screens().await?;
+                    continue;
+                }
+                () = self.server.observer.until_due() => {
                     self.server.observe().await?;
                     self.instances.float_if_wanted(&mut self.server).await?;
                     self.make_offer();

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use tokio::sync::watch;
+use zentry_engine::fact::Fact;
 use zentry_host::{HostContext, HostEvent, Instance};
 use zentry_wire::plugin::{PluginCommand, PluginEvent};
 use zentry_wire::request::Origin;
@@ -46,10 +47,20 @@ impl Server {
     pub async fn observe(&mut self) -> Result<()> {
         let (name, wanted) = (self.name(), self.context.interest.borrow().screens.clone());
         let facts = self.observer.look(&mut self.connection, name, &wanted).await?;
+        self.emit_facts(facts);
+        Ok(())
+    }
+
+    pub async fn read_quick_screens(&mut self) -> Result<()> {
+        let facts = self.observer.read_quick(&mut self.connection).await?;
+        self.emit_facts(facts);
+        Ok(())
+    }
+
+    fn emit_facts(&self, facts: Vec<Fact>) {
         if !facts.is_empty() {
             self.emit(HostEvent::Observed(facts));
         }
-        Ok(())
     }
 
     /// Lists the panes, tabs and clients now, whether or not that is due.

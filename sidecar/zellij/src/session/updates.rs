@@ -9,6 +9,10 @@ use zentry_wire::plugin::{Context, HEARTBEAT, PluginCommand, Role, Row, Update};
 
 use super::limits;
 
+/// Other machines' changes are gathered for this long for each row. Each update costs the plugin a frame, and the more
+/// rows there are, the more change.
+const GATHER_PER_ROW: Duration = Duration::from_micros(400);
+
 #[derive(Debug)]
 pub struct Sent {
     board: Arc<Board>,
@@ -16,15 +20,35 @@ pub struct Sent {
     rows: Vec<Rows>,
     context: Context,
     at: Instant,
+    /// Set while other machines' changes are being gathered.
+    gathers_until: Option<Instant>,
 }
 
 impl Sent {
-    pub fn next_heartbeat(&self) -> Instant {
+    fn next_heartbeat(&self) -> Instant {
         self.at + Duration::from_millis(HEARTBEAT)
+    }
+
+    pub fn next_update(&self) -> Instant {
+        self.gathers_until.unwrap_or_else(|| self.next_heartbeat())
+    }
+
+    /// Returns true if only other machines' rows have changed, and may wait a little longer.
+    fn keep_gathering(&mut self, board: &Arc<Board>, context: &Context) -> bool {
+        let is_same_here = self.board.machines.first() == board.machines.first()
+            && self.board.settings == board.settings
+            && self.context == *context;
+        let (now, rows) = (Instant::now(), self.rows.iter().map(|rows| rows.len() as u32).sum::<u32>());
+        !Arc::ptr_eq(&self.board, board)
+            && is_same_here
+            && now < *self.gathers_until.get_or_insert(now + GATHER_PER_ROW * rows)
     }
 
     /// The commands that bring an instance up to date. They are noted as sent.
     pub fn catch_up(slot: &mut Option<Self>, role: Role, board: &Arc<Board>, context: Context) -> Vec<PluginCommand> {
+        if slot.as_mut().is_some_and(|sent| sent.keep_gathering(board, &context)) {
+            return Vec::new();
+        }
         let sent = slot.as_ref();
         let same_board = sent.filter(|sent| Arc::ptr_eq(&sent.board, board));
         let rows = same_board.map_or_else(|| limits::rows(board), |sent| sent.rows.clone());
@@ -42,7 +66,7 @@ impl Sent {
             Some(sent) if update == Update::default() && at < sent.next_heartbeat() => at = sent.at,
             _ => commands.push(PluginCommand::Update(update)),
         }
-        *slot = Some(Self { board: board.clone(), rows, context, at });
+        *slot = Some(Self { board: board.clone(), rows, context, at, gathers_until: None });
         commands
     }
 }
@@ -80,6 +104,26 @@ mod tests {
         let update = difference(&old, &new);
         assert_eq!(update.rows.iter().map(|row| &row.id).collect::<Vec<_>>(), ["b/@1.1", "d/@1.0"]);
         assert_eq!(update.gone, ["b/@1.2", "c/@1.0"]);
+    }
+
+    #[test]
+    fn other_machines_changes_are_gathered_and_this_ones_are_not() {
+        let board = |here, there| {
+            Arc::new(Board { machines: vec![machine("a", &[here]), machine("b", &[there; 9])], ..Board::default() })
+        };
+        let mut sent = None;
+        let mut rows_sent = |board: Arc<Board>, gathers_until| {
+            sent.iter_mut().for_each(|sent: &mut Sent| sent.gathers_until = Some(gathers_until));
+            match &Sent::catch_up(&mut sent, Role::Sidebar, &board, Context::default())[..] {
+                [PluginCommand::Update(update)] => update.rows.len(),
+                _ => 0,
+            }
+        };
+        let (past, future) = (Instant::now(), Instant::now() + Duration::from_secs(3600));
+        assert_eq!(rows_sent(board(State::Idle, State::Idle), future), 10);
+        assert_eq!(rows_sent(board(State::Idle, State::Working), future), 0);
+        assert_eq!(rows_sent(board(State::Idle, State::Done), past), 9);
+        assert_eq!(rows_sent(board(State::Blocked, State::Idle), future), 10);
     }
 
     #[test]
