@@ -67,8 +67,8 @@ fn cost(when: &str, near: &Sandbox, each_second: impl Fn(usize)) {
     };
     let [sidecar, ssh, zellij] = usage::cpu_percent([&[sidecar], &far::children(sidecar), &[zellij]], window);
     results::at_most(&format!("20 links, 500 agents, {when}: the sidecar"), 2.0, sidecar, "%");
-    let others = ssh.zip(zellij).map(|(ssh, zellij)| format!("all ssh {ssh:.2}%, Zellij {zellij:.1}%"));
-    results::row("  beside it", "", &others.unwrap_or("not measured".into()), None);
+    results::at_most(&format!("20 links, 500 agents, {when}: Zellij"), 3.0, zellij, "%");
+    results::row("  all ssh", "", &ssh.map_or("not measured".into(), |ssh| format!("{ssh:.2}%")), None);
 }
 
 /// From telling the agent to draw a dialog until `status --watch` prints that here.

@@ -4,15 +4,14 @@ use std::process::{Child, Command};
 use std::thread::sleep;
 use std::time::Duration;
 
-use zentry_test_support::{Sandbox, results, sandbox, usage};
+use zentry_test_support::{Sandbox, results, sandbox, until, usage};
 
-use crate::fleet::{Fleet, Host, Shape, count_right, states};
+use crate::fleet::{self, Fleet, Host, Shape, count_right, states};
 
 /// A new agent is looked at more closely for some seconds.
 const SETTLING: Duration = Duration::from_secs(10);
-/// Until then, the sidebar counts an agent's age in seconds.
-const MINUTE: Duration = Duration::from_secs(61);
-const WINDOW: Duration = Duration::from_secs(30);
+/// After one of these, the sidebar no longer counts an agent's age in seconds.
+const WINDOW: Duration = Duration::from_secs(60);
 
 struct Cost {
     sidecar: Option<f64>,
@@ -30,12 +29,14 @@ fn expect_right(sandbox: &Sandbox, fleets: &[Fleet<'_>]) {
 /// Each of `stages` names a window of its own, and the last one's cost is returned.
 fn beside_bare(stages: &[&str], shape: Shape) -> Cost {
     let (sandbox, other) = (sandbox!(), sandbox!());
+    [&sandbox, &other].into_iter().for_each(fleet::make_repositories);
     let bare = Fleet::start(&other, Host::Bare, "a", shape);
     let fleets = [Fleet::start(&sandbox, Host::Zentry, "a", shape)];
     expect_right(&sandbox, &fleets);
+    until("git on the rows", || sandbox.agents(), |agents| agents.iter().all(|agent| agent["git"].is_object()));
     let pid = sandbox.sidecar_pid().unwrap();
-    let measure = |(index, stage): (usize, &&str)| {
-        sleep(if index == 0 { SETTLING } else { MINUTE - SETTLING - WINDOW });
+    sleep(SETTLING);
+    let measure = |stage: &&str| {
         let [sidecar, ours, bare] = usage::cpu_percent([&[pid], &[fleets[0].server], &[bare.server]], || sleep(WINDOW));
         expect_right(&sandbox, &fleets);
         if let [Some(sidecar), Some(ours), Some(bare)] = [sidecar, ours, bare] {
@@ -44,7 +45,7 @@ fn beside_bare(stages: &[&str], shape: Shape) -> Cost {
         }
         Cost { sidecar, extra: ours.zip(bare).map(|(ours, bare)| ours - bare), peak_mib: usage::peak_mib(pid) }
     };
-    stages.iter().enumerate().map(measure).collect::<Vec<_>>().pop().unwrap()
+    stages.iter().map(measure).collect::<Vec<_>>().pop().unwrap()
 }
 
 struct Bystander(Child);
@@ -64,18 +65,18 @@ pub fn idle_shells() {
 }
 
 pub fn idle_agents() {
-    const CASE: &str = "30 idle agents";
+    const CASE: &str = "30 idle agents in 5 repositories";
     let stages = ["30 agents idle for under a minute", CASE];
     let cost = beside_bare(&stages, Shape { working: 0, idle: 30, shells: 1, tabs: 11 });
     let sum = cost.sidecar.zip(cost.extra).map(|(sidecar, extra)| sidecar + extra);
-    results::at_most(&format!("{CASE}: sidecar and Zellij's extra"), 0.8, sum, "%");
+    results::at_most(&format!("{CASE}: sidecar and Zellij's extra"), 0.15, sum, "%");
 }
 
 pub fn busy() {
     const CASE: &str = "100 panes, 20 working";
     let cost = beside_bare(&[CASE], Shape { working: 20, idle: 20, shells: 60, tabs: 21 });
-    results::at_most(&format!("{CASE}: sidecar"), 2.0, cost.sidecar, "%");
-    results::at_most(&format!("{CASE}: Zellij over bare"), 4.0, cost.extra, " points");
+    results::at_most(&format!("{CASE}: sidecar"), 1.0, cost.sidecar, "%");
+    results::at_most(&format!("{CASE}: Zellij over bare"), 1.5, cost.extra, " points");
 }
 
 /// Five sessions beside one of the same kind, which has a sidecar of its own.

@@ -10,7 +10,7 @@ const SAMPLES: usize = 60;
 const ACTORS: usize = 3;
 
 pub fn run() {
-    time("its screen alone", 300, |agent| agent);
+    time("its screen alone", 80, |agent| agent);
     time("with a status file", 100, StandIn::with_status_file);
     time("with a hook", 100, StandIn::with_hooks);
 }

@@ -25,13 +25,29 @@ pub struct Fleet<'a> {
     pub idle: Vec<StandIn>,
 }
 
+const REPOSITORIES: usize = 5;
+
+fn repository(number: usize) -> String {
+    format!("repository{}", number % REPOSITORIES)
+}
+
+/// The agents of a fleet that starts later are dealt to them.
+pub fn make_repositories(sandbox: &Sandbox) {
+    sandbox.init_repository();
+    (0..REPOSITORIES).for_each(|number| drop(sandbox.sh(&format!("git clone -q . ../{}", repository(number)))));
+}
+
 impl<'a> Fleet<'a> {
     /// The client is in a first tab of one shell, and the other panes are dealt to the other tabs.
     pub fn start(sandbox: &'a Sandbox, host: Host, session: &str, shape: Shape) -> Self {
         let agent = |number| sandbox.stand_in(&format!("{session}{number:02}")).with_status_file();
         let mut working: Vec<StandIn> = (0..shape.working + shape.idle).map(agent).collect();
+        let pane = |(number, agent): (usize, &StandIn)| match repository(number) {
+            folder if sandbox.path(&folder).exists() => agent.pane_in(sandbox, &folder),
+            _ => agent.pane(),
+        };
         let panes: Vec<String> =
-            working.iter().map(StandIn::pane).chain(vec!["pane".into(); shape.shells - 1]).collect();
+            working.iter().enumerate().map(pane).chain(vec!["pane".into(); shape.shells - 1]).collect();
         let tab = |first| panes.iter().skip(first).step_by(shape.tabs - 1).map(|pane| format!("{pane}\n")).collect();
         sandbox.tabs(&["pane".into()].into_iter().chain((0..shape.tabs - 1).map(tab)).collect::<Vec<String>>());
         let client = match host {

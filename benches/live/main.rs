@@ -7,17 +7,19 @@ mod git;
 mod hooks;
 mod parking;
 mod review_page;
+mod sizeless;
 mod starts;
 mod states;
 mod switcher;
 mod tap;
+mod tenfold;
 mod typing;
 
 use std::process::ExitCode;
 
 use zentry_test_support::results;
 
-const CASES: [(&str, fn()); 15] = [
+const CASES: [(&str, fn()); 17] = [
     ("states", states::run),
     ("switcher", switcher::run),
     ("hooks", hooks::run),
@@ -25,6 +27,7 @@ const CASES: [(&str, fn()); 15] = [
     ("idle-agents", cost::idle_agents),
     ("busy", cost::busy),
     ("scale", cost::scale),
+    ("tenfold", tenfold::run),
     ("dialog", dialog::run),
     ("git", git::run),
     ("review-page", review_page::run),
@@ -33,22 +36,9 @@ const CASES: [(&str, fn()); 15] = [
     ("park-codex", parking::codex),
     ("killed", starts::killed),
     ("cold-starts", starts::cold),
+    ("sizeless", sizeless::run),
 ];
 
 fn main() -> ExitCode {
-    // Cargo adds `--bench`.
-    let chosen: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let names = CASES.map(|(name, _)| name);
-    if let Some(unknown) = chosen.iter().find(|arg| !names.contains(&arg.as_str())) {
-        eprintln!("there is no case `{unknown}`; use {}", names.join(", "));
-        return ExitCode::from(2);
-    }
-    let mut status = ExitCode::SUCCESS;
-    for (name, run) in CASES.into_iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|arg| arg == name)) {
-        if std::panic::catch_unwind(run).is_err() {
-            results::row(name, "runs to its end", "it failed; see above", false);
-            status = ExitCode::FAILURE;
-        }
-    }
-    status
+    results::run_cases(&CASES)
 }

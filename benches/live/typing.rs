@@ -7,8 +7,8 @@ use zentry_test_support::{Sandbox, results, sandbox, usage};
 use crate::fleet::{Fleet, Host, Shape};
 use crate::tap::Tap;
 
-const ROUNDS: usize = 10;
-const KEYS_A_ROUND: usize = 20;
+const ROUNDS: usize = 20;
+const KEYS_A_ROUND: usize = 10;
 const PANES_A_ROUND: usize = 8;
 
 struct Trial<'a> {
@@ -74,7 +74,8 @@ pub fn run() {
         inert.round(&mut random);
     }
     compare("key echo", &ours.echoes, &bare.echoes);
-    compare("opening a pane", &ours.openings, &bare.openings);
+    let [opening, of_inert] = [&ours, &inert].map(|trial| results::percentile_ms(&trial.openings, 50));
+    results::at_most("opening a pane, over a sidebar that does nothing", 3.0, (opening / of_inert - 1.0) * 100.0, "%");
     bare.profile("bare");
     inert.profile("a sidebar that does nothing");
     ours.profile("Zentry");

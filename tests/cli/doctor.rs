@@ -25,7 +25,7 @@ fn the_manuals_defaults_are_the_defaults_and_all_known() {
     let defaults = sandbox.json(&["doctor"])["settings"].clone();
     let written = include_str!("../../docs/configuration.md").split("```").nth(1).unwrap().trim_start_matches("toml");
     sandbox.write(CONFIG, written);
-    assert_eq!(flagged(&sandbox, "config"), [Value::Null; 0]);
+    assert_eq!(flagged(&sandbox, "settings"), [Value::Null; 0]);
     assert_eq!(sandbox.json(&["doctor"])["settings"], defaults);
     let sections = serde_json::to_value(written.parse::<toml::Table>().unwrap()).unwrap();
     for (name, section) in sections.as_object().unwrap().iter().filter(|(_, section)| section.is_object()) {

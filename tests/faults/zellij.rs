@@ -12,9 +12,9 @@ fn a_killed_sessions_rows_go_without_an_alert_and_the_others_stay() {
     sandbox.tabs(&["pane".into(), doomed.pane()]);
     let _other = sandbox.attach("other");
     doomed.be(&sandbox, "working");
-    scene.client.expect_sidebar("@other");
+    scene.client.expect_sidebar("shop @other");
     signal(sandbox.server_pid("other"), Signal::KILL);
-    scene.client.expect_gone("@other");
+    scene.client.expect_gone("shop @other");
     scene.expect_recovered();
 
     let sidecar = sandbox.sidecar_pid().unwrap();

@@ -1,9 +1,9 @@
 //! A session with a shell, and in a second tab an agent that shows what a test draws and keeps every byte typed at it.
 
 use std::fs;
-use std::process::{Child, Stdio};
 
 use serde_json::Value;
+pub use zentry_test_support::command::{Running, code};
 use zentry_test_support::{Client, Sandbox, until};
 
 pub const AGENT: &str = "work:2";
@@ -73,37 +73,6 @@ impl<'a> Puppet<'a> {
     pub fn expect_nothing_typed(&self) {
         assert_eq!(self.sandbox.json(&["pane", "send", AGENT, "mark", "--force"])["bytes"], 4);
         assert_eq!(until("the mark", || self.sandbox.read("typed"), |typed| typed.ends_with("mark")), "mark");
-    }
-}
-
-#[track_caller]
-pub fn code(sandbox: &Sandbox, args: &[&str]) -> String {
-    let reply = sandbox.json(args);
-    reply["error"]["code"].as_str().unwrap_or_else(|| panic!("{args:?} was no error: {reply}")).into()
-}
-
-/// A command that goes on while the test does.
-pub struct Running(Child);
-
-impl Running {
-    pub fn new(sandbox: &Sandbox, args: &[&str]) -> Self {
-        Self(sandbox.command("zentry").arg("--json").args(args).stdout(Stdio::piped()).spawn().unwrap())
-    }
-
-    pub fn is_running(&mut self) -> bool {
-        self.0.try_wait().unwrap().is_none()
-    }
-
-    pub fn result(mut self) -> Value {
-        until("it end", || self.is_running(), |running| !running);
-        serde_json::from_reader(self.0.stdout.take().unwrap()).unwrap()
-    }
-}
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.0.kill().ok();
-        self.0.wait().ok();
     }
 }
 

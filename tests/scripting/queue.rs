@@ -1,43 +1,10 @@
 use std::os::unix::fs::PermissionsExt;
-use std::time::Duration;
 
-use rustix::process::Signal;
 use serde_json::Value;
-use zentry_test_support::{Sandbox, is_running, real, sandbox, signal, until};
+use zentry_test_support::trials::kill_around_prompts;
+use zentry_test_support::{real, sandbox, until};
 
 use crate::puppet::{AGENT, Puppet, Running, code};
-
-/// Kills the sidecar at 20 moments, from before the call to after the turn's start. `received` counts a prompt.
-fn kill_around_prompts(sandbox: &Sandbox, received: impl Fn(&str) -> usize) {
-    let (mut random, mut outcomes) = (fastrand::Rng::with_seed(18), Vec::new());
-    let at_rest = |entry: &Value| entry["turn"]["started"].is_null() || entry["turn"]["ended"].is_u64();
-    for round in 0..20 {
-        let (text, sidecar) = (format!("round {round} of the trial"), sandbox.sidecar_pid().unwrap());
-        let call = Running::new(sandbox, &["agent", "prompt", AGENT, &text, "--queue"]);
-        std::thread::sleep(Duration::from_millis(random.u64(round * 30..(round + 1) * 30)));
-        signal(sidecar, Signal::KILL);
-        until("it dead", || is_running(sidecar), |running| !running);
-        let was_accepted = call.result()["error"].is_null();
-        let settled = |entry: &Value| {
-            let is_decided = entry["queued"] == 0 || entry["queue_paused"] == "it may have been sent already";
-            is_decided && at_rest(entry) && entry["state"] != "working"
-        };
-        let entry = until("the queue settled", || sandbox.json(&["pane", "status", AGENT]), settled);
-        if entry["queued"] == 0 {
-            until(&text, || received(&text), |count| *count > 0 || !was_accepted);
-        } else {
-            let kept = &sandbox.json(&["agent", "queue"])["prompts"][0];
-            assert_eq!(kept["text"], text);
-            sandbox.json(&["agent", "queue", "--drop", &kept["id"].to_string()]);
-            sandbox.json(&["pane", "send", AGENT, "--key", "C-u"]);
-        }
-        outcomes.push((text, was_accepted, entry["queued"] != 0));
-    }
-    let outcomes: Vec<_> = outcomes.iter().map(|(text, accepted, kept)| (received(text), accepted, kept)).collect();
-    println!("(received, accepted, kept): {outcomes:?}");
-    assert!(outcomes.iter().all(|(count, ..)| *count <= 1), "{outcomes:?}");
-    assert!(outcomes.iter().filter(|(count, _, kept)| *count == 1 && !**kept).count() >= 10, "{outcomes:?}");
-}
 
 #[test]
 fn a_sidecar_that_is_killed_never_sends_a_prompt_twice_or_drops_one() {
@@ -49,16 +16,9 @@ fn a_sidecar_that_is_killed_never_sends_a_prompt_twice_or_drops_one() {
     agent.expect(&sandbox, "idle");
     until("its conversation", || sandbox.json(&["pane", "status", AGENT]), |entry| entry["conversation"].is_string());
     sandbox.json(&["agent", "prompt", AGENT, "first", "--wait", "--timeout", "1"]);
-    kill_around_prompts(&sandbox, |text| sandbox.read("taker.prompts").lines().filter(|line| *line == text).count());
-}
-
-#[test]
-#[ignore = "takes minutes; the test above runs the same trial on the stand-in"]
-fn a_sidecar_that_is_killed_never_sends_a_prompt_twice_to_the_model() {
-    let mut sandbox = sandbox!();
-    let (sandbox, _client) = real::start(&mut sandbox, &["claude"]);
-    sandbox.json(&["agent", "prompt", AGENT, "first", "--wait"]);
-    kill_around_prompts(sandbox, |text| real::calls(sandbox, |call| call["prompt"] == text).len());
+    kill_around_prompts(&sandbox, AGENT, |text| {
+        sandbox.read("taker.prompts").lines().filter(|line| *line == text).count()
+    });
 }
 
 #[test]

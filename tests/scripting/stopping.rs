@@ -1,18 +1,8 @@
 use serde_json::Value;
-use zentry_test_support::{Sandbox, is_running, real, revival, sandbox, until};
+use zentry_test_support::trials::interrupt_a_turn;
+use zentry_test_support::{is_running, real, revival, sandbox, until};
 
 use crate::puppet::code;
-
-fn interrupt_a_turn(sandbox: &Sandbox, target: &str) {
-    assert_eq!(code(sandbox, &["agent", "interrupt", target]), "not_working");
-    assert_eq!(sandbox.json(&["agent", "prompt", target, "slow 300"])["state"], "working");
-    sandbox.json(&["wait", "output", target, "--regex", r"Tick \d", "--timeout", "60"]);
-    assert_eq!(sandbox.json(&["agent", "prompt", target, "queued", "--queue"])["queued"], 1);
-    let stopped = sandbox.json(&["agent", "interrupt", target]);
-    let screen = sandbox.json(&["pane", "read", target])["text"].as_str().unwrap().to_owned();
-    assert!(stopped["turn"]["ended"].is_u64(), "{stopped}\n{screen}");
-    assert_eq!(stopped["queue_paused"], "a turn was interrupted");
-}
 
 #[test]
 fn real_agents_are_interrupted_closed_and_reopened() {
@@ -66,31 +56,6 @@ fn real_agents_are_interrupted_closed_and_reopened() {
     assert!(!sandbox.log().contains("needs attention: Failed"));
     let reopened = [(); 2].map(|()| sandbox.json(&["agent", "reopen"])["agent"].clone());
     assert_eq!(reopened, ["codex", "claude"]);
-}
-
-#[test]
-#[ignore = "takes minutes; run it when an [interrupt] of a manifest changes"]
-fn every_installed_agent_stops_on_its_key() {
-    let all = "claude,codex,gemini -m gemini-2.5-pro,qwen,kimi,pi,copilot,opencode,aider --no-git";
-    for command in std::env::var("ZENTRY_TEST_COMMANDS").unwrap_or(all.into()).split(',') {
-        let mut sandbox = sandbox!();
-        let (sandbox, _client) = real::start(&mut sandbox, &[]);
-        let words: Vec<&str> = command.split(' ').collect();
-        let (agent, flags) = (words[0], &words[1..]);
-        let start = ["agent", "start", agent, "--prompt", "hello", "--wait", "--timeout", "60", "--"];
-        let started = sandbox.json(&[&start[..], flags].concat());
-        assert_eq!(started["turn"]["outcome"], "done", "{started} {}", sandbox.json(&["pane", "read", agent]));
-        // These two ask nothing within a turn.
-        if !["pi", "aider"].contains(&agent) {
-            sandbox.json(&["agent", "prompt", agent, "shell rm -rf none; touch ran"]);
-            sandbox.expect(agent, "state", "blocked");
-            let stopped = sandbox.json(&["agent", "interrupt", agent]);
-            assert!(stopped["turn"]["ended"].is_u64() && !sandbox.path("shop/ran").exists(), "{stopped}");
-        }
-        interrupt_a_turn(sandbox, agent);
-        assert_eq!(sandbox.json(&["pane", "status", agent])["turn"]["outcome"], "interrupted", "{command}");
-        assert_eq!(sandbox.json(&["agent", "close", agent, "--yes"])["pane_closed"], true);
-    }
 }
 
 #[test]

@@ -63,16 +63,7 @@ fn draft(sandbox: &Sandbox, tab: u32, text: &str) {
 }
 
 fn screen(sandbox: &Sandbox, tab: u32) -> String {
-    let pane = sandbox.json(&["status", &format!("work:{tab}")])["agents"][0]["pane"].to_string();
-    let dump = || {
-        sandbox
-            .command("zellij")
-            .args(["--session", "work", "action", "dump-screen", "--pane-id", &pane])
-            .output()
-            .unwrap()
-            .stdout
-    };
-    String::from_utf8_lossy(&until("a screen", dump, |dump| !dump.trim_ascii().is_empty())).into_owned()
+    sandbox.json(&["pane", "read", &format!("work:{tab}")])["text"].as_str().unwrap_or_default().to_owned()
 }
 
 fn follow(sandbox: &Sandbox, round: usize, prompts: &[String]) -> Vec<TrialResult> {

@@ -2,6 +2,7 @@
 
 pub mod binding_trial;
 mod client;
+pub mod command;
 mod git;
 pub mod real;
 pub mod results;
@@ -9,6 +10,7 @@ pub mod revival;
 mod sandbox;
 mod stand_in;
 pub mod team;
+pub mod trials;
 pub mod usage;
 
 use std::fmt::Debug;

@@ -78,3 +78,21 @@ pub fn calls(sandbox: &Sandbox, wanted: impl Fn(&Value) -> bool) -> Vec<Value> {
         .filter(|call: &Value| call["kind"] != "title" && call["kind"] != "side" && wanted(call))
         .collect()
 }
+
+pub fn entry(sandbox: &Sandbox, tab: u32) -> Value {
+    sandbox.json(&["status", &format!("work:{tab}")])["agents"][0].clone()
+}
+
+/// The prompt that Zentry sends at a limit's reset.
+pub fn is_wake(call: &Value) -> bool {
+    call["prompt"].as_str().is_some_and(|prompt| prompt.contains("limit has reset"))
+}
+
+/// Codex offers a cheaper model once, when it first hears that its limit is near.
+pub fn keep_model(sandbox: &Sandbox, tab: u32) {
+    sandbox.expect(&format!("work:{tab}"), "state", "blocked");
+    let refused = sandbox.json(&["agent", "prompt", &format!("work:{tab}"), "go on"]);
+    assert_eq!(refused["error"]["code"], "agent_blocked");
+    send(sandbox, tab, "\x1b");
+    until("the offer gone", || entry(sandbox, tab), |entry| entry["state"] != "blocked");
+}

@@ -2,6 +2,7 @@
 
 use std::fs::OpenOptions;
 use std::io::Write;
+use std::process::ExitCode;
 use std::time::Duration;
 
 /// `met` is `None` for a figure that has no target, or that could not be measured.
@@ -33,4 +34,23 @@ pub fn percentile_ms(times: &[Duration], percent: usize) -> f64 {
     let mut times = times.to_vec();
     times.sort();
     times[(times.len() * percent).div_ceil(100) - 1].as_secs_f64() * 1000.0
+}
+
+/// Runs the cases that the arguments name, or with none all.
+pub fn run_cases(cases: &[(&str, fn())]) -> ExitCode {
+    // Cargo adds `--bench`.
+    let chosen: Vec<String> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
+    let names: Vec<&str> = cases.iter().map(|(name, _)| *name).collect();
+    if let Some(unknown) = chosen.iter().find(|arg| !names.contains(&arg.as_str())) {
+        eprintln!("there is no case `{unknown}`; use {}", names.join(", "));
+        return ExitCode::from(2);
+    }
+    let mut status = ExitCode::SUCCESS;
+    for (name, run) in cases.iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|arg| arg == name)) {
+        if std::panic::catch_unwind(run).is_err() {
+            row(name, "runs to its end", "it failed; see above", false);
+            status = ExitCode::FAILURE;
+        }
+    }
+    status
 }

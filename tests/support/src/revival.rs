@@ -96,22 +96,17 @@ impl Sandbox {
     }
 }
 
-fn zellij(sandbox: &Sandbox, entry: &Value, action: &str, args: &[&str]) -> std::process::Output {
-    let (session, pane) = (entry["session"].as_str().unwrap_or_default(), entry["pane"].to_string());
-    sandbox
-        .command("zellij")
-        .args(["--session", session, "action", action, "--pane-id", &pane])
-        .args(args)
-        .output()
-        .unwrap()
-}
-
+/// Zellij's own command would do, but is costly, and a session does not end while one is still connected.
 pub fn screen(sandbox: &Sandbox, entry: &Value) -> String {
-    String::from_utf8_lossy(&zellij(sandbox, entry, "dump-screen", &[]).stdout).into_owned()
+    let read = sandbox.json(&["pane", "read", entry["id"].as_str().unwrap_or_default()]);
+    read["text"].as_str().unwrap_or_default().to_owned()
 }
 
 pub fn keys(sandbox: &Sandbox, entry: &Value, text: &str) {
-    until("Zellij take the keys", || zellij(sandbox, entry, "write-chars", &[text]), |output| output.status.success());
+    let (session, pane) = (entry["session"].as_str().unwrap_or_default(), entry["pane"].to_string());
+    let args = ["--session", session, "action", "write-chars", "--pane-id", &pane, text];
+    let write = || sandbox.command("zellij").args(args).output().unwrap();
+    until("Zellij take the keys", write, |output| output.status.success());
 }
 
 /// Returns the call that the mock model served for it.

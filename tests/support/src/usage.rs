@@ -37,6 +37,10 @@ pub fn peak_mib(pid: u64) -> Option<f64> {
     mib(pid, "VmHWM:")
 }
 
+pub fn resident_mib(pid: u64) -> Option<f64> {
+    mib(pid, "VmRSS:")
+}
+
 /// Resident memory that is no file's: the heap and the stacks, where a leak shows.
 pub fn own_mib(pid: u64) -> Option<f64> {
     mib(pid, "RssAnon:")

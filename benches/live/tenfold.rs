@@ -1,0 +1,68 @@
+//! One session of ten times the usual size, against a usual one. Each has bare Zellij beside it.
+
+use std::thread::sleep;
+use std::time::Duration;
+
+use zentry_test_support::{results, sandbox, usage};
+
+use crate::fleet::{self, Fleet, Host, Shape, count_right, states};
+
+const CASE: &str = "500 panes in 100 tabs";
+const SETTLING: Duration = Duration::from_secs(15);
+const WINDOW: Duration = Duration::from_secs(30);
+
+#[derive(Clone, Copy)]
+struct Cost {
+    sidecar: f64,
+    extra: f64,
+    sidecar_mib: f64,
+    zellij_mib: f64,
+    bare_mib: f64,
+}
+
+pub fn run() {
+    let [usual, large] = [1, 10].map(|times| measure(times).expect("there is no /proc"));
+    let linear = |what: &str, of: fn(Cost) -> f64, unit: &str| {
+        let (usual, large) = (of(usual), of(large));
+        let result = format!("{large:.2}{unit}, {:.1} times {usual:.2}{unit}", large / usual);
+        results::row(&format!("{CASE}: {what}"), "at most 10 times 50 panes", &result, large <= usual * 10.0);
+    };
+    linear("sidecar", |cost| cost.sidecar, "%");
+    linear("with Zellij's extra", |cost| cost.sidecar + cost.extra, "%");
+    linear("the sidecar's memory", |cost| cost.sidecar_mib, " MiB");
+    let [ours, bare] = [large.zellij_mib - usual.zellij_mib, large.bare_mib - usual.bare_mib].map(|mib| mib / 90.0);
+    results::row("Zellij's memory for each tab of 5 panes", "", &format!("{ours:.1} MiB, bare {bare:.1}"), None);
+}
+
+fn measure(times: usize) -> Option<Cost> {
+    let shape = Shape { working: 5 * times, idle: 20 * times, shells: 25 * times, tabs: 10 * times };
+    let (sandbox, other) = (sandbox!(), sandbox!());
+    [&sandbox, &other].into_iter().for_each(fleet::make_repositories);
+    let bare = Fleet::start(&other, Host::Bare, "a", shape);
+    let fleets = [Fleet::start(&sandbox, Host::Zentry, "a", shape)];
+    let report = |when: &str, of_working: &str, of_idle: &str| {
+        let expected = states(&fleets, of_working, of_idle);
+        let (right, all) = (count_right(&sandbox, &expected), expected.len());
+        results::row(
+            &format!("{} panes: {when}", 50 * times),
+            "every agent right",
+            &format!("{right} of {all}"),
+            right == all,
+        );
+    };
+    report("at the start", "working", "idle");
+    let (pid, [ours]) = (sandbox.sidecar_pid()?, &fleets);
+    sleep(SETTLING);
+    let [sidecar, zellij, of_bare] = usage::cpu_percent([&[pid], &[ours.server], &[bare.server]], || sleep(WINDOW));
+    let [sidecar_mib, zellij_mib, bare_mib] = [pid, ours.server, bare.server].map(usage::resident_mib);
+    ours.working.iter().for_each(|agent| agent.tell("idle"));
+    ours.idle.iter().for_each(|agent| agent.tell("blocked make"));
+    report("all change at once", "done", "blocked");
+    Some(Cost {
+        sidecar: sidecar?,
+        extra: zellij? - of_bare?,
+        sidecar_mib: sidecar_mib?,
+        zellij_mib: zellij_mib?,
+        bare_mib: bare_mib?,
+    })
+}
