@@ -89,6 +89,10 @@ impl App {
     }
 
     pub fn handle(&mut self, now: Millis, input: Input) {
+        // Zellij tells it again at each change of mode.
+        if matches!(input, Input::Theme(theme) if theme.legible() == self.theme) {
+            return;
+        }
         self.cached_frame.take_if(|_| CachedFrame::is_outdated_by(&input));
         if let Surface::Switcher(switcher) = &mut self.surface {
             switcher.note(now, &input);

@@ -15,8 +15,19 @@ pub struct Board {
 }
 
 impl Board {
-    pub fn apply(&mut self, update: Update) {
+    pub fn apply(&mut self, mut update: Update) {
         if update == Update::default() {
+            return;
+        }
+        // Most changes leave a row in its place, and sorting hundreds of rows takes milliseconds here.
+        if !update.reset {
+            update.rows = update.rows.into_iter().filter_map(|row| self.replace(row)).collect();
+        }
+        let has_moved = update.context.as_ref().is_some_and(|context| context.session != self.context.session);
+        if let Some(context) = update.context {
+            self.context = context;
+        }
+        if !(update.reset || has_moved) && update.rows.is_empty() && update.gone.is_empty() {
             return;
         }
         let outdated: BTreeSet<&String> = update.rows.iter().map(|row| &row.id).chain(&update.gone).collect();
@@ -30,11 +41,17 @@ impl Board {
                 None => rows.push(row),
             }
         }
-        if let Some(context) = update.context {
-            self.context = context;
-        }
         rows.sort_by(|a, b| self.place(a).cmp(&self.place(b)));
         self.rows = rows;
+    }
+
+    /// Gives the row back unless it has taken the place of its older self.
+    fn replace(&mut self, row: Row) -> Option<Row> {
+        match self.rows.binary_search_by(|old| self.place(old).cmp(&self.place(&row))) {
+            Ok(at) if row.task.is_none() => self.rows[at] = row,
+            _ => return Some(row),
+        }
+        None
     }
 
     fn place<'a>(&self, row: &'a Row) -> impl Ord + use<'a> {

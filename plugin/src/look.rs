@@ -40,7 +40,7 @@ fn still_glyph(row: &Row) -> Glyph {
 }
 
 pub fn spins(row: &Row) -> bool {
-    still_glyph(row) == WORKING
+    still_glyph(row).1 == WORKING.1
 }
 
 pub fn spinner(now: Millis) -> &'static str {
@@ -64,9 +64,14 @@ pub fn detail_tone(row: &Row) -> Tone {
 
 /// A count for each state, the most urgent first.
 fn counts<'a>(rows: impl Iterator<Item = &'a Row>) -> Vec<(String, Tone)> {
-    let glyphs: Vec<Glyph> = rows.map(still_glyph).map(|glyph| if glyph == SUCCEEDED { DONE } else { glyph }).collect();
-    let counted = [BLOCKED, FAILED, DONE, UNREAD, WORKING]
-        .map(|kind| (kind, glyphs.iter().filter(|glyph| **glyph == kind).count()));
+    let mut counted = [BLOCKED, FAILED, DONE, UNREAD, WORKING].map(|glyph| (glyph, 0));
+    for row in rows {
+        // Each has a tone of its own, which is quicker to compare than its text.
+        let (_, tone) = still_glyph(row);
+        if let Some((_, count)) = counted.iter_mut().find(|(glyph, _)| glyph.1 == tone) {
+            *count += 1;
+        }
+    }
     let present = counted.into_iter().filter(|(_, count)| *count > 0);
     present.map(|((mark, tone), count)| (format!("{mark}{count} "), tone)).collect()
 }

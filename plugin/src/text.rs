@@ -15,12 +15,19 @@ fn columns(c: char) -> Option<usize> {
     }
 }
 
+fn is_plain_ascii(text: &str) -> bool {
+    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+}
+
 pub fn width(text: &str) -> usize {
-    text.chars().filter_map(columns).sum()
+    if is_plain_ascii(text) { text.len() } else { text.chars().filter_map(columns).sum() }
 }
 
 /// At most `room` columns, ending in `…` if anything was cut. Also returns the width.
 pub fn fit(text: &str, room: usize) -> (String, usize) {
+    if text.len() <= room && is_plain_ascii(text) {
+        return (text.into(), text.len());
+    }
     let full = width(text);
     let budget = if full <= room { room } else { room.saturating_sub(1) };
     let (mut kept, mut used) = (String::with_capacity(text.len().min(room * 4)), 0);

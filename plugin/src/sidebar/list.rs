@@ -28,19 +28,28 @@ pub enum Item<'a> {
     Drawn(Line<Target>),
 }
 
-/// Spread out if that fits in `room` lines, else packed.
-pub fn items<'a>(scene: &Scene<'a>, open_menu: Option<&str>, room: usize) -> Vec<Item<'a>> {
+/// Spread out if that fits in `room` lines, else packed. Rows below the view get one item each, only to be counted.
+pub fn items<'a>(scene: &Scene<'a>, open_menu: Option<&str>, scroll: usize, room: usize) -> Vec<Item<'a>> {
     let rows: Vec<&Row> = scene.board.rows().collect();
     let could_fit = rows.len() <= room || !scene.board.context.folded.is_empty();
-    let roomy = could_fit && lay_out(scene, &rows, None, true).len() <= room;
-    lay_out(scene, &rows, open_menu, roomy)
+    let roomy = could_fit && lay_out(scene, &rows, None, true, room).len() <= room;
+    // A menu that opens scrolls the view.
+    let view_end = if open_menu.is_some() { usize::MAX } else { scroll.saturating_add(room) };
+    lay_out(scene, &rows, open_menu, roomy, view_end)
 }
 
-fn lay_out<'a>(scene: &Scene<'a>, rows: &[&'a Row], open_menu: Option<&str>, roomy: bool) -> Vec<Item<'a>> {
-    let mut list = List { scene, open_menu, roomy, items: Vec::new() };
+fn lay_out<'a>(
+    scene: &Scene<'a>,
+    rows: &[&'a Row],
+    open_menu: Option<&str>,
+    roomy: bool,
+    view_end: usize,
+) -> Vec<Item<'a>> {
+    let mut list = List { scene, open_menu, roomy, view_end, items: Vec::with_capacity(2 * rows.len()) };
+    let has_tasks = scene.board.tasks().next().is_some();
     for group in rows.chunk_by(|a, b| (&a.session, &a.group, a.worktree()) == (&b.session, &b.group, b.worktree())) {
         let with_tasks = |row: &&'a Row| [*row].into_iter().chain(tasks::of(scene.board, Some(&row.id)));
-        list.add_group(group.iter().flat_map(with_tasks).collect());
+        list.add_group(if has_tasks { group.iter().flat_map(with_tasks).collect() } else { group.to_vec() });
     }
     list.add_group(tasks::of(scene.board, None));
     list.items
@@ -50,6 +59,7 @@ struct List<'a, 'b> {
     scene: &'b Scene<'a>,
     open_menu: Option<&'b str>,
     roomy: bool,
+    view_end: usize,
     items: Vec<Item<'a>>,
 }
 
@@ -66,6 +76,9 @@ impl<'a> List<'a, '_> {
     }
 
     fn add_row(&mut self, row: &'a Row, is_folded: bool) {
+        if self.items.len() > self.view_end {
+            return self.items.push(Item::Row { row, with_topic: true });
+        }
         let columns = self.scene.columns;
         let has_notes = columns >= WORDS_FROM && !is_folded;
         // An answer takes the second line.

@@ -77,7 +77,7 @@ impl Sidebar {
         let mut footer = footer::draw(scene, self.floating);
         footer.truncate(rows / 2);
         let room = rows.saturating_sub(lines.len() + footer.len());
-        let mut items = list::items(scene, self.menu.as_deref(), room);
+        let mut items = list::items(scene, self.menu.as_deref(), self.scroll, room);
         items.extend(past::items(scene, self.hidden.as_deref()));
         if items.is_empty() && columns >= WORDS_FROM {
             lines.extend(empty(scene).into_iter().take(room));

@@ -8,10 +8,12 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead, Write};
 
 use zellij_tile::shim::plugin_api::action::ProtobufPluginConfiguration;
+use zellij_tile::shim::plugin_api::event::ProtobufEventType;
 use zellij_tile::shim::plugin_api::pipe_message::ProtobufPipeMessage;
 use zellij_tile::shim::prost::Message;
 
-use super::{Plugin, decode};
+use super::Plugin;
+use super::decode::{self, Event};
 
 thread_local! {
     static PLUGIN: RefCell<Plugin> = RefCell::default();
@@ -48,6 +50,14 @@ fn receive(most: usize) -> (Vec<u8>, usize) {
     (bytes, length)
 }
 
+/// One comes with each new pane and grows with the tabs, and only its arrival matters.
+fn skip_tab_update() -> Option<Event> {
+    // The key of the first field, and the event's kind.
+    const START: [u8; 5] = [b'[', b'8', b',', b'0' + ProtobufEventType::TabUpdate as u8, b','];
+    let mut stdin = io::stdin().lock();
+    stdin.fill_buf().ok()?.starts_with(&START).then(|| stdin.skip_until(b'\n'))?.ok().map(|_| Event::Tabs)
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn load() {
     let configuration = ProtobufPluginConfiguration::decode(receive(usize::MAX).0.as_slice()).unwrap_or_default();
@@ -56,8 +66,11 @@ extern "C" fn load() {
 
 #[unsafe(no_mangle)]
 extern "C" fn update() -> bool {
-    let (bytes, length) = receive(LONGEST_EVENT);
-    decode::event(bytes, length).is_some_and(|event| PLUGIN.with_borrow_mut(|plugin| plugin.update(event)))
+    let event = skip_tab_update().or_else(|| {
+        let (bytes, length) = receive(LONGEST_EVENT);
+        decode::event(bytes, length)
+    });
+    event.is_some_and(|event| PLUGIN.with_borrow_mut(|plugin| plugin.update(event)))
 }
 
 #[unsafe(no_mangle)]
