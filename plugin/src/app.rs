@@ -1,7 +1,7 @@
 //! One instance of the plugin.
 
 use zentry_wire::Millis;
-use zentry_wire::plugin::{PluginCommand, PluginEvent, Role, Search};
+use zentry_wire::plugin::{HEARTBEAT, LAYOUT_DELAY, PluginCommand, PluginEvent, RESTING_HEARTBEAT, Role, Search};
 
 use crate::board::Board;
 use crate::cached_frame::CachedFrame;
@@ -45,6 +45,7 @@ pub struct App {
     refusal: Option<String>,
     granted: bool,
     shown: bool,
+    change_reported: Millis,
     timers: Timers,
     saying: Option<(String, Millis)>,
     /// The past conversations that the sidecar was last asked for.
@@ -68,6 +69,7 @@ impl App {
             refusal: None,
             granted: false,
             shown: false,
+            change_reported: 0,
             timers: Timers::default(),
             saying: None,
             search: None,
@@ -116,7 +118,11 @@ impl App {
                 }
             }
             _ if !self.granted => {}
-            Input::Shown(true) if self.shown => self.commands.push(Command::Report(PluginEvent::SessionChanged)),
+            Input::Shown(true) if self.shown && now.abs_diff(self.change_reported) < LAYOUT_DELAY => {}
+            Input::Shown(true) if self.shown => {
+                self.change_reported = now;
+                self.commands.push(Command::Report(PluginEvent::SessionChanged));
+            }
             Input::Shown(shown) => self.set_shown(now, shown),
             Input::PluginCommand(order) => self.obey(now, order),
             Input::StartFailed(why) => self.liveness.fail(why),
@@ -168,9 +174,10 @@ impl App {
                 self.announce();
             }
             (PluginCommand::Update(update), _) => {
-                self.liveness.hear(now);
+                self.liveness.hear(now, HEARTBEAT);
                 self.board.apply(update);
             }
+            (PluginCommand::Resting, _) => self.liveness.hear(now, RESTING_HEARTBEAT),
             (PluginCommand::History(history), _) => self.board.history = Some(history),
             (PluginCommand::Say(words), _) => self.saying = Some((words, now + MESSAGE_DURATION)),
             (PluginCommand::Jump { session, tab, pane }, _) => {

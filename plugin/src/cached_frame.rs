@@ -43,7 +43,7 @@ impl CachedFrame {
     /// Becoming shown brings a whole update, which outdates it.
     pub fn is_outdated_by(input: &Input) -> bool {
         match input {
-            Input::Timer | Input::Shown(true) => false,
+            Input::Timer | Input::Shown(true) | Input::PluginCommand(PluginCommand::Resting) => false,
             Input::PluginCommand(PluginCommand::Update(update)) => *update != Update::default(),
             _ => true,
         }

@@ -5,7 +5,8 @@ use zentry_wire::plugin::{HEARTBEAT, STOPPED_ON_PURPOSE};
 
 /// A live sidecar answers a newly shown instance well within this.
 const FIRST_ANSWER: Millis = 450;
-const SILENCE: Millis = HEARTBEAT + 1000;
+/// How late a heartbeat may be.
+const GRACE: Millis = 1000;
 const WHILE_AWAY: Millis = 500;
 const RETRY: Millis = 3000;
 
@@ -13,6 +14,8 @@ const RETRY: Millis = 3000;
 pub struct Liveness {
     shown: Millis,
     heard: Option<Millis>,
+    /// How soon after that the sidecar has promised to speak again.
+    pause: Millis,
     started: Option<Millis>,
     failure: Option<String>,
 }
@@ -22,8 +25,12 @@ impl Liveness {
         (self.shown, self.heard) = (now, None);
     }
 
-    pub fn hear(&mut self, now: Millis) {
-        (self.heard, self.failure) = (Some(now), None);
+    pub fn hear(&mut self, now: Millis, pause: Millis) {
+        (self.heard, self.pause, self.failure) = (Some(now), pause, None);
+    }
+
+    fn longest_silence(&self) -> Millis {
+        self.heard.map_or(HEARTBEAT, |_| self.pause) + GRACE
     }
 
     pub fn fail(&mut self, why: String) {
@@ -36,7 +43,7 @@ impl Liveness {
 
     /// Says yes at most once in a while.
     pub fn should_start(&mut self, now: Millis) -> bool {
-        let overdue = self.silence(now) >= if self.heard.is_some() { SILENCE } else { FIRST_ANSWER };
+        let overdue = self.silence(now) >= if self.heard.is_some() { self.longest_silence() } else { FIRST_ANSWER };
         let start = overdue && !self.is_stopped() && self.started.is_none_or(|started| now.abs_diff(started) >= RETRY);
         if start {
             self.started = Some(now);
@@ -51,8 +58,8 @@ impl Liveness {
 
     /// How long it may go unchecked. The extra lets two heartbeats pass for each check.
     pub fn patience(&self, now: Millis) -> Millis {
-        let left = self.heard.and(SILENCE.checked_sub(self.silence(now)));
-        left.map_or(WHILE_AWAY, |left| left + 2 * HEARTBEAT - SILENCE + 100)
+        let left = self.heard.and(self.longest_silence().checked_sub(self.silence(now)));
+        left.map_or(WHILE_AWAY, |left| left + self.pause - GRACE + 100)
     }
 
     fn is_stopped(&self) -> bool {
@@ -66,7 +73,7 @@ impl Liveness {
                 Some("The sidecar is stopped, so no state is known. Click here to start it.".into())
             }
             Some(why) => Some(format!("The sidecar is away and did not start: {why}. Run `zentry doctor`.")),
-            None if self.silence(now) >= SILENCE => {
+            None if self.silence(now) >= self.longest_silence() => {
                 Some("The sidecar is away, so no state is known. Starting it…".into())
             }
             None => None,

@@ -1,6 +1,6 @@
 use zentry_plugin::App;
 use zentry_plugin::host::{Command, Input};
-use zentry_wire::plugin::{Role, STOPPED_ON_PURPOSE, Update};
+use zentry_wire::plugin::{PluginCommand, RESTING_HEARTBEAT, Role, STOPPED_ON_PURPOSE, Update};
 
 use crate::pane::{Pane, fleet};
 
@@ -15,6 +15,19 @@ fn a_silent_sidecar_is_started_and_its_rows_are_withheld_until_it_speaks() {
     assert!(pane.text().contains("sidecar is away") && !pane.text().contains("alpha"));
     pane.update(Update::default());
     assert!(pane.text().contains("alpha"));
+}
+
+#[test]
+fn a_resting_sidecar_may_be_silent_for_longer_until_its_next_update() {
+    let mut pane = Pane::new(Role::Sidebar, (60, 20), fleet());
+    pane.send(Input::PluginCommand(PluginCommand::Resting));
+    pane.now += RESTING_HEARTBEAT;
+    assert!(!pane.send(Input::Timer).contains(&START) && pane.text().contains("alpha"));
+    pane.now += 1000;
+    assert!(pane.send(Input::Timer).contains(&START) && !pane.text().contains("alpha"));
+    pane.update(Update::default());
+    pane.now += 2500;
+    assert!(pane.text().contains("sidecar is away"));
 }
 
 #[test]

@@ -1,5 +1,5 @@
 use zentry_plugin::host::{Command, Input};
-use zentry_wire::plugin::{PluginEvent, Role, Update};
+use zentry_wire::plugin::{LAYOUT_DELAY, PluginEvent, Role, Update};
 
 use crate::pane::{Pane, fleet};
 
@@ -22,7 +22,11 @@ fn a_sidebar_that_only_ticks_looks_as_if_it_were_drawn_anew() {
 #[test]
 fn a_shown_sidebar_passes_on_word_of_a_change_in_the_session() {
     let mut pane = Pane::new(Role::Sidebar, (28, 30), fleet());
-    assert!(pane.send(Input::Shown(true)).contains(&Command::Report(PluginEvent::SessionChanged)));
+    let is_reported = |later| {
+        pane.now += later;
+        pane.send(Input::Shown(true)).contains(&Command::Report(PluginEvent::SessionChanged))
+    };
+    assert_eq!([0, LAYOUT_DELAY - 1, 1].map(is_reported), [true, false, true]);
 }
 
 #[test]

@@ -19,7 +19,7 @@ use zentry_wire::request::{Opened, Origin, SessionHealth, Surface};
 use zentry_wire::sidebar::{Sidebar, SidebarChange};
 
 /// A host reads a quiet pane in a tab that nobody is in only this often.
-pub const UNVISITED_SCREENS: Duration = Duration::from_secs(30);
+pub const UNVISITED_SCREENS: Duration = Duration::from_secs(60);
 
 /// One running session. Requests are carried out in the order in which they are made.
 #[async_trait(?Send)]

@@ -3,13 +3,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant, SystemTime};
 
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::Notify;
 
 use crate::os;
+
+const LONGEST_INTERVAL: Duration = Duration::from_secs(15);
+/// No watch tells when a missing folder is made.
+const LONGEST_WHILE_INCOMPLETE: Duration = Duration::from_secs(5);
+
+/// A timer's interval after so long without a change: at least `usual`, and growing to `longest` over a minute.
+pub fn backed_off(usual: Duration, quiet_for: Duration, longest: Duration) -> Duration {
+    longest.mul_f32((quiet_for.as_secs_f32() / 60.0).min(1.0)).max(usual)
+}
 
 pub struct Changes {
     watcher: Option<RecommendedWatcher>,
@@ -17,6 +26,7 @@ pub struct Changes {
     watched: BTreeMap<PathBuf, (u64, Option<SystemTime>)>,
     is_complete: bool,
     hint: Arc<Notify>,
+    hinted: Arc<Mutex<Instant>>,
 }
 
 impl Default for Changes {
@@ -27,15 +37,19 @@ impl Default for Changes {
 
 impl Changes {
     pub fn new() -> Self {
-        let hint = Arc::new(Notify::new());
-        let waker = hint.clone();
+        let (hint, hinted) = (Arc::new(Notify::new()), Arc::new(Mutex::new(Instant::now())));
+        let (waker, time) = (hint.clone(), hinted.clone());
+        let on_event = move |_| {
+            time.lock().map(|mut time| *time = Instant::now()).ok();
+            waker.notify_one();
+        };
         // The default mask includes opening a file, so reading one would wake us again.
         let config = notify::Config::default().with_event_kinds(EventKindMask::CORE);
         let watcher = os::system().can_watch_folders().then(|| {
-            RecommendedWatcher::new(move |_| waker.notify_one(), config)
+            RecommendedWatcher::new(on_event, config)
                 .inspect_err(|error| log::warn!("cannot watch folders, so changes are found by timer: {error}"))
         });
-        Self { watcher: watcher.and_then(Result::ok), watched: BTreeMap::new(), is_complete: false, hint }
+        Self { watcher: watcher.and_then(Result::ok), watched: BTreeMap::new(), is_complete: false, hint, hinted }
     }
 
     /// A folder that is not there yet is tried again at the next call.
@@ -66,6 +80,13 @@ impl Changes {
     /// Whether every folder is watched, so that the timer can be slow.
     pub fn is_complete(&self) -> bool {
         self.is_complete
+    }
+
+    /// `usual`, or longer if watches are in place and have long been quiet.
+    pub fn interval(&self, usual: Duration) -> Duration {
+        let quiet_for = self.hinted.lock().ok().filter(|_| self.watcher.is_some()).map(|time| time.elapsed());
+        let longest = if self.is_complete { LONGEST_INTERVAL } else { LONGEST_WHILE_INCOMPLETE };
+        backed_off(usual, quiet_for.unwrap_or_default(), longest)
     }
 
     pub async fn wait(&self, at_most: Duration) {

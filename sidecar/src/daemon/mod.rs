@@ -45,7 +45,9 @@ pub fn run() -> Result<()> {
     let Some(lock) = instance_lock::lock()? else { return Ok(()) };
     log_file::start();
     log::info!("sidecar {} started as process {}", env!("CARGO_PKG_VERSION"), std::process::id());
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    // Threads take jobs in turns, so with the usual 10 s those of one burst would all stay.
+    let keep_alive = Duration::from_secs(2);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().thread_keep_alive(keep_alive).build()?;
     let outcome = runtime.block_on(async { LocalSet::new().run_until(serve(lock)).await });
     runtime.shutdown_timeout(Duration::from_millis(200));
     match &outcome {

@@ -93,6 +93,8 @@ struct StatusReader {
     watched: BTreeSet<PathBuf>,
     /// A file may have changed between the last poll and the start of its folder's watch.
     has_new_folder: bool,
+    /// Some agent's screen has changed lately.
+    has_active: bool,
 }
 
 impl Reader for StatusReader {
@@ -113,10 +115,12 @@ impl Reader for StatusReader {
             listed: None,
             watched,
             has_new_folder: false,
+            has_active: false,
         }
     }
 
     fn poll(&mut self, Group { subjects, agent_with_jobs }: Group) -> Vec<Fact> {
+        self.has_active = subjects.iter().any(|subject| subject.active);
         self.followed.retain(|known| subjects.iter().any(|subject| subject.is_same_run(&known.subject)));
         for subject in subjects {
             if !self.followed.iter().any(|known| known.subject.is_same_run(&subject)) {
@@ -151,7 +155,13 @@ impl Reader for StatusReader {
     }
 
     fn interval(&self, changes: &Changes) -> Duration {
-        if changes.is_complete() && !self.has_new_folder { WHILE_WATCHED } else { WHILE_UNWATCHED }
+        // A background session's death changes no file.
+        let is_quiet = !self.has_active && self.listed.iter().all(Vec::is_empty);
+        match changes.is_complete() && !self.has_new_folder {
+            true if is_quiet => changes.interval(WHILE_WATCHED),
+            true => WHILE_WATCHED,
+            false => WHILE_UNWATCHED,
+        }
     }
 }
 

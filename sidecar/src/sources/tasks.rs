@@ -85,6 +85,8 @@ fn sight(task: &Task, now: Millis) -> Option<TaskSnapshot> {
 
 /// Calls `emit` once at the start, and then at each change.
 pub async fn run(emit: impl Fn(Vec<TaskSnapshot>)) {
+    // So that a watch tells of the first task too.
+    tokio::task::spawn_blocking(|| zentry_platform::paths::make_private(&index().0)).await.ok();
     let (mut changes, mut told) = (Changes::new(), None);
     let (mut looks, mut latest) = (Background::default(), BTreeMap::new());
     loop {
@@ -103,6 +105,7 @@ pub async fn run(emit: impl Fn(Vec<TaskSnapshot>)) {
         if told.as_ref() != Some(&sightings) {
             emit(told.insert(sightings).clone());
         }
-        changes.wait(Duration::from_secs(if ids.is_empty() && changes.is_complete() { 5 } else { 1 })).await;
+        let interval = Duration::from_secs(if ids.is_empty() && changes.is_complete() { 5 } else { 1 });
+        changes.wait(if ids.is_empty() { changes.interval(interval) } else { interval }).await;
     }
 }

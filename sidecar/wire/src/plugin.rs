@@ -21,6 +21,12 @@ pub const ROLE: &str = "role";
 pub const IN_PLACE: &str = "covers_pane";
 /// A shown instance hears from a live sidecar at least this often.
 pub const HEARTBEAT: Millis = 1500;
+/// Or this often, after a [`PluginCommand::Resting`].
+pub const RESTING_HEARTBEAT: Millis = 10_000;
+
+/// One [`PluginEvent::SessionChanged`] stands for the changes of this long after it, too. Zellij is busy meanwhile, and a
+/// person waits for it.
+pub const LAYOUT_DELAY: Millis = 50;
 
 /// A hold on a pane is renewed this often, and lapses after a few times as long.
 pub const HOLD_RENEWAL: Millis = 500;
@@ -387,6 +393,8 @@ pub enum PluginCommand {
     RollCall,
     /// An empty one is the heartbeat.
     Update(Update),
+    /// A heartbeat that the next follows slowly. Nothing works, and nothing has changed for a minute.
+    Resting,
     Preview(Preview),
     History(History),
     Settings(Settings),

@@ -51,7 +51,9 @@ pub async fn run(mut context: HostContext) {
         others.look(&context, &folders).await;
         first_search.take();
         let must_poll = known.is_empty() || !changes.is_watching();
-        changes.wait(Duration::from_millis(if must_poll { 250 } else { 2000 })).await;
+        changes
+            .wait(if must_poll { Duration::from_millis(250) } else { changes.interval(Duration::from_secs(2)) })
+            .await;
     }
 }
 

@@ -37,7 +37,7 @@ pub fn start(handle: &Handle) {
             let Ok(looked) = tokio::task::spawn_blocking(look).await else { return };
             apply(handle, looked.0);
             (user_files, changes) = (looked.1, looked.2);
-            changes.wait(Duration::from_secs(2)).await;
+            changes.wait(changes.interval(Duration::from_secs(2))).await;
         }
     });
 }

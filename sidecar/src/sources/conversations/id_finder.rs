@@ -72,6 +72,11 @@ impl IdFinder {
         }
     }
 
+    /// A log may still name another conversation.
+    pub fn is_asking(&self) -> bool {
+        clock::now() < self.asking_until
+    }
+
     pub fn poll(&mut self, subject: &WatchedAgent, home: Option<&Path>) -> Vec<ConversationUpdate> {
         let mut updates: Vec<ConversationUpdate> =
             self.launched.take().map(ConversationUpdate::Claim).into_iter().collect();
@@ -88,8 +93,7 @@ impl IdFinder {
         if subject.wants_recent {
             self.asking_until = clock::now() + LOGGED_WITHIN;
         }
-        let worth_asking =
-            self.standing.is_none() && (subject.conversation.is_none() || clock::now() < self.asking_until);
+        let worth_asking = self.standing.is_none() && (subject.conversation.is_none() || self.is_asking());
         if let Some(home) = home.filter(|_| worth_asking && self.slow_pace.is_due(Duration::from_millis(1500))) {
             updates.extend(
                 methods

@@ -93,8 +93,12 @@ impl Reader for Conversations {
         self.followed.iter().filter_map(|known| known.reading.folder()).collect()
     }
 
-    fn interval(&self, _: &Changes) -> Duration {
-        if self.followed.iter().any(|known| known.subject.active) { WHILE_ACTIVE } else { WHILE_QUIET }
+    fn interval(&self, changes: &Changes) -> Duration {
+        if self.followed.iter().any(|known| known.subject.active) {
+            return WHILE_ACTIVE;
+        }
+        let is_watched = |known: &Followed| known.reading.folder().is_some() && !known.names.is_asking();
+        if self.followed.iter().all(is_watched) { changes.interval(WHILE_QUIET) } else { WHILE_QUIET }
     }
 }
 

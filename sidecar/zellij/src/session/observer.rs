@@ -7,6 +7,7 @@ use anyhow::Result;
 use zentry_engine::fact::{Fact, Pace, PaneKey, PaneListing, SessionListing, Tab};
 use zentry_engine::{LOOK_INTERVAL, text};
 use zentry_host::UNVISITED_SCREENS;
+use zentry_platform::changes::backed_off;
 
 use crate::assets;
 use crate::connection::Connection;
@@ -21,14 +22,15 @@ const QUICK_INTERVALS: [(usize, Duration); 2] = [(4, Duration::from_millis(50)),
 const LIST_INTERVAL: Duration = Duration::from_millis(400);
 /// While no pane prints but the slow ones, and a sidebar would report a change.
 const IDLE_LIST_INTERVAL: Duration = Duration::from_secs(3);
+/// That grows to this while nothing happens at all.
+const RESTING_LIST_INTERVAL: Duration = Duration::from_secs(15);
 /// Two clients can trade panes with no change that the cheap listings show.
 const CLIENTS_INTERVAL: Duration = Duration::from_secs(10);
 /// Resizing and scrolling change a screen with no output. In a tab that nobody is in, only a script can do either.
 const QUIET_SCREEN_INTERVAL: Duration = Duration::from_secs(3);
 /// Zellij needs a moment to take in what a pane has printed.
 const PARSE_DELAY: Duration = Duration::from_millis(10);
-/// Zellij is busy for about this long after a pane has opened or a client has moved, and a person waits for it.
-const LAYOUT_DELAY: Duration = Duration::from_millis(50);
+const LAYOUT_DELAY: Duration = Duration::from_millis(zentry_wire::plugin::LAYOUT_DELAY);
 
 #[derive(Debug)]
 struct Read {
@@ -56,12 +58,14 @@ pub struct Observer {
     /// The panes whose screens are wanted.
     paces: BTreeMap<u32, Pace>,
     looked: Instant,
+    /// The last look that found something.
+    last_change: Instant,
     quick_read: Instant,
     slow_read: Instant,
     /// Since when there has been cause for a look.
     dirty_since: Option<Instant>,
-    /// When the session first told of a change since the last look.
-    moved: Option<Instant>,
+    /// When the session first and last told of a change that no listing has wholly covered.
+    moved: Option<(Instant, Instant)>,
     listed: Option<Instant>,
     clients_listed: Option<Instant>,
     reported: Option<SessionListing>,
@@ -87,6 +91,7 @@ impl Observer {
             focus: Default::default(),
             paces: BTreeMap::new(),
             looked: Instant::now(),
+            last_change: Instant::now(),
             quick_read: Instant::now(),
             slow_read: Instant::now(),
             dirty_since: None,
@@ -106,7 +111,8 @@ impl Observer {
     /// Something has changed in the session's tabs or panes.
     pub fn list_again(&mut self) {
         self.listed = None;
-        self.moved.get_or_insert_with(Instant::now);
+        let now = Instant::now();
+        self.moved = Some((self.moved.map_or(now, |(first, _)| first), now));
     }
 
     fn is_slow(&self, pane: u32) -> bool {
@@ -118,7 +124,11 @@ impl Observer {
     }
 
     fn list_interval(&self, now: Instant) -> Duration {
-        if self.moves_are_reported && self.is_still(now) { IDLE_LIST_INTERVAL } else { LIST_INTERVAL }
+        if self.moves_are_reported && self.is_still(now) {
+            backed_off(IDLE_LIST_INTERVAL, self.looked - self.last_change, RESTING_LIST_INTERVAL)
+        } else {
+            LIST_INTERVAL
+        }
     }
 
     pub fn look_soon(&mut self) {
@@ -137,7 +147,7 @@ impl Observer {
             }
         }
         let soonest = (self.looked + MIN_INTERVAL).max(self.dirty_since.map_or(now, |since| since + PARSE_DELAY));
-        let soonest = self.moved.map_or(soonest, |moved| soonest.max(moved + LAYOUT_DELAY));
+        let soonest = self.moved.map_or(soonest, |(first, _)| soonest.max(first + LAYOUT_DELAY));
         if Instant::now() < soonest {
             tokio::time::sleep_until(soonest.into()).await;
         }
@@ -225,7 +235,8 @@ impl Observer {
         }
         let wanted: Vec<u32> = self.paces.keys().copied().filter(|pane| is_slow_due || !self.is_slow(*pane)).collect();
         let mut facts = Vec::new();
-        (self.looked, self.quick_read, self.dirty_since, self.moved) = (now, now, None, None);
+        (self.looked, self.quick_read, self.dirty_since) = (now, now, None);
+        self.moved = self.moved.filter(|(_, last)| now < *last + LAYOUT_DELAY).map(|(_, last)| (last, last));
         self.watch.poll_output(now, &mut facts);
 
         // An agent that prints may have changed its title, which only the list of panes tells.
@@ -255,6 +266,9 @@ impl Observer {
         self.screens.retain(|pane, _| self.paces.contains_key(pane) && !rescanned(pane));
         let due: Vec<u32> = wanted.into_iter().filter(|pane| self.is_screen_due(*pane, now, full)).collect();
         facts.extend(self.read_screens(zellij, &due, now).await?);
+        if !facts.is_empty() {
+            self.last_change = now;
+        }
         Ok(facts)
     }
 
@@ -307,7 +321,7 @@ impl Observer {
         if full || has_changed && self.panes.iter().any(|row| self.tab_of(row).is_none()) {
             let tabs = zellij.tabs().await?;
             has_changed |= std::mem::replace(&mut self.tabs, tabs) != self.tabs;
-            self.listed = Some(now);
+            self.listed = self.moved.is_none().then_some(now);
         }
         let exited: BTreeSet<u32> =
             self.panes.iter().filter(|row| row.exited).filter_map(|row| row.id.terminal()).collect();

@@ -5,13 +5,17 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use zentry_host::{Board, Rows};
-use zentry_wire::plugin::{Context, HEARTBEAT, PluginCommand, Role, Row, Update};
+use zentry_wire::plugin::{Context, HEARTBEAT, PluginCommand, RESTING_HEARTBEAT, Role, Row, Update};
+use zentry_wire::{Millis, State};
 
 use super::limits;
 
 /// Other machines' changes are gathered for this long for each row. Each update costs the plugin a frame, and the more
 /// rows there are, the more change.
 const GATHER_PER_ROW: Duration = Duration::from_micros(400);
+
+/// By then no age is drawn in seconds.
+const RESTS_AFTER: Duration = Duration::from_secs(61);
 
 #[derive(Debug)]
 pub struct Sent {
@@ -20,13 +24,16 @@ pub struct Sent {
     rows: Vec<Rows>,
     context: Context,
     at: Instant,
+    /// How long after that the next heartbeat is due.
+    pause: Millis,
+    changed: Instant,
     /// Set while other machines' changes are being gathered.
     gathers_until: Option<Instant>,
 }
 
 impl Sent {
     fn next_heartbeat(&self) -> Instant {
-        self.at + Duration::from_millis(HEARTBEAT)
+        self.at + Duration::from_millis(self.pause)
     }
 
     pub fn next_update(&self) -> Instant {
@@ -61,14 +68,26 @@ impl Sent {
         if role == Role::Switcher && sent.is_none_or(|sent| sent.board.settings != board.settings) {
             commands.push(PluginCommand::Settings(board.settings.clone()));
         }
-        let mut at = Instant::now();
-        match sent {
-            Some(sent) if update == Update::default() && at < sent.next_heartbeat() => at = sent.at,
-            _ => commands.push(PluginCommand::Update(update)),
-        }
-        *slot = Some(Self { board: board.clone(), rows, context, at, gathers_until: None });
+        let now = Instant::now();
+        let (at, pause, changed) = match sent.filter(|_| update == Update::default()) {
+            Some(sent) if now < sent.next_heartbeat() => (sent.at, sent.pause, sent.changed),
+            Some(sent) if role != Role::Switcher && now >= sent.changed + RESTS_AFTER && is_at_rest(board) => {
+                commands.push(PluginCommand::Resting);
+                (now, RESTING_HEARTBEAT, sent.changed)
+            }
+            unchanged => {
+                commands.push(PluginCommand::Update(update));
+                (now, HEARTBEAT, unchanged.map_or(now, |sent| sent.changed))
+            }
+        };
+        *slot = Some(Self { board: board.clone(), rows, context, at, pause, changed, gathers_until: None });
         commands
     }
+}
+
+/// A limit's countdown is drawn at each heartbeat.
+fn is_at_rest(board: &Board) -> bool {
+    board.rows().all(|row| !matches!(row.state, Some(State::Working | State::Running)) && row.limit.is_none())
 }
 
 /// Lists and rows that are the same by address are not compared, so a local change costs nothing for each remote row.
@@ -85,8 +104,6 @@ fn difference(old: &[Rows], new: &[Rows]) -> Update {
 
 #[cfg(test)]
 mod tests {
-    use zentry_wire::State;
-
     use super::*;
 
     fn machine(host: &str, states: &[State]) -> Rows {
@@ -124,6 +141,22 @@ mod tests {
         assert_eq!(rows_sent(board(State::Idle, State::Working), future), 0);
         assert_eq!(rows_sent(board(State::Idle, State::Done), past), 9);
         assert_eq!(rows_sent(board(State::Blocked, State::Idle), future), 10);
+    }
+
+    #[test]
+    fn heartbeats_slow_down_after_a_minute_unless_something_works() {
+        let heartbeat = PluginCommand::Update(Update::default());
+        for (state, command, pause) in
+            [(State::Idle, PluginCommand::Resting, RESTING_HEARTBEAT), (State::Working, heartbeat, HEARTBEAT)]
+        {
+            let (board, mut slot) =
+                (Arc::new(Board { machines: vec![machine("a", &[state])], ..Board::default() }), None);
+            Sent::catch_up(&mut slot, Role::Sidebar, &board, Context::default());
+            let sent = slot.as_mut().unwrap();
+            (sent.at, sent.changed) = (sent.at - RESTS_AFTER, sent.changed - RESTS_AFTER);
+            assert_eq!(Sent::catch_up(&mut slot, Role::Sidebar, &board, Context::default()), [command]);
+            assert_eq!(slot.unwrap().pause, pause);
+        }
     }
 
     #[test]
