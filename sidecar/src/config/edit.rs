@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use toml_edit::{DocumentMut, TableLike, Value};
-use zentry_engine::user_file;
+use zentry_engine::user_file::{self, Fault};
 use zentry_platform::{files, paths};
 use zentry_wire::plugin::Setting;
 
@@ -15,6 +15,13 @@ pub fn set(setting: &Setting) -> Result<()> {
     let new = edited(&old, setting)?;
     Config::parse(new.as_bytes(), &path)?;
     files::write(&path, new.as_bytes())
+}
+
+/// This also refuses a number that is out of range under an unknown key, which reading passes over.
+pub(super) fn document(source: &str) -> Result<DocumentMut, Fault> {
+    source.parse().map_err(|error: toml_edit::TomlError| {
+        Fault::at(source, error.span().unwrap_or_default().start, format!("{}; mend or remove it", error.message()))
+    })
 }
 
 fn edited(old: &[u8], setting: &Setting) -> Result<String> {
@@ -31,7 +38,8 @@ fn edited(old: &[u8], setting: &Setting) -> Result<String> {
         Setting::Key(binding) => ("keys", binding.action.name(), binding.key.as_str().into()),
         Setting::Integration { .. } => anyhow::bail!("hooks are kept in the agent's own settings"),
     };
-    let mut document: DocumentMut = user_file::decode(old).map_err(|fault| anyhow::anyhow!(fault.cause))?.parse()?;
+    let parsed = user_file::decode(old).and_then(|source| document(&source));
+    let mut document = parsed.map_err(|fault| anyhow::anyhow!(fault.cause))?;
     let section = spelling_in(document.as_table(), section);
     let table = document.entry(&section).or_insert_with(toml_edit::table).as_table_like_mut().context("not a table")?;
     let key = spelling_in(table, key);
@@ -66,5 +74,14 @@ mod tests {
         assert_eq!(edited(old.as_bytes(), &Setting::SoundDone(true)).unwrap(), old.replace("false", "true"));
         let added = edited(old.as_bytes(), &Setting::VolumePercent(30)).unwrap();
         assert_eq!(added, old.replace("why\r\n", "why\r\nvolume = 0.3\r\n"));
+    }
+
+    #[test]
+    fn a_file_that_could_not_be_edited_is_refused_as_it_is_read() {
+        for number in ["33333333333333333333333333", "[0xffffffffffffffff]", "1e999"] {
+            let source = format!("format = 1\nunknown = {number}\n");
+            let message = Config::parse(source.as_bytes(), "config.toml".as_ref()).unwrap_err().message;
+            assert!(message.starts_with("config.toml:2: ") && message.contains("overflowed"), "{message}");
+        }
     }
 }

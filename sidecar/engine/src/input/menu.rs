@@ -214,7 +214,8 @@ impl<'a> Row<'a> {
         let has = |name| groups.name(name).is_some();
         Some(Self {
             line,
-            number: groups.name("number").and_then(|number| number.as_str().parse().ok()),
+            // A line whose number cannot be read would otherwise take that of another option.
+            number: groups.name("number").map(|number| number.as_str().parse()).transpose().ok()?,
             label: groups.name("label")?.as_str(),
             has_cursor: has("selected"),
             checked: (has("checked") || has("unchecked")).then(|| has("checked")),

@@ -16,7 +16,9 @@ const BEFORE_MATCH: usize = 40;
 const PROSE_KEYS: [&str; 9] = ["text", "Text", "content", "Content", "message", "prompt", "input", "Name", "Args"];
 
 /// The escapes that can stand for a character of an ASCII word, and of any word.
-static ASCII_ESCAPE: LazyLock<bytes::Regex> = LazyLock::new(|| bytes::Regex::new(r"\\u00[2-7]").expect("it is valid"));
+/// An ASCII word also matches ß, ẞ, İ, ı, ſ and the Kelvin sign.
+static ASCII_ESCAPE: LazyLock<bytes::Regex> =
+    LazyLock::new(|| bytes::Regex::new(r"(?-u)\\u(?i:00[2-7]|00df|1e9e|013[01]|017f|212a)").expect("it is valid"));
 static ANY_ESCAPE: LazyLock<bytes::Regex> =
     LazyLock::new(|| bytes::Regex::new(r"(?-u)\\u(?:[^0]|0[^0]|00[^01])").expect("it is valid"));
 
@@ -151,7 +153,9 @@ mod tests {
             ("ΟΔΟΣ", r#""οδος""#),
             ("straße", r#""STRASSE""#),
             ("strasse", r#""Straße""#),
+            ("strasse", r#""Stra\u00dfe""#),
             ("istanbul", r#""İSTANBUL""#),
+            ("istanbul", r#""\u0130stanbul""#),
             ("ışık", r#""IŞIK""#),
             ("café", "\"CAFE\u{301}\""),
             ("cafe\u{301}", r#""caf\u00E9""#),

@@ -177,3 +177,13 @@ fn a_menu_that_cannot_work_is_refused_at_its_line() {
         assert!(faults[0].contains("mine.toml:4") && faults[0].contains(cause), "{faults:?}");
     }
 }
+
+#[test]
+fn a_line_whose_number_cannot_be_read_is_no_option() {
+    let shown = Styled::parse(&screen("claude.shell")).text;
+    assert!(shown.contains("\n   2. No"));
+    for number in ["99999999999", "٢"] {
+        let dialog = read("claude", &shown.replace("\n   2. No", &format!("\n   {number}. Yes\n   2. No")));
+        assert_eq!(dialog.options.list.iter().map(|option| option.number).collect::<Vec<_>>(), [1, 2]);
+    }
+}
