@@ -1,9 +1,17 @@
-//! Installing hooks in an agent's settings, and removing them, restores every byte.
+//! Installing hooks or the status line in an agent's settings, and removing them, restores every byte.
 #![no_main]
 
-use zentry_fuzz::integration::format::{self, Presence};
+use zentry_fuzz::integration::format::{self, Format, Presence};
 use zentry_fuzz::integration::receipt::Receipt;
+use zentry_fuzz::integration::status_line::StatusLine;
 use zentry_fuzz::world::BUILT_IN;
+
+fn add_and_remove(format: &dyn Format, before: &str) {
+    let mut receipt = Receipt::default();
+    let Ok(after) = format.add(before, &mut receipt) else { return };
+    assert_eq!(format.presence(&after), Ok(Presence::Current), "{after:?}");
+    assert_eq!(format.remove(&after, &receipt).unwrap(), before, "{after:?}");
+}
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for manifest in BUILT_IN.manifests() {
@@ -14,9 +22,10 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
             _ => format.remove(text, &Receipt::default()).unwrap(),
         };
         assert_eq!(format.presence(&before), Ok(Presence::Absent), "{before:?}");
-        let mut receipt = Receipt::default();
-        let Ok(after) = format.add(&before, &mut receipt) else { continue };
-        assert_eq!(format.presence(&after), Ok(Presence::Current), "{after:?}");
-        assert_eq!(format.remove(&after, &receipt).unwrap(), before, "{}", manifest.agent);
+        add_and_remove(&*format, &before);
+    }
+    let status_line = StatusLine { agent: "claude", key: "statusLine" };
+    if status_line.presence(text) == Ok(Presence::Absent) {
+        add_and_remove(&status_line, text);
     }
 });

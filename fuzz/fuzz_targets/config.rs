@@ -17,11 +17,20 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert_eq!(Settings::parse(&saved), Settings::parse(bytes));
         assert_eq!(load(&saved), load(bytes));
     }
+    // The user approves the set-up command by reading it.
+    if let Some(setup) = Settings::parse(bytes).ok().and_then(|(settings, _)| settings.worktree_setup) {
+        assert!(!setup.is_empty() && !setup.contains(zentry_engine::text::is_unsafe), "{setup:?}");
+    }
     let before = match load(bytes) {
         Ok(before) => before,
         Err(message) => return assert_plain([message]),
     };
     assert_plain(&before.warnings);
+    for preset in &before.presets {
+        assert_plain([&preset.name, &preset.agent]);
+        assert_eq!(before.presets.iter().filter(|other| other.is_named(&preset.name)).count(), 1);
+        assert!(!preset.name.is_empty() && preset.flags.iter().all(|flag| !flag.contains('\0')));
+    }
     let key = Setting::Key(Binding { action: KeyAction::Next, key: "Alt F9".into() });
     let edits = [
         (Setting::SoundDone(true), "sound", "done", json!(true)),

@@ -26,7 +26,37 @@ pub mod integration {
     mod own_file;
     pub mod payload;
     pub mod receipt;
+    pub mod status_line;
     mod toml_tables;
+}
+
+// The review page, whose modules name each other from the crate's root.
+#[path = "../../sidecar/review/src/comments.rs"]
+pub mod comments;
+#[path = "../../sidecar/review/src/diff.rs"]
+pub mod diff;
+#[path = "../../sidecar/review/src/page/mod.rs"]
+pub mod page;
+pub mod syntax;
+#[path = "../../sidecar/review/src/text.rs"]
+pub mod text;
+#[path = "../../sidecar/review/src/words.rs"]
+pub mod words;
+
+use zentry_wire::git::Since;
+
+/// The part of the review crate's own that its page reads.
+#[derive(Default)]
+pub struct Changes {
+    pub since: Since,
+    pub files: Vec<ChangedFile>,
+    pub patch: String,
+    pub notes: Vec<String>,
+}
+
+pub struct ChangedFile {
+    pub path: String,
+    pub status: String,
 }
 
 /// None of these can steer a terminal.
@@ -35,6 +65,12 @@ pub fn assert_plain<S: AsRef<str>>(texts: impl IntoIterator<Item = S>) {
     for text in texts {
         assert!(!text.as_ref().contains(char::is_control), "a control character in {:?}", text.as_ref());
     }
+}
+
+/// As [`assert_plain`], but for line ends and tabs.
+#[track_caller]
+pub fn assert_prose(text: &str) {
+    assert_plain(text.split(['\n', '\t']));
 }
 
 /// The bytes, cut at places that follow from them.
