@@ -8,7 +8,7 @@ use zentry_test_support::{Sandbox, Signal, checkout, sandbox, signal, until};
 use crate::scene::Scene;
 
 /// Runs the calling test again, in a user and a mount namespace of its own, where it runs `body`.
-fn in_namespace(body: impl FnOnce()) {
+pub fn in_namespace(body: impl FnOnce()) {
     const OUTER: &str = "ZENTRY_TEST_OUTER_NAMESPACE";
     let own = fs::read_link("/proc/self/ns/user").unwrap();
     if let Some(outer) = env::var_os(OUTER) {
@@ -28,14 +28,20 @@ fn run(sandbox: &Sandbox, script: &str) {
     assert!(output.status.success(), "{output:?}");
 }
 
-#[test]
-fn a_clock_that_jumps_either_way_sticks_no_state() {
-    const HOUR: u64 = 3_600_000;
+/// Its clock is off by the seconds in the file `offset`.
+pub fn sandbox_with_clock() -> Sandbox {
     let mut sandbox = sandbox!();
     sandbox.write("set_clock.c", fs::read(checkout().join("tests/faults/set_clock.c")).unwrap());
     run(&sandbox, "cc -shared -fPIC -o ~/set_clock.so ~/set_clock.c");
     sandbox.set_variable("LD_PRELOAD", sandbox.path("set_clock.so"));
     sandbox.set_variable("CLOCK_OFFSET", sandbox.path("offset"));
+    sandbox
+}
+
+#[test]
+fn a_clock_that_jumps_either_way_sticks_no_state() {
+    const HOUR: u64 = 3_600_000;
+    let sandbox = sandbox_with_clock();
     let mut scene = Scene::new(&sandbox);
     let pid = sandbox.sidecar_pid().unwrap();
 
@@ -55,10 +61,23 @@ fn a_clock_that_jumps_either_way_sticks_no_state() {
 }
 
 /// Small disks for the runtime and state folders.
-struct Disks<'a>(&'a Sandbox);
+pub struct Disks<'a>(&'a Sandbox);
 
-impl Disks<'_> {
+impl<'a> Disks<'a> {
     const EACH: &'static str = "for disk in ~/run/zentry ~/.local/state/zentry; do";
+
+    pub fn mount(sandbox: &'a Sandbox) -> Self {
+        run(sandbox, &format!("{} mkdir -p $disk; mount -t tmpfs -o size=256k,mode=700 none $disk; done", Self::EACH));
+        Self(sandbox)
+    }
+
+    pub fn fill(&self) {
+        run(self.0, &format!("{} while cat /dev/zero >> $disk/filler; do :; done; done", Self::EACH));
+    }
+
+    pub fn make_room(&self) {
+        run(self.0, &format!("{} rm $disk/filler; done", Self::EACH));
+    }
 }
 
 impl Drop for Disks<'_> {
@@ -72,15 +91,11 @@ impl Drop for Disks<'_> {
 fn a_full_disk_loses_nothing_even_through_a_restart() {
     in_namespace(|| {
         let sandbox = sandbox!();
-        run(
-            &sandbox,
-            &format!("{} mkdir -p $disk; mount -t tmpfs -o size=256k,mode=700 none $disk; done", Disks::EACH),
-        );
-        let _disks = Disks(&sandbox);
+        let disks = Disks::mount(&sandbox);
         let mut scene = Scene::new(&sandbox);
         let roster = || sandbox.read(".local/state/zentry/agents.json");
         until("the roster saved", roster, |roster| roster.contains("builder"));
-        run(&sandbox, &format!("{} while cat /dev/zero >> $disk/filler; do :; done; done", Disks::EACH));
+        disks.fill();
         assert!(fs::write(sandbox.path("run/zentry/probe"), "x").is_err());
 
         scene.expect_live();
@@ -93,7 +108,7 @@ fn a_full_disk_loses_nothing_even_through_a_restart() {
         scene.hooked.finish_turn(&sandbox);
         scene.expect_alerts(&["busy,blocked", "hooked,done", "hooked,done"]);
 
-        run(&sandbox, &format!("{} rm $disk/filler; done", Disks::EACH));
+        disks.make_room();
         until("the roster saved once there is room", roster, |roster| roster.contains("tester"));
     });
 }

@@ -54,7 +54,7 @@ fn a_pane_in_a_hung_folder_holds_up_no_other_and_still_has_its_state() {
 }
 
 #[test]
-fn an_agent_whose_own_files_are_hung_holds_up_no_other_agents_conversation() {
+fn an_agent_whose_own_files_are_hung_holds_up_no_other_agents_conversation_or_quota() {
     let sandbox = faulty_sandbox();
     let [stuck, sound] = ["stuck", "sound"].map(|topic| sandbox.stand_in(topic).with_status_file());
     sandbox.write("hung/sessions/none", "");
@@ -66,7 +66,37 @@ fn an_agent_whose_own_files_are_hung_holds_up_no_other_agents_conversation() {
     client.expect("ready$");
     client.enter(&sound.command());
     until("its usage", || sandbox.json(&["status", "work:2"]), |status| status["agents"][0]["model"].is_string());
+    let reset = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() + 3600;
+    let told = json!({"rate_limits": {"five_hour": {"used_percentage": 62, "resets_at": reset}}});
+    sandbox.sh(&format!("echo '{told}' | zentry status-line claude"));
     stuck.be(&sandbox, "blocked ls");
+    client.expect_sidebar("62%/5h");
+}
+
+#[test]
+fn a_hung_checkout_holds_up_no_other_and_its_turn_can_be_reviewed_afterwards() {
+    let sandbox = faulty_sandbox();
+    sandbox.init_repository();
+    sandbox.sh("git clone -q . ~/hung/project");
+    let [stuck, sound] = ["stuck", "sound"].map(|topic| sandbox.stand_in(topic));
+    sandbox.tabs(&["pane".into(), stuck.pane_in(&sandbox, "hung/project"), sound.pane()]);
+    let client = sandbox.attach("work");
+    for target in ["work:2", "work:3"] {
+        sandbox.expect_git(target, json!({"files": 0}));
+    }
+    let fault = Fault::begin(&sandbox, "mount");
+    for (agent, folder) in [(&stuck, "hung/project"), (&sound, "shop")] {
+        agent.be(&sandbox, "working");
+        fault.expect_struck();
+        sandbox.sh(&format!("echo {} >> ~/{folder}/cart.rs", agent.topic()));
+        agent.tell("idle");
+        agent.expect(&sandbox, "done");
+    }
+    client.expect_sidebar("+1 −0");
+    assert_eq!(sandbox.reviewed_files(&["work:3"]), ["modified cart.rs +1 -0"]);
+    drop(fault);
+    sandbox.expect_git("work:2", json!({"files": 1}));
+    assert_eq!(sandbox.reviewed_files(&["work:2"]), ["modified cart.rs +1 -0"]);
 }
 
 #[test]

@@ -167,6 +167,12 @@ impl Shadow {
         Ok(head)
     }
 
+    /// For a copy that may be damaged.
+    pub(crate) fn copy_index_again(&self) -> Result<()> {
+        let _ = fs::remove_file(self.folder.join("index"));
+        Ok(self.copy_index()?)
+    }
+
     fn set_head(&self, commit: Option<&str>) -> io::Result<()> {
         fs::write(self.folder.join("HEAD"), format!("{}\n", commit.unwrap_or("ref: refs/heads/unborn")))
     }

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::run::fields;
-use crate::{Git, Shadow};
+use crate::{Git, Output, Shadow};
 
 pub(crate) const MAX_FILE_SIZE: u64 = 8 << 20;
 pub(crate) const MAX_TOTAL_SIZE: u64 = 256 << 20;
@@ -210,7 +210,16 @@ impl Shadow {
     fn status(&self) -> Result<BTreeMap<RawPath, StatusLine>> {
         let options = ["--porcelain=v2", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=dirty"];
         // Git may refresh our copy of the index, so that a file which was only touched is not read again.
-        let output = self.git(["status"]).args(options).env("GIT_OPTIONAL_LOCKS", "1").bytes()?;
+        let status = || self.git(["status"]).args(options).env("GIT_OPTIONAL_LOCKS", "1");
+        let output = match status().answer()? {
+            Output { code: Some(0), truncated: false, stdout, .. } => stdout,
+            // A loss of power may have damaged the shadow's own files.
+            _ => {
+                self.remove_empty_objects()?;
+                self.copy_index_again()?;
+                status().bytes()?
+            }
+        };
         let mut lines = BTreeMap::<RawPath, StatusLine>::new();
         for record in fields(&output) {
             let split = |count| record.splitn(count, |byte| *byte == b' ').collect::<Vec<_>>();

@@ -60,13 +60,26 @@ impl Shadow {
                 }
             }
         }
-        let folders = fs::read_dir(self.folder.join("objects"))?.flatten();
-        for object in folders.filter_map(|folder| fs::read_dir(folder.path()).ok()).flatten().flatten() {
+        for object in self.objects()? {
             if !needed.contains(&object.path()) {
                 fs::remove_file(object.path())?;
             }
         }
         Ok(())
+    }
+
+    /// Nothing here is synced, so a loss of power can leave objects empty. Git never writes one that exists.
+    pub fn remove_empty_objects(&self) -> Result<()> {
+        for object in self.objects()?.filter(|object| object.metadata().is_ok_and(|file| file.len() == 0)) {
+            let _ = fs::remove_file(self.folder.join("stored"));
+            fs::remove_file(object.path())?;
+        }
+        Ok(())
+    }
+
+    fn objects(&self) -> Result<impl Iterator<Item = fs::DirEntry>> {
+        let folders = fs::read_dir(self.folder.join("objects"))?.flatten();
+        Ok(folders.filter_map(|folder| fs::read_dir(folder.path()).ok()).flatten().flatten())
     }
 
     pub(crate) fn object_path(&self, id: &str) -> PathBuf {

@@ -70,6 +70,12 @@ pub fn write(name: &str, content: &impl Serialize) -> Result<()> {
     written
 }
 
+/// Whether this process's last write of the file has failed, or the file is not there.
+pub fn is_unsaved(name: &str) -> bool {
+    let has_failed = FAILURES.lock().unwrap_or_else(PoisonError::into_inner).contains_key(name);
+    has_failed || !paths::state_dir().join(name).exists()
+}
+
 /// Writes the newest content that is sent, on another thread, so that a slow disk holds up nobody.
 pub fn saver<T: Serialize + Clone + Default + Send + Sync + 'static>(name: String) -> watch::Sender<T> {
     let (sender, mut newest) = watch::channel(T::default());

@@ -183,6 +183,10 @@ impl Roster {
         state_file::write(&machine::state_file(FILE_STEM), self)
     }
 
+    pub fn is_unsaved() -> bool {
+        state_file::is_unsaved(&machine::state_file(FILE_STEM))
+    }
+
     /// An earlier release, or an earlier manifest, may have taken a secret or a prompt for a flag.
     pub fn remove_secrets(&mut self, catalog: &Catalog) {
         let running = self.agents.iter_mut().chain(&mut self.closed).map(|record| (&record.agent, &mut record.recipe));

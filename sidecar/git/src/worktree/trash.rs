@@ -11,6 +11,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use zentry_platform::{clock, files, paths};
 use zentry_wire::worktree::{RestoredWorktree, TrashState, Trashed};
@@ -25,6 +26,8 @@ const VERSION: u32 = 1;
 pub const KEEP_DAYS: u64 = 14;
 /// The branch's reflog, which tells what it was made from, is kept in the worktree's git folder under this name.
 const BRANCH_LOG: &str = "zentry-branch-log";
+/// A copy of the record is kept there too, while the worktree is whole and in the trash.
+const RECORD_COPY: &str = "zentry-record.json";
 
 /// The private folder of the records.
 pub struct Trash(pub PathBuf);
@@ -86,8 +89,15 @@ impl Trash {
 
     fn save(&self, record: &mut Record, state: TrashState) -> Result<()> {
         record.state = state;
+        let (bytes, copy) = (serde_json::to_vec(record)?, record.git_dir().join(RECORD_COPY));
         paths::make_private(&self.0)?;
-        files::write_private(&self.file(record), &serde_json::to_vec(record)?)
+        files::write_private(&self.file(record), &bytes)?;
+        if state == TrashState::Removed {
+            files::write_private(&copy, &bytes).ok();
+        } else {
+            fs::remove_file(copy).ok();
+        }
+        Ok(())
     }
 
     /// The newest first. One that this release cannot read is left alone.
@@ -152,8 +162,28 @@ impl Trash {
         self.bring_back(|record| record.state == TrashState::Interrupted && record.checkout.root == root).ok();
     }
 
+    /// Puts back the records that were deleted or damaged, from their copies in the repository.
+    fn recover_records(&self, common_dir: &Path) {
+        for entry in fs::read_dir(common_dir.join("zentry-trash")).into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            let Some(id) = name.to_str().and_then(|name| name.strip_suffix(".git")) else { continue };
+            let own = fs::read(self.0.join(format!("{id}.json")));
+            if own.is_ok_and(|bytes| serde_json::from_slice::<IgnoredAny>(&bytes).is_ok()) {
+                continue;
+            }
+            let copy = fs::read(entry.path().join(RECORD_COPY)).unwrap_or_default();
+            let Ok(mut record) = serde_json::from_slice::<Record>(&copy) else { continue };
+            // The id names what is later deleted, so a copy counts only for the folder that it lies in.
+            let is_its_own = record.id == id && !id.starts_with('.') && !id.is_empty();
+            if is_its_own && record.version == VERSION && record.checkout.common_dir == common_dir {
+                self.save(&mut record, TrashState::Removed).ok();
+            }
+        }
+    }
+
     /// A repository that has been moved has taken its trash along.
     fn adopt(&self, common_dir: &Path) {
+        self.recover_records(common_dir);
         for mut record in self.records() {
             let (old, has_gone) = (record.checkout.clone(), !record.git_dir().exists());
             record.checkout.common_dir = common_dir.into();

@@ -46,12 +46,23 @@ pub struct WatchedCheckout {
     /// The agents that were here at the last reading.
     present: Vec<AgentWork>,
     pruned: Millis,
+    was_opened: bool,
     pub report: Option<Report>,
 }
 
 impl WatchedCheckout {
     pub fn new(checkout: Checkout, store: PathBuf) -> Self {
-        Self { checkout, store, branch: None, stamps: Vec::new(), present: Vec::new(), pruned: 0, report: None }
+        let (branch, stamps, present, report) = Default::default();
+        Self { checkout, store, branch, stamps, present, pruned: 0, was_opened: false, report }
+    }
+
+    /// The machine may have lost power since an earlier sidecar used the shadow.
+    fn open(&mut self) -> Result<Shadow> {
+        let shadow = Shadow::open(&self.store, &self.checkout)?;
+        if !std::mem::replace(&mut self.was_opened, true) {
+            shadow.remove_empty_objects()?;
+        }
+        Ok(shadow)
     }
 
     /// Whether HEAD, the index, the branch or its base has been written since the last reading. This runs no git.
@@ -61,7 +72,7 @@ impl WatchedCheckout {
 
     /// This leaves the report as it is, so that the answer comes sooner.
     pub fn review(&mut self, agents: &[AgentWork], id: &EntryId, since: Since) -> Result<Review> {
-        let (shadow, agent) = (Shadow::open(&self.store, &self.checkout)?, find(agents, id)?);
+        let (shadow, agent) = (self.open()?, find(agents, id)?);
         let mut all = load(&shadow);
         // A turn that has ended needs no new snapshot.
         let turn = all.iter().find(|own| own.process == agent.process).and_then(|own| own.turn.as_ref());
@@ -103,7 +114,7 @@ impl WatchedCheckout {
             .take_if(|_| self.stamps.iter().any(|(path, known)| path.ends_with("config") && stamp(path) != *known));
         // Stamps come first, so that a write during the reading is followed by another reading.
         self.stamps = self.ref_files().into_iter().map(|path| (path.clone(), stamp(&path))).collect();
-        let shadow = Shadow::open(&self.store, &self.checkout)?.in_background();
+        let shadow = self.open()?.in_background();
         let (at, snapshot) = (clock::now(), shadow.snapshot()?);
         let now = Now { shadow: &shadow, snapshot: &snapshot, at };
         let mut all = load(&shadow);

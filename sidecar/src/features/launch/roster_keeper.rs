@@ -56,9 +56,14 @@ pub async fn save_or_fail(handle: &Handle) -> Result<(), Error> {
 async fn save(handle: &Handle) -> bool {
     let file = handle.resource::<RosterFile>();
     let mut saved = file.0.lock().await;
-    let changed =
-        handle.read(|state| (*saved.as_ref()? != state.launches.roster).then(|| state.launches.roster.clone()));
-    let Some(roster) = changed else { return saved.is_some() };
+    let Some(known) = saved.as_ref() else { return false };
+    // The file may have been deleted, and it is all that is left of a parked agent.
+    if handle.read(|state| *known == state.launches.roster)
+        && (known.agents.is_empty() || blocking(|| Ok(Roster::is_unsaved())).await != Ok(true))
+    {
+        return true;
+    }
+    let roster = handle.read(|state| state.launches.roster.clone());
     match blocking(move || roster.write().map(|()| roster).map_err(failed)).await {
         Ok(roster) => saved.replace(roster).is_some(),
         Err(error) => {

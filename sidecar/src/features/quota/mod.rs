@@ -1,6 +1,7 @@
 //! Finds the account of each agent in a pane, and reads what that agent's own transcript does not tell of it.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,10 +9,11 @@ use tokio::time::{sleep, timeout};
 use zentry_engine::fact::ProcessId;
 use zentry_engine::manifest::Manifest;
 use zentry_engine::quota::Windows;
+use zentry_platform::background::Background;
 use zentry_stores::{Store, quota};
 use zentry_wire::{Entry, Millis, PaneKey};
 
-use crate::runtime::{Handle, blocking};
+use crate::runtime::Handle;
 use crate::state::quota::Account;
 use crate::state::{Event, State};
 
@@ -29,11 +31,25 @@ struct Member {
     entry: Entry,
 }
 
+/// An agent and its home.
+type AccountKey = (String, PathBuf);
+
+#[derive(Clone, Default)]
+struct Scan {
+    /// When the store was last searched.
+    at: Millis,
+    windows: Windows,
+}
+
+/// Each account is read by itself, because one home may be on a hung mount.
 #[derive(Default)]
 struct Reader {
     accounts: BTreeMap<ProcessId, quota::Account>,
-    /// By agent and home: when its store was last searched, and with what result.
-    scans: BTreeMap<(String, std::path::PathBuf), (Millis, Windows)>,
+    scans: BTreeMap<AccountKey, Scan>,
+    finding: Background<ProcessId, Option<quota::Account>>,
+    scanning: Background<AccountKey, Scan>,
+    /// Something that the last reading asked for has not come yet.
+    is_waiting: bool,
 }
 
 pub fn start(handle: &Handle) {
@@ -46,14 +62,15 @@ pub fn start(handle: &Handle) {
                 views.changed().await.ok();
                 continue;
             }
-            let accounts;
-            (accounts, reader) = blocking(move || Ok((reader.read(&members, now), reader))).await.unwrap_or_default();
+            let accounts = reader.read(&members, now).await;
             if accounts != told {
                 told.clone_from(&accounts);
                 handle.dispatch(Event::AccountsRead(accounts));
             }
             sleep(SHORTEST_INTERVAL).await;
-            timeout(LONGEST_INTERVAL, views.changed()).await.ok();
+            if !reader.is_waiting {
+                timeout(LONGEST_INTERVAL, views.changed()).await.ok();
+            }
         }
     });
 }
@@ -69,38 +86,61 @@ fn members(state: &State) -> Vec<Member> {
 }
 
 impl Reader {
-    fn read(&mut self, members: &[Member], now: Millis) -> Vec<Account> {
+    /// An account is left out until it has been read once.
+    async fn read(&mut self, members: &[Member], now: Millis) -> Vec<Account> {
+        self.is_waiting = false;
+        let found = self.finding.late().await;
+        self.accounts.extend(found.into_iter().filter_map(|(process, account)| Some((process, account?))));
         self.accounts.retain(|process, _| members.iter().any(|member| member.process == *process));
-        let mut groups: BTreeMap<_, (quota::Account, Vec<&Member>)> = BTreeMap::new();
+        self.scans.extend(self.scanning.late().await);
+
+        let mut groups: BTreeMap<AccountKey, (quota::Account, Vec<&Member>)> = BTreeMap::new();
         for member in members {
-            let Some(account) = self.account_of(member) else { continue };
+            let Some(account) = self.account_of(member).await else { continue };
             let key = (account.agent().to_owned(), account.home.clone());
             groups.entry(key).or_insert_with(|| (account.clone(), Vec::new())).1.push(member);
         }
-        let read = |(key, (account, members)): (_, (quota::Account, Vec<&Member>))| {
-            let (scanned_at, windows) = self.scans.entry(key).or_default();
+        let mut accounts = Vec::new();
+        for (key, (account, members)) in groups {
+            let last = self.scans.get(&key).cloned().unwrap_or_default();
             let unbound = members.iter().filter(|member| member.entry.conversation.is_none());
             let mut unread = unbound.filter_map(|member| Some(member.entry.turn?.ended? + RECORDED_WITHIN));
-            if now.abs_diff(*scanned_at) >= SCAN_INTERVAL || unread.any(|recorded| *scanned_at < recorded) {
-                windows.merge(&account.scan(scanned_at.saturating_sub(RECORDED_WITHIN)));
-                if std::mem::replace(scanned_at, now) == 0 {
-                    account.remember().unwrap_or_else(|error| log::warn!("{error:#}"));
-                }
+            let is_due = now.abs_diff(last.at) >= SCAN_INTERVAL || unread.any(|recorded| last.at < recorded);
+            match self.scanning.run(key.clone(), move || scan(&account, last, is_due.then_some(now))).await {
+                Some(scan) => drop(self.scans.insert(key.clone(), scan)),
+                None => self.is_waiting = true,
             }
-            windows.merge(&account.saved());
-            let panes = members.iter().map(|member| member.pane).collect();
-            Account { agent: account.agent().into(), home: account.home, windows: windows.clone(), panes }
-        };
-        groups.into_iter().map(read).collect()
+            let Some(Scan { windows, .. }) = self.scans.get(&key).cloned() else { continue };
+            let ((agent, home), panes) = (key, members.iter().map(|member| member.pane).collect());
+            accounts.push(Account { agent, home, windows, panes });
+        }
+        accounts
     }
 
-    fn account_of(&mut self, Member { process, manifest, entry, .. }: &Member) -> Option<&quota::Account> {
+    async fn account_of(&mut self, Member { process, manifest, entry, .. }: &Member) -> Option<&quota::Account> {
         if !self.accounts.contains_key(process) {
-            let account = quota::Account::of(Store::of_agent(manifest, entry)?)?;
-            // A process that has just gone shows no environment, and would seem to use the usual home.
-            zentry_platform::os::stat(entry.pid?)?;
-            self.accounts.insert(*process, account);
+            let (manifest, entry) = (manifest.clone(), entry.clone());
+            let find = move || {
+                let account = quota::Account::of(Store::of_agent(&manifest, &entry)?)?;
+                // A process that has just gone shows no environment, and would seem to use the usual home.
+                zentry_platform::os::stat(entry.pid?).map(|_| account)
+            };
+            let found = self.finding.run(*process, find).await;
+            self.is_waiting |= found.is_none();
+            self.accounts.insert(*process, found??);
         }
         self.accounts.get(process)
     }
+}
+
+/// Adds what the status lines have said, and searches the store too if `search_at` is set. This blocks.
+fn scan(account: &quota::Account, Scan { at, mut windows }: Scan, search_at: Option<Millis>) -> Scan {
+    if search_at.is_some() {
+        windows.merge(&account.scan(at.saturating_sub(RECORDED_WITHIN)));
+        if at == 0 {
+            account.remember().unwrap_or_else(|error| log::warn!("{error:#}"));
+        }
+    }
+    windows.merge(&account.saved());
+    Scan { at: search_at.unwrap_or(at), windows }
 }
