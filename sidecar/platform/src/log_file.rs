@@ -1,4 +1,6 @@
 //! The sidecar's log: at most two files of a capped size. A thread writes them, so that a slow disk stalls nothing.
+//!
+//! flexi_logger would do this, but panics when it rotates in a folder that has been deleted.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
