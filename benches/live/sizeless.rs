@@ -1,23 +1,22 @@
 //! How often bare Zellij leaves a new pane with a terminal of 0 by 0 cells.
 
-use zentry_test_support::{results, sandbox};
+use zentry_test_support::{results, sandbox, until};
 
-use crate::tap::Tap;
-
-const PANES: usize = 3000;
+const PANES: usize = 2000;
 
 pub fn run() {
     let sandbox = sandbox!();
     sandbox.tabs(&["pane"]);
     let client = sandbox.terminal(&["zellij", "-s", "a"]);
     client.expect("ready$");
-    let mut tap = Tap::new(&sandbox, &client);
-    let prompts = |screen: &str| screen.matches("ready$").count();
-    for _ in 0..PANES {
-        tap.time("\x1bn", |screen| prompts(screen) == 2);
-        tap.time("stty size >>~/sizes; exit\r", |screen| prompts(screen) == 1 && !screen.contains("exit"));
+    // Each later shell waits in readline, as at its first prompt, and then tells its size.
+    sandbox.write(".bashrc", "read -e -t 0.02; sleep 0.04; stty size >>~/sizes; exit\n");
+    let sizes = || sandbox.read("sizes");
+    for opened in 1..=PANES {
+        client.press(&["M-n"]);
+        // One at a time, since the next pane would resize this one.
+        until("the shell end", || sizes().lines().count(), |ended| *ended == opened);
     }
-    let sizes = sandbox.read("sizes");
-    let result = format!("{} of {}", sizes.lines().filter(|size| *size == "0 0").count(), sizes.lines().count());
+    let result = format!("{} of {PANES}", sizes().lines().filter(|size| *size == "0 0").count());
     results::row("bare Zellij: new panes with no size", "", &result, None);
 }

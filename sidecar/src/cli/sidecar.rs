@@ -42,7 +42,11 @@ pub fn run(verb: Verb, output: Output, be_sidecar: fn() -> Result<()>) -> Result
             report(None, output)
         }
         // This process ends at once, so the sidecar is nobody's child.
-        Verb::Run { detach: true } => Ok(client::sidecar_command(&["run"])?.spawn().map(drop)?),
+        Verb::Run { detach: true } => {
+            // In the sidecar, the plugin's bytes would stay in memory. `zentry` and `doctor` tell of a failure.
+            zentry_zellij::assets::install().ok();
+            Ok(client::sidecar_command(&["run"])?.spawn().map(drop)?)
+        }
         Verb::Run { detach: false } => be_sidecar(),
     }
 }

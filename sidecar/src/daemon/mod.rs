@@ -60,9 +60,6 @@ pub fn run() -> Result<()> {
 
 async fn serve(lock: File) -> Result<&'static str> {
     let mut lock = InstanceLock::new(lock)?;
-    if let Err(error) = zentry_zellij::assets::install() {
-        log::warn!("{error:#}");
-    }
     let world = Rc::new(RealWorld::new());
     let handle = Handle::new(Store::new(State::new(memory::load(), Registry::load()), world.clone()));
     start_parts(&handle);
@@ -157,6 +154,6 @@ async fn supervise(handle: &Handle, lock: &InstanceLock, standby: &mut Option<St
         } else if last_used.elapsed() >= LINGER {
             return Interruption::Ending("nothing to watch");
         }
-        changes.wait(Duration::from_secs(1)).await;
+        changes.wait(Duration::from_secs(if standby.is_some() { 2 } else { 1 })).await;
     }
 }

@@ -72,10 +72,17 @@ impl Jobs {
             let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
             let live = |path: PathBuf| {
                 let file = known.remove(&path).unwrap_or_else(|| JsonFile::new(path.clone()));
-                let value = self.files.entry(path).or_insert(file).read()?;
+                let file = self.files.entry(path).or_insert(file);
+                let is_wanted =
+                    |value: &Value| [&keys.id, &keys.moved_to, &keys.attached].iter().any(|key| !value[key].is_null());
+                if !is_wanted(file.read()?) {
+                    // Killed agents leave their files behind, by the hundred.
+                    file.forget_value();
+                    return None;
+                }
+                let value = file.read()?;
                 let pid = u32::try_from(value[&keys.pid].as_u64()?).ok()?;
-                let is_wanted = [&keys.id, &keys.moved_to, &keys.attached].iter().any(|key| !value[key].is_null());
-                let start = is_wanted.then(|| os::stat(pid))??.start;
+                let start = os::stat(pid)?.start;
                 super::is_of(spec, value, ProcessId { pid, start }).then(|| (pid, value.clone()))
             };
             paths.filter(|path| path.extension().is_some_and(|it| it == "json")).filter_map(live).collect::<Vec<_>>()

@@ -21,7 +21,7 @@ use self::terminal::PaneTty;
 const STARTING: Duration = Duration::from_secs(3);
 const RESCAN_STARTING: Duration = Duration::from_millis(250);
 const RESCAN_PRINTING: Duration = Duration::from_secs(3);
-const RESCAN_QUIET: Duration = Duration::from_secs(60);
+const RESCAN_QUIET: Duration = Duration::from_secs(120);
 /// Zellij may parse output a little after the terminal was written to.
 const FRESH: Duration = Duration::from_millis(700);
 /// By then Zellij has given a new terminal its size, and the shell has started.
