@@ -1,15 +1,15 @@
-//! One session of ten times the usual size, against a usual one. Each has bare Zellij beside it.
+//! One session of ten times the usual size, against a usual one. Each is also run in bare Zellij.
 
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use zentry_test_support::{results, sandbox, usage};
+use zentry_test_support::{Sandbox, results, sandbox, set_deadline, until, usage};
 
 use crate::fleet::{self, Fleet, Host, Shape, count_right, states};
 
 const CASE: &str = "500 panes in 100 tabs";
-const SETTLING: Duration = Duration::from_secs(15);
-const WINDOW: Duration = Duration::from_secs(30);
+const SETTLING: Duration = Duration::from_secs(5);
+const WINDOW: Duration = Duration::from_secs(20);
 
 #[derive(Clone, Copy)]
 struct Cost {
@@ -21,6 +21,7 @@ struct Cost {
 }
 
 pub fn run() {
+    set_deadline(Duration::from_secs(600));
     let [usual, large] = [1, 10].map(|times| measure(times).expect("there is no /proc"));
     let linear = |what: &str, of: fn(Cost) -> f64, unit: &str| {
         let (usual, large) = (of(usual), of(large));
@@ -34,12 +35,34 @@ pub fn run() {
     results::row("Zellij's memory for each tab of 5 panes", "", &format!("{ours:.1} MiB, bare {bare:.1}"), None);
 }
 
+/// Once Zellij and its plugins have done with starting.
+fn start<'a>(sandbox: &'a Sandbox, host: Host, times: usize) -> Fleet<'a> {
+    fleet::make_repositories(sandbox);
+    let (shape, began) =
+        (Shape { working: 5 * times, idle: 20 * times, shells: 25 * times, tabs: 10 * times }, Instant::now());
+    let fleet = Fleet::start(sandbox, host, "a", shape);
+    let load = || usage::cpu_percent([&[fleet.server]], || sleep(Duration::from_secs(2)))[0];
+    until("Zellij at rest", load, |load| *load < Some(50.0));
+    let name = if host == Host::Bare { "bare" } else { "with Zentry" };
+    results::row(
+        &format!("{} panes: the start, {name}", 50 * times),
+        "",
+        &format!("{} s", began.elapsed().as_secs()),
+        None,
+    );
+    sleep(SETTLING);
+    fleet
+}
+
+/// One after the other, since each takes both cores while it starts.
 fn measure(times: usize) -> Option<Cost> {
-    let shape = Shape { working: 5 * times, idle: 20 * times, shells: 25 * times, tabs: 10 * times };
-    let (sandbox, other) = (sandbox!(), sandbox!());
-    [&sandbox, &other].into_iter().for_each(fleet::make_repositories);
-    let bare = Fleet::start(&other, Host::Bare, "a", shape);
-    let fleets = [Fleet::start(&sandbox, Host::Zentry, "a", shape)];
+    let (of_bare, bare_mib) = {
+        let sandbox = sandbox!();
+        let bare = start(&sandbox, Host::Bare, times);
+        (usage::cpu_percent([&[bare.server]], || sleep(WINDOW))[0]?, usage::resident_mib(bare.server)?)
+    };
+    let sandbox = sandbox!();
+    let fleets = [start(&sandbox, Host::Zentry, times)];
     let report = |when: &str, of_working: &str, of_idle: &str| {
         let expected = states(&fleets, of_working, of_idle);
         let (right, all) = (count_right(&sandbox, &expected), expected.len());
@@ -52,17 +75,16 @@ fn measure(times: usize) -> Option<Cost> {
     };
     report("at the start", "working", "idle");
     let (pid, [ours]) = (sandbox.sidecar_pid()?, &fleets);
-    sleep(SETTLING);
-    let [sidecar, zellij, of_bare] = usage::cpu_percent([&[pid], &[ours.server], &[bare.server]], || sleep(WINDOW));
-    let [sidecar_mib, zellij_mib, bare_mib] = [pid, ours.server, bare.server].map(usage::resident_mib);
+    let [sidecar, zellij] = usage::cpu_percent([&[pid], &[ours.server]], || sleep(WINDOW));
+    let [sidecar_mib, zellij_mib] = [pid, ours.server].map(usage::resident_mib);
     ours.working.iter().for_each(|agent| agent.tell("idle"));
     ours.idle.iter().for_each(|agent| agent.tell("blocked make"));
     report("all change at once", "done", "blocked");
     Some(Cost {
         sidecar: sidecar?,
-        extra: zellij? - of_bare?,
+        extra: zellij? - of_bare,
         sidecar_mib: sidecar_mib?,
         zellij_mib: zellij_mib?,
-        bare_mib: bare_mib?,
+        bare_mib,
     })
 }

@@ -15,6 +15,7 @@ pub mod usage;
 
 use std::fmt::Debug;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 pub use client::Client;
@@ -22,7 +23,7 @@ pub use sandbox::{Sandbox, ZELLIJ_CACHE};
 pub use stand_in::StandIn;
 
 /// Generous: it only decides how long a failing test takes.
-const DEADLINE: Duration = Duration::from_secs(60);
+static DEADLINE_SECONDS: AtomicU64 = AtomicU64::new(60);
 
 #[macro_export]
 macro_rules! sandbox {
@@ -35,10 +36,15 @@ pub fn checkout() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
 }
 
+/// For a benchmark whose session takes minutes to start.
+pub fn set_deadline(deadline: Duration) {
+    DEADLINE_SECONDS.store(deadline.as_secs(), Ordering::Relaxed);
+}
+
 /// Looks until `accept` takes what it sees, and returns that.
 #[track_caller]
 pub fn until<T: Debug>(what: &str, mut look: impl FnMut() -> T, accept: impl Fn(&T) -> bool) -> T {
-    let deadline = Instant::now() + DEADLINE;
+    let deadline = Instant::now() + Duration::from_secs(DEADLINE_SECONDS.load(Ordering::Relaxed));
     loop {
         let seen = look();
         if accept(&seen) {
