@@ -40,8 +40,8 @@ pub struct Plugin {
     in_place: bool,
     /// Its client is Zellij's web client.
     is_browser: bool,
-    /// Waiting for its turn to ask for permissions.
-    queued: bool,
+    /// Since when it has waited for its turn to ask for permissions.
+    queued: Option<Millis>,
     /// Rows and columns.
     size: (usize, usize),
     frame: String,
@@ -60,7 +60,7 @@ impl Default for Plugin {
             swap_layouts: swap_layouts::SwapLayouts::default(),
             in_place: false,
             is_browser: false,
-            queued: false,
+            queued: None,
             size: (0, 0),
             frame: String::new(),
             has_filled_screen: false,
@@ -94,7 +94,7 @@ impl Plugin {
 
     fn update(&mut self, event: Event) -> bool {
         match event {
-            Event::Timer if self.queued => self.ask_permission(),
+            Event::Timer if self.queued.is_some() => self.ask_permission(),
             Event::Permission(granted) => {
                 turn::release();
                 if granted {
@@ -166,9 +166,10 @@ impl Plugin {
     }
 
     fn ask_permission(&mut self) {
-        self.queued = !turn::take();
-        if self.queued {
-            return wake_after(50);
+        self.queued = (!turn::take()).then(|| self.queued.unwrap_or_else(now));
+        if let Some(since) = self.queued {
+            // A hundred that all tried every 50 ms would leave Zellij no time to grant anything.
+            return wake_after((now().saturating_sub(since) / 10).clamp(50, 1000));
         }
         // The theme comes with the state that follows a grant. With `InitialKeybinds`, it comes without every key binding.
         shim::subscribe(&[EventType::InitialKeybinds]);

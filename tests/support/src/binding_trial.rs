@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use crate::real::{send, start};
-use crate::{DEADLINE, Sandbox, until};
+use crate::{Sandbox, until};
 
 #[derive(Debug)]
 pub struct TrialResult {
@@ -78,7 +78,7 @@ fn follow(sandbox: &Sandbox, round: usize, prompts: &[String]) -> Vec<TrialResul
     };
     let mut outcomes: Vec<TrialResult> = sandbox.agents().iter().map(blank).collect();
     let mut ended: Vec<Option<Instant>> = vec![None; prompts.len()];
-    while outcomes.iter().any(|outcome| outcome.bound_after.is_none()) && start.elapsed() < DEADLINE {
+    while outcomes.iter().any(|outcome| outcome.bound_after.is_none()) && start.elapsed() < crate::deadline() {
         let (entries, history) = (sandbox.agents(), sandbox.json(&["history"]));
         for (index, (entry, outcome)) in entries.iter().zip(&mut outcomes).enumerate() {
             let is_done =

@@ -36,6 +36,10 @@ pub fn checkout() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
 }
 
+fn deadline() -> Duration {
+    Duration::from_secs(DEADLINE_SECONDS.load(Ordering::Relaxed))
+}
+
 /// For a benchmark whose session takes minutes to start.
 pub fn set_deadline(deadline: Duration) {
     DEADLINE_SECONDS.store(deadline.as_secs(), Ordering::Relaxed);
@@ -44,7 +48,7 @@ pub fn set_deadline(deadline: Duration) {
 /// Looks until `accept` takes what it sees, and returns that.
 #[track_caller]
 pub fn until<T: Debug>(what: &str, mut look: impl FnMut() -> T, accept: impl Fn(&T) -> bool) -> T {
-    let deadline = Instant::now() + Duration::from_secs(DEADLINE_SECONDS.load(Ordering::Relaxed));
+    let deadline = Instant::now() + deadline();
     loop {
         let seen = look();
         if accept(&seen) {
