@@ -88,5 +88,6 @@ fn round(sandbox: &Sandbox, client: &Client<'_>, number: usize) {
 }
 
 fn is_prompt(cell: &&str) -> bool {
-    cell.trim() == "ready$"
+    // A shell that was resized as it started has drawn its prompt twice.
+    ["ready$", "ready$ ready$"].contains(&cell.trim())
 }

@@ -66,12 +66,15 @@ fn a_parked_agent_keeps_its_row_and_wakes_by_enter_a_command_or_a_prompt() {
     let sandbox = &sandbox!();
     let agent = sandbox.stand_in("alpha").with_prompts();
     let (client, before) = start(sandbox, &agent, "ONLY_HERE=kept");
+    // A figure stands for some seconds, and the first may be of a process that had hardly started.
+    let memory = || sandbox.json(&["pane", "status", "ann"])["memory_bytes"].as_u64();
+    until("its memory", memory, |bytes| *bytes >= Some(20_000_000));
     let parked = sandbox.json(&["agent", "park", "ann"]);
     for field in ["id", "name", "agent", "topic", "state", "since", "attention", "conversation", "cwd", "model"] {
         assert_eq!(parked[field], before[field], "{field} of {parked}");
     }
     assert!(!is_running(before["pid"].as_u64().unwrap()));
-    assert!(parked["memory_bytes"].as_u64().unwrap() < before["memory_bytes"].as_u64().unwrap(), "{parked} {before}");
+    assert!(parked["memory_bytes"].as_u64().unwrap() < 10_000_000, "{parked}");
     expect_parked(sandbox, "ann");
     assert!(revival::screen(sandbox, &before).contains("inside alpha"));
     assert!(String::from_utf8_lossy(&sandbox.zentry(&["status"]).stdout).contains("done (parked)"));
@@ -166,7 +169,9 @@ fn the_sidecar_is_killed_at_each_step_of_parking_and_waking() {
     let sidecar = sandbox.sidecar_pid().unwrap();
     signal(sidecar, Signal::STOP);
     revival::keys(sandbox, &before, "\r");
-    until("the key taken", || revival::screen(sandbox, &before), |screen| screen.contains("Waking"));
+    let dump = ["--session", "work", "action", "dump-screen", "--pane-id", &before["pane"].to_string()];
+    let screen = || String::from_utf8(sandbox.command("zellij").args(dump).output().unwrap().stdout).unwrap();
+    until("the key taken", screen, |screen| screen.contains("Waking"));
     signal(sidecar, Signal::KILL);
     expect_awake(sandbox, &before);
 

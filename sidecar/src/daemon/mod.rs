@@ -15,7 +15,7 @@ use tokio::task::{LocalSet, spawn_local};
 use zentry_engine::fact::Fact;
 use zentry_host::{HostContext, HostEvent};
 use zentry_platform::changes::Changes;
-use zentry_platform::{clock, log_file, paths};
+use zentry_platform::{clock, log_file, os, paths};
 use zentry_wire::Millis;
 
 use self::instance_lock::InstanceLock;
@@ -43,6 +43,7 @@ pub fn run() -> Result<()> {
     // This fails only for a group leader, which is when somebody runs it in a terminal on purpose.
     rustix::process::setsid().ok();
     let Some(lock) = instance_lock::lock()? else { return Ok(()) };
+    os::use_one_heap();
     log_file::start();
     log::info!("sidecar {} started as process {}", env!("CARGO_PKG_VERSION"), std::process::id());
     // Threads take jobs in turns, so with the usual 10 s those of one burst would all stay.

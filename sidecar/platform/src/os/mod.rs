@@ -118,6 +118,17 @@ pub trait System: Sync {
     fn notice_command(&self, title: &str, body: &str) -> Vec<String>;
 }
 
+/// glibc gives threads heaps of their own, and each grows to the largest job that it has had. The sidecar's jobs go to
+/// any thread, so its memory would creep up for hours.
+pub fn use_one_heap() {
+    #[cfg(target_env = "gnu")]
+    #[expect(unsafe_code)]
+    // SAFETY: it only sets a number in the allocator.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+    }
+}
+
 #[cfg(target_os = "macos")]
 pub fn system() -> &'static dyn System {
     &macos::MacOs

@@ -118,12 +118,12 @@ impl Session {
                 () = self.server.observer.until_due() => {
                     self.server.observe().await?;
                     self.instances.float_if_wanted(&mut self.server).await?;
-                    self.make_offer();
                     floats::close_finished(&mut self.server).await?;
                     self.upgrade.advance(&mut self.server, &self.instances).await?;
                 }
             }
             self.instances.ask_for_pids(&mut self.server).await?;
+            self.make_offer();
             self.describe();
             let board = self.server.context.board.borrow_and_update().clone();
             self.keys.bind(&mut self.server, &self.instances, &board.keys).await?;
@@ -274,8 +274,11 @@ impl Session {
         Ok(None)
     }
 
+    /// Zellij opens no pane for a client whose tab is still loading, so a hidden sidebar's word is not enough.
     fn make_offer(&mut self) {
-        let from = self.server.observer.clients.iter().find_map(|client| self.instances.of_client(client.id));
+        let ready =
+            |client: u32| self.instances.visible().find(|it| it.client == client).or(self.instances.key_holder(client));
+        let from = self.server.observer.clients.iter().find_map(|client| ready(client.id));
         if let Some(from) = from
             && let Some(action) = self.offer.take()
         {
