@@ -21,6 +21,13 @@ pub struct Socket {
     pub created: Millis,
 }
 
+impl Socket {
+    /// False once a new session of the same name has taken the path of a killed one.
+    pub(crate) fn is_at_its_path(&self) -> bool {
+        self.path.parent().into_iter().flat_map(sockets_in).any(|found| found == *self)
+    }
+}
+
 pub(crate) fn socket_dir() -> PathBuf {
     let chosen = env::var_os("ZELLIJ_SOCKET_DIR").map(PathBuf::from).or_else(|| os::system().zellij_dirs().runtime);
     chosen.unwrap_or_else(|| env::temp_dir().join(format!("zellij-{}", paths::uid()))).join(CONTRACT)

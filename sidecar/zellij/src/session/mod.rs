@@ -20,6 +20,7 @@ mod upgrade;
 use std::rc::Rc;
 use std::time::Duration;
 
+use anyhow::anyhow;
 use handle::SessionHandle;
 use serve::Session;
 use server::Server;
@@ -118,7 +119,10 @@ async fn connect(
     let mut pause = RETRY;
     while socket.has_changed().is_ok() && is_worth_trying() {
         let path = socket.borrow().path.clone();
-        match Connection::open(&path).await {
+        // The new socket gets a task of its own, and two links to one session would take each other's reports.
+        let is_own = socket.borrow().is_at_its_path();
+        let opened = if is_own { Connection::open(&path).await } else { Err(anyhow!("it was moved or replaced")) };
+        match opened {
             Ok(opened) => return Some(opened),
             Err(error) if pause == RETRY => log::info!("cannot connect to {}: {error:#}", path.display()),
             Err(_) => {}
