@@ -104,7 +104,10 @@ impl App {
             Input::Permission(true) => {
                 (self.granted, self.refusal) = (true, None);
                 // A sidebar may be in a background tab; the others were opened just now.
-                self.set_shown(now, self.role != Role::Sidebar);
+                self.shown = self.role != Role::Sidebar;
+                self.liveness.show(now);
+                // Even if hidden: the roll call may be over, and in a session with no client none is ever shown.
+                self.announce();
             }
             Input::Theme(theme) => self.theme = theme.legible(),
             Input::Timer => {

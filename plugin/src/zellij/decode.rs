@@ -71,7 +71,6 @@ fn payload(bytes: &[u8]) -> Option<Payload> {
 pub fn event(bytes: Vec<u8>, length: usize) -> Option<Event> {
     Some(match kind(&bytes)? {
         Kind::PastedText if length > bytes.len() => Event::HugePaste(length),
-        Kind::TabUpdate => Event::Tabs,
         Kind::Timer => Event::Timer,
         Kind::BeforeClose => Event::BeforeClose,
         Kind::ActionComplete => Event::ActionComplete,

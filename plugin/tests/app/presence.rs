@@ -1,6 +1,6 @@
 use zentry_plugin::App;
 use zentry_plugin::host::{Command, Input};
-use zentry_wire::plugin::{PluginCommand, RESTING_HEARTBEAT, Role, STOPPED_ON_PURPOSE, Update};
+use zentry_wire::plugin::{PluginCommand, PluginEvent, RESTING_HEARTBEAT, Role, STOPPED_ON_PURPOSE, Update};
 
 use crate::pane::{Pane, fleet};
 
@@ -51,6 +51,15 @@ fn only_a_shown_instance_keeps_a_timer_and_only_one() {
     assert_eq!(timers(Role::Sidebar, &[Input::Shown(true), Input::Shown(false), Input::Timer]), 1);
     assert_eq!(timers(Role::Sidebar, &[Input::Shown(true), Input::Shown(false), Input::Shown(true)]), 1);
     assert_eq!(timers(Role::Sidebar, &[Input::Shown(true), Input::Timer]), 2);
+}
+
+#[test]
+fn a_sidebar_that_is_never_shown_still_tells_the_sidecar_that_it_is_there() {
+    let mut app = App::new(Role::Sidebar);
+    app.handle(0, Input::PluginCommand(PluginCommand::RollCall));
+    assert_eq!(app.take_commands(), []);
+    app.handle(0, Input::Permission(true));
+    assert_eq!(app.take_commands(), [Command::Report(PluginEvent::Hidden)]);
 }
 
 #[test]

@@ -16,6 +16,7 @@ pub mod queue;
 pub mod quota;
 pub mod remote;
 pub mod request;
+mod row;
 mod row_git;
 pub mod schema;
 pub mod script;
