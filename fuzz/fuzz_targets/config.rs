@@ -41,7 +41,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for (setting, section, key, value) in edits {
         load(bytes).unwrap();
         if let Err(error) = config::set(&setting) {
-            assert!(error.to_string().contains("is both"), "{error:#}");
+            // A key that is taken, or a number out of range under a key that reading passes over.
+            assert!(["is both", "overflowed"].iter().any(|cause| error.to_string().contains(cause)), "{error:#}");
             continue;
         }
         let mut expected = before.effective();

@@ -1,5 +1,7 @@
 //! Changes one setting in `config.toml`, keeping the rest of the file as it is.
 
+use std::path::Path;
+
 use anyhow::{Context, Result};
 use toml_edit::{DocumentMut, TableLike, Value};
 use zentry_engine::user_file::{self, Fault};
@@ -12,19 +14,19 @@ pub fn set(setting: &Setting) -> Result<()> {
     let path = paths::config_file();
     let old = super::read(&path)?.unwrap_or_else(|| format!("format = {FORMAT}\n").into_bytes());
     Config::parse(&old, &path)?;
-    let new = edited(&old, setting)?;
+    let new = edited(&old, &path, setting)?;
     Config::parse(new.as_bytes(), &path)?;
     files::write(&path, new.as_bytes())
 }
 
 /// This also refuses a number that is out of range under an unknown key, which reading passes over.
-pub(super) fn document(source: &str) -> Result<DocumentMut, Fault> {
+fn document(source: &str) -> Result<DocumentMut, Fault> {
     source.parse().map_err(|error: toml_edit::TomlError| {
         Fault::at(source, error.span().unwrap_or_default().start, format!("{}; mend or remove it", error.message()))
     })
 }
 
-fn edited(old: &[u8], setting: &Setting) -> Result<String> {
+fn edited(old: &[u8], path: &Path, setting: &Setting) -> Result<String> {
     let (section, key, mut value): (&str, &str, Value) = match setting {
         Setting::SoundDone(on) => ("sound", "done", (*on).into()),
         Setting::SoundBlocked(on) => ("sound", "blocked", (*on).into()),
@@ -39,7 +41,7 @@ fn edited(old: &[u8], setting: &Setting) -> Result<String> {
         Setting::Integration { .. } => anyhow::bail!("hooks are kept in the agent's own settings"),
     };
     let parsed = user_file::decode(old).and_then(|source| document(&source));
-    let mut document = parsed.map_err(|fault| anyhow::anyhow!(fault.cause))?;
+    let mut document = parsed.map_err(|fault| anyhow::anyhow!(fault.in_file(paths::short(path))))?;
     let section = spelling_in(document.as_table(), section);
     let table = document.entry(&section).or_insert_with(toml_edit::table).as_table_like_mut().context("not a table")?;
     let key = spelling_in(table, key);
@@ -71,16 +73,19 @@ mod tests {
     #[test]
     fn only_the_value_changes() {
         let old = "\u{feff}# mine\r\n[Sound]\r\n# loud\r\nDONE  = false # why\r\n\r\n[keys]\r\nnext = 'Alt x'\r\n";
-        assert_eq!(edited(old.as_bytes(), &Setting::SoundDone(true)).unwrap(), old.replace("false", "true"));
-        let added = edited(old.as_bytes(), &Setting::VolumePercent(30)).unwrap();
+        let with = |setting| edited(old.as_bytes(), "config.toml".as_ref(), &setting).unwrap();
+        assert_eq!(with(Setting::SoundDone(true)), old.replace("false", "true"));
+        let added = with(Setting::VolumePercent(30));
         assert_eq!(added, old.replace("why\r\n", "why\r\nvolume = 0.3\r\n"));
     }
 
     #[test]
-    fn a_file_that_could_not_be_edited_is_refused_as_it_is_read() {
+    fn a_huge_number_under_an_unknown_key_loads_and_stops_only_an_edit() {
         for number in ["33333333333333333333333333", "[0xffffffffffffffff]", "1e999"] {
             let source = format!("format = 1\nunknown = {number}\n");
-            let message = Config::parse(source.as_bytes(), "config.toml".as_ref()).unwrap_err().message;
+            let path = Path::new("config.toml");
+            assert_eq!(Config::parse(source.as_bytes(), path).unwrap().warnings.len(), 1);
+            let message = edited(source.as_bytes(), path, &Setting::SoundDone(true)).unwrap_err().to_string();
             assert!(message.starts_with("config.toml:2: ") && message.contains("overflowed"), "{message}");
         }
     }

@@ -170,7 +170,6 @@ impl Config {
             let unknown = user_file::unknown_keys(&source, unknown.collect(), &KNOWN);
             let warnings = unknown.iter().map(|fault| fault.in_file(paths::short(path))).collect();
             let mut config: Self = user_file::deserialize(&source, table)?;
-            edit::document(&source)?;
             config.callers = std::mem::take(&mut config.written_callers).spelled_as_in(&source);
             config.presets = presets::checked(&source, std::mem::take(&mut config.written_presets))?;
             Self { warnings, ..config }.checked()
