@@ -5,9 +5,10 @@
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use serde_json::json;
+use serde_json::{Value, json};
 use zentry_test_support::{Client, Sandbox, results, sandbox, until, usage};
 
+const ROSTER: &str = ".local/state/zentry/agents.json";
 /// A visiting session comes and goes once in this many rounds.
 const SESSION_EVERY: usize = 10;
 /// So much may come from the allocator's own slack.
@@ -17,12 +18,12 @@ fn main() {
     let minutes: u64 = std::env::args().find_map(|arg| arg.parse().ok()).unwrap_or(30);
     let sandbox = sandbox!();
     sandbox.tabs(&["pane"]);
-    fill_roster(&sandbox);
     let client = sandbox.attach("work");
+    fill_roster(&sandbox, &client);
     let pid = sandbox.sidecar_pid().unwrap();
     let (start, mut samples) = (Instant::now(), Vec::new());
     while start.elapsed() < Duration::from_secs(minutes * 60) {
-        round(&sandbox, &client, samples.len());
+        round(&sandbox, &client, samples.len() + 1);
         sleep(Duration::from_secs(1));
         let sample = usage::own_mib(pid).zip(usage::descriptors(pid));
         samples.push(sample.expect("the sidecar has ended, or there is no /proc"));
@@ -40,15 +41,22 @@ fn main() {
     results::row(&format!("{case}: descriptors"), "flat", &open, late_open <= early_open);
 }
 
-/// The sidecar keeps how its last 500 conversations were launched. Starting with that many tells a leak from their growth.
-fn fill_roster(sandbox: &Sandbox) {
-    let recipe = json!({
-        "program": ["python3", sandbox.path("bin/claude")], "flags": [], "cwd": sandbox.path("shop"),
-        "variables": {}, "notes": [],
-    });
-    let former = |number| json!({"agent": "claude", "conversation": format!("{number:036}"), "topic": "s000", "at": 0, "recipe": recipe});
-    let roster = json!({"format": 1, "agents": [], "former": (0..500).map(former).collect::<Vec<_>>()});
-    sandbox.write(".local/state/zentry/agents.json", roster.to_string());
+/// The sidecar keeps how its last 500 conversations were launched. Starting with 500 copies of a real one tells a leak
+/// from their growth.
+fn fill_roster(sandbox: &Sandbox, client: &Client<'_>) {
+    round(sandbox, client, 0);
+    let read = || serde_json::from_str::<Value>(&sandbox.read(ROSTER)).unwrap_or_default();
+    let mut roster =
+        until("a past launch", read, |roster| roster["former"][0].is_object() && roster["agents"] == json!([]));
+    let copy = |number: u32| {
+        let mut launch = roster["former"][0].clone();
+        launch["conversation"] = format!("{number:036}").into();
+        launch
+    };
+    roster["former"] = (0..500).map(copy).collect();
+    assert!(sandbox.zentry(&["sidecar", "stop"]).status.success());
+    sandbox.write(ROSTER, roster.to_string());
+    assert!(sandbox.zentry(&["sidecar", "start"]).status.success());
 }
 
 fn medians(samples: &[(f64, usize)]) -> (f64, usize) {

@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
+use rustix::io::Errno;
+use rustix::process::{Pid, test_kill_process};
 use zentry_engine::fact::{Process, ProcessId, ProcessTree};
 
 use crate::os::{self, Stat};
@@ -23,6 +25,12 @@ pub fn first_environment(pids: impl IntoIterator<Item = u32>) -> HashMap<String,
 
 pub fn argv(pid: u32) -> Vec<String> {
     os::system().argv(pid)
+}
+
+/// Much cheaper than [`is_alive`], but true also of a zombie, and of another process that has taken the pid.
+pub fn exists(pid: u32) -> bool {
+    let pid = i32::try_from(pid).ok().and_then(Pid::from_raw);
+    pid.is_some_and(|pid| test_kill_process(pid) != Err(Errno::SRCH))
 }
 
 pub fn is_alive(process: ProcessId) -> bool {

@@ -36,11 +36,6 @@ impl JsonFile {
         }
         self.value.as_ref()
     }
-
-    /// It reads as missing until it changes.
-    pub fn forget_value(&mut self) {
-        self.value = None;
-    }
 }
 
 pub fn path(spec: &StatusFile, home: &Path, pid: u32) -> PathBuf {

@@ -10,7 +10,7 @@ use zentry_engine::binding::{JobFiles, Method, is_plain_id};
 use zentry_engine::fact::ProcessId;
 use zentry_engine::manifest::{Manifest, StatusFile};
 use zentry_engine::{jobs, text};
-use zentry_platform::{clock, os};
+use zentry_platform::{clock, os, processes};
 use zentry_stores::Store;
 use zentry_wire::Millis;
 use zentry_wire::status::Certainty;
@@ -75,17 +75,13 @@ impl Jobs {
                 let file = self.files.entry(path).or_insert(file);
                 let is_wanted =
                     |value: &Value| [&keys.id, &keys.moved_to, &keys.attached].iter().any(|key| !value[key].is_null());
-                if !is_wanted(file.read()?) {
-                    // Killed agents leave their files behind, by the hundred.
-                    file.forget_value();
-                    return None;
-                }
-                let value = file.read()?;
+                let value = file.read().filter(|value| is_wanted(value))?;
                 let pid = u32::try_from(value[&keys.pid].as_u64()?).ok()?;
                 let start = os::stat(pid)?.start;
                 super::is_of(spec, value, ProcessId { pid, start }).then(|| (pid, value.clone()))
             };
-            paths.filter(|path| path.extension().is_some_and(|it| it == "json")).filter_map(live).collect::<Vec<_>>()
+            let paths = paths.filter(|path| path.extension().is_some_and(|it| it == "json"));
+            paths.filter(|path| !is_left_behind(path, spec, home)).filter_map(live).collect::<Vec<_>>()
         });
         let moved = |(pid, file): &(u32, Value)| Some((*pid, file[&keys.moved_to].as_str()?.to_owned()));
         self.moved = statuses.iter().filter_map(moved).collect();
@@ -199,6 +195,12 @@ pub fn attach_to_running(manifest: &Manifest, home: &Path, conversation: &str) -
     Some(keys.attach_to(&job.id))
 }
 
+/// Killed agents leave their status files by the hundred, and those must cost no memory.
+fn is_left_behind(path: &Path, spec: &StatusFile, home: &Path) -> bool {
+    let pid = path.file_stem().and_then(|stem| stem.to_str()?.parse().ok());
+    pid.is_some_and(|pid| !processes::exists(pid) && path == super::path(spec, home, pid))
+}
+
 fn only<T>(mut items: impl Iterator<Item = T>) -> Option<T> {
     items.next().filter(|_| items.next().is_none())
 }
@@ -230,4 +232,24 @@ fn moved_home(manifest: &Manifest, home: &Path) -> Option<[String; 2]> {
         .as_ref()
         .filter(|_| zentry_stores::home(manifest, |_| None).as_deref() != Some(home))?;
     Some(["env".into(), format!("{variable}={}", home.display())])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::sources::homes;
+
+    #[test]
+    fn nothing_is_kept_of_a_status_file_whose_process_has_ended() {
+        let (home, manifest) = (tempfile::tempdir().unwrap(), homes::subject("claude", std::process::id()).manifest);
+        let spec = manifest.status_file.as_ref().unwrap();
+        let mut ended = std::process::Command::new("true").spawn().unwrap();
+        ended.wait().unwrap();
+        let [live, left] = [std::process::id(), ended.id()].map(|pid| super::super::path(spec, home.path(), pid));
+        std::fs::create_dir(live.parent().unwrap()).unwrap();
+        [&live, &left].iter().for_each(|path| std::fs::write(path, "{}").unwrap());
+        let mut jobs = Jobs::default();
+        jobs.read(&manifest, spec, JobFiles::of(&manifest).unwrap(), home.path());
+        assert_eq!(Vec::from_iter(jobs.files.keys()), [&live]);
+    }
 }
