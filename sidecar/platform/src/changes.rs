@@ -104,3 +104,29 @@ pub struct Stamp(u64, u64, i64, i64);
 pub fn stamp(path: &Path) -> Option<Stamp> {
     path.metadata().ok().map(|file| Stamp(file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_timer_slows_over_a_quiet_minute_and_never_runs_faster_than_usual() {
+        let seconds = Duration::from_secs;
+        let after = |quiet: u64| backed_off(seconds(2), seconds(quiet), seconds(16));
+        assert_eq!([0, 5, 30, 60, 6000].map(after), [2, 2, 8, 16, 16].map(seconds));
+        assert_eq!(backed_off(seconds(20), seconds(60), seconds(16)), seconds(20));
+    }
+
+    #[test]
+    fn only_a_watched_folder_lets_the_timer_slow_all_the_way() {
+        let (folder, usual) = (tempfile::tempdir().unwrap(), Duration::from_secs(1));
+        let mut changes = Changes::new();
+        *changes.hinted.lock().unwrap() -= Duration::from_secs(60);
+        changes.watch([folder.path().join("missing")].into());
+        assert_eq!(changes.interval(usual), LONGEST_WHILE_INCOMPLETE);
+        changes.watch([folder.path().into()].into());
+        assert_eq!(changes.interval(usual), LONGEST_INTERVAL);
+        changes.watcher = None;
+        assert_eq!(changes.interval(usual), usual);
+    }
+}

@@ -85,3 +85,22 @@ pub(crate) fn sockets_in(folder: &Path) -> Vec<Socket> {
 pub(crate) fn info_dir(name: &str) -> PathBuf {
     os::system().zellij_dirs().cache.join(CONTRACT).join("session_info").join(name)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::net::UnixListener;
+
+    use super::*;
+
+    #[test]
+    fn a_socket_is_not_the_one_that_took_its_path() {
+        let folder = tempfile::tempdir().unwrap();
+        let (path, next) = (folder.path().join("work"), folder.path().join("next"));
+        let _killed = UnixListener::bind(&path).unwrap();
+        let [old] = &sockets_in(folder.path())[..] else { panic!("one socket is there") };
+        assert!(old.is_at_its_path());
+        let _successor = UnixListener::bind(&next).unwrap();
+        std::fs::rename(next, path).unwrap();
+        assert!(!old.is_at_its_path() && sockets_in(folder.path())[0].is_at_its_path());
+    }
+}
