@@ -1,4 +1,5 @@
 use std::fs::remove_file;
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 use zentry_test_support::revival::{self, Room};
@@ -7,10 +8,10 @@ use zentry_test_support::{Client, Sandbox, Signal, StandIn, is_running, real, sa
 use crate::puppet::code;
 
 const HINT: &str = "Parked · Enter";
+const ROSTER: &str = ".local/state/zentry/agents.json";
 
 fn record(sandbox: &Sandbox) -> Value {
-    serde_json::from_str::<Value>(&sandbox.read(".local/state/zentry/agents.json")).unwrap_or_default()["agents"][0]
-        .clone()
+    serde_json::from_str::<Value>(&sandbox.read(ROSTER)).unwrap_or_default()["agents"][0].clone()
 }
 
 #[track_caller]
@@ -189,11 +190,38 @@ fn the_sidecar_is_killed_at_each_step_of_parking_and_waking() {
 }
 
 #[test]
+fn a_process_that_has_taken_a_parked_agents_pid_is_not_ended_and_does_not_keep_it_from_waking() {
+    let sandbox = &sandbox!();
+    let agent = sandbox.stand_in("alpha").with_prompts();
+    let (_client, before) = start(sandbox, &agent, "");
+    sandbox.expect_roster(std::slice::from_ref(&before));
+    let started = record(sandbox)["process"]["start"].clone();
+    sandbox.json(&["agent", "park", "ann"]);
+    let waiting = until("its pane's process", || expect_phase(sandbox, "resting"), |it| it["process"].is_object());
+    assert!(sandbox.zentry(&["sidecar", "stop"]).status.success());
+    let waiting = waiting["process"]["pid"].as_u64().unwrap();
+    signal(waiting, Signal::TERM);
+    until("it gone", || is_running(waiting), |runs| !runs);
+
+    // As if the sidecar had died while it ended the agent, and another program had got the pid since.
+    let mut other = sandbox.command("cat").stdin(Stdio::piped()).spawn().unwrap();
+    let (process, mut stopping) = (json!({"pid": other.id(), "start": started}), record(sandbox));
+    stopping["parked"]["phase"] = json!({"stopping": {"processes": [process]}});
+    stopping["process"] = process;
+    sandbox.write(ROSTER, json!({"format": 1, "agents": [stopping], "former": []}).to_string());
+    assert!(sandbox.zentry(&["sidecar", "start"]).status.success());
+    expect_phase(sandbox, "resting");
+    sandbox.json(&["agent", "wake", "ann"]);
+    expect_awake(sandbox, &before);
+    assert!(other.wait().unwrap().success(), "it ended only as its input closed");
+}
+
+#[test]
 fn an_agent_with_no_shell_is_parked_unless_its_record_cannot_be_saved() {
     let sandbox = &sandbox!();
     let agent = sandbox.stand_in("alpha").with_prompts();
     let (_client, before) = start(sandbox, &agent, "exec");
-    let roster = sandbox.path(".local/state/zentry/agents.json");
+    let roster = sandbox.path(ROSTER);
     sandbox.expect_roster(std::slice::from_ref(&before));
     remove_file(&roster).and_then(|()| std::fs::create_dir(&roster)).unwrap();
     assert!(refusal(sandbox, "park", "ann").contains("its record cannot be saved"));

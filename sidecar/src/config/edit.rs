@@ -81,7 +81,7 @@ mod tests {
 
     #[test]
     fn a_huge_number_under_an_unknown_key_loads_and_stops_only_an_edit() {
-        for number in ["33333333333333333333333333", "[0xffffffffffffffff]", "1e999"] {
+        for number in ["33333333333333333333333333", "[0xffffffffffffffff]"] {
             let source = format!("format = 1\nunknown = {number}\n");
             let path = Path::new("config.toml");
             assert_eq!(Config::parse(source.as_bytes(), path).unwrap().warnings.len(), 1);

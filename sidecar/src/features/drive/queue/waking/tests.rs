@@ -6,6 +6,7 @@ use zentry_engine::quota::{Reading, Windows};
 use zentry_engine::transcript::{Depth, Reader};
 use zentry_wire::Action;
 use zentry_wire::State::{Blocked, Failed};
+use zentry_wire::parking::Park;
 use zentry_wire::queue::ResumeQueue;
 use zentry_wire::quota::{Limit, Window, WindowTokens};
 use zentry_wire::script::Prompt;
@@ -230,6 +231,22 @@ fn an_agents_own_wait_is_shown_and_left_alone_and_the_queue_goes_on_after_its_tu
         assert_eq!(fleet.host.agent(1).typed, [""; 0]);
         fleet.finish(1).await;
         assert_eq!(fleet.host.agent(1).prompts, ["next"]);
+    });
+}
+
+#[test]
+fn an_agent_that_waits_for_its_limit_by_either_means_is_not_parked() {
+    with_fleet(1, async |fleet| {
+        let expect_refusal = async || {
+            let error = fleet.handle.call(&caller("a"), Park { target: "work:%1".into() }).await.unwrap_err();
+            assert!(error.code == Code::ParkRefused && error.message.contains("waits for its limit"), "{error}");
+        };
+        fleet.limit_and_choose(&[1]).await;
+        expect_refusal().await;
+        assert_eq!(fleet.choose(1, true).await, Ok(false));
+        fleet.host.change(1, |agent| agent.shows = Some(WAITING.into()));
+        fleet.wait(1).await;
+        expect_refusal().await;
     });
 }
 
