@@ -63,21 +63,20 @@ impl<'a> Trial<'a> {
 }
 
 pub fn run() {
-    let (sandbox, second, third) = (sandbox!(), sandbox!(), sandbox!());
+    let (sandbox, second, third, fourth) = (sandbox!(), sandbox!(), sandbox!(), sandbox!());
     let (mut ours, mut bare) = (Trial::new(&sandbox, Host::Zentry), Trial::new(&second, Host::Bare));
-    let mut inert = Trial::new(&third, Host::Inert);
+    let (mut inert, mut drawn) = (Trial::new(&third, Host::Inert(0)), Trial::new(&fourth, Host::Inert(30)));
     sandbox.expect_agents(20);
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..ROUNDS {
-        ours.round(&mut random);
-        bare.round(&mut random);
-        inert.round(&mut random);
+        [&mut ours, &mut bare, &mut inert, &mut drawn].into_iter().for_each(|trial| trial.round(&mut random));
     }
     compare("key echo", &ours.echoes, &bare.echoes);
     let [opening, of_inert] = [&ours, &inert].map(|trial| results::percentile_ms(&trial.openings, 50));
     results::at_most("opening a pane, over a sidebar that does nothing", 3.0, (opening / of_inert - 1.0) * 100.0, "%");
     bare.profile("bare");
     inert.profile("a sidebar that does nothing");
+    drawn.profile("one that only draws 30 fixed lines");
     ours.profile("Zentry");
 }
 

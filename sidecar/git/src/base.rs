@@ -78,7 +78,12 @@ impl Checkout {
     /// `None` unless the name is that of a local or remote branch.
     pub(crate) fn resolve(&self, name: &str) -> Result<Option<Base>> {
         let found = self.git(["rev-parse", "--quiet", "--verify", "--symbolic-full-name", "--end-of-options", name]);
-        let reference = String::from_utf8_lossy(&found.answer()?.stdout).trim_end().to_owned();
+        let found = found.answer()?;
+        // Git gives no full name for one that a tag has too.
+        if found.code == Some(0) && found.stdout.is_empty() && !name.starts_with("refs/") {
+            return self.resolve(&format!("refs/heads/{name}"));
+        }
+        let reference = String::from_utf8_lossy(&found.stdout).trim_end().to_owned();
         let Some(name) = reference.strip_prefix("refs/heads/").or(reference.strip_prefix("refs/remotes/")) else {
             return Ok(None);
         };

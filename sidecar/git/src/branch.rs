@@ -36,7 +36,7 @@ impl Shadow {
             let (ahead, behind) = (checkout.commits_ahead(tip, base)?, checkout.commits_ahead(base, tip)?);
             status.conflicts = match ahead.min(behind) {
                 0 => Some(false),
-                _ => self.merge(base, tip).ok().map(|merge| !merge.clean),
+                _ => self.merge(base, tip).ok().flatten().map(|merge| !merge.clean),
             };
             (status.fork_point, status.ahead, status.behind) = (Some(fork_point), Some(ahead), Some(behind));
         }

@@ -57,7 +57,7 @@ impl Change {
 type Changes = BTreeMap<RawPath, Change>;
 
 impl Shadow {
-    /// The paths whose content differs. This runs no git unless HEAD has moved.
+    /// The paths whose content differs. This seldom runs git unless HEAD has moved.
     pub fn changed_paths(&self, from: &Snapshot, to: &Snapshot) -> Result<Vec<String>> {
         Ok(self.changes(from, to)?.keys().map(|path| text(path)).collect())
     }
@@ -100,9 +100,35 @@ impl Shadow {
         }
         changes.retain(|path, change| {
             let stamp = |snapshot: &Snapshot| snapshot.dirty.get(path).and_then(|file| file.stamp);
-            if change.skipped().is_some() { stamp(from) != stamp(to) } else { change.old != change.new }
+            // A file that has only been committed since has its old stamp on disk.
+            let is_rewritten =
+                || stamp(from) != stamp(to) && (stamp(to).is_some() || stamp(from) != self.stamp_now(path));
+            if change.skipped().is_some() { is_rewritten() } else { change.old != change.new }
         });
+        let was_untracked = |path: &RawPath| from.dirty.get(path).is_some_and(|file| file.committed.is_none());
+        let unlisted = changes.iter().filter(|(path, change)| change.new == Content::Absent && was_untracked(path));
+        for path in self.out_of_sight(unlisted.map(|(path, _)| path), to)? {
+            changes.remove(&path);
+        }
         Ok(changes)
+    }
+
+    /// Those of the paths that are still there, but now ignored or inside another repository. They are not deleted,
+    /// and a patch must not print a secret because it was put in `.gitignore`.
+    fn out_of_sight<'a>(&self, paths: impl Iterator<Item = &'a RawPath>, now: &Snapshot) -> Result<Vec<RawPath>> {
+        let is_file = |path: &&RawPath| self.working_path(path).symlink_metadata().is_ok_and(|file| !file.is_dir());
+        let is_nested =
+            |path: &RawPath| now.nested.iter().any(|folder| path.starts_with(&[folder, &b"/"[..]].concat()));
+        let (mut found, others): (Vec<RawPath>, Vec<_>) = paths.filter(is_file).cloned().partition(is_nested);
+        if !others.is_empty() {
+            // This command refuses literal paths, so `./` keeps a name from being taken for a pattern.
+            let input: Vec<u8> = others.iter().flat_map(|path| [b"./", &path[..], b"\0"].concat()).collect();
+            let check =
+                self.isolated(["check-ignore", "--no-index", "-z", "--stdin"]).env("GIT_LITERAL_PATHSPECS", "0");
+            let ignored = check.input(input).run()?.stdout;
+            found.extend(fields(&ignored).filter_map(|path| Some(path.strip_prefix(b"./")?.to_vec())));
+        }
+        Ok(found)
     }
 
     fn committed_changes(&self, from: &Snapshot, to: &Snapshot) -> Result<Changes> {
@@ -193,18 +219,18 @@ impl Shadow {
             (too_large.as_str(), skipped(SkipReason::TooLarge)),
             (too_many.as_str(), skipped(SkipReason::TooMany)),
             ("Not compared, being unreadable", skipped(SkipReason::Unreadable)),
-            ("Compared without their filter, such as Git LFS", self.filtered(changes)?),
+            ("Compared without their filter, such as Git LFS", self.filtered(changes.keys())?),
             ("Only the commit is compared, not the files inside, for the submodules", self.submodules()?),
             ("Left out, being repositories of their own", to.nested.iter().map(|path| text(path)).collect()),
         ];
         Ok(topics.into_iter().filter_map(|(topic, paths)| note(topic, &paths)).collect())
     }
 
-    fn filtered(&self, changes: &Changes) -> Result<Vec<String>> {
-        if changes.is_empty() {
+    pub(crate) fn filtered<'a>(&self, paths: impl Iterator<Item = &'a RawPath>) -> Result<Vec<String>> {
+        let paths: Vec<u8> = paths.flat_map(|path| path.iter().copied().chain([0])).collect();
+        if paths.is_empty() {
             return Ok(Vec::new());
         }
-        let paths: Vec<u8> = changes.keys().flat_map(|path| path.iter().copied().chain([0])).collect();
         let output = self.scratch_index().git(["check-attr", "-z", "--stdin", "filter"]).input(paths).bytes()?;
         let records: Vec<_> = fields(&output).collect();
         let filtered = records.chunks_exact(3).filter(|record| !matches!(record[2], b"unspecified" | b"unset"));

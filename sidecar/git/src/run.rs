@@ -151,7 +151,9 @@ impl Git {
         let mut stdout = stdout?;
         let truncated = stdout.len() > limit;
         stdout.truncate(limit);
-        Ok(Output { code, stdout, stderr: String::from_utf8_lossy(&stderr).trim().to_owned(), truncated })
+        // It ends up in messages, which show no control characters.
+        let stderr = String::from_utf8_lossy(&stderr).trim().replace('\t', "  ");
+        Ok(Output { code, stdout, stderr, truncated })
     }
 
     /// For a command whose failure is an answer, which that of a killed one is not.

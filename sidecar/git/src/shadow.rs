@@ -11,11 +11,11 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow};
 
 use crate::run::fields;
 use crate::snapshot::Object;
-use crate::{Checkout, Git};
+use crate::{Checkout, Git, Output};
 
 /// The settings that decide what counts as a change. None names a program.
 const COPIED_SETTINGS: [&str; 17] = [
@@ -41,6 +41,8 @@ const COPIED_SETTINGS: [&str; 17] = [
 const OWN_SETTINGS: &str = "[core]\nrepositoryformatversion = 1\nbare = false\nsafecrlf = false\nsplitindex = false\n\
     quotepath = false\nfsync = none\nbigfilethreshold = 16m\n\
     [index]\nskiphash = true\n[status]\nshowuntrackedfiles = all\n";
+
+const USAGE_ERROR: i32 = 129;
 
 /// While one is open, other processes wait to open that of the same checkout. Do not open it twice in one thread.
 pub struct Shadow {
@@ -203,15 +205,25 @@ impl Shadow {
         fs::write(stamp_file, stamp)
     }
 
-    /// Merges two commits without touching any file. This needs git 2.38.
-    pub fn merge(&self, ours: &str, theirs: &str) -> Result<Merge> {
+    /// Merges two commits without touching any file. `None` if it needs a file that a partial clone has not fetched.
+    pub fn merge(&self, ours: &str, theirs: &str) -> Result<Option<Merge>> {
         let output =
             self.git(["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", ours, theirs]).run()?;
         let mut names = fields(&output.stdout).map(|field| String::from_utf8_lossy(field).into_owned());
         match (output.code, names.next()) {
-            (Some(code @ (0 | 1)), Some(tree)) => Ok(Merge { tree, clean: code == 0, conflicts: names.collect() }),
-            _ => bail!("git merge-tree failed (it needs git 2.38 or later): {}", output.stderr),
+            (Some(code @ (0 | 1)), Some(tree)) => {
+                Ok(Some(Merge { tree, clean: code == 0, conflicts: names.collect() }))
+            }
+            _ if output.stderr.contains("unable to read") => Ok(None),
+            _ => Err(merge_failure(&output)),
         }
+    }
+}
+
+pub(crate) fn merge_failure(output: &Output) -> anyhow::Error {
+    match output.code {
+        Some(USAGE_ERROR) => anyhow!("this git cannot merge without a checkout; install 2.38 or later"),
+        _ => anyhow!("git merge-tree failed: {}", output.stderr),
     }
 }
 

@@ -184,26 +184,44 @@ impl Shadow {
     /// Takes out of a snapshot the changes made since `time`, by going back to an earlier snapshot for those files.
     /// A snapshot that was taken late then stands for the moment that it was meant for.
     pub fn rewind(&self, snapshot: &Snapshot, earlier: &Snapshot, time: SystemTime) -> Result<Snapshot> {
-        let mut rewound = snapshot.clone();
-        for (path, change) in self.changes(earlier, snapshot)? {
+        self.revert(snapshot, earlier, |path| {
             // The folder of a deleted file has the time of the deletion, or a later one.
-            let nearest = || self.working_path(&path).ancestors().find_map(|place| fs::symlink_metadata(place).ok());
-            let stamp = snapshot.dirty.get(&path).and_then(|file| file.stamp).or_else(|| Some(Stamp::of(&nearest()?)));
-            if stamp.is_none_or(|stamp| stamp.changed < time) {
-                continue;
-            }
+            let nearest = || self.working_path(path).ancestors().find_map(|place| fs::symlink_metadata(place).ok());
+            let stamp = snapshot.dirty.get(path).and_then(|file| file.stamp).or_else(|| Some(Stamp::of(&nearest()?)));
+            stamp.is_some_and(|stamp| stamp.changed >= time)
+        })
+    }
+
+    /// A snapshot in which the files that differ between `earlier` and `later` are as in `earlier`.
+    pub fn without_changes(&self, snapshot: &Snapshot, earlier: &Snapshot, later: &Snapshot) -> Result<Snapshot> {
+        let changes = self.changes(earlier, later)?;
+        self.revert(snapshot, earlier, |path| changes.contains_key(path))
+    }
+
+    fn revert(
+        &self,
+        snapshot: &Snapshot,
+        earlier: &Snapshot,
+        is_chosen: impl Fn(&RawPath) -> bool,
+    ) -> Result<Snapshot> {
+        let mut reverted = snapshot.clone();
+        for (path, change) in self.changes(earlier, snapshot)?.into_iter().filter(|(path, _)| is_chosen(path)) {
             let committed = match (snapshot.dirty.get(&path), change.new) {
                 (Some(file), _) => file.committed.clone(),
                 (None, Content::Stored(object)) => Some(object),
                 (None, _) => None,
             };
             let stamp = earlier.dirty.get(&path).and_then(|file| file.stamp);
-            rewound.dirty.insert(path, DirtyFile { committed, working: change.old, stamp });
+            reverted.dirty.insert(path, DirtyFile { committed, working: change.old, stamp });
         }
-        Ok(rewound)
+        Ok(reverted)
     }
 
-    fn working_path(&self, path: &[u8]) -> PathBuf {
+    pub(crate) fn stamp_now(&self, path: &[u8]) -> Option<Stamp> {
+        self.working_path(path).symlink_metadata().ok().as_ref().map(Stamp::of)
+    }
+
+    pub(crate) fn working_path(&self, path: &[u8]) -> PathBuf {
         self.checkout.root.join(OsStr::from_bytes(path))
     }
 

@@ -139,8 +139,8 @@ fn patch(patch: &str, in_colour: bool) -> String {
 /// The pager is chosen as git would, except that a repository has no say in it.
 fn page(text: &str) -> Result<()> {
     let configured = || {
-        let output =
-            Command::new("git").args(["config", "--global", "--includes", "core.pager"]).current_dir("/").output();
+        // With `--global`, git would read only one of the user's two files.
+        let output = Command::new("git").args(["config", "core.pager"]).env("GIT_DIR", "/dev/null").output();
         output
             .ok()
             .filter(|output| output.status.success())

@@ -152,6 +152,7 @@ enum Place {
 impl Place {
     /// A bare word is a folder only if that is a checkout, or no agent has the name.
     fn of(word: &str) -> Result<Self> {
+        ensure!(!word.is_empty(), Error::new(Code::Usage, "the worktree's name is empty; give its path, or an agent"));
         let is_path = word.starts_with(['/', '.']) || Path::new(word).join(".git").exists();
         let status = Status { target: Some(word.into()), origin: client::origin(), ..Status::default() };
         let is_target = || {

@@ -129,6 +129,8 @@ pub struct RemovedWorktree {
     pub branch: Option<String>,
     pub branch_deleted: bool,
     pub base: Option<String>,
+    /// No checkout was at its path, so only git's record of it goes.
+    pub missing: bool,
     /// Set if the base was moved.
     pub integration: Option<Integration>,
     /// Ignored files and folders, which are in the trash with the rest.

@@ -185,3 +185,50 @@ fn listing_runs_nothing_of_the_repositorys_and_finishing_only_the_documented_hoo
     repository.succeeds("finish ../work");
     assert_eq!(repository.sh("sort -u ../ran"), "post-index-change\npost-merge\nreference-transaction");
 }
+
+#[test]
+fn a_partial_clone_that_lacks_the_files_of_earlier_commits_is_listed_and_finished() {
+    let repository = Repository::new();
+    repository.sh(
+        r#"git worktree remove ../work; cd ..; mv shop origin; git -C origin config uploadpack.allowFilter true
+                     git clone -q --filter=blob:none "file://$PWD/origin" shop; cd shop
+                     git worktree add -qb fix ../work; commit ../work list "$(seq 21)"
+                     for first in one two; do commit ../origin list "$(echo $first; seq 20)"; done; git pull -q"#,
+    );
+    let listed = repository.listed("work");
+    assert_eq!(json!([listed["error"], listed["integrated"], listed["behind"]]), json!([null, false, 2]));
+    repository.succeeds("finish ../work");
+    assert_eq!(repository.sh("head -1 list; tail -1 list"), "two\n21");
+}
+
+#[test]
+fn gits_settings_decide_between_a_fast_forward_and_a_merge_commit() {
+    let repository = Repository::new();
+    repository
+        .sh("commit ../work a one; git config merge.ff only; git config branch.main.mergeoptions '--log --no-ff'");
+    repository.hook("post-merge", "echo 'the packages are old' >&2; exit 1");
+    repository.refuses("finish ../work --message=", "the message is empty");
+    assert_eq!(repository.succeeds("finish ../work")["notes"], json!(["Git or a hook said: the packages are old"]));
+    assert_eq!(repository.sh("git log -1 --format=%s"), "Merge topic into main");
+    repository.succeeds("undo");
+    repository.sh("git config --unset branch.main.mergeoptions; commit ../work b two");
+    repository.refuses("finish ../work", "allow only fast-forwards; pass --rebase");
+    repository.succeeds("finish ../work --rebase");
+}
+
+#[test]
+fn a_tag_with_the_bases_name_does_not_hide_it() {
+    let repository = Repository::new();
+    repository.sh("git worktree add -qb fix ../work2 main; git tag main; commit ../work2 a one; commit ../work b two");
+    assert_eq!(repository.succeeds("finish ../work2")["base"], "main");
+    repository.succeeds("finish ../work --base main");
+    assert_eq!(repository.sh("cat a b"), "one\ntwo");
+}
+
+#[test]
+fn a_series_of_cherry_picks_that_has_stopped_half_way_refuses() {
+    let repository = Repository::new();
+    repository.sh("git switch -qc other; commit . list theirs; commit . b two; git switch -q main; cd ../work
+                   commit . list mine; git cherry-pick main..other >/dev/null 2>&1 || commit . list both");
+    repository.refuses("finish ../work", "cherry-picks or reverts is under way");
+}

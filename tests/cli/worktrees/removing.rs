@@ -216,3 +216,31 @@ fn a_record_in_the_first_format_expires_at_a_later_removal() {
     assert_eq!(repository.succeeds("ls")["trash"].as_array().unwrap().len(), 1);
     assert!(!git.join("zentry-trash/1-a").exists());
 }
+
+#[test]
+fn a_worktree_that_was_moved_by_hand_gets_the_command_that_repairs_it() {
+    let repository = Repository::new();
+    repository.sh("mv ../work ../work2");
+    assert!(repository.run("rm ../work2")["error"].to_string().contains("git worktree repair"));
+    let said = repository.sh("zentry worktree rm ../work --dry-run");
+    assert!(said.contains("which is missing") && said.contains("git worktree repair"), "{said}");
+    assert!(repository.run("ls ./list")["error"].to_string().contains("there is no folder ~/shop/list"));
+}
+
+#[test]
+fn a_link_names_its_worktree_also_for_undo() {
+    let repository = Repository::new();
+    repository.sh("ln -s work ../link; ln -s loop ../loop");
+    repository.succeeds("rm ../link");
+    assert_eq!(repository.run("undo ../loop")["error"]["code"], "worktree_not_found");
+    assert_eq!(repository.succeeds("undo ../link")["branch"], "topic");
+}
+
+#[test]
+fn the_count_of_uncommitted_files_is_unknown_where_only_a_filter_could_tell() {
+    let repository = Repository::new();
+    repository.sh("git config filter.case.clean 'tr a-z A-Z'; git config filter.case.smudge 'tr A-Z a-z'; cd ../work
+                   commit . .gitattributes 'a filter=case'; commit . a one; touch -t 200001010000 a");
+    assert_eq!(repository.listed("work")["uncommitted"], json!(null));
+    repository.succeeds("finish ../work");
+}

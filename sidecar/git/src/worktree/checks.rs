@@ -15,12 +15,14 @@ use super::{as_user, bare, hidden_edits, path_from, some_of, uncommitted};
 use crate::Checkout;
 use crate::run::fields;
 
-const UNFINISHED: [(&str, &str); 6] = [
+const UNFINISHED: [(&str, &str); 8] = [
+    ("rebase-apply/applying", "`git am` is under way"),
     ("rebase-merge", "a rebase is under way"),
     ("rebase-apply", "a rebase is under way"),
     ("MERGE_HEAD", "a merge is under way"),
     ("CHERRY_PICK_HEAD", "a cherry-pick is under way"),
     ("REVERT_HEAD", "a revert is under way"),
+    ("sequencer", "a series of cherry-picks or reverts is under way"),
     ("BISECT_LOG", "a bisection is under way"),
 ];
 

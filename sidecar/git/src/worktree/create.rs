@@ -1,7 +1,8 @@
 //! A new worktree for an agent, beside its repository.
 
-use std::fs;
-use std::os::unix::fs::symlink;
+use std::fs::{self, DirBuilder};
+use std::io;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -9,7 +10,7 @@ use zentry_engine::user_file;
 use zentry_platform::{files, paths};
 use zentry_wire::{Code, Error};
 
-use super::{as_user, lock_repository, path_from, some_of, uncommitted};
+use super::{as_user, hidden_edits, lock_repository, path_from, some_of, uncommitted};
 use crate::Checkout;
 use crate::run::fields;
 
@@ -49,9 +50,13 @@ impl NewWorktree {
     fn try_add(cwd: &Path, branch: &str, changes: Uncommitted) -> Result<Self> {
         let origin = Checkout::find(cwd)?.context("it is in no git checkout")?;
         let _lock = lock_repository(&origin.common_dir);
-        let folder_of = |branch: &str| PathBuf::from(format!("{}-{}", origin.root.display(), branch.replace('/', "-")));
+        // A bare repository has no checkout of its own to stand beside.
+        let main = Some(origin.repository()).filter(|main| main.join(".git/index").exists()).unwrap_or(&origin.root);
+        let folder_of = |branch: &str| PathBuf::from(format!("{}-{}", main.display(), branch.replace('/', "-")));
         let exists = |branch: &str| origin.commit(&format!("refs/heads/{branch}")).is_ok_and(|it| it.is_some());
-        let is_free = |branch: &String| !exists(branch) && !folder_of(branch).exists();
+        let is_free = |branch: &String| {
+            !exists(branch) && !folder_of(branch).exists() && !on_remote(&origin, branch).is_ok_and(|it| it.is_some())
+        };
         let branch = match branch {
             "" => (1..).map(|number: u32| format!("fork-{number}")).find(is_free).unwrap_or_default(),
             named => named.into(),
@@ -65,13 +70,18 @@ impl NewWorktree {
         // Named, so that git's log of the new branch tells its base.
         let start = origin.head()?;
         let start = start.branch.filter(|_| start.commit.is_some()).map(|name| format!("refs/heads/{name}"));
-        let added = match is_new {
-            true => as_user(&origin, &["worktree", "add", "--no-track", "-b", &branch, "--"]).arg(&root).args(start),
-            false => as_user(&origin, &["worktree", "add", "--"]).arg(&root).arg(&branch),
+        let upstream = if is_new { on_remote(&origin, &branch)? } else { None };
+        let add_new = |tracking: &str| as_user(&origin, &["worktree", "add", tracking, "-b", &branch, "--"]).arg(&root);
+        let added = match &upstream {
+            Some(upstream) => add_new("--track").arg(format!("refs/remotes/{upstream}")),
+            None if is_new => add_new("--no-track").args(start),
+            None => as_user(&origin, &["worktree", "add", "--"]).arg(&root).arg(&branch),
         };
+        let notes =
+            Vec::from_iter(upstream.map(|upstream| format!("its branch starts at {upstream}, and tracks that")));
         let within = cwd.canonicalize()?.strip_prefix(&origin.root).map(PathBuf::from).unwrap_or_default();
         let new_branch = is_new.then_some(branch);
-        let mut worktree = Self { root, cwd: String::new(), notes: Vec::new(), origin, new_branch };
+        let mut worktree = Self { root, cwd: String::new(), notes, origin, new_branch };
         if let Err(error) = added.bytes().and_then(|_| worktree.fill(changes)) {
             // git makes the branch before it looks at the folder, and keeps both if a hook fails.
             if !was_there {
@@ -96,6 +106,7 @@ impl NewWorktree {
                 // First all go, since a folder may have taken a file's place, or a file a folder's.
                 paths.iter().for_each(|path| self.clear(path));
                 skipped.extend(self.copy(paths)?);
+                skipped.extend(hidden_edits(&self.origin, |arguments| as_user(&self.origin, arguments))?);
             } else {
                 let topic = "its branch is at another commit, so these uncommitted changes stayed behind";
                 self.notes.extend(some_of(topic, &paths));
@@ -158,11 +169,20 @@ impl NewWorktree {
                     true => symlink(fs::read_link(&from)?, &to),
                     false => fs::copy(&from, &to).map(drop),
                 };
-                let copied = fs::create_dir_all(to.parent().unwrap_or(&to)).and_then(|()| copy());
+                let copied = self.make_folders(&path).and_then(|()| copy());
                 copied.with_context(|| format!("cannot copy {}", path.display()))?;
             }
         }
         Ok(skipped)
+    }
+
+    /// Each new one is as private as its original.
+    fn make_folders(&self, file: &Path) -> io::Result<()> {
+        let missing: Vec<&Path> = file.ancestors().skip(1).take_while(|it| !self.root.join(it).exists()).collect();
+        missing.into_iter().rev().try_for_each(|folder| {
+            let mode = self.origin.root.join(folder).metadata()?.mode();
+            DirBuilder::new().mode(mode | 0o700).create(self.root.join(folder))
+        })
     }
 
     /// For one that nothing has run in: all that it holds is a copy.
@@ -180,5 +200,17 @@ impl NewWorktree {
         if let Some(branch) = &self.new_branch {
             as_user(&self.origin, &["branch", "-d", "--", branch]).run().ok();
         }
+    }
+}
+
+/// A remote's branch of this name, such as `origin/fix`. Of several, only `origin`'s is taken.
+fn on_remote(checkout: &Checkout, branch: &str) -> Result<Option<String>> {
+    let list = checkout.git(["for-each-ref", "--format=%(refname:lstrip=2)", &format!("refs/remotes/*/{branch}")]);
+    let (list, usual) = (list.text()?, format!("origin/{branch}"));
+    match list.lines().collect::<Vec<_>>()[..] {
+        [] => Ok(None),
+        [only] => Ok(Some(only.into())),
+        ref several if several.contains(&usual.as_str()) => Ok(Some(usual)),
+        ref several => bail!("{branch} could be {}, and has no local branch yet", several.join(" or ")),
     }
 }

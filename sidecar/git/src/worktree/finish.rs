@@ -8,6 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use zentry_engine::text;
 use zentry_platform::paths;
 use zentry_wire::worktree::{Integration, RemoveWorktree, Strategy};
 
@@ -15,6 +16,7 @@ use super::checks::unfinished;
 use super::list::Listed;
 use super::{as_user, hidden_edits, ignored, path_from, refusal, some_of, uncommitted, with_parent};
 use crate::run::fields;
+use crate::shadow::merge_failure;
 use crate::{Checkout, Git};
 
 pub(super) struct Finish<'a> {
@@ -28,21 +30,37 @@ pub(super) struct Finish<'a> {
     pub request: &'a RemoveWorktree,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum FastForward {
+    IfPossible,
+    Never,
+    Only,
+}
+
 impl Finish<'_> {
-    pub fn run(&self, strategy: Strategy) -> Result<Integration> {
+    pub fn run(&self, strategy: Strategy, notes: &mut Vec<String>) -> Result<Integration> {
         let (checkout, base) = (&self.worktree.checkout, self.base);
+        if self.request.message.as_ref().is_some_and(|message| message.trim().is_empty()) {
+            bail!(refusal("the message is empty; write one, or leave out --message"));
+        }
         let from = checkout.commit(&format!("refs/heads/{base}"))?;
         let from = from.ok_or_else(|| refusal(format!("there is no local branch {base}; make it, or pass --base")))?;
         let Some(fork_point) = checkout.merge_base(self.tip, &from)? else {
-            bail!(refusal(format!("it shares no history with {base}; pass another --base")));
+            let is_shallow = checkout.common_dir.join("shallow").exists();
+            let remedy = if is_shallow { "run `git fetch --unshallow`" } else { "pass another --base" };
+            bail!(refusal(format!("it shares no history with {base}; {remedy}")));
         };
         let base_checkout = self.base_checkout()?;
         if strategy == Strategy::Squash || strategy == Strategy::Rebase && fork_point != from {
             self.check_upstream(&from)?;
         }
+        let fast_forward = self.fast_forward()?;
         let to = match strategy {
-            Strategy::Merge | Strategy::Rebase if fork_point == from && self.may_fast_forward(strategy)? => {
-                self.tip.into()
+            Strategy::Rebase if fork_point == from => self.tip.into(),
+            Strategy::Merge if fork_point == from && fast_forward != FastForward::Never => self.tip.into(),
+            Strategy::Merge if fast_forward == FastForward::Only => {
+                let cause = format!("{base} has moved, and git's settings allow only fast-forwards");
+                bail!(refusal(format!("{cause}; pass --rebase or --squash")));
             }
             Strategy::Merge => {
                 let title = format!("Merge {} into {base}", self.name());
@@ -60,7 +78,9 @@ impl Finish<'_> {
         }
         let integration = Integration { strategy, commits: checkout.commits_ahead(self.tip, &from)?, from, to };
         if !self.request.dry_run {
-            let advanced = self.advance(base_checkout, &integration);
+            let advanced = self.advance(base_checkout, &integration).map(|said| {
+                notes.extend((!said.is_empty()).then(|| format!("Git or a hook said: {}", text::one_line(&said, 400))));
+            });
             // Git may have been killed after the move, in a hook.
             if advanced.is_err() && checkout.commit(&format!("refs/heads/{base}"))?.as_ref() != Some(&integration.to) {
                 advanced?;
@@ -81,8 +101,17 @@ impl Finish<'_> {
         self.worktree.checkout.git(["config", "--type=bool-or-str", "--get", key]).optional()
     }
 
-    fn may_fast_forward(&self, strategy: Strategy) -> Result<bool> {
-        Ok(strategy == Strategy::Rebase || self.setting("merge.ff")?.as_deref() != Some("false"))
+    /// The base's own options outrank `merge.ff`.
+    fn fast_forward(&self) -> Result<FastForward> {
+        let general = self.setting("merge.ff")?.unwrap_or_default();
+        let own = self.setting(&format!("branch.{}.mergeOptions", self.base))?.unwrap_or_default();
+        let chosen = own.split_whitespace().rev().chain([general.as_str()]).find_map(|word| match word {
+            "--ff" => Some(FastForward::IfPossible),
+            "--no-ff" | "false" => Some(FastForward::Never),
+            "--ff-only" | "only" => Some(FastForward::Only),
+            _ => None,
+        });
+        Ok(chosen.unwrap_or(FastForward::IfPossible))
     }
 
     fn base_checkout(&self) -> Result<Option<&Checkout>> {
@@ -99,7 +128,13 @@ impl Finish<'_> {
                 bail!(refusal(format!("{base} is being rebased or bisected in {path}; complete or abort that")));
             }
             match branch.as_deref() == Some(base) {
-                true if *is_missing => bail!(refusal(format!("{base} is checked out in {path}, which is missing"))),
+                true if *is_missing => {
+                    let remedy = match checkout.is_linked() {
+                        true => "bring it back, or run `zentry worktree rm` on it",
+                        false => "name the main checkout with `git config core.worktree PATH`",
+                    };
+                    bail!(refusal(format!("{base} is checked out in {path}, which is missing; {remedy}")))
+                }
                 true => {
                     let refuse = |what| Err(refusal(format!("in {path}, {what}")));
                     return unfinished(&checkout.git_dir).map_or(Ok(Some(checkout)), refuse);
@@ -136,7 +171,7 @@ impl Finish<'_> {
                 let topic = format!("it conflicts with {base}");
                 bail!(refusal(format!("{}; merge {base} into it first", some_of(&topic, &paths).unwrap_or(topic))))
             }
-            _ => bail!("git merge-tree failed (it needs git 2.38 or later): {}", output.stderr),
+            _ => Err(merge_failure(&output)),
         }
     }
 
@@ -204,10 +239,11 @@ impl Finish<'_> {
         some_of(&topic, &local).map_or(Ok(()), |it| Err(refusal(format!("{it}; commit, stash or move those"))))
     }
 
-    fn advance(&self, base_checkout: Option<&Checkout>, Integration { from, to, .. }: &Integration) -> Result<()> {
+    /// Returns what was printed as an error although the base has moved, as by a `post-merge` hook.
+    fn advance(&self, base_checkout: Option<&Checkout>, Integration { from, to, .. }: &Integration) -> Result<String> {
         let (base, reason) = (self.base, format!("zentry: finish {}", self.name()));
         let Some(checkout) = base_checkout else {
-            return self.git(&["update-ref", "-m", &reason, &format!("refs/heads/{base}"), to, from]).bytes().map(drop);
+            return self.git(&["update-ref", "-m", &reason, &format!("refs/heads/{base}"), to, from]).text();
         };
         if checkout.head()?.branch.as_deref() != Some(base) {
             bail!(refusal(format!("{} has just left {base}; try again", paths::short(&checkout.root))));
@@ -218,10 +254,7 @@ impl Finish<'_> {
             let remedy = "remove its index.lock, stash those, and finish again";
             anyhow!("{error:#}. No commit is lost, but some of the files may have reached {path}; {remedy}")
         })?;
-        ensure!(
-            output.code == Some(0),
-            refusal(format!("git cannot update {path}: {}", output.stderr.replace('\t', "  ")))
-        );
-        Ok(())
+        ensure!(output.code == Some(0), refusal(format!("git cannot update {path}: {}", output.stderr)));
+        Ok(output.stderr)
     }
 }

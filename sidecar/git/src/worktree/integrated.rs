@@ -67,7 +67,7 @@ fn tree_of(shadow: &Shadow, commit: &str) -> Result<String> {
 
 /// Merging `other` into `commit` would change nothing.
 fn contains(shadow: &Shadow, commit: &str, other: &str) -> Result<bool> {
-    let merge = shadow.merge(commit, other)?;
+    let Some(merge) = shadow.merge(commit, other)? else { return Ok(false) };
     Ok(merge.clean && merge.tree == tree_of(shadow, commit)?)
 }
 
@@ -77,7 +77,8 @@ fn has_later_work(shadow: &Shadow, tip: &str, found: &str, base: &str) -> Result
     let own = ["rev-list", "--first-parent", "--skip=1", MAX_STEPS, &format!("{found}..{tip}"), "--"];
     for step in shadow.checkout.git(own).text()?.lines() {
         let changes = |commit: &str| -> Result<bool> {
-            let merge = shadow.merge(&with_parent(|arguments| shadow.git(arguments), commit, step)?, tip)?;
+            let ours = with_parent(|arguments| shadow.git(arguments), commit, step)?;
+            let Some(merge) = shadow.merge(&ours, tip)? else { return Ok(true) };
             Ok(merge.clean && merge.tree != tree_of(shadow, commit)?)
         };
         // After a rebase, what was taken back may have reached the base later than `found`.

@@ -54,7 +54,12 @@ pub(super) fn listed(common_dir: &Path) -> Result<Vec<Listed>> {
 /// With no link in it, as far as it exists.
 pub(super) fn real(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| match path.parent().zip(path.file_name()) {
-        Some((parent, name)) => real(parent).join(name),
+        Some((parent, name)) => {
+            let (folder, target) = (real(parent), fs::read_link(path).ok());
+            // A link to a worktree is left dangling when that is removed.
+            let followed = target.filter(|_| path.try_exists().is_ok()).map(|target| real(&folder.join(target)));
+            followed.unwrap_or_else(|| folder.join(name))
+        }
         None => path.into(),
     })
 }
@@ -74,7 +79,11 @@ fn git_dir_of(root: &Path, common_dir: &Path) -> Option<PathBuf> {
 }
 
 fn no_repository(folder: &Path) -> Error {
-    let message = format!("{} is in no git checkout; name a folder or an agent in one", paths::short(folder));
+    let shown = paths::short(folder);
+    let message = match folder.is_dir() {
+        true => format!("{shown} is in no git checkout; name a folder or an agent in one"),
+        false => format!("there is no folder {shown}; see `zentry worktree ls`, and name a worktree by its path"),
+    };
     Error::new(Code::NoRepository, message)
 }
 
@@ -84,6 +93,9 @@ pub fn checkout_at(folder: &Path) -> Result<Checkout> {
 
 /// The git folder of the repository that a folder is in, which may be bare.
 pub(super) fn repository_at(folder: &Path) -> Result<Option<PathBuf>> {
+    if !folder.is_dir() {
+        return Ok(None);
+    }
     if let Some(checkout) = Checkout::find(folder)? {
         return Ok(Some(checkout.common_dir));
     }
@@ -129,7 +141,10 @@ fn inspect(store: &Path, listed: &Listed, worktree: &mut Worktree) -> Result<()>
     let snapshot = shadow.snapshot()?;
     let mut hidden = hidden_edits(&listed.checkout, |arguments| shadow.git(arguments))?;
     hidden.retain(|path| !snapshot.dirty.contains_key(path.as_os_str().as_encoded_bytes()));
-    worktree.uncommitted = Some(snapshot.dirty.len() + snapshot.nested.len() + hidden.len());
+    // Only its filter, which is not run, could tell whether such a file has changed.
+    let committed = snapshot.dirty.iter().filter(|(_, file)| file.committed.is_some() && file.stamp.is_some());
+    let is_known = shadow.filtered(committed.map(|(path, _)| path))?.is_empty();
+    worktree.uncommitted = is_known.then_some(snapshot.dirty.len() + snapshot.nested.len() + hidden.len());
     let status = shadow.branch_status(None)?;
     if !worktree.main {
         worktree.integrated =

@@ -35,7 +35,10 @@ pub fn remove(
     let nearby = [near, existing].into_iter().filter_map(|folder| repository_at(folder).ok()?);
     let lists_it = |it: &PathBuf| listed(it).is_ok_and(|all| all.iter().any(|it| it.checkout.root == path));
     let Some(common_dir) = own.into_iter().chain(nearby).find(lists_it) else {
-        let message = format!("{shown} is not the top of a worktree that git lists; see `zentry worktree ls`");
+        let is_unlisted = path.join(".git").is_file();
+        let remedy =
+            if is_unlisted { "if it was moved, run `git worktree repair` in it" } else { "see `zentry worktree ls`" };
+        let message = format!("{shown} is not the top of a worktree that git lists; {remedy}");
         bail!(Error::new(Code::WorktreeNotFound, message));
     };
     let _lock = lock_repository(&common_dir);
@@ -71,6 +74,7 @@ impl Job<'_> {
         let mut reasons = self.reasons(it, &all)?;
         let base = self.base(&checkout, it)?;
         removed.branch.clone_from(&it.branch);
+        removed.missing = it.is_missing;
         removed.base =
             base.as_ref().map(|base| if request.finish.is_some() { base.branch() } else { &base.name }.into());
         let mut is_integrated = {
@@ -101,7 +105,7 @@ impl Job<'_> {
 
         if let (false, Some(strategy), Some(base), Some(tip)) = (is_integrated, request.finish, &base, &it.commit) {
             let finish = Finish { worktree: it, all: &all, base: base.branch(), found_at: &base.commit, tip, request };
-            removed.integration = Some(finish.run(strategy)?);
+            removed.integration = Some(finish.run(strategy, &mut removed.notes)?);
             is_integrated = true;
             if !request.dry_run {
                 // Hooks have run, and time has passed.
@@ -208,7 +212,13 @@ pub fn summary(removed: &RemovedWorktree) -> Vec<String> {
         let plural = if it.commits == 1 { "" } else { "s" };
         format!("{verb} {} commit{plural} into {base}, from {:.10}.", it.commits, it.from)
     });
-    let moved = format!("Move {} to the trash.", paths::short(Path::new(&removed.path)));
+    let path = paths::short(Path::new(&removed.path));
+    let moved = match removed.missing {
+        true => format!(
+            "Have git forget {path}, which is missing. If you moved it, keep it: run `git worktree repair` in it."
+        ),
+        false => format!("Move {path} to the trash."),
+    };
     let ignored = crate::note("Its ignored files go with it", &removed.ignored);
     let branch =
         removed.branch.as_ref().filter(|_| removed.branch_deleted).map(|it| format!("Delete the branch {it}."));

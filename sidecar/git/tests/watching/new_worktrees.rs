@@ -55,3 +55,30 @@ fn the_list_of_included_files_is_read_as_people_save_it_or_gets_a_note() {
     let notes = add(&repo, "two", Uncommitted::Leave).notes;
     assert_eq!(notes, [".worktreeinclude:2: this is not UTF-8; save the file as UTF-8"]);
 }
+
+#[test]
+fn a_branch_that_only_a_remote_has_is_checked_out_and_tracked() {
+    let repo = Repo::new();
+    repo.sh(
+        "git switch -qc fix; echo theirs > a; git commit -qam fix; git branch fork-1; git switch -q trunk
+             git clone -q --bare . ../origin; git branch -qD fix fork-1; git remote add origin ../origin; git fetch -q",
+    );
+    let fix = add(&repo, "fix", Uncommitted::Leave);
+    assert_eq!(repo.sh(&format!("cd '{}'; cat a; git status -sb", fix.root.display())), "theirs\n## fix...origin/fix");
+    assert_eq!(fix.notes, ["its branch starts at origin/fix, and tracks that"]);
+    let from_it = NewWorktree::add(&fix.cwd, "", Uncommitted::Leave).unwrap();
+    assert_eq!(from_it.root, repo.root.with_file_name("the: shop-fork-2"));
+}
+
+#[test]
+fn a_private_folder_stays_private_and_an_edit_that_git_hides_is_named() {
+    let repo = Repo::new();
+    repo.sh("echo /keys/ | tee .worktreeinclude > .gitignore; mkdir -p keys/old; touch keys/old/a; chmod 700 keys
+             git update-index --skip-worktree a; echo mine >> a");
+    let fork = add(&repo, "", Uncommitted::Copy);
+    assert_eq!(
+        repo.sh(&format!("cd '{}'; ls -ld keys | cut -c1-10; ls keys/old", fork.root.display())),
+        "drwx------\na"
+    );
+    assert_eq!(fork.notes, ["not copied into the worktree: a"]);
+}

@@ -222,3 +222,20 @@ fn a_commit_that_the_repository_has_dropped_is_named() {
     let error = repo.shadow().diff(&before, &after).unwrap_err().to_string();
     assert!(error.ends_with("is no longer in the repository"), "{error}");
 }
+
+#[test]
+fn a_file_that_git_no_longer_looks_at_is_not_shown_as_deleted() {
+    let repo = Repo::new();
+    repo.sh("mkdir app; echo secret | tee .env ':(odd).env' app/x > gone.env");
+    let diff = repo.diff_of("echo '*.env' > .gitignore; echo more >> .env; git init -q app; rm gone.env");
+    assert_eq!(files(&diff), ["Added .gitignore +1 -0", "Deleted gone.env +0 -1"]);
+}
+
+#[test]
+fn a_large_file_that_is_only_committed_has_not_changed() {
+    let repo = Repo::new();
+    repo.sh("head -c 9000000 /dev/zero > large");
+    assert_eq!(files(&repo.diff_of("git add large; git commit -qm large")), [""; 0]);
+    repo.sh("echo x >> large");
+    assert_eq!(files(&repo.diff_of("echo y >> large; git commit -qam more")), ["Modified large +? -?"]);
+}

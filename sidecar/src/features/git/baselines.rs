@@ -47,6 +47,13 @@ impl Now<'_> {
         compare().unwrap_or_default()
     }
 
+    /// `end`, with the files that changed from `from` to `to` as they were at `from`.
+    pub fn without_changes(&self, end: &Point, from: &Point, to: &Point) -> Result<Point> {
+        let [whole, earlier, later] = [end, from, to].map(|point| self.shadow.load(&point.snapshot));
+        let snapshot = self.shadow.save(&self.shadow.without_changes(&whole?, &earlier?, &later?)?)?;
+        Ok(Point { at: if snapshot == end.snapshot { end.at } else { from.at }, snapshot })
+    }
+
     /// `late` without what was changed from `at` on. An agent can make its first edit before its turn is noticed.
     fn rewind(&self, late: &Snapshot, earlier: Result<Snapshot>, at: Millis) -> Result<Point> {
         let time = UNIX_EPOCH + Duration::from_millis(at);

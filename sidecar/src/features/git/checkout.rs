@@ -122,6 +122,11 @@ impl WatchedCheckout {
 
         let branch = shadow.branch_status(self.branch.as_ref())?;
         let files = shadow.summary(&Snapshot::of_commit(branch.fork_point.clone()), &snapshot).ok();
+        // A squash or a rebase leaves the fork point where it was, and gives the base the same files.
+        let moved_base = branch.base.as_ref().filter(|_| branch.ahead > Some(0) && branch.behind > Some(0));
+        let unlike_base: Option<BTreeSet<String>> = moved_base
+            .and_then(|base| shadow.changed_paths(&Snapshot::of_commit(Some(base.commit.clone())), &snapshot).ok())
+            .map(BTreeSet::from_iter);
         let changed = agents.iter().filter(|agent| !agent.has_exited).filter_map(|agent| {
             let own = all.iter().find(|own| own.process == agent.process)?;
             let mut paths = self.changed_by(agent, own, agents.len(), &now);
@@ -129,7 +134,7 @@ impl WatchedCheckout {
             if let Some(files) = files.as_ref().filter(|_| branch.base.is_some()) {
                 let unmerged: BTreeSet<&String> =
                     files.iter().flat_map(|file| file.from.iter().chain([&file.path])).collect();
-                paths.retain(|path| unmerged.contains(path));
+                paths.retain(|path| unmerged.contains(path) && unlike_base.as_ref().is_none_or(|it| it.contains(path)));
             }
             Some((agent.id.clone(), paths))
         });

@@ -61,6 +61,11 @@ pub fn review(root: &Path, agent: &AgentWork, since: Since, all: &mut [Baselines
         notes.extend(note("Changed outside the agent's turns", &paths));
     }
 
+    // A mark of one turn leaves the earlier changes, which were not shown, to be reviewed.
+    let unreviewed = own.reviewed.as_ref().unwrap_or(&own.start);
+    if let Some(turn) = from.filter(|turn| since == Since::Turn && unreviewed.at < turn.at) {
+        end = now.without_changes(&end, unreviewed, turn).unwrap_or(end);
+    }
     let snapshot = end.snapshot.0.clone();
     let shown = &mut all[at].shown;
     shown.retain(|point| point.snapshot != end.snapshot);

@@ -210,3 +210,34 @@ fn a_transcripts_folder_is_followed_except_into_a_repository_inside() {
         assert_eq!(Clues::of(&work).checkout().unwrap().unwrap().root, top.join(root), "{named}");
     }
 }
+
+#[test]
+fn marking_one_turn_leaves_the_files_of_the_turns_before_it_to_be_reviewed() {
+    let mut scene = Scene::new(1);
+    scene.refresh();
+    for edits in ["echo one | tee a > b; git commit -qm one a", "echo two | tee -a b > c"] {
+        scene.start_turn(0);
+        sh(&scene.folder, edits);
+        scene.end_turn(0);
+    }
+    for (since, shown, left) in [(Since::Turn, ["b", "c"], &["a", "b"][..]), (Since::Review, ["a", "b"], &[])] {
+        assert_eq!(scene.paths(0, since), shown);
+        let snapshot = scene.review(0, since).snapshot;
+        scene.watched.mark(&scene.agents, &scene.agents[0].id, &snapshot).unwrap();
+        assert_eq!(scene.paths(0, Since::Review), left);
+    }
+}
+
+#[test]
+fn a_file_that_was_squashed_into_the_base_can_no_longer_collide() {
+    let mut scene = Scene::new(1);
+    sh(&scene.folder, "git worktree add -q ../work");
+    scene.watched = Scene::watch(&scene.folder, "work");
+    scene.refresh();
+    sh(&scene.folder, "cd ../work; echo x > a; git commit -qam x; echo x > b");
+    scene.refresh();
+    assert_eq!(scene.changed(0), ["a", "b"]);
+    sh(&scene.folder, "git merge -q --squash work; git commit -qm squash");
+    scene.refresh();
+    assert_eq!(scene.changed(0), ["b"]);
+}

@@ -146,9 +146,8 @@ impl Watcher {
             Some(worker) => drop(worker.requests.send((id, request))),
             None => {
                 let folder = text::path(&agent.work.cwd);
-                let message = format!(
-                    "{folder} is not in a git repository, so there is nothing to compare; run `git init` there"
-                );
+                let remedy = "run `git init` there, or bring it back if it has been deleted";
+                let message = format!("{folder} is not in a git repository, so there is nothing to compare; {remedy}");
                 request.refuse(Error::new(Code::NoRepository, message));
             }
         }
