@@ -74,3 +74,32 @@ fn a_codex_in_tmux_is_found_by_its_thread_and_not_by_its_daemons_ancestry() {
     assert_eq!([&context["agentType"], &context["agentData"]["paneId"]], ["tmux", "%1"], "{context}");
     assert!(context["agentId"].is_string() && context["agentId"] == context["threadId"], "{context}");
 }
+
+#[test]
+fn prompts_arrive_as_they_are_whatever_their_last_word_or_length_and_a_parked_agents_answer_can_be_read() {
+    let mut sandbox = sandbox!();
+    sandbox.write("shop/src/cart.rs", "");
+    let (sandbox, client) = real::start(&mut sandbox, &["claude", "codex --no-daemon"]);
+    // At this size, a paragraph scrolls in the input box.
+    client.tmux("resize-window", &["-x", "80", "-y", "24"]);
+    let paragraph = ["Please look at the cart and explain why the total is wrong."; 10].join(" ");
+    for target in ["work:2", "work:3"] {
+        sandbox.json(&["focus", target]);
+        let prompt = |text: &str| Running::new(sandbox, &["agent", "prompt", target, text, "--wait"]);
+        for text in ["use the key :id", "explain @./src/ca", "rename it to $i", r"end with \", &paragraph] {
+            assert!(prompt(text).result()["answer"].is_string(), "{text}");
+            assert_eq!(real::calls(sandbox, |_| true).pop().unwrap()["prompt"], text);
+        }
+        // Codex starts a helper for its first command, and keeps it.
+        let command = prompt("shell rm -rf none");
+        sandbox.expect(target, "state", "blocked");
+        sandbox.json(&["agent", "answer", target, "approve"]);
+        assert_eq!(command.result()["answer"], "Shell call finished.");
+        sandbox.expect(target, "binding", "exact");
+        let parked = sandbox.json(&["agent", "park", target]);
+        assert_eq!(parked["parked"], true, "{parked}");
+        assert_eq!(sandbox.json(&["agent", "result", target])["answer"], "Shell call finished.");
+        let handover = sandbox.json(&["agent", "handover", target, "--to", "claude", "--dry-run"]);
+        assert!(handover["brief"].to_string().contains("use the key :id"), "{handover}");
+    }
+}

@@ -34,11 +34,13 @@ pub struct LastSeen {
     pub project: Option<String>,
     pub turn: Option<Turn>,
     pub usage: Usage,
+    pub answer_start: Option<String>,
 }
 
 impl LastSeen {
     pub fn of(entry: &Entry) -> Self {
-        Self { since: entry.since, project: entry.project.clone(), turn: entry.turn, usage: entry.usage.clone() }
+        let Entry { since, project, turn, usage, answer_start, .. } = entry.clone();
+        Self { since, project, turn, usage, answer_start }
     }
 }
 
@@ -59,16 +61,19 @@ pub fn own_processes<'a>(manifest: &Manifest, tree: &'a ProcessTree) -> Vec<&'a 
 
 /// The first of an agent's own processes that is a command, and no tool server or language server.
 ///
-/// A command usually has a shell, a process group of its own and a late start. A server has at most one of these.
+/// A command usually has a shell, a process group of its own and a late start. A server has at most one of these,
+/// and a helper program of the agent's own is named after it.
 pub fn running_command<'a>(own: &[&'a Process], worker: u32) -> Option<&'a Process> {
     let agent = own.iter().position(|process| process.id.pid == worker)?;
+    let helpers = format!("{}-", own[agent].name);
     let is_command = |process: &&&Process| {
         let signs = [
             is_shell(&process.name),
             process.group != own[agent].group,
             process.started_at > own[agent].started_at + START_UP,
         ];
-        signs.into_iter().filter(|sign| *sign).count() >= 2
+        let is_helper = process.parent == worker && process.name.starts_with(&helpers);
+        !is_helper && signs.into_iter().filter(|sign| *sign).count() >= 2
     };
     own[agent + 1..].iter().find(is_command).copied()
 }
@@ -100,6 +105,13 @@ mod tests {
         let own = own_processes(Catalog::built_in().get("codex").unwrap(), &tree);
         assert_eq!(own.iter().map(|process| process.id.pid).collect::<Vec<_>>(), [1, 3]);
         assert_eq!(running_command(&own, 1), None);
+    }
+
+    #[test]
+    fn an_agents_helper_is_no_command_but_what_that_runs_is() {
+        let rows = [(0, 1, 0, "codex"), (1, 2, 9000, "codex-code-mode-host"), (2, 3, 9000, "sleep 300")];
+        let command = |rows| running_command(&Vec::from_iter(&tree(rows).processes), 1).map(|it| it.id.pid);
+        assert_eq!([command(&rows[..2]), command(&rows)], [None, Some(3)]);
     }
 
     #[test]

@@ -69,7 +69,7 @@ impl Windows {
         }
         for window in &other.list {
             match self.list.binary_search_by_key(&window.minutes, |known| known.minutes) {
-                Ok(place) => self.list[place] = believed(self.list[place], *window),
+                Ok(place) => self.list[place] = believed(self.list[place], *window, self.listed.is_none()),
                 Err(place) => self.list.insert(place, *window),
             }
         }
@@ -90,13 +90,15 @@ pub fn is_same_reset(a: Millis, b: Millis) -> bool {
     a.abs_diff(b) <= RESET_JITTER
 }
 
-/// The later one, unless that only repeats an old figure, as an idle session does.
-fn believed(a: Window, b: Window) -> Window {
+/// The later one, unless that only repeats an old figure, as an idle session's status line does. Complete readings come
+/// with an answer from the server, and may fall, as after a change of plan.
+fn believed(a: Window, b: Window, may_repeat: bool) -> Window {
     let (earlier, later) = if a.as_of <= b.as_of { (a, b) } else { (b, a) };
     let is_of_a_past_window = later.resets_at <= later.as_of && later.resets_at < earlier.resets_at;
     let has_reset_between = (earlier.resets_at..later.resets_at).contains(&later.as_of);
     let is_same_window = is_same_reset(earlier.resets_at, later.resets_at) && !has_reset_between;
-    if is_of_a_past_window || is_same_window && later.used_percent < earlier.used_percent { earlier } else { later }
+    let is_repeated = may_repeat && is_same_window && later.used_percent < earlier.used_percent;
+    if is_of_a_past_window || is_repeated { earlier } else { later }
 }
 
 /// A conversation's running total of tokens, by time.
@@ -150,6 +152,14 @@ mod tests {
         expect([window(100.0, 5 * HOUR, HOUR), window(2.0, 11 * HOUR, 6 * HOUR)], 1);
         expect([window(100.0, 20_000, 1000), window(2.0, 50_000, 21_000)], 1);
         expect([window(100.0, 5 * HOUR, HOUR), window(7.0, 3 * HOUR, 2 * HOUR)], 1);
+    }
+
+    #[test]
+    fn the_servers_own_figure_may_fall() {
+        let (full, upgraded) = (window(100.0, 5 * HOUR, HOUR), window(17.0, 5 * HOUR, 2 * HOUR));
+        let mut windows = Windows::default();
+        [full, upgraded, full].into_iter().for_each(|it| windows.add(Reading { windows: vec![it], is_complete: true }));
+        assert_eq!(windows.list(), [upgraded]);
     }
 
     #[test]

@@ -88,6 +88,14 @@ pub fn nearest<'a>(word: &str, options: impl IntoIterator<Item = &'a str>) -> Op
     scored.filter(|(score, _)| *score > 0.75).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, option)| option)
 }
 
+/// What a program that has just ended said of it. The screen's last line is the shell's prompt, and a hint may follow
+/// the error.
+pub fn last_words(screen: &str) -> String {
+    let lines: Vec<&str> = screen.lines().rev().filter(|line| !line.trim().is_empty()).skip(1).take(8).collect();
+    let error = lines.iter().find(|line| line.trim_start().to_lowercase().starts_with("error"));
+    title(error.or(lines.first()).unwrap_or(&""))
+}
+
 pub fn file_name(path: &str) -> &str {
     let path = path.trim_end_matches('/');
     path.rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or("/")
@@ -129,5 +137,12 @@ mod tests {
     #[test]
     fn wrapping_does_not_change_squashed_text() {
         assert_eq!(squash("│ Esc to   │\n│ can\ncel │"), squash("esc to cancel"));
+    }
+
+    #[test]
+    fn an_error_is_preferred_to_the_hint_after_it() {
+        let screen = "$ claude --nope\nerror: unknown option '--nope'\n(Did you mean --name?)\n\n$\n";
+        assert_eq!(last_words(screen), "error: unknown option '--nope'");
+        assert_eq!(last_words("$ amp\namp: command not found\n$"), "amp: command not found");
     }
 }

@@ -27,7 +27,7 @@ const MAX_WARNINGS: usize = 10;
 pub struct Args {
     /// Words that must all be in the title, first prompt, folder, agent or id
     query: Vec<String>,
-    /// Words that must all be in its prompts and answers
+    /// Words that must all be in its prompts and answers; write one with a leading dash as --text=-WORD
     #[arg(long, value_name = "WORDS", num_args = 1.., conflicts_with_all = ["hide", "unhide"])]
     text: Vec<String>,
     /// Search the stores of this remote
@@ -92,7 +92,9 @@ fn search(Args { query, text, remote, agent, limit, hidden, .. }: Args, output: 
     warn(&result.warnings);
     output.print(&result, || {
         if result.conversations.is_empty() {
-            return format!("No prompt or answer has `{}`.", text::title(&search.text));
+            let among = Some(text::title(&search.query)).filter(|query| !query.is_empty());
+            let among = among.map(|query| format!(" in a conversation that matches `{query}`")).unwrap_or_default();
+            return format!("No prompt or answer has `{}`{among}.", text::title(&search.text));
         }
         let rows = result.conversations.iter().map(|it| {
             row(it.title.as_deref().or(it.first_prompt.as_deref()), it.cwd.as_deref(), &it.agent, it.updated, &it.id)

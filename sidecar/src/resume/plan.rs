@@ -11,7 +11,7 @@ use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_engine::text;
 use zentry_stores::{Conversation, Store};
 use zentry_wire::launch::LaunchMode;
-use zentry_wire::{Code, Error};
+use zentry_wire::{Code, Entry, Error};
 
 use super::{folder, modes};
 use crate::sources::status_file::jobs;
@@ -171,6 +171,14 @@ pub fn checked_id(id: &str) -> Result<&str, Error> {
 /// The store that an agent launched this way uses.
 pub fn store_of(manifest: &Manifest, recipe: &Recipe) -> Option<Store> {
     Store::of(manifest, variables_of(recipe))
+}
+
+/// The store of a running agent, or of one that was parked with this recipe. This may block.
+pub fn store_of_agent(manifest: &Manifest, entry: &Entry, parked: Option<&Recipe>) -> Option<Store> {
+    match parked.filter(|_| entry.pid.is_none()) {
+        Some(recipe) => store_of(manifest, recipe),
+        None => Store::of_agent(manifest, entry),
+    }
 }
 
 fn variables_of(recipe: &Recipe) -> impl Fn(&str) -> Option<OsString> {

@@ -117,8 +117,10 @@ impl FakeAgent {
         match text.as_str() {
             "1" | "\x1b" if self.dialog.is_some() => (self.dialog, self.is_working) = (None, text == "1"),
             "\x1b" if self.is_working => (self.is_working, self.ending) = (false, Some(INTERRUPTED)),
+            // It completes a mention at the cursor, and a `%` even after a space.
+            "\r" if self.draft.ends_with("@ca") || self.draft.ends_with("% ") => self.draft += "rt.rs",
             "\r" if !self.draft.is_empty() => {
-                self.prompts.push(std::mem::take(&mut self.draft));
+                self.prompts.push(std::mem::take(&mut self.draft).trim_end().into());
                 (self.is_working, self.ending) = (true, None);
             }
             _ => self.draft += text.trim_start_matches("\x1b[200~").trim_end_matches("\x1b[201~"),

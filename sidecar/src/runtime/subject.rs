@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use zentry_engine::fact::ProcessId;
 use zentry_engine::input::{InputBox, Styled, input_box};
+use zentry_engine::launch::Recipe;
 use zentry_engine::manifest::{Manifest, Verdict};
 use zentry_engine::rules::{self, Reading};
 use zentry_engine::text;
@@ -137,6 +138,12 @@ impl Pane {
         let message =
             || format!("{} runs no agent; use `zentry pane` and `zentry wait output` there", pane.entry.target);
         if pane.entry.agent.is_some() { Ok(pane) } else { Err(Error::new(Code::NoAgent, message())) }
+    }
+
+    /// How its agent was launched, while that is parked and has no process to ask.
+    pub fn parked_recipe(&self, handle: &Handle) -> Option<Recipe> {
+        let key = self.entry.id.pane().filter(|_| self.entry.pid.is_none())?;
+        handle.read(|state| Some(state.launches.parked_in(key)?.recipe.clone()))
     }
 
     pub async fn type_text(&self, text: impl Into<String>) -> Result<(), Error> {

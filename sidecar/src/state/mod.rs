@@ -21,7 +21,7 @@ pub use event::{Effect, Event};
 pub use view::View;
 use zentry_engine::Engine;
 use zentry_engine::fact::{self, Fact, Interest, Need};
-use zentry_engine::manifest::Catalog;
+use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_engine::memory::Memory;
 use zentry_wire::plugin::{Binding, Integration};
 use zentry_wire::request::SessionHealth;
@@ -110,6 +110,20 @@ impl State {
             warnings: BTreeMap::new(),
             published: Published::default(),
         }
+    }
+
+    /// The manifest of an agent, or of a preset's agent with that preset's flags.
+    pub fn agent_or_preset(&self, name: &str) -> Result<(Arc<Manifest>, Vec<String>), Error> {
+        let (Preferences { config, warnings, .. }, catalog) = (&self.preferences, self.engine.catalog());
+        if let Some(preset) = config.preset(name, catalog) {
+            return Ok((catalog.get(&preset.agent)?.clone(), preset.flags.clone()));
+        }
+        catalog.get(name).map(|manifest| (manifest.clone(), Vec::new())).map_err(|Error { code, message, .. }| {
+            let presets: String = config.presets.iter().map(|preset| format!(", {}", preset.name)).collect();
+            // A new preset is not known while the config has a fault.
+            let warning = warnings.first().map(|warning| format!(". Note: {warning}")).unwrap_or_default();
+            Error::new(code, format!("{message}{presets}{warning}"))
+        })
     }
 
     pub fn view(&self) -> &Arc<View> {

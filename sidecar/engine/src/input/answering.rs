@@ -85,7 +85,12 @@ impl Answering {
         let (numbers, text) = match (&answer.choice, answer.reason.as_ref().filter(fits_field)) {
             (Choice::Deny, Some(reason)) => (field.into_iter().collect(), Some(reason)),
             (Choice::Approve | Choice::Deny, _) => return Self::with_word(dialog, answer),
-            (Choice::Number(number), _) => (vec![*number], answer.text.as_ref()),
+            // A label may be a number too, and the option that has that number comes first.
+            (Choice::Number(number), _) => {
+                let is_label =
+                    |it: &&DialogOption| it.label == number.to_string() && numbered(&dialog, *number).is_err();
+                (vec![dialog.options.list.iter().find(is_label).map_or(*number, |it| it.number)], answer.text.as_ref())
+            }
             (Choice::Numbers(numbers), _) => (numbers.clone(), answer.text.as_ref()),
             (Choice::Label(label), _) => (vec![labelled(&dialog, label)?], answer.text.as_ref()),
         };

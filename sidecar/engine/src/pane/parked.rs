@@ -68,6 +68,7 @@ impl Pane {
             (entry.conversation, entry.binding) = (parked.conversation.clone(), Some(Certainty::Exact));
             (entry.topic, entry.usage) = (parked.topic.clone(), parked.last_seen.usage.clone());
             entry.activity = Default::default();
+            entry.answer_start = parked.last_seen.answer_start.clone().filter(|_| entry.state == Some(State::Done));
         }
     }
 }

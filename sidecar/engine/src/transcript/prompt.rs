@@ -72,6 +72,10 @@ pub fn words(text: &str) -> String {
                 if matches!(name, "context" | "file") && block.attributes.is_empty() {
                     break;
                 }
+                // They also speak of tags that are ordinary words, and do not close them.
+                if !name.contains(['-', '_']) && block.is_open && !block.content.is_empty() && !rest.ends_with('…') {
+                    break;
+                }
                 rest = block.after;
             }
             _ => break,
@@ -100,6 +104,7 @@ struct Block<'a> {
     attributes: &'a str,
     content: &'a str,
     after: &'a str,
+    is_open: bool,
 }
 
 impl<'a> Block<'a> {
@@ -107,12 +112,14 @@ impl<'a> Block<'a> {
     fn at_start_of(text: &'a str) -> Option<Self> {
         let (opening, rest) = text.strip_prefix('<')?.split_once('>')?;
         let (name, attributes) = opening.split_once(' ').unwrap_or((opening, ""));
-        let (content, after) = match rest.split_once(&format!("</{name}")) {
+        let closed = rest.split_once(&format!("</{name}"));
+        let is_open = closed.is_none() && !opening.ends_with('/');
+        let (content, after) = match closed {
             _ if opening.ends_with('/') => ("", rest),
             Some((content, closing)) => (content, closing.split_once('>').map_or("", |(_, after)| after)),
             None => (rest, ""),
         };
-        Some(Self { name, attributes, content: content.trim(), after: after.trim_start() })
+        Some(Self { name, attributes, content: content.trim(), after: after.trim_start(), is_open })
     }
 
     fn attribute(&self, name: &str) -> Option<&'a str> {
@@ -136,6 +143,7 @@ mod tests {
             ("<command-message>a</command-message><command-name>/fix</command-name>", "/fix"),
             ("<command-name>/fix</command-name><command-args><b>it</b></command-args>", "/fix <b>it</b>"),
             ("<pasted_content id=\"1\">a trace</pasted_content id=\"1\"> Why?", "a trace Why?"),
+            ("<image name=[Image #1]>", ""),
             ("<ide_opened_file>The user opened the fi…", ""),
             ("# Context from my IDE setup: ## Active fi…", ""),
             ("Here is the user's editor context as a JSON object.", ""),
@@ -146,7 +154,9 @@ mod tests {
 
     #[test]
     fn a_persons_own_markup_stays() {
-        for text in ["<div>a</div> is red", "<context>a</context> Fix it", "<3 a > b", "# Plan", "Drop <system>"] {
+        let tags =
+            ["<div>a</div> is red", "<context>a</context> Fix it", "<system> shows twice", "<image src=a> is blank"];
+        for text in tags.into_iter().chain(["<3 a > b", "# Plan", "Drop <system>"]) {
             assert_eq!(words(text), text);
         }
     }

@@ -47,6 +47,18 @@ fn a_placeholder_is_no_draft_and_typed_text_is() {
 }
 
 #[test]
+fn a_draft_that_is_too_long_for_its_box_is_still_a_draft() {
+    let middle = ("claude".into(), screen("claude", "long-middle"));
+    let top = ("claude".into(), screen("claude", "long-top"));
+    for (agent, dump) in screens("long").into_iter().chain([middle, top]) {
+        let found = box_in(&agent, &dump);
+        let is_it = |draft: &str| draft.contains("explain why") || draft.starts_with("[Pasted");
+        assert!(matches!(&found, InputBox::Draft(draft) if is_it(draft)), "{agent}: {found:?}");
+    }
+    assert_eq!(box_in("aider", "────────\ndiff> a full line\ndiff>"), InputBox::Draft("a full line diff>".into()));
+}
+
+#[test]
 fn a_suggestion_is_told_from_a_draft_by_its_style_alone() {
     let boxed = |held: &str| format!("────────────\n❯\u{a0}{held}\x1b[m\n────────────\n  ? for shortcuts");
     for hint in ["\x1b[2mrun the tests", "\x1b[7mr\x1b[27m\x1b[2mun the tests", "\x1b[7m "] {

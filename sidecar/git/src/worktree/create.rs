@@ -42,7 +42,7 @@ impl NewWorktree {
         Self::try_add(Path::new(cwd), branch, changes).map_err(|error| {
             let cause = format!("{error:#}").split_whitespace().collect::<Vec<_>>().join(" ");
             let cwd = paths::short(Path::new(cwd));
-            let message = format!("no worktree of {cwd}: {cause:.400}; mend that, or leave out --worktree");
+            let message = format!("no worktree of {cwd}: {cause:.400}; mend that, or do without a new worktree");
             Error::new(Code::WorktreeFailed, message.replace(char::is_control, "\u{fffd}"))
         })
     }
@@ -69,11 +69,13 @@ impl NewWorktree {
         let was_there = root.exists();
         // Named, so that git's log of the new branch tells its base.
         let start = origin.head()?;
-        let start = start.branch.filter(|_| start.commit.is_some()).map(|name| format!("refs/heads/{name}"));
+        let has_commit = start.commit.is_some();
+        let start = start.branch.map(|name| format!("refs/heads/{name}"));
         let upstream = if is_new { on_remote(&origin, &branch)? } else { None };
         let add_new = |tracking: &str| as_user(&origin, &["worktree", "add", tracking, "-b", &branch, "--"]).arg(&root);
         let added = match &upstream {
             Some(upstream) => add_new("--track").arg(format!("refs/remotes/{upstream}")),
+            None if is_new && !has_commit => bail!("the repository has no commit yet"),
             None if is_new => add_new("--no-track").args(start),
             None => as_user(&origin, &["worktree", "add", "--"]).arg(&root).arg(&branch),
         };

@@ -248,7 +248,13 @@ fn has_started(entry: &Entry, sent: Millis) -> bool {
 }
 
 pub async fn paste(pane: &Pane, text: &str) -> Result<(), Error> {
-    pane.type_text(format!("\x1b[200~{text}\x1b[201~")).await
+    // A last word such as `@src` or `:id` opens a list of completions, and Enter would take one. A space closes that.
+    let may_complete = last_word(text).trim_end_matches(['.', '?', '!']).contains(|c: char| c.is_ascii_punctuation());
+    pane.type_text(format!("\x1b[200~{text}{}\x1b[201~", if may_complete { " " } else { "" })).await
+}
+
+fn last_word(text: &str) -> &str {
+    text.split_whitespace().next_back().unwrap_or_default()
 }
 
 /// Presses Enter only while the paste shows in the input box, and returns when it first did.
@@ -263,6 +269,8 @@ pub async fn press_enter(
     let (deadline, mut sent) = (Instant::now() + TAKEN_WITHIN, None);
     // The draft that was last seen, and when Enter is due if it stays the same.
     let mut last: Option<(String, Instant)> = None;
+    // Its last word at the first Enter.
+    let mut entered: Option<String> = None;
     while Instant::now() < deadline {
         sleep(POLL_INTERVAL).await;
         let shown = pane.look(handle).await?;
@@ -273,6 +281,15 @@ pub async fn press_enter(
                 Some((same, due)) if *same == draft && Instant::now() < *due => {}
                 Some((same, _)) if *same == draft => {
                     check_held(handle, pane, held)?;
+                    // The end of a draft that is cut short cannot be compared.
+                    if *entered.get_or_insert(last_word(&draft).to_owned()) != last_word(&draft)
+                        && !draft.ends_with('…')
+                    {
+                        let message = format!(
+                            "{target} has changed the prompt's last word, so it is not sent; see its input box"
+                        );
+                        return Err(Error::new(Code::PromptNotStarted, message));
+                    }
                     sent.get_or_insert(handle.now().millis);
                     pane.type_text("\r").await?;
                     last = Some((draft, Instant::now() + ENTER_AGAIN));
@@ -289,7 +306,10 @@ pub async fn press_enter(
         }
     }
     let how = if sent.is_some() { "stays in the input box" } else { "never showed in the input box" };
-    Err(Error::new(Code::PromptNotStarted, format!("the prompt {how} of {target}; see `zentry pane read {target}`")))
+    let is_command = last.is_some_and(|(draft, _)| draft.starts_with('/'));
+    let why = if is_command { ", which takes its leading `/` for a command" } else { "" };
+    let message = format!("the prompt {how} of {target}{why}; see `zentry pane read {target}`");
+    Err(Error::new(Code::PromptNotStarted, message))
 }
 
 /// Fails if the turn has ended in any other way.

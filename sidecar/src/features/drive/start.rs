@@ -30,17 +30,13 @@ impl Handler for Start {
             let home = paths::home();
             self.cwd = home.join(paths::expand_home(&self.cwd, &home)).to_string_lossy().into_owned();
         }
-        if let Some(preset) =
-            handle.read(|state| state.preferences.config.preset(&self.agent, state.engine.catalog()).cloned())
-        {
-            (self.agent, self.args) = (preset.agent, [preset.flags, self.args].concat());
-        }
+        let (manifest, flags) = handle.read(|state| state.agent_or_preset(&self.agent))?;
+        (self.agent, self.args) = (manifest.agent.clone(), [flags, self.args].concat());
         let (text, deadline) =
             (self.prompt.as_deref().map(prompt::checked).transpose()?, Deadline::after(self.timeout)?);
         if self.wait && text.is_none() {
             return Err(Error::new(Code::BadRequest, "there is no answer to wait for; give a prompt"));
         }
-        let manifest = handle.catalog().get(&self.agent)?.clone();
         if text.is_some() {
             prompt::check_supported(Some(&manifest), &manifest.agent)?;
         }
@@ -102,7 +98,7 @@ async fn until_ready_or_blocked(handle: &Handle, Launched { id, target, agent, .
         });
         if has_exited {
             let screen = Subject::Pane(pane).read(Content::Screen).await.unwrap_or_default();
-            let said = text::title(screen.lines().rev().filter(|line| !line.is_empty()).nth(1).unwrap_or_default());
+            let said = text::last_words(&screen);
             let message = format!("{agent} ended as it started ({said}); see `zentry pane read {target}`");
             return Err(Error::new(Code::AgentExited, message));
         }

@@ -239,3 +239,13 @@ fn enter_is_never_pressed_in_a_dialog_whose_cursor_does_not_move() {
         host.until(1, |agent| !agent.is_held).await;
     });
 }
+
+#[test]
+fn enter_takes_no_completion_and_a_prompt_that_was_completed_all_the_same_is_not_sent() {
+    with_session(async |handle, host| {
+        assert_eq!(prompt(handle, "a", "explain @ca").await, Ok(()));
+        host.change(1, |agent| agent.is_working = false);
+        assert_eq!(prompt(handle, "a", "add 5%").await, Err(Code::PromptNotStarted));
+        assert_eq!(host.agent(1).prompts, ["explain @ca"]);
+    });
+}

@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
+use zentry_engine::launch::Recipe;
 use zentry_engine::manifest::Manifest;
 use zentry_engine::transcript::Answers;
 use zentry_stores::{Conversation, Store};
 use zentry_wire::script::{LastAnswer, Prompted};
 use zentry_wire::{Action, Code, Entry, Error, Millis, State};
 
+use crate::resume::plan;
 use crate::runtime::subject::Pane;
 use crate::runtime::{Call, Handle, Handler, blocking};
 use crate::state::Event;
@@ -43,13 +45,14 @@ pub async fn with_answer(
     let ended = entry.turn.and_then(|turn| turn.ended).unwrap_or_default();
     let left = (ended + WRITTEN_WITHIN).saturating_sub(handle.now().millis).min(WRITTEN_WITHIN);
     let deadline = Instant::now() + Duration::from_millis(left);
-    let Some(manifest) = pane.manifest.as_ref().filter(|manifest| manifest.store.is_some() && entry.pid.is_some())
-    else {
+    let parked = pane.parked_recipe(handle);
+    let is_here = entry.pid.is_some() || parked.is_some();
+    let Some(manifest) = pane.manifest.as_ref().filter(|manifest| manifest.store.is_some() && is_here) else {
         return unknown(entry, "its transcript cannot be read from here".into());
     };
     loop {
-        let (manifest, asked) = (manifest.clone(), entry.clone());
-        match blocking(move || Ok(read(&manifest, &asked, sent))).await? {
+        let (manifest, asked, parked) = (manifest.clone(), entry.clone(), parked.clone());
+        match blocking(move || Ok(read(&manifest, &asked, parked.as_ref(), sent))).await? {
             Ok(answer) => {
                 mark_read(handle, call, &entry);
                 return Ok(Prompted { entry, answer: Some(answer), answer_note: None, notes: Vec::new() });
@@ -70,15 +73,15 @@ fn mark_read(handle: &Handle, call: &Call, answered: &Entry) {
 }
 
 /// This blocks.
-pub fn locate(manifest: &Manifest, entry: &Entry) -> Result<(Store, Conversation), String> {
+pub fn locate(manifest: &Manifest, entry: &Entry, parked: Option<&Recipe>) -> Result<(Store, Conversation), String> {
     let id = entry.conversation.as_ref().ok_or("its conversation is not known")?;
-    let store = Store::of_agent(manifest, entry).ok_or("its store is not known")?;
+    let store = plan::store_of_agent(manifest, entry, parked).ok_or("its store is not known")?;
     let conversation = store.locate(id).map_err(|error| format!("{error:#}"))?;
     Ok((store, conversation))
 }
 
-fn read(manifest: &Manifest, entry: &Entry, sent: Option<Millis>) -> Result<String, String> {
-    let (store, conversation) = locate(manifest, entry)?;
+fn read(manifest: &Manifest, entry: &Entry, parked: Option<&Recipe>, sent: Option<Millis>) -> Result<String, String> {
+    let (store, conversation) = locate(manifest, entry, parked)?;
     let text = store.answers(&conversation, Answers::to(sent)).map_err(|error| format!("{error:#}"))?.text();
     text.ok_or_else(|| "its transcript has no answer to that prompt".into())
 }

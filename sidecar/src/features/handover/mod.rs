@@ -2,19 +2,18 @@
 
 use serde_json::json;
 use zentry_platform::processes;
-use zentry_stores::Store;
 use zentry_wire::conversation::{HandOver, Handover};
 use zentry_wire::script::Prompted;
 use zentry_wire::{Code, Entry, Error};
 
-use crate::resume::capture;
+use crate::resume::{capture, plan};
 use crate::runtime::subject::Pane;
 use crate::runtime::{Call, Handle, Handler, blocking, failed};
 
 impl Handler for HandOver {
     async fn handle(self, handle: &Handle, call: &Call) -> Result<Handover, Error> {
         let pane = Pane::with_agent(handle, &self.target, &call.origin())?;
-        let (entry, next) = (Entry::clone(&pane.entry), handle.catalog().get(&self.to)?.clone());
+        let (entry, (next, _)) = (Entry::clone(&pane.entry), handle.read(|state| state.agent_or_preset(&self.to))?);
         if next.input.is_none() {
             let message = format!("{} has no [input] in its manifest, so it cannot be sent a brief", next.agent);
             return Err(Error::new(Code::PromptUnsupported, message));
@@ -30,10 +29,11 @@ impl Handler for HandOver {
         let mut handover = Handover { target, to, cwd, binding: entry.binding, brief, started: None };
         if self.yes {
             // The new agent keeps its store where it would if it were started from the old one's shell.
-            let pid = entry.pid;
-            let environment = blocking(move || Ok(pid.map(processes::environment).unwrap_or_default())).await?;
+            let (pid, kept) = (entry.pid, pane.parked_recipe(handle).unwrap_or_default().variables);
+            let environment =
+                blocking(move || Ok(pid.map_or(kept.into_iter().collect(), processes::environment))).await?;
             let params = json!({
-                "agent": handover.to,
+                "agent": self.to,
                 "name": self.name,
                 "cwd": handover.cwd,
                 "session": entry.location().map(|location| &location.session),
@@ -54,8 +54,9 @@ async fn make_brief(handle: &Handle, pane: &Pane, cwd: String) -> Result<String,
         let message = format!("no brief can be made for {target}: {cause}; use `zentry agent start --prompt`");
         Error::new(Code::ConversationUnknown, message)
     };
-    let Some(manifest) = pane.manifest.clone().filter(|manifest| manifest.store.is_some() && entry.pid.is_some())
-    else {
+    let parked = pane.parked_recipe(handle);
+    let is_here = entry.pid.is_some() || parked.is_some();
+    let Some(manifest) = pane.manifest.clone().filter(|manifest| manifest.store.is_some() && is_here) else {
         return Err(refuse("its transcript cannot be read from here"));
     };
     let Some(id) = entry.conversation.clone() else {
@@ -66,7 +67,8 @@ async fn make_brief(handle: &Handle, pane: &Pane, cwd: String) -> Result<String,
         )));
     };
     blocking(move || {
-        let store = Store::of_agent(&manifest, &entry).ok_or_else(|| refuse("its store is not known"))?;
+        let store =
+            plan::store_of_agent(&manifest, &entry, parked.as_ref()).ok_or_else(|| refuse("its store is not known"))?;
         let brief = store.locate(&id).and_then(|conversation| store.brief(&conversation, &cwd));
         brief.map_err(|error| refuse(&format!("{error:#}")))
     })

@@ -127,11 +127,14 @@ async fn obstacle_to_reopening(handle: &Handle, record: Option<Record>) -> Optio
 async fn losses(handle: &Handle, pane: &Pane) -> Result<Vec<String>, Error> {
     let shown = pane.look(handle).await?;
     let Entry { target, state, queued, activity, .. } = &shown.entry;
-    let has_draft = matches!(shown.input_box(pane), InputBox::Draft(_));
+    let input_box = shown.input_box(pane);
+    let has_box = pane.manifest.as_ref().is_some_and(|manifest| manifest.input.is_some());
+    let is_covered = has_box && input_box == InputBox::Absent && shown.entry.is_at_rest() && shown.entry.pid.is_some();
     let all = [
         (*state == Some(State::Blocked), "waits at a dialog"),
         (*state != Some(State::Blocked) && !shown.entry.is_at_rest(), "is in the middle of a turn"),
-        (has_draft, "has a draft in its input box"),
+        (matches!(input_box, InputBox::Draft(_)), "has a draft in its input box"),
+        (is_covered, "shows no input box, so it may have a draft"),
         (pane.check_not_scrolled().await.is_err(), "is scrolled back, and may be at work"),
         (*queued > 0, "has queued prompts"),
         (activity.background_shells.is_some_and(|count| count > 0), "has commands running in the background"),

@@ -150,10 +150,13 @@ fn account_windows(record: &Record) -> Option<Reading> {
     let limits = record.object("payload").object("rate_limits");
     let is_accounts = record.str("type") == "event_msg" && matches!(&*limits.str("limit_id"), "" | "codex");
     let windows = windows(&limits, record.time("timestamp"));
-    (is_accounts && !windows.is_empty()).then_some(Reading { windows, is_complete: true })
+    let is_complete = windows.len() == WINDOWS.iter().filter(|name| limits.has(name)).count();
+    (is_accounts && !windows.is_empty()).then_some(Reading { windows, is_complete })
 }
 
 /// Either may be the longer one.
+const WINDOWS: [&str; 2] = ["primary", "secondary"];
+
 fn windows(limits: &Record, at: Option<Millis>) -> Vec<Window> {
     let window = |name| {
         let (window, as_of) = (limits.object(name), at?);
@@ -162,7 +165,7 @@ fn windows(limits: &Record, at: Option<Millis>) -> Vec<Window> {
         let minutes = window.count("window_minutes")?.try_into().ok().filter(|minutes| *minutes > 0)?;
         Some(Window { minutes, used_percent: window.number("used_percent")?.min(100.0), resets_at, as_of })
     };
-    ["primary", "secondary"].into_iter().filter_map(window).collect()
+    WINDOWS.into_iter().filter_map(window).collect()
 }
 
 /// The message may be the server's whole answer, in JSON.

@@ -73,7 +73,7 @@ pub async fn is_in_transcript(handle: &Handle, pane: &Pane, id: u64) -> Option<b
     })?;
     let (manifest, entry) = (pane.manifest.clone()?, pane.entry_in(&handle.view()).ok()?.clone());
     let read = move || {
-        let (store, conversation) = transcript::locate(&manifest, &entry).ok()?;
+        let (store, conversation) = transcript::locate(&manifest, &entry, None).ok()?;
         let prompts = store.prompts_since(&conversation, began).ok()?;
         // Other words may be this prompt as the agent has rewritten it.
         let is_there = prompts.iter().any(|prompt| text::squash(prompt).contains(&words));

@@ -59,7 +59,9 @@ pub fn processes_to_end(manifest: &Manifest, outermost: u32, worker: u32) -> Res
     let own = own_processes(manifest, &tree);
     match running_command(&own, worker) {
         Some(Process { argv, .. }) => {
-            Err(format!("it has a background shell ({}); end that first", text::one_line(&shown(argv), 60)))
+            let program = argv.first().map(|path| text::file_name(path).to_owned());
+            let words: Vec<String> = program.into_iter().chain(argv.iter().skip(1).cloned()).collect();
+            Err(format!("it has a background shell ({}); end that first", text::one_line(&shown(&words), 60)))
         }
         None => Ok(own.iter().map(|process| process.id).collect()),
     }

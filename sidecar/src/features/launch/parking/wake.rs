@@ -171,8 +171,7 @@ async fn fail(handle: &Handle, record: &Record) -> Result<(), Error> {
     let key = record.pane_key();
     sleep(STEADY).await;
     let screen = handle.host(Some(key.server))?.read(key.pane, Content::Screen).await.unwrap_or_default();
-    // The last line is the shell's prompt.
-    let said = text::title(screen.lines().rev().filter(|line| !line.trim().is_empty()).nth(1).unwrap_or_default());
+    let said = text::last_words(&screen);
     let message = format!("{} ended as it woke ({said}); it stays parked", record.agent);
     note_failure(handle, key, &Error::new(Code::AgentExited, &message));
     log::warn!("{message}");
