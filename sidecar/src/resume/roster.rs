@@ -1,6 +1,7 @@
 //! What runs where, kept on disk so that it outlasts Zellij, the sidecar and a reboot.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -23,8 +24,8 @@ const MOST_CLOSED: usize = 20;
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Roster {
     pub agents: Vec<Record>,
-    /// The oldest first.
-    pub former: Vec<PastLaunch>,
+    /// The oldest first. They are shared, since each save copies the roster, and that would fragment the heap.
+    pub former: Vec<Arc<PastLaunch>>,
     /// The time of the latest launch with flags that `former` had no room for.
     #[serde(default)]
     pub forgotten_until: Option<Millis>,
@@ -158,13 +159,13 @@ impl Record {
 impl Roster {
     /// Reads the past launches of every machine that shares this home, as the agents' own files are shared too.
     pub fn read_former() -> Vec<PastLaunch> {
-        Self::read_all().flat_map(|roster| roster.former).collect()
+        Self::read_all().flat_map(|roster| roster.former).map(Arc::unwrap_or_clone).collect()
     }
 
     /// Reads the names that the user gave to conversations, by agent and conversation.
     pub fn read_names() -> HashMap<(String, String), String> {
         let names = |Self { agents, former, .. }| {
-            let past = former.into_iter().map(|it| ((it.agent, it.conversation), it.name));
+            let past = former.into_iter().map(Arc::unwrap_or_clone).map(|it| ((it.agent, it.conversation), it.name));
             past.chain(agents.into_iter().filter_map(|it| Some(((it.agent, it.conversation?), it.name))))
         };
         Self::read_all().flat_map(names).filter_map(|(key, name)| Some((key, name?))).collect()
@@ -190,7 +191,8 @@ impl Roster {
     /// An earlier release, or an earlier manifest, may have taken a secret or a prompt for a flag.
     pub fn remove_secrets(&mut self, catalog: &Catalog) {
         let running = self.agents.iter_mut().chain(&mut self.closed).map(|record| (&record.agent, &mut record.recipe));
-        for (agent, recipe) in running.chain(self.former.iter_mut().map(|former| (&former.agent, &mut former.recipe))) {
+        let past = self.former.iter_mut().map(Arc::make_mut).map(|former| (&former.agent, &mut former.recipe));
+        for (agent, recipe) in running.chain(past) {
             if let Some(launch) = catalog.get(agent).ok().and_then(|manifest| manifest.launch.as_ref()) {
                 *recipe = recipe.without_secrets(launch);
             }
@@ -204,8 +206,8 @@ impl Roster {
         };
         // A conversation that was resumed with no name keeps the one that it had.
         let earlier = self.former.extract_if(.., |it| (&it.agent, &it.conversation) == (&agent, &conversation)).last();
-        let name = name.or(earlier.and_then(|earlier| earlier.name));
-        self.former.push(PastLaunch { agent, conversation, name, topic, at, recipe });
+        let name = name.or(earlier.and_then(|earlier| earlier.name.clone()));
+        self.former.push(Arc::new(PastLaunch { agent, conversation, name, topic, at, recipe }));
         let oldest = self.former.drain(..self.former.len().saturating_sub(MOST_FORMER));
         let forgotten = oldest.filter(|former| !former.recipe.is_plain()).map(|former| former.at);
         self.forgotten_until = self.forgotten_until.max(forgotten.max());
