@@ -79,11 +79,14 @@ fn a_codex_in_tmux_is_found_by_its_thread_and_not_by_its_daemons_ancestry() {
 fn prompts_arrive_as_they_are_whatever_their_last_word_or_length_and_a_parked_agents_answer_can_be_read() {
     let mut sandbox = sandbox!();
     sandbox.write("shop/src/cart.rs", "");
+    sandbox.init_repository();
     let (sandbox, client) = real::start(&mut sandbox, &["claude", "codex --no-daemon"]);
     // At this size, a paragraph scrolls in the input box.
     client.tmux("resize-window", &["-x", "80", "-y", "24"]);
     let paragraph = ["Please look at the cart and explain why the total is wrong."; 10].join(" ");
-    for target in ["work:2", "work:3"] {
+    for (target, file) in [("work:2", "one"), ("work:3", "two")] {
+        let first = sandbox.json(&["review", target, "--mark"]);
+        assert!(first["files"].is_array(), "{first}");
         sandbox.json(&["focus", target]);
         let prompt = |text: &str| Running::new(sandbox, &["agent", "prompt", target, text, "--wait"]);
         for text in ["use the key :id", "explain @./src/ca", "rename it to $i", r"end with \", &paragraph] {
@@ -91,7 +94,7 @@ fn prompts_arrive_as_they_are_whatever_their_last_word_or_length_and_a_parked_ag
             assert_eq!(real::calls(sandbox, |_| true).pop().unwrap()["prompt"], text);
         }
         // Codex starts a helper for its first command, and keeps it.
-        let command = prompt("shell rm -rf none");
+        let command = prompt(&format!("shell rm -rf none; touch {file}"));
         sandbox.expect(target, "state", "blocked");
         sandbox.json(&["agent", "answer", target, "approve"]);
         assert_eq!(command.result()["answer"], "Shell call finished.");
@@ -99,7 +102,29 @@ fn prompts_arrive_as_they_are_whatever_their_last_word_or_length_and_a_parked_ag
         let parked = sandbox.json(&["agent", "park", target]);
         assert_eq!(parked["parked"], true, "{parked}");
         assert_eq!(sandbox.json(&["agent", "result", target])["answer"], "Shell call finished.");
+        assert_eq!(sandbox.reviewed_files(&[target]), [format!("added {file} +0 -0")]);
         let handover = sandbox.json(&["agent", "handover", target, "--to", "claude", "--dry-run"]);
         assert!(handover["brief"].to_string().contains("use the key :id"), "{handover}");
     }
+}
+
+#[test]
+fn agents_get_a_tab_each_a_fork_is_waited_for_and_vim_mode_does_not_hide_an_interrupt() {
+    let mut sandbox = sandbox!();
+    let (sandbox, _client) = real::start(&mut sandbox, &[]);
+    let start = |flags: &[&str]| sandbox.json(&[&["agent", "start", "claude"], flags].concat());
+    let first = start(&["--prompt", "hello", "--wait"]);
+    let vim = start(&["--", "--settings", r#"{"editorMode": "vim"}"#]);
+    assert_eq!([&first["tab_name"], &vim["tab_name"]], ["claude", "claude 2"], "{first} {vim}");
+
+    sandbox.json(&["agent", "fork", first["target"].as_str().unwrap(), "--name", "twin", "--no-focus"]);
+    assert_eq!(sandbox.json(&["agent", "prompt", "twin", "go on", "--wait"])["answer"], "Echo: go on");
+
+    let vim = vim["target"].as_str().unwrap();
+    let turn = Running::new(sandbox, &["agent", "prompt", vim, "wait 60 a\nb\nc\nd\ne", "--wait"]);
+    let screen = || sandbox.json(&["pane", "read", vim]).to_string();
+    until("it at work in insert mode", screen, |screen| screen.contains("-- INSERT --") && screen.contains("…"));
+    sandbox.expect(vim, "state", "working");
+    let stopped = sandbox.json(&["agent", "interrupt", vim]);
+    assert_eq!(turn.result()["error"]["code"], "turn_interrupted", "{stopped}");
 }

@@ -31,8 +31,7 @@ impl<'a> Group<'a> {
 pub fn heading(&Scene { board, columns, .. }: &Scene<'_>, group: &Group<'_>) -> Line<Target> {
     let first = group.rows[0];
     let name = first.group_name(&board.context.session);
-    let project = first.group_name(&first.session);
-    let session = &name[project.len()..];
+    let (project, session) = (first.project_label(), &first.session_label(&board.context.session));
     let hidden = if group.is_folded { group.rows.len() - group.shown().len() } else { 0 };
     let more = if hidden > 0 { format!(" +{hidden} ") } else { String::new() };
     let counted = || group.rows.iter().copied().filter(|row| group.is_folded && !row.attention);
@@ -49,7 +48,7 @@ pub fn heading(&Scene { board, columns, .. }: &Scene<'_>, group: &Group<'_>) -> 
     // A worktree's branch is all that tells its heading from its repository's.
     let reserved = (after_branch + first.worktree().map_or(0, |_| text::width(&branch))).min(columns / 2);
     let tone = if first.task.is_some() { Tone::Strong } else { Tone::Accent };
-    let line = line.add_leaving(&project, tone, reserved);
+    let line = line.add_leaving(project, tone, reserved);
     let has_room = line.left() >= after_branch + text::width(&branch).min(7);
     let line =
         if has_room { line.add_leaving(&branch, Tone::Plain, after_branch).add(&distance, Tone::Faint) } else { line };

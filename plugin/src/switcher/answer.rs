@@ -15,13 +15,15 @@ use crate::theme::Tone;
 
 const LASTING: &str = " lasting ";
 const UNREAD: &str = "Scroll to the end of the question first, with PgDn.";
+const GRANTS: &str = "This grants rights that last beyond this one step.";
+const CUT: &str = "The agent shows only a part of this. Its pane has the rest.";
 const BOX_LINES: usize = 4;
 
 #[derive(Debug, Clone, PartialEq)]
 enum Step {
     Reading(Ticket),
     Choosing,
-    /// The choice grants lasting rights.
+    /// The choice grants lasting rights, or approves what could not all be shown.
     Confirming(Choice),
     /// A reason to deny, or the text that an option takes.
     Typing(Choice),
@@ -106,9 +108,11 @@ impl AnswerPage {
         let Some(dialog) = self.dialog.as_mut().filter(|_| self.step == Step::Choosing) else { return };
         let Some(option) = dialog.options.get_mut(index) else { return };
         self.at = Some(index);
-        let choice = Choice::Number(option.number);
+        let (number, choice) = (option.number, Choice::Number(option.number));
         if option.takes_text {
-            self.step = Step::Typing(choice);
+            let ticked = dialog.options.iter().filter(|it| it.checked || it.number == number).map(|it| it.number);
+            let choice = if dialog.multiple { Choice::Numbers(ticked.collect()) } else { choice };
+            (self.step, self.message) = (Step::Typing(choice), None);
         } else if dialog.multiple {
             option.checked = !option.checked;
         } else {
@@ -116,15 +120,24 @@ impl AnswerPage {
         }
     }
 
-    fn decide(&mut self, choice: Choice, shared: &mut Shared) {
-        let is_chosen = |option: &&DialogOption| match &choice {
+    fn is_cut(&self) -> bool {
+        self.dialog.as_ref().is_some_and(|dialog| dialog.is_cut)
+    }
+
+    fn is_lasting(&self, choice: &Choice) -> bool {
+        let is_chosen = |option: &&DialogOption| match choice {
             Choice::Number(number) => option.number == *number,
             Choice::Numbers(numbers) => numbers.contains(&option.number),
             _ => false,
         };
+        self.options().iter().filter(is_chosen).any(|option| option.lasting)
+    }
+
+    fn decide(&mut self, choice: Choice, shared: &mut Shared) {
+        let approves_unseen = self.is_cut() && choice != Choice::Deny && self.step == Step::Choosing;
         if !self.was_read && choice != Choice::Deny {
             self.message = Some(UNREAD.into());
-        } else if self.options().iter().filter(is_chosen).any(|option| option.lasting) {
+        } else if approves_unseen || self.is_lasting(&choice) {
             self.step = Step::Confirming(choice);
         } else {
             self.give(choice, shared);
@@ -135,6 +148,8 @@ impl AnswerPage {
         let Some(dialog) = &self.dialog else { return };
         self.sent_text = matches!(self.step, Step::Typing(_));
         let text = self.sent_text.then(|| shared.drafts.text(&self.draft_key()).to_owned());
+        // An option's field holds one line.
+        let text = text.map(|text| if choice == Choice::Deny { text } else { text.replace(['\n', '\t'], " ") });
         let confirmed = matches!(self.step, Step::Confirming(_));
         let call = methods::answer(&self.id, &dialog.dialog, choice, text, confirmed);
         (self.step, self.message) = (Step::Answering(shared.calls.change(call)), None);
@@ -273,7 +288,7 @@ impl Subpage for AnswerPage {
         let is_any_checked = self.is_multiple() && self.options().iter().any(|option| option.checked);
         let hints = match &self.step {
             Step::Reading(_) | Step::Answering(_) => vec![],
-            Step::Confirming(_) => vec!["y grant it"],
+            Step::Confirming(choice) => vec![if self.is_lasting(choice) { "y grant it" } else { "y choose it anyway" }],
             Step::Typing(choice) => vec![if *choice == Choice::Deny { "Enter deny" } else { "Enter answer" }],
             Step::Outdated => vec!["Enter go there", "Ctrl a look again"],
             Step::Choosing => {
@@ -299,7 +314,7 @@ impl Subpage for AnswerPage {
         let mut below = match &self.step {
             Step::Reading(_) => paragraph("Reading…", Tone::Faint, columns, 1, 1),
             Step::Answering(_) => paragraph("Answering…", Tone::Faint, columns, 1, 1),
-            Step::Confirming(_) => complaint(Some("This grants rights that last beyond this one step."), columns),
+            Step::Confirming(choice) => complaint(self.is_lasting(choice).then_some(GRANTS), columns),
             Step::Typing(choice) => {
                 let invitation = if *choice == Choice::Deny { "why, or what to do instead" } else { "your answer" };
                 subpage::text_box(shared, &self.draft_key(), invitation, columns, BOX_LINES)
@@ -308,6 +323,8 @@ impl Subpage for AnswerPage {
             Step::Choosing | Step::Outdated => Vec::new(),
         };
         self.message.take_if(|message| self.was_read && message == UNREAD);
+        let is_deciding = matches!(self.step, Step::Choosing | Step::Confirming(_));
+        below.extend(complaint((self.is_cut() && is_deciding).then_some(CUT), columns));
         below.extend(complaint(self.message.as_deref(), columns));
         let (question, room) = (self.question(columns), room.saturating_sub(lines.len() + below.len()));
         let options = self.draw_options(columns, room.saturating_sub(question.len()).max(room / 2));

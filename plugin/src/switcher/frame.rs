@@ -133,9 +133,10 @@ impl Switcher {
             let (question, hints) = match asking {
                 Asking::Name(_) if typed.is_empty() => (" Name: ", "Enter remove its name · Esc back"),
                 Asking::Name(_) => (" Name: ", "Enter save · Esc back"),
-                Asking::Key(KeyAction::Leader) => {
-                    (" Key: ", "Press it, or type \"Ctrl Space\" or \"none\" · Enter save · Esc back")
-                }
+                Asking::Key(KeyAction::Leader) => (
+                    " Key: ",
+                    "Press one that Zellij leaves free, or type \"Ctrl Space\" or \"none\" · Enter save · Esc back",
+                ),
                 Asking::Key(_) => (" Key: ", "Press it, or type a letter or \"none\" · Enter save · Esc back"),
             };
             let line = Line::new(columns).add(question, Tone::Accent);

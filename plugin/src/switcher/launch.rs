@@ -199,11 +199,12 @@ impl LaunchForm {
             cwd: options.absolute(&folder),
         };
         let on_host = self.host().map(|host| format!(" on {host}")).unwrap_or_default();
+        let worktree = if self.worktree { "a new worktree of " } else { "" };
         let draft = shared.drafts.take(Field::Prompt.draft_key());
         let prompt = Some(draft.text.as_str()).filter(|text| !text.trim().is_empty());
         let call = methods::start(&agent, site, self.worktree, prompt);
         self.submitted_folder = shared.drafts.take(Field::Folder.draft_key()).text;
-        Flow::Submit(Submission { call, draft, what: format!("{agent} in {folder}{on_host}") })
+        Flow::Submit(Submission { call, draft, what: format!("{agent} in {worktree}{folder}{on_host}") })
     }
 
     fn step(&mut self, fields: usize) {

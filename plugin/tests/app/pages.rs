@@ -93,6 +93,30 @@ fn several_options_are_ticked_and_submitted() {
 }
 
 #[test]
+fn ticks_go_with_a_typed_answer_which_is_sent_as_one_line() {
+    let mut several = dialog("Which?", &[], &["A", "B", "Other"]);
+    several["multiple"] = true.into();
+    let mut switcher = asked(SIZE, several);
+    switcher.type_text("13x");
+    switcher.press(&[Key::Ctrl('j'), Key::Char('y'), Key::Enter]);
+    let params = switcher.answer("answer", json!({}));
+    assert_eq!((&params["choice"], &params["text"]), (&json!([1, 3]), &json!("x y")));
+}
+
+#[test]
+fn a_plan_that_the_agent_shows_only_in_part_says_so_and_needs_a_second_key() {
+    let mut plan = dialog("Ready? ↓", &["deny"], &["Yes", "No"]);
+    plan["is_cut"] = true.into();
+    let mut switcher = asked(SIZE, plan);
+    switcher.expect("only a part of this");
+    switcher.type_text("11");
+    switcher.expect("y choose it anyway");
+    assert_eq!(switcher.pending("answer"), 0);
+    switcher.type_text("y");
+    assert_eq!(switcher.answer("answer", json!({}))["choice"], 1);
+}
+
+#[test]
 fn lasting_rights_need_a_second_and_different_key() {
     let mut switcher = asked(SIZE, permission());
     switcher.press(&[Key::Char('2'), Key::Char('2'), Key::Enter, Key::Ctrl('y')]);
@@ -180,7 +204,7 @@ fn the_form_starts_a_preset_in_a_recent_project_with_a_prompt() {
     switcher.press(&[Key::Char('r'), Key::Enter, Key::Char('a'), Key::Enter, Key::Right, Key::Enter]);
     switcher.type_text("go on");
     switcher.press(&[Key::Enter]);
-    switcher.expect("Starting review in ~/work/api…");
+    switcher.expect("Starting review in a new worktree of ~/work/api…");
     let params = switcher.answer("start", json!({"id": "p3"}));
     let sent = ["agent", "cwd", "worktree", "prompt"].map(|key| params[key].as_str().unwrap());
     assert_eq!(sent, ["review", "/home/me/work/api", "", "go on"]);

@@ -29,10 +29,14 @@ impl AgentWork {
     /// `agent` is `None` for a background session. The result is `None` for an agent whose folder is not known, as
     /// behind ssh.
     pub(crate) fn of(entry: &Entry, agent: Option<&Agent>) -> Option<Self> {
-        let of_job = ProcessId { pid: entry.pid.unwrap_or_default(), start: 0 };
+        // A parked agent has no process, so its pane stands for one.
+        let parked = entry.id.pane().filter(|_| agent.is_some_and(|agent| agent.presence == Presence::Parked));
+        let start = parked.map_or(0, |key| u64::from(key.server) << 32 | u64::from(key.pane));
+        let (stand_in, agent) =
+            (ProcessId { pid: entry.pid.unwrap_or_default(), start }, agent.filter(|_| parked.is_none()));
         Some(Self {
             id: entry.id.clone(),
-            process: agent.map_or(of_job, |agent| agent.process),
+            process: agent.map_or(stand_in, |agent| agent.process),
             started: agent.map(|agent| agent.started),
             has_exited: agent.is_some_and(|agent| agent.presence == Presence::Dead),
             // An entry's folder has lost its control characters.

@@ -143,6 +143,8 @@ pub enum Placement {
     Instead { pane: u32, tab: String },
     /// In the tab of this name, which is made if it is not there.
     Tab(String),
+    /// In a new tab of this name, with a number after it if the name is taken.
+    NewTab(String),
 }
 
 #[derive(Debug, Clone)]

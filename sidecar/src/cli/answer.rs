@@ -73,7 +73,8 @@ fn describe(dialog: &Dialog) -> String {
         format!("\n{:>3}  {}{notes}", option.number, option.label)
     };
     let options: String = dialog.options.iter().map(line).collect();
-    format!("{}{}{options}", dialog.question, if options.is_empty() { "" } else { "\n" })
+    let cut = if dialog.is_cut { "\n\nThe agent shows only a part of this. Its pane has the rest." } else { "" };
+    format!("{}{cut}{}{options}", dialog.question, if options.is_empty() { "" } else { "\n" })
 }
 
 /// A caller that may not move the agent's cursor gets the options that are in view.

@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::Duration;
 
+use tokio::time::{Instant, sleep};
 use zentry_engine::fact::ProcessId;
 use zentry_engine::input::{InputBox, Styled, input_box};
 use zentry_engine::launch::Recipe;
@@ -18,6 +20,9 @@ use zentry_wire::{Code, Entry, EntryId, Error, LocalId, State, UNKNOWN};
 use super::{Handle, blocking};
 use crate::sources::tasks::index;
 use crate::state::View;
+
+const STARTING: Duration = Duration::from_secs(30);
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
 pub enum Subject {
@@ -138,6 +143,20 @@ impl Pane {
         let message =
             || format!("{} runs no agent; use `zentry pane` and `zentry wait output` there", pane.entry.target);
         if pane.entry.agent.is_some() { Ok(pane) } else { Err(Error::new(Code::NoAgent, message())) }
+    }
+
+    /// As [`Self::with_agent`], but it first waits for an agent that Zentry has launched there to come up.
+    pub async fn with_started_agent(handle: &Handle, target: &str, origin: &Origin) -> Result<Self, Error> {
+        let (id, began) = (Self::find(handle, target, origin)?.entry.id.clone(), Instant::now());
+        let is_starting = |state: &crate::state::State| {
+            let mut launched = state.launches.running().filter(|record| Some(record.pane_key()) == id.pane());
+            state.view().pane(&id).is_some_and(|entry| entry.agent.is_none())
+                && launched.any(|record| record.process.is_none_or(processes::is_alive))
+        };
+        while handle.read(is_starting) && began.elapsed() < STARTING {
+            sleep(POLL_INTERVAL).await;
+        }
+        Self::with_agent(handle, &id.to_string(), origin)
     }
 
     /// How its agent was launched, while that is parked and has no process to ask.

@@ -90,6 +90,9 @@ pub struct Dialog {
     /// The agent has scrolled some options out of view. Ask again with `all_options`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_more_options: bool,
+    /// The agent shows only a part of the question, as of a long plan. The rest can be read in its pane.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_cut: bool,
 }
 
 impl Dialog {

@@ -77,11 +77,25 @@ pub const TASKS_GROUP: &str = "TASKS";
 impl Row {
     /// The name by which the row's group is folded, in a sidebar of the session `here`.
     pub fn group_name(&self, here: &str) -> String {
-        let project = if self.group.is_empty() { "other" } else { &self.group };
+        let branch = self.worktree().map(|branch| format!(" · {branch}")).unwrap_or_default();
+        format!("{}{branch}{}", self.project_label(), self.session_label(here))
+    }
+
+    pub fn project_label(&self) -> &str {
         match &self.task {
-            Some(TaskOf { owner: None, .. }) => TASKS_GROUP.into(),
-            _ if self.session.is_empty() || self.session == here => project.into(),
-            _ => format!("{project} @{}", self.session),
+            Some(TaskOf { owner: None, .. }) => TASKS_GROUP,
+            _ if self.group.is_empty() => "other",
+            _ => &self.group,
+        }
+    }
+
+    /// Empty in the row's own session, and for a task of no agent.
+    pub fn session_label(&self, here: &str) -> String {
+        let is_nobodys = self.task.as_ref().is_some_and(|task| task.owner.is_none());
+        if is_nobodys || self.session.is_empty() || self.session == here {
+            String::new()
+        } else {
+            format!(" @{}", self.session)
         }
     }
 }

@@ -15,6 +15,8 @@ pub struct Answers {
     /// The whole question.
     #[serde(default)]
     pub region: RegionName,
+    /// Matches a question of which the agent has scrolled a part out of view.
+    pub cut: Option<Pattern>,
     #[serde(default, deserialize_with = "list")]
     pub approve: Vec<Offer>,
     #[serde(default, deserialize_with = "list")]
@@ -46,6 +48,8 @@ impl Offer {
 #[derive(Debug, Clone, Default)]
 pub struct Dialog {
     pub text: String,
+    /// Some of the question is out of view.
+    pub is_cut: bool,
     /// What to type for `approve` and for `deny`, where it is known to offer them.
     pub keys: Vec<(Choice, String)>,
     pub options: Options,
@@ -78,6 +82,7 @@ impl Dialog {
             }
             (dialog.options, dialog.menu) = (options, menu.clone());
         }
+        dialog.is_cut = answer.cut.as_ref().is_some_and(|cut| cut.is_match(&dialog.text));
         dialog
     }
 

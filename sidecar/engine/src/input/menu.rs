@@ -104,6 +104,12 @@ pub(super) enum Cursor {
     Submit,
 }
 
+/// A blank line ends an option, and so does a hint such as "enter to confirm".
+fn is_option_text(line: &&str) -> bool {
+    !line.is_empty()
+        && !["enter to ", "esc to ", "shift+tab to "].iter().any(|hint| line.trim_start().starts_with(hint))
+}
+
 /// An option's first line.
 struct Row<'a> {
     line: usize,
@@ -175,7 +181,7 @@ impl Menu {
         let mut options = Options { multiple: rows.iter().any(|row| row.checked.is_some()), ..Options::default() };
         let mut cursors: Vec<Cursor> = submit.iter().filter(|(_, is_on)| *is_on).map(|_| Cursor::Submit).collect();
         for ((position, row), end) in (1..).zip(&rows).zip(ends) {
-            let below = lines[row.line + 1..end].iter().map(String::as_str).take_while(|line| !line.is_empty());
+            let below = lines[row.line + 1..end].iter().map(String::as_str).take_while(is_option_text);
             let below = below.collect::<Vec<_>>().join(" ");
             // Two spaces set a description off from its label.
             let (label, description) = match row.label.split_once("  ") {

@@ -34,6 +34,11 @@ pub struct Input {
     pub suggestion: Option<Pattern>,
     /// The first group of its last match on the screen is the start of the latest prompt.
     pub sent: Option<Pattern>,
+    /// Matches what the box shows in place of a long text.
+    pub pasted: Option<Pattern>,
+    /// A sent prompt looks like a draft for a while, so Enter is pressed only once.
+    #[serde(default)]
+    pub keeps_sent_text: bool,
     /// Matches the screen while the agent shows its box but is still starting.
     pub loading: Option<Pattern>,
 }
@@ -45,6 +50,8 @@ pub struct InterruptKeys {
     pub key: String,
     /// Matches the screen while the agent asks for that key once more.
     pub again: Option<Pattern>,
+    /// Matches the screen while that key may only leave the insert mode of a vim-like editor.
+    pub insert_mode: Option<Pattern>,
     /// Dismisses a dialog in a turn.
     pub at_dialog: Option<String>,
 }

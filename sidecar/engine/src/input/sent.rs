@@ -9,6 +9,8 @@ use crate::text;
 pub enum SentPrompt {
     #[default]
     Unseen,
+    /// A turn runs and the box holds no paste, but the prompt is out of view.
+    OutOfView,
     InConversation(String),
     PutBack(String),
 }
@@ -22,6 +24,7 @@ impl SentPrompt {
         };
         let shown = sent.last_group(screen).map(text::squash).filter(|prompt| !prompt.is_empty());
         let draft = regions.region(&input.region.0).and_then(|held| input.draft.last_group(held));
+        let is_paste = draft.zip(input.pasted.as_ref()).is_some_and(|(draft, label)| label.is_match(draft.trim()));
         let draft = draft.map(text::squash).unwrap_or_default();
         // The user pressed Up: the turn goes on, and its prompt stays in the conversation.
         let is_recalled = |prompt: &String| !verdict.is_rest() && shown.as_ref() == Some(prompt);
@@ -29,10 +32,11 @@ impl SentPrompt {
             Self::InConversation(prompt) if draft.starts_with(&prompt) && !is_recalled(&prompt) => {
                 Self::PutBack(prompt)
             }
+            // A long prompt comes back as a label, at the very moment when the turn ends.
+            Self::InConversation(_) | Self::OutOfView if is_paste && verdict.is_rest() => Self::PutBack(draft),
             Self::PutBack(prompt) if draft.starts_with(&prompt) => Self::PutBack(prompt),
-            _ => shown
-                .filter(|prompt| verdict == Verdict::Working && !draft.starts_with(prompt))
-                .map_or(Self::Unseen, Self::InConversation),
+            _ if verdict != Verdict::Working || is_paste => Self::Unseen,
+            _ => shown.filter(|prompt| !draft.starts_with(prompt)).map_or(Self::OutOfView, Self::InConversation),
         };
     }
 

@@ -60,7 +60,7 @@ fn every_recorded_dialog_has_the_listed_options() {
         let path = path.unwrap().path();
         let name = path.file_stem().unwrap().to_str().unwrap();
         let Some((agent, kind)) = name.split_once('.') else { continue };
-        if !["draft", "empty", "menu"].contains(&kind) && !kind.starts_with("long") {
+        if !["draft", "empty", "menu"].contains(&kind) && !["long", "long-top", "long-middle"].contains(&kind) {
             lines.push(format!("{name}: {}", summary(&read(agent, &fs::read_to_string(&path).unwrap()))));
         }
     }

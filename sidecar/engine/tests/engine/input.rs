@@ -59,6 +59,25 @@ fn a_draft_that_is_too_long_for_its_box_is_still_a_draft() {
 }
 
 #[test]
+fn the_hints_of_vim_mode_are_no_draft() {
+    let gemini = |hint: &str| box_in("gemini", &format!("▄▄▄▄▄▄▄▄\n >   Press {hint} mode.\n▀▀▀▀▀▀▀▀"));
+    assert_eq!(["'Esc' for NORMAL", "'i' for INSERT"].map(gemini), [InputBox::Empty, InputBox::Empty]);
+    let qwen = "────────\n>   Press 'i' for INSERT mode and 'Esc' for NORMAL\n  mode.\n────────\n  -- NORMAL --";
+    assert_eq!(box_in("qwen", qwen), InputBox::Empty);
+}
+
+#[test]
+fn a_plan_that_scrolls_is_cut_and_aiders_question_may_break_anywhere() {
+    let is_cut = |kind| dialog_in("claude", &screen("dialogs/claude", kind)).is_cut;
+    assert_eq!(["plan", "long-plan"].map(is_cut), [false, true]);
+    let question = "Run shell command? (Y)es/(N)o/(D)on't ask again [Yes]:";
+    for at in 1..question.len() {
+        let dialog = dialog_in("aider", &format!("diff> go\n{}\n{}", &question[..at], &question[at..]));
+        assert_eq!((dialog.keys.len(), dialog.options.list.len()), (2, 3), "{at}");
+    }
+}
+
+#[test]
 fn a_suggestion_is_told_from_a_draft_by_its_style_alone() {
     let boxed = |held: &str| format!("────────────\n❯\u{a0}{held}\x1b[m\n────────────\n  ? for shortcuts");
     for hint in ["\x1b[2mrun the tests", "\x1b[7mr\x1b[27m\x1b[2mun the tests", "\x1b[7m "] {

@@ -74,7 +74,8 @@ impl Page {
         let tabs_width = tabs.iter().map(|(_, tab)| tab.width()).sum::<usize>() as u16;
         let room = usize::from(area.width.saturating_sub(tabs_width)).saturating_sub(right.width() + 2);
         let title = text::wrap(&self.title, room, text::Break::Anywhere).swap_remove(0);
-        let mut left = Line::from(format!(" {} ", &self.title[title]).bold());
+        let end = if title.end < self.title.len() { '…' } else { ' ' };
+        let mut left = Line::from(format!(" {}{end}", &self.title[title]).bold());
         left.extend(right);
         left.render(area, buffer);
         let mut x = area.width.saturating_sub(tabs_width);

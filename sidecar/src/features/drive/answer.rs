@@ -43,6 +43,7 @@ fn shown(pane: &Pane, AgentScreen { screen, reading, entry }: &AgentScreen) -> O
         options: read.options.list.clone(),
         multiple: read.options.multiple,
         has_more_options: read.options.scrolls,
+        is_cut: read.is_cut,
     };
     Some(Shown { dialog, read, detail: reading.detail.clone() })
 }

@@ -27,6 +27,8 @@ struct Interrupting(Turns);
 enum Scene {
     Dialog,
     Working,
+    /// It works, and the key may only leave this mode of its input box.
+    InsertMode,
     /// It has taken the key, and asks for it once more.
     AsksAgain,
     /// Its state has not followed its screen yet.
@@ -78,7 +80,7 @@ async fn stop(handle: &Handle, call: &Call, pane: &Pane, keys: &InterruptKeys) -
         let key = match scene {
             _ if answered.contains(&scene) => None,
             Scene::Dialog if has_settled => Some(dialog_key(handle, call, &shown, keys)?),
-            Scene::Working if answered.is_empty() || has_settled => Some(&keys.key),
+            Scene::Working | Scene::InsertMode if answered.is_empty() || has_settled => Some(&keys.key),
             Scene::AsksAgain => Some(&keys.key),
             _ => None,
         };
@@ -107,6 +109,9 @@ fn scene(shown: &AgentScreen, keys: &InterruptKeys) -> Scene {
         _ if shown.is_blocked() => Scene::Changing,
         Some(State::Working) if keys.again.as_ref().is_some_and(|again| again.is_match(&screen.text)) => {
             Scene::AsksAgain
+        }
+        Some(State::Working) if keys.insert_mode.as_ref().is_some_and(|mode| mode.is_match(&screen.text)) => {
+            Scene::InsertMode
         }
         Some(State::Working) => Scene::Working,
         _ => Scene::Changing,

@@ -75,7 +75,7 @@ impl Handler for Prompt {
             let message = "a queued prompt cannot be waited for; leave one out, or use `zentry wait agent-status`";
             return Err(Error::new(Code::BadRequest, message));
         }
-        let pane = Pane::with_agent(handle, &self.target, &call.origin())?;
+        let pane = Pane::with_started_agent(handle, &self.target, &call.origin()).await?;
         check_supported(pane.manifest.as_deref(), pane.entry.agent.as_deref().unwrap_or_default())?;
         if call.found.pane().as_ref() == Some(&pane.entry.id) {
             return Err(Error::new(Code::OwnPane, "an agent cannot prompt itself; name another"));
@@ -269,6 +269,7 @@ pub async fn press_enter(
     let (deadline, mut sent) = (Instant::now() + TAKEN_WITHIN, None);
     // The draft that was last seen, and when Enter is due if it stays the same.
     let mut last: Option<(String, Instant)> = None;
+    let keeps_sent_text = pane.manifest.as_ref().and_then(|it| it.input.as_ref()).is_some_and(|it| it.keeps_sent_text);
     // Its last word at the first Enter.
     let mut entered: Option<String> = None;
     while Instant::now() < deadline {
@@ -292,6 +293,9 @@ pub async fn press_enter(
                     }
                     sent.get_or_insert(handle.now().millis);
                     pane.type_text("\r").await?;
+                    if let Some(sent) = sent.filter(|_| keeps_sent_text) {
+                        return Ok(sent);
+                    }
                     last = Some((draft, Instant::now() + ENTER_AGAIN));
                 }
                 _ if sent.is_some() => last = Some((draft, Instant::now() + ENTER_AGAIN)),

@@ -30,7 +30,9 @@ impl Handler for WaitStatus {
             let message = "an agent's status is working, blocked, done, failed or idle; name one";
             return Err(Error::new(Code::BadRequest, message));
         }
-        let (deadline, pane) = (Deadline::after(timeout)?, Pane::with_agent(handle, &target, &call.origin())?);
+        let (deadline, origin) = (Deadline::after(timeout)?, call.origin());
+        let starting = || format!("the agent in {target} is still starting");
+        let pane = deadline.bound(Pane::with_started_agent(handle, &target, &origin), starting).await?;
         let awaits_end = status.iter().any(|state| matches!(state, State::Done | State::Idle));
         let judge = |entry: &Entry| {
             // An old failure does not stand in the way of the next turn's start.

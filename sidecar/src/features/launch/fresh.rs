@@ -42,8 +42,9 @@ impl Handler for LaunchFresh {
         };
         let (plan, worktree) = blocking(prepare).await?;
         let tab = text::title(request.tab.as_ref().or(reserved.name.as_ref()).unwrap_or(&manifest.agent));
+        let placement = if request.tab.is_some() { Placement::Tab(tab) } else { Placement::NewTab(tab) };
         let record = Record { name: reserved.name.clone(), named_its_tab: request.tab.is_none(), ..Record::default() };
-        settle_worktree(handle, call, worktree, open(handle, server, Placement::Tab(tab), plan, record).await).await
+        settle_worktree(handle, call, worktree, open(handle, server, placement, plan, record).await).await
     }
 }
 

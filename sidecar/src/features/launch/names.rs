@@ -25,8 +25,11 @@ fn new_tab_name(state: &State, Renamed { id, before }: &Renamed) -> Option<Strin
     let (agent, location) = (entry.agent.as_ref()?, entry.location()?);
     let has_tab = state.launches.record_of(entry)?.named_its_tab;
     let agents_there = state.view().entries.iter().filter(|it| it.agent.is_some() && it.location() == Some(location));
-    let is_named_after_it =
-        [before.as_ref(), Some(agent)].into_iter().flatten().any(|name| text::title(name) == location.tab_name);
+    // A number follows a name that another tab had.
+    let is_numbering =
+        |rest: &str| rest.is_empty() || rest.strip_prefix(' ').is_some_and(|it| it.parse::<u32>().is_ok());
+    let is_named_after = |name: &String| location.tab_name.strip_prefix(&text::title(name)).is_some_and(is_numbering);
+    let is_named_after_it = [before.as_ref(), Some(agent)].into_iter().flatten().any(is_named_after);
     (has_tab && is_named_after_it && agents_there.count() == 1)
         .then(|| text::title(entry.name.as_ref().unwrap_or(agent)))
 }

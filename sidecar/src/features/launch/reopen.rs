@@ -1,15 +1,13 @@
 //! Brings back the agent that was closed last.
 
 use std::cell::RefCell;
-use std::time::Duration;
 
 use tokio::sync::Mutex;
-use tokio::time::timeout;
 use zentry_host::Placement;
 use zentry_wire::launch::Launched;
 use zentry_wire::request::Origin;
 use zentry_wire::stop::Reopen;
-use zentry_wire::{Code, Entry, Error};
+use zentry_wire::{Code, Error};
 
 use super::candidates::{Candidate, consider_all};
 use super::open::{Reservation, open};
@@ -18,8 +16,6 @@ use crate::resume::plan;
 use crate::resume::roster::Record;
 use crate::runtime::{Call, Handle, Handler};
 use crate::state::launches::LaunchEvent;
-
-const STARTING: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct LastClosed {
@@ -37,16 +33,7 @@ impl Handler for Reopen {
         let last = handle.resource::<LastClosed>();
         let _turn = last.reopening.lock().await;
         let host = last.host.borrow().clone().filter(|_| self.target.is_none());
-        let Some(host) = host else {
-            let launched = reopen(handle, &call.origin(), self.yes).await?;
-            // A script's next command will be for the agent, and a person is taken there at once.
-            if !call.is_person {
-                let is_up = |entry: &Entry| entry.agent.is_some() && entry.state.is_some();
-                let mut views = handle.views();
-                timeout(STARTING, views.wait_for(|view| view.pane(&launched.id).is_some_and(is_up))).await.ok();
-            }
-            return Ok(launched);
-        };
+        let Some(host) = host else { return reopen(handle, &call.origin(), self.yes).await };
         let reopened = handle.forward(call, Self { target: Some(format!("{host}/")), ..self }).await;
         // Otherwise it is still the one that was closed last.
         if !matches!(reopened, Err(Error { code: Code::BypassUnconfirmed | Code::RemoteUnavailable, .. })) {

@@ -52,6 +52,7 @@ pub async fn open(server: &mut Server, placement: Placement, cwd: String) -> Res
     if opened.is_none() {
         let name = match placement {
             Placement::Instead { tab, .. } | Placement::Tab(tab) => Some(tab).filter(|name| !name.is_empty()),
+            Placement::NewTab(name) => Some(free_tab_name(&server.observer, &name)),
             Placement::Beside(_) | Placement::Near(_) => None,
         };
         opened = new_tab(server, proto::NewTab { name, cwd: Some(cwd) }).await?;
@@ -62,6 +63,12 @@ pub async fn open(server: &mut Server, placement: Placement, cwd: String) -> Res
     }
     server.refresh().await?;
     Ok(opened)
+}
+
+/// A restore finds an agent's tab by its name.
+fn free_tab_name(observer: &Observer, name: &str) -> String {
+    let mut names = [name.to_owned()].into_iter().chain((2..).map(|number: u32| format!("{name} {number}")));
+    names.find(|name| observer.tabs.iter().all(|tab| tab.name != *name)).unwrap_or_default()
 }
 
 /// Zellij drops a new tab whose sidebar does not fit the client, as on a phone.
@@ -92,6 +99,7 @@ fn attempts(observer: &Observer, placement: &Placement, command: &proto::RunComm
             instead.into_iter().chain(in_tab(tab)).collect()
         }
         Placement::Tab(ref name) => in_tab(name).into_iter().collect(),
+        Placement::NewTab(_) => Vec::new(),
     }
 }
 

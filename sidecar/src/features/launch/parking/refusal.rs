@@ -43,6 +43,10 @@ pub async fn check(handle: &Handle, pane: &Pane) -> Result<Entry, Error> {
         (has_timer, "it has a timer, which would not fire; have it cancel that"),
         (entry.queued > 0, "it has queued prompts; see `zentry agent queue`"),
         (
+            entry.binding == Some(Certainty::Inferred),
+            "its conversation is only inferred; `zentry agent close` and `zentry agent reopen` make it exact",
+        ),
+        (
             entry.binding != Some(Certainty::Exact),
             "its conversation is not exactly known; prompt it, or see `zentry integration install --help`",
         ),

@@ -43,7 +43,7 @@ fn note_failure(handle: &Handle, pane: PaneKey, error: &Error) {
 
 impl Handler for Wake {
     async fn handle(self, handle: &Handle, call: &Call) -> Result<Entry, Error> {
-        let pane = Pane::with_agent(handle, &self.target, &call.origin())?;
+        let pane = Pane::with_started_agent(handle, &self.target, &call.origin()).await?;
         if let Some(key) = pane.entry.id.pane().filter(|_| pane.entry.parked) {
             hold::claim(handle, call, &Subject::Pane(pane.clone()))?;
             wake(handle, key, &self, &pane.entry.target).await?;
