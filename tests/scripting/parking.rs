@@ -297,3 +297,42 @@ fn claude_code_wakes_in_its_worktree_and_its_last_mode_and_is_not_parked_with_a_
     until("the timer", || refusal(sandbox, "park", id), |refusal| refusal.contains("it has a timer"));
     assert_eq!(code(sandbox, &["agent", "park", id]), "park_refused");
 }
+
+#[test]
+fn a_parked_agent_keeps_its_worktree_and_its_edits_and_can_be_finished() {
+    let mut sandbox = sandbox!();
+    sandbox.init_repository();
+    sandbox.sh("git worktree add -qb fix ../fix");
+    let (sandbox, _client) = real::start(&mut sandbox, &["codex --no-daemon -C ~/fix -s workspace-write"]);
+    let fix = sandbox.path("fix");
+    sandbox.expect_git("work:2", json!({"branch": "fix"}));
+    sandbox.json(&["agent", "name", "work:2", "ann"]);
+    sandbox.json(&["agent", "prompt", "ann", "hello", "--wait"]);
+    sandbox.expect("ann", "binding", "exact");
+    sandbox.sh("cd ../fix; echo 21 >> cart.rs; git commit -qam more");
+    assert_eq!(sandbox.json(&["agent", "park", "ann"])["parked"], true);
+    kill_sidecar(sandbox);
+    sandbox.expect_git("ann", json!({"branch": "fix", "ahead": 1}));
+    assert_eq!(sandbox.reviewed_files(&["ann"]), ["modified cart.rs +1 -0"]);
+    let refused = sandbox.json(&["worktree", "rm", fix.to_str().unwrap(), "--force"]);
+    assert!(refused["error"].to_string().contains("in use by: the agent in work:"), "{refused}");
+    let finished = sandbox.json(&["worktree", "finish", "ann", "--close"]);
+    assert_eq!(finished["integration"]["commits"], 1, "{finished}");
+}
+
+#[test]
+fn a_new_agent_keeps_its_shells_home_and_a_reopen_that_fails_can_be_tried_again() {
+    let sandbox = &sandbox!();
+    sandbox.write(".bashrc", "PS1='ready$ '; export CLAUDE_CONFIG_DIR=~/other\n");
+    sandbox.write("work/file", "");
+    sandbox.agent_script("claude", "echo $CLAUDE_CONFIG_DIR >> ~/homes; printf '%s\\n' ──────── ❯ ────────; read -r _");
+    let _client = sandbox.attach("work");
+    let started = sandbox.json(&["agent", "start", "claude", "--cwd", "../work", "--name", "ann"]);
+    assert_eq!(sandbox.read("homes").trim_end(), sandbox.path("other").to_str().unwrap(), "{started}");
+    sandbox.json(&["agent", "close", "ann", "--yes"]);
+    std::fs::rename(sandbox.path("work"), sandbox.path("away")).unwrap();
+    assert_eq!(sandbox.json(&["agent", "reopen"])["error"]["code"], "resume_unsupported");
+    std::fs::rename(sandbox.path("away"), sandbox.path("work")).unwrap();
+    assert_eq!(sandbox.json(&["agent", "reopen"])["agent"], "claude");
+    until("its second start", || sandbox.read("homes"), |homes| homes.matches("/other\n").count() == 2);
+}

@@ -11,6 +11,7 @@ use crate::fact::{Process, ProcessId};
 use crate::launch::ObservedLaunch;
 use crate::manifest::{Manifest, Verdict};
 use crate::tracker::Tracker;
+use crate::transcript::Observation;
 
 /// An agent first found when it is older than this was already running, so its state's age is unknown.
 const NEWLY_STARTED: Millis = 5000;
@@ -49,6 +50,10 @@ pub struct Agent {
     pub presence: Presence,
     pub evidence: String,
     pub cwd: Option<String>,
+    /// Where it was told to work, if that is not its process's folder.
+    pub named_folder: Option<String>,
+    /// While it is parked, what is kept of its transcript.
+    pub kept_transcript: Option<Arc<Observation>>,
     pub project: Option<String>,
     pub started: Millis,
     pub tracker: Tracker,
@@ -73,6 +78,8 @@ impl Agent {
             presence,
             evidence,
             cwd: None,
+            named_folder: None,
+            kept_transcript: None,
             project: None,
             started,
             tracker,

@@ -9,6 +9,8 @@ use crate::fact::{Process, ProcessTree};
 use crate::identity::is_shell;
 use crate::identity::program::Program;
 use crate::manifest::Manifest;
+use crate::transcript::Edit;
+use crate::work::AgentWork;
 
 /// An agent starts its tool servers within this time.
 const START_UP: Millis = 3000;
@@ -35,12 +37,17 @@ pub struct LastSeen {
     pub turn: Option<Turn>,
     pub usage: Usage,
     pub answer_start: Option<String>,
+    /// Where it worked, which need not be where its process was.
+    pub folder: Option<String>,
+    /// `None` if its transcript was not read.
+    pub edited: Option<Vec<Edit>>,
 }
 
 impl LastSeen {
-    pub fn of(entry: &Entry) -> Self {
+    pub fn of(entry: &Entry, work: &AgentWork) -> Self {
         let Entry { since, project, turn, usage, answer_start, .. } = entry.clone();
-        Self { since, project, turn, usage, answer_start }
+        let edited = work.transcript.as_ref().map(|transcript| transcript.edited.clone());
+        Self { since, project, turn, usage, answer_start, folder: work.folder().map(String::from), edited }
     }
 }
 

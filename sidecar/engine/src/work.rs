@@ -18,6 +18,7 @@ pub struct AgentWork {
     pub has_exited: bool,
     /// Its process's folder.
     pub cwd: String,
+    pub named_folder: Option<String>,
     pub conversation: Option<String>,
     pub state: Option<State>,
     pub watched: bool,
@@ -32,25 +33,26 @@ impl AgentWork {
         // A parked agent has no process, so its pane stands for one.
         let parked = entry.id.pane().filter(|_| agent.is_some_and(|agent| agent.presence == Presence::Parked));
         let start = parked.map_or(0, |key| u64::from(key.server) << 32 | u64::from(key.pane));
-        let (stand_in, agent) =
-            (ProcessId { pid: entry.pid.unwrap_or_default(), start }, agent.filter(|_| parked.is_none()));
+        let stand_in = ProcessId { pid: entry.pid.unwrap_or_default(), start };
+        let with_process = agent.filter(|_| parked.is_none());
         Some(Self {
             id: entry.id.clone(),
-            process: agent.map_or(stand_in, |agent| agent.process),
-            started: agent.map(|agent| agent.started),
+            process: with_process.map_or(stand_in, |agent| agent.process),
+            started: with_process.map(|agent| agent.started),
             has_exited: agent.is_some_and(|agent| agent.presence == Presence::Dead),
             // An entry's folder has lost its control characters.
             cwd: agent.map_or(&entry.cwd, |agent| &agent.cwd).clone()?,
+            named_folder: agent.and_then(|agent| agent.named_folder.clone()),
             conversation: entry.conversation.clone(),
             state: entry.state,
             watched: entry.watched,
             turn: entry.turn,
-            transcript: agent.and_then(|agent| agent.conversation.bound_transcript()),
+            transcript: agent.and_then(|agent| agent.conversation.bound_transcript().or(agent.kept_transcript.clone())),
         })
     }
 
-    /// Where its transcript says that it works, which its process need not have moved to.
+    /// Where its transcript or else its flags say that it works, which its process need not have moved to.
     pub fn folder(&self) -> Option<&str> {
-        self.transcript.as_ref()?.folder.as_deref()
+        self.transcript.as_ref().and_then(|transcript| transcript.folder.as_deref()).or(self.named_folder.as_deref())
     }
 }

@@ -119,7 +119,9 @@ fn existing_folder(path: &Path) -> Result<PathBuf, Error> {
 }
 
 fn store_variables(agent: &str) -> Result<BTreeMap<String, String>, Error> {
-    let (catalog, config) = (history::catalog(), Config::load().unwrap_or_default());
+    let catalog = history::catalog();
+    // A preset's name means nothing while the config has a fault, which an agent's own name does not need.
+    let config = if catalog.get(agent).is_ok() { Config::default() } else { Config::load()? };
     let plain = config.preset(agent, &catalog).map_or(agent, |preset| &preset.agent);
     catalog.get(plain).map(|manifest| capture::variables(manifest, |name| env::var(name).ok()))
 }

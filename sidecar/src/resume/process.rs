@@ -8,6 +8,7 @@ use zentry_engine::launch::{file_variables, shown};
 use zentry_engine::manifest::{Catalog, Pattern};
 use zentry_engine::text;
 use zentry_platform::paths;
+use zentry_wire::launch::LaunchMode;
 use zentry_wire::{Code, Error};
 use zentry_zellij::variables::{PANE_VARIABLES, PaneVariables};
 
@@ -33,7 +34,8 @@ pub fn command(catalog: &Catalog, plan: &Plan, argv: &[String]) -> Result<Comman
         let own = of_pane().filter_map(|name| Some((name, env::var_os(name)?)));
         command.env_clear().envs(inherited).envs(own);
     }
-    let kept = file_variables(catalog.get(&plan.agent)?).map(String::as_str);
+    // A conversation must be looked for where it was. A new agent goes where the user's shell says.
+    let kept = file_variables(catalog.get(&plan.agent)?).map(String::as_str).filter(|_| plan.way != LaunchMode::Fresh);
     for name in plan::markers(catalog).chain(kept) {
         command.env_remove(name);
     }

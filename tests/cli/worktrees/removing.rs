@@ -244,3 +244,17 @@ fn the_count_of_uncommitted_files_is_unknown_where_only_a_filter_could_tell() {
     assert_eq!(repository.listed("work")["uncommitted"], json!(null));
     repository.succeeds("finish ../work");
 }
+
+#[test]
+fn an_agents_lock_counts_only_while_its_process_runs() {
+    let repository = Repository::new();
+    let lock = |reason: &str| repository.sh(&format!("git worktree lock --reason \"{reason}\" ../work"));
+    for reason in [format!("claude session x (pid {} start 1)", std::process::id()), "backup (pid $$)".into()] {
+        lock(&reason);
+        repository.refuses("rm ../work", "it is locked");
+        repository.sh("git worktree unlock ../work");
+    }
+    lock("claude session x (pid $$ start 1)");
+    repository.succeeds("rm ../work");
+    assert_eq!(repository.listed("work"), json!(null));
+}

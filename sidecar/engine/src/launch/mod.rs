@@ -10,6 +10,8 @@ mod seen;
 mod tests;
 mod wrapper;
 
+use std::path::Path;
+
 use std::collections::BTreeMap;
 
 pub use flags::{Syntax, Takes};
@@ -66,6 +68,17 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// The working folder that a flag among these arguments names. The process itself need not go there.
+    pub fn named_folder(&self, arguments: &[String], cwd: &str) -> Option<String> {
+        let flags = arguments.iter().enumerate().take_while(|(_, word)| *word != "--");
+        let named = flags.filter_map(|(at, word)| {
+            let (flag, joined) =
+                word.split_once('=').map_or((word.as_str(), None), |(flag, value)| (flag, Some(value)));
+            joined.or(arguments.get(at + 1).map(String::as_str)).filter(|_| self.folder.iter().any(|it| it == flag))
+        });
+        Some(Path::new(cwd).join(named.last()?).to_string_lossy().into_owned())
+    }
+
     pub fn patterns(&self) -> impl Iterator<Item = &Pattern> {
         self.mode.values().flat_map(|mode| &mode.choices).flat_map(|choice| &choice.shown).chain(&self.fork_prints)
     }

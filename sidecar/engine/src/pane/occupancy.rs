@@ -90,6 +90,8 @@ impl Pane {
         let Some(agent) = &mut self.agent else { return };
         agent.set_presence(now, if suspended { Presence::Suspended { worker: worker.id } } else { running });
         (agent.cwd, agent.project) = (worker.cwd.clone(), worker.project.clone());
+        let launch = agent.tracker.manifest.launch.as_ref().zip(worker.cwd.as_ref());
+        agent.named_folder = launch.and_then(|(launch, cwd)| launch.named_folder(&worker.argv, cwd));
         agent.launch.read_process(manifest, worker);
         if !Arc::ptr_eq(&agent.tracker.manifest, manifest) {
             agent.tracker.manifest = manifest.clone();

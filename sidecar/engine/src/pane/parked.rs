@@ -12,6 +12,7 @@ use crate::manifest::{Catalog, Manifest};
 use crate::marks::Marks;
 use crate::parking::ParkedAgent;
 use crate::text;
+use crate::transcript::Observation;
 
 impl Pane {
     pub fn shows_parked_agent(&self) -> bool {
@@ -37,6 +38,9 @@ impl Pane {
         let bare = |_| Arc::new(Manifest::bare(parked.agent.clone()));
         let manifest = catalog.get(&parked.agent).cloned().unwrap_or_else(bare);
         let mut agent = Agent::new(now, &manifest, None, Presence::Parked, "it is parked".into());
+        let transcript = last_seen.edited.clone().map(|edited| Observation { edited, ..Observation::default() });
+        (agent.cwd, agent.named_folder) = (Some(parked.cwd.clone()), last_seen.folder.clone());
+        agent.kept_transcript = transcript.map(Arc::new);
         let (tracker, ending) = (&mut agent.tracker, carryover.ending.as_ref());
         let since = ending.and_then(|ending| ending.at).or(last_seen.since);
         let detail = ending.and_then(|ending| ending.detail.clone());

@@ -2,6 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use zentry_wire::Millis;
 
 use super::Record;
@@ -29,7 +30,7 @@ const PATH_KEYS: [&str; 4] = ["file_path", "filePath", "notebook_path", "path"];
 const PATCH_KEYS: [&str; 3] = ["patchText", "patch", "input"];
 const PATCH_HEADINGS: [&str; 4] = ["*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: "];
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Edit {
     pub path: String,
     /// Of its latest edit.

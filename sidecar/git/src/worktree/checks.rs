@@ -37,6 +37,17 @@ pub struct Occupants {
 }
 
 impl Occupants {
+    fn is_closing(&self, pid: u32) -> bool {
+        self.closing.is_some() && os::lineage(pid).any(|pid| os::system().terminal(pid) == self.closing)
+    }
+
+    /// An agent locks a worktree that it has made, as in `claude session fix (pid 42 …)`, and may leave the lock behind.
+    fn is_lock_over(&self, reason: &str) -> bool {
+        let is_agents = reason.split_once(' ').is_some_and(|(first, _)| self.catalog.get(first).is_ok());
+        let pid = reason.split_once("(pid ").and_then(|(_, rest)| rest.split([' ', ')']).next()?.parse().ok());
+        is_agents && pid.is_some_and(|pid| os::stat(pid).is_none() || self.is_closing(pid))
+    }
+
     /// An agent's daemon, or a helper program of its own. It serves every folder, and only keeps the one that it was
     /// first started in. The commands that it runs do count.
     fn is_daemon(&self, pid: u32) -> bool {
@@ -63,7 +74,7 @@ pub(super) fn unfinished(git_dir: &Path) -> Option<String> {
 pub(super) fn obstacles(it: &Listed, all: &[Listed], occupants: &Occupants) -> Result<Vec<String>> {
     let Checkout { root, git_dir, .. } = &it.checkout;
     let mut reasons = Vec::new();
-    if let Some(reason) = &it.locked {
+    if let Some(reason) = it.locked.as_ref().filter(|reason| !occupants.is_lock_over(reason)) {
         let reason = if reason.is_empty() { String::new() } else { format!(" ({reason})") };
         reasons.push(format!("it is locked{reason}; run `git worktree unlock` on it"));
     }
@@ -128,15 +139,12 @@ fn find_git_dirs(folder: &Path, found: &mut Vec<PathBuf>) {
 
 /// The system gives each process's folder with no link in it, however the process got there.
 fn processes_inside(root: &Path, occupants: &Occupants) -> Vec<String> {
-    let closing = occupants.closing.as_deref();
-    let is_closing =
-        |pid| closing.is_some() && os::lineage(pid).any(|pid| os::system().terminal(pid).as_deref() == closing);
     let scan = || {
         let table = os::process_table();
         let pids: Vec<u32> = table.iter().flat_map(|table| table.processes().keys()).map(|pid| pid.as_u32()).collect();
         let mut inside: Vec<(u32, String)> = (os::system().describe(&pids).into_iter())
             .filter(|(_, process)| process.cwd.as_ref().is_some_and(|cwd| cwd.starts_with(root)))
-            .filter(|(pid, _)| *pid != std::process::id() && os::stat(*pid).is_some() && !is_closing(*pid))
+            .filter(|(pid, _)| *pid != std::process::id() && os::stat(*pid).is_some() && !occupants.is_closing(*pid))
             .filter(|(pid, _)| !occupants.is_daemon(*pid))
             .map(|(pid, process)| (pid, process.name))
             .collect();

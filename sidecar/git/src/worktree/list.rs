@@ -103,14 +103,15 @@ pub(super) fn repository_at(folder: &Path) -> Result<Option<PathBuf>> {
     Ok(found.ok().map(|line| real(&path_from(line.strip_suffix(b"\n").unwrap_or(&line)))))
 }
 
-/// The targets of this machine's running agents that work in a checkout.
+/// The targets of this machine's running or parked agents that work in a checkout.
 pub(super) fn agents_in<'a>(entries: &'a [Entry], root: &'a Path) -> impl Iterator<Item = String> + 'a {
     let is_inside = move |entry: &&Entry| match (&entry.git, &entry.cwd) {
         (Some(git), _) => Path::new(&git.root) == root,
         (None, Some(cwd)) => real(Path::new(cwd)).ancestors().find(|it| it.join(".git").exists()) == Some(root),
         (None, None) => false,
     };
-    let running = entries.iter().filter(|it| it.agent.is_some() && it.pid.is_some() && it.id.host.is_none());
+    let running =
+        entries.iter().filter(|it| it.agent.is_some() && (it.pid.is_some() || it.parked) && it.id.host.is_none());
     running.filter(is_inside).map(|entry| entry.target.clone())
 }
 

@@ -80,20 +80,23 @@ impl Handler for Prompt {
         if call.found.pane().as_ref() == Some(&pane.entry.id) {
             return Err(Error::new(Code::OwnPane, "an agent cannot prompt itself; name another"));
         }
-        let pane = match pane.entry.parked {
-            true => {
-                let waking = handle.call(call, Wake { target: pane.entry.id.to_string(), yes: false });
-                let unsent = || format!("{} is still waking, and was sent nothing", pane.entry.target);
-                Pane::with_agent(handle, &deadline.bound(waking, unsent).await?.id.to_string(), &call.origin())?
-            }
-            false => pane,
-        };
+        let unsent = format!("{} is still waking, and was sent nothing", pane.entry.target);
+        let pane = deadline.bound(awake(handle, call, pane), || unsent.clone()).await?;
         if self.queue {
             queue::add(handle, call, &pane, text).await?;
             return Ok(unanswered(pane.entry_in(&handle.view()).unwrap_or(&pane.entry).clone()));
         }
         deliver(handle, call, pane, text, self.wait, deadline).await
     }
+}
+
+/// Wakes its agent, if that is parked.
+pub async fn awake(handle: &Handle, call: &Call, pane: Pane) -> Result<Pane, Error> {
+    if !pane.entry.parked {
+        return Ok(pane);
+    }
+    let woken = handle.call(call, Wake { target: pane.entry.id.to_string(), yes: false }).await?;
+    Pane::with_agent(handle, &woken.id.to_string(), &call.origin())
 }
 
 pub async fn deliver(

@@ -55,7 +55,8 @@ async fn reopen(handle: &Handle, origin: &Origin, yes: bool) -> Result<Launched,
         return Err(Error::new(Code::NothingClosed, "no closed agent waits to be reopened; see `zentry history`"));
     };
     let Some(mut plan) = plan else {
-        forget(handle, &record).await;
+        // It may be mended, and must not stand in the way of those closed before it.
+        handle.dispatch(LaunchEvent::ReopenFailed(record.key()));
         let (label, cause) = (record.name.unwrap_or(record.agent), report.error.unwrap_or_default());
         return Err(Error::new(Code::ResumeUnsupported, format!("{label} cannot be reopened: {cause}")));
     };
@@ -81,11 +82,7 @@ async fn reopen(handle: &Handle, origin: &Origin, yes: bool) -> Result<Launched,
         ..Record::default()
     };
     let launched = open(handle, server, Placement::Tab(record.seat.tab_name.clone()), plan, kept).await?;
-    forget(handle, &record).await;
-    Ok(launched)
-}
-
-async fn forget(handle: &Handle, record: &Record) {
     handle.dispatch(LaunchEvent::Reopened(record.key()));
     roster_keeper::save_now(handle).await;
+    Ok(launched)
 }

@@ -89,7 +89,9 @@ async fn remove(
 ) -> Result<RemovedWorktree, Error> {
     let (mut entries, catalog) = (handle.view().entries.clone(), handle.catalog());
     entries.retain(|entry| closing.is_none_or(|closing| closing.id != entry.id));
-    let (path, pid) = (path.to_owned(), closing.and_then(|agent| agent.pid).filter(|_| request.dry_run));
+    let waiting = |agent: &Entry| handle.read(|state| Some(state.launches.parked_in(agent.id.pane()?)?.process?.pid));
+    let pid = closing.and_then(|agent| agent.pid.or_else(|| waiting(agent))).filter(|_| request.dry_run);
+    let path = path.to_owned();
     in_git(move || {
         let (folders, occupants) = (
             Folders::standard(),

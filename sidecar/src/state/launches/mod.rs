@@ -76,6 +76,8 @@ pub enum LaunchEvent {
     /// Its process has been ended on request.
     Closed(Box<Record>),
     Reopened(RecordKey),
+    /// It becomes the last to be reopened.
+    ReopenFailed(RecordKey),
     Parking(ParkEvent),
 }
 
@@ -120,6 +122,7 @@ impl Launches {
             LaunchEvent::ClosingEnded(id) => drop(self.closing.remove(&id)),
             LaunchEvent::Closed(record) => self.roster.close(now.millis, *record),
             LaunchEvent::Reopened(key) => self.roster.closed.retain(|record| record.key() != key),
+            LaunchEvent::ReopenFailed(key) => self.roster.closed.sort_by_key(|record| record.key() != key),
             LaunchEvent::RestoreEnded(report) => {
                 let record = self.roster.agents.iter_mut().find(|record| record.id == report.id);
                 // Behind a wrapper it may never be seen, and it must not wait again when it is quit.

@@ -144,6 +144,7 @@ impl Handler for ResumeQueue {
     async fn handle(self, handle: &Handle, call: &Call) -> Result<Queued, Error> {
         let pane = Pane::with_agent(handle, &self.target, &call.origin())?;
         check_not_own(call, &pane.entry.id)?;
+        let pane = prompt::awake(handle, call, pane).await?;
         let (count, ids): (usize, Vec<u64>) = handle.read(|State { queue, engine, .. }| {
             let own = queue.of(engine, &pane.entry);
             let resumed = own.iter().filter(|prompt| self.yes || prompt.to.fit(engine, &pane.entry) == Fit::Same);

@@ -13,6 +13,7 @@ mod wake;
 use std::cell::RefCell;
 use std::collections::HashSet;
 
+use zentry_engine::launch::Recipe;
 use zentry_engine::parking::LastSeen;
 use zentry_platform::paths;
 use zentry_wire::PaneKey;
@@ -86,13 +87,14 @@ pub fn take_over(handle: &Handle, server: u32) {
 /// Makes those that will resume a conversation come back parked, whichever request restores them.
 pub async fn choose(handle: &Handle, candidates: impl Iterator<Item = &Candidate>) {
     let resumed = candidates.filter(|it| it.plan.as_ref().is_some_and(|plan| plan.way == LaunchMode::Resume));
-    let folders: Vec<_> = resumed.map(|it| (it.record.id.clone(), it.record.recipe.cwd.clone())).collect();
-    let choose = |(id, cwd): (String, String)| {
+    let (records, catalog): (Vec<_>, _) = (resumed.map(|it| it.record.clone()).collect(), handle.catalog());
+    let choose = move |Record { id, agent, recipe: Recipe { flags, cwd, .. }, .. }: Record| {
+        let folder = catalog.get(&agent).ok().and_then(|it| it.launch.as_ref()?.named_folder(&flags.concat(), &cwd));
         let project = Some(zentry_engine::text::path(&paths::project_of(cwd.as_ref()).to_string_lossy()));
-        let last_seen = LastSeen { project, ..LastSeen::default() };
+        let last_seen = LastSeen { project, folder, ..LastSeen::default() };
         ParkEvent::Chosen(id, Parked { phase: Phase::Resting, last_seen }.into())
     };
-    let events: Vec<_> = blocking(move || Ok(folders.into_iter().map(choose).collect())).await.unwrap_or_default();
+    let events: Vec<_> = blocking(move || Ok(records.into_iter().map(choose).collect())).await.unwrap_or_default();
     events.into_iter().for_each(|event| drop(handle.try_dispatch(event)));
     roster_keeper::save_now(handle).await;
 }

@@ -80,7 +80,8 @@ async fn park(handle: &Handle, pane: &Pane, key: PaneKey) -> Result<PaneKey, Err
     blocking(move || screen::write(&kept, &dump).map_err(failed)).await?;
     let entry = refusal::check(handle, pane).await?;
     census::take(handle);
-    let parked = Parked { phase: Phase::Stopping { processes: processes.clone() }, last_seen: LastSeen::of(&entry) };
+    let last_seen = LastSeen::of(&entry, &handle.read(|state| state.engine.work(&entry)).unwrap_or_default());
+    let parked = Parked { phase: Phase::Stopping { processes: processes.clone() }, last_seen };
     handle.try_dispatch(ParkEvent::Began(record.key(), parked.into()))?;
     let stop = async {
         roster_keeper::save_or_fail(handle).await.map_err(|error| refused(&entry, error))?;

@@ -26,16 +26,14 @@ pub async fn check(handle: &Handle, pane: &Pane) -> Result<Entry, Error> {
     let status = handle.read(|state| state.engine.agent_status(entry));
     let has_subagent = entry.usage.subagents.iter().flatten().any(|subagent| !subagent.done);
     let has_timer = status.and_then(|status| status.timer_until).is_some_and(|until| until > handle.now().millis);
+    let is_limited = entry.limit.is_some_and(|it| it.continues_itself || it.resets_at > Some(handle.now().millis));
     let reasons = [
         (shown.is_blocked(), "it waits at a dialog; answer that first"),
         (!entry.is_at_rest() || shown.reading.verdict == Verdict::Working, "it is working; wait for its turn to end"),
         (entry.pid.is_none(), "its process is out of sight, as behind ssh; park it where it runs"),
         (!status.is_some_and(|status| status.owns_screen), "it is suspended; bring it back with `fg`"),
         (is_scrolled, "its pane is scrolled back, so it may be working; scroll it to its end"),
-        (
-            entry.continue_at_reset || entry.limit.is_some_and(|limit| limit.continues_itself),
-            "it waits for its limit to reset; let it go on first",
-        ),
+        (entry.continue_at_reset || is_limited, "it waits for its limit to reset; let it go on first"),
         (matches!(input_box, InputBox::Draft(_)), "it has a draft in its input box; send or clear that"),
         (input_box == InputBox::Absent, "it shows no input box, so it may have a draft; close what covers it"),
         (has_subagent || entry.activity.workflow.is_some(), "it has a subagent at work; wait for that"),

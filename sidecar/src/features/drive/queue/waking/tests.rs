@@ -235,7 +235,7 @@ fn an_agents_own_wait_is_shown_and_left_alone_and_the_queue_goes_on_after_its_tu
 }
 
 #[test]
-fn an_agent_that_waits_for_its_limit_by_either_means_is_not_parked() {
+fn an_agent_that_a_limit_has_stopped_is_not_parked() {
     with_fleet(1, async |fleet| {
         let expect_refusal = async || {
             let error = fleet.handle.call(&caller("a"), Park { target: "work:%1".into() }).await.unwrap_err();
@@ -244,6 +244,7 @@ fn an_agent_that_waits_for_its_limit_by_either_means_is_not_parked() {
         fleet.limit_and_choose(&[1]).await;
         expect_refusal().await;
         assert_eq!(fleet.choose(1, true).await, Ok(false));
+        expect_refusal().await;
         fleet.host.change(1, |agent| agent.shows = Some(WAITING.into()));
         fleet.wait(1).await;
         expect_refusal().await;
