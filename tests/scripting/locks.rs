@@ -78,9 +78,11 @@ fn a_lock_lifts_when_its_lease_ends_or_its_caller_or_the_sidecar_dies() {
 
     let mut script = sandbox
         .command("sh")
-        .args(["-c", "zentry pane lock work:2 --for 600 >/dev/null; exec sleep 600"])
+        .args(["-c", "zentry pane lock work:2 --for 600 >~/locked; exec sleep 600"])
         .spawn()
         .unwrap();
+    // The sidebar may still show the first lock.
+    until("the script's lock", || sandbox.read("locked"), |said| !said.is_empty());
     client.expect_sidebar("input locked");
     script.kill().unwrap();
     script.wait().unwrap();
