@@ -64,4 +64,7 @@ fn a_task_that_asks_is_in_the_inbox_has_one_pane_and_can_be_named_and_run_again(
     let again = sandbox.json(&["rpc", "rerun", r#"{"target": "deploy"}"#]);
     assert!(again["name"] == "deploy" && again["id"] != format!("task:{id}"), "{again}");
     assert!(!client.expect_sidebar("◆ deploy").contains("exit 4"));
+    // A task would outlast the test.
+    sandbox.json(&["task", "send", "deploy", "\r\r"]);
+    client.expect_gone("◆ deploy");
 }
