@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
-use zentry_engine::input::InterruptKeys;
+use zentry_engine::fact::Fact;
+use zentry_engine::input::{InputBox, InterruptKeys};
 use zentry_engine::manifest::Verdict;
 use zentry_wire::request::Origin;
 use zentry_wire::stop::Interrupt;
@@ -14,6 +15,7 @@ use super::queue;
 use super::turns::Turns;
 use crate::runtime::subject::{AgentScreen, Pane, Subject};
 use crate::runtime::{Call, Handle, Handler, Route, hold};
+use crate::state::Event;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
 const STOPS_WITHIN: Duration = Duration::from_secs(10);
@@ -67,8 +69,20 @@ impl Handler for Interrupt {
 async fn stop(handle: &Handle, call: &Call, pane: &Pane, keys: &InterruptKeys) -> Result<Entry, Error> {
     let (deadline, target) = (Instant::now() + STOPS_WITHIN, &pane.entry.target);
     let (mut answered, mut last) = (Vec::new(), (Scene::Changing, Instant::now()));
+    let mut told = String::new();
     while Instant::now() < deadline {
         let shown = pane.look(handle).await?;
+        // The session's own slower reads can miss a short turn, and with it that its prompt was put back.
+        // A screen that is half way between the two would hide that too.
+        let is_before_or_after = match shown.input_box(pane) {
+            InputBox::Empty => shown.reading.verdict == Verdict::Working,
+            InputBox::Draft(_) => shown.reading.verdict.is_rest(),
+            InputBox::Absent => false,
+        };
+        if let Some(key) = shown.entry.id.pane().filter(|_| is_before_or_after && shown.screen.text != told) {
+            told.clone_from(&shown.screen.text);
+            handle.dispatch(Event::Observed(vec![Fact::Screen { pane: key, text: told.clone() }]));
+        }
         if shown.entry.is_at_rest() {
             return Ok(shown.entry);
         }
