@@ -75,7 +75,8 @@ impl Handler for Prompt {
             let message = "a queued prompt cannot be waited for; leave one out, or use `zentry wait agent-status`";
             return Err(Error::new(Code::BadRequest, message));
         }
-        let pane = Pane::with_started_agent(handle, &self.target, &call.origin()).await?;
+        let starting = || format!("the agent in {} is still starting, and was sent nothing", self.target);
+        let pane = deadline.bound(Pane::with_started_agent(handle, &self.target, &call.origin()), starting).await?;
         check_supported(pane.manifest.as_deref(), pane.entry.agent.as_deref().unwrap_or_default())?;
         if call.found.pane().as_ref() == Some(&pane.entry.id) {
             return Err(Error::new(Code::OwnPane, "an agent cannot prompt itself; name another"));

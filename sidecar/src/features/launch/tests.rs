@@ -1,6 +1,8 @@
 use tokio::join;
 use zentry_engine::launch::Recipe;
+use zentry_wire::Code;
 use zentry_wire::launch::{Restore, RestoreMode, Returning};
+use zentry_wire::script::Prompt;
 use zentry_wire::status::Certainty;
 
 use crate::resume::roster::{Record, Roster};
@@ -49,6 +51,18 @@ fn an_agent_whose_pane_is_closed_as_it_opens_waits_again() {
         host.closes_panes.set(false);
         let again = restore(handle, RestoreMode::All).await;
         assert_eq!((again[0].started, again[0].conversation.as_deref()), (true, Some("conversation-0")));
+    });
+}
+
+#[test]
+fn a_prompt_s_timeout_also_ends_its_wait_for_an_agent_that_is_starting() {
+    with_session(async |handle, _| {
+        load_roster(handle, 1);
+        restore(handle, RestoreMode::All).await;
+        let prompt = serde_json::json!({"target": "%2", "text": "hello", "timeout": 1});
+        let error = handle.call(&caller("a"), serde_json::from_value::<Prompt>(prompt).unwrap()).await.unwrap_err();
+        assert_eq!(error.code, Code::Timeout);
+        assert_eq!(error.message, "timed out: the agent in %2 is still starting, and was sent nothing");
     });
 }
 
