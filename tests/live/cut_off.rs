@@ -46,7 +46,9 @@ fn a_turn_that_a_quit_cut_off_is_marked_and_an_unread_answer_stays_unread() {
     room.client.expect("didn't finish before the previous session ended");
     room.client.expect_sidebar("cut off at:");
     let standing = |entry: &Value| json!([entry["state"], entry["turn"]["outcome"], entry["attention"]]);
-    let is_read = |all: &Vec<Value>| all.len() == 3 && all.iter().all(|entry| entry["model"].is_string());
+    // Claude Code flashes a spinner as it takes that record.
+    let is_settled = |entry: &Value| entry["model"].is_string() && entry["state"] != "working";
+    let is_read = |all: &Vec<Value>| all.len() == 3 && all.iter().all(is_settled);
     until("their transcripts read", || sandbox.agents(), is_read);
     room.ready("zentry:3");
     let after: Vec<Value> = sandbox.agents().iter().map(standing).collect();

@@ -9,7 +9,7 @@ use crate::carryover::{Ending, EndingKind};
 use crate::input::SentPrompt;
 use crate::manifest::{Manifest, Verdict};
 use crate::rules::{self, Regions};
-use crate::witness::{Finding, Witnesses};
+use crate::witness::{Finding, Source, Witnesses};
 
 /// Agents flash a spinner while they start. Work shorter than this, before the first prompt, is no turn.
 const START_UP_FLASH: Millis = 1500;
@@ -41,6 +41,8 @@ pub struct Tracker {
     settling: Option<String>,
     /// The agent has finished starting up.
     was_ready: bool,
+    /// It was seen to start, and no status file has spoken for it yet.
+    awaits_status_file: bool,
     last_verdict: Option<Verdict>,
     /// The start of the latest turn that a log has told of.
     told_turn: Option<Millis>,
@@ -58,7 +60,8 @@ pub struct Tracker {
 impl Tracker {
     /// `started` is `None` for an agent that was found already running: nobody saw its state begin.
     pub fn new(manifest: Arc<Manifest>, started: Option<Millis>) -> Self {
-        Self { manifest, since: started, was_ready: started.is_none(), watched_from: started, ..Self::default() }
+        let (was_ready, awaits_status_file) = (started.is_none(), started.is_some());
+        Self { manifest, since: started, was_ready, awaits_status_file, watched_from: started, ..Self::default() }
     }
 
     /// Takes up a state that an earlier sidecar knew.
@@ -73,7 +76,7 @@ impl Tracker {
         if state == Some(State::Working) {
             self.open_turn(since.unwrap_or(0));
         }
-        self.was_ready = true;
+        (self.was_ready, self.awaits_status_file) = (true, false);
         (self.state, self.since, self.detail) = (state, since, detail);
     }
 
@@ -192,6 +195,14 @@ impl Tracker {
         }
     }
 
+    /// A resumed agent may flash a spinner just after it has drawn its prompt, and before its status file is read.
+    fn discount_late_flash(&mut self) {
+        if self.awaits_status_file && self.witnesses.has(Source::StatusFile) {
+            self.awaits_status_file = false;
+            self.was_ready &= self.turn.is_none() || !self.witnesses.says_rest(Source::StatusFile);
+        }
+    }
+
     /// Marks the turn as done again: it ended while the user was watching, and they have not come back.
     pub fn remind(&mut self, at: Millis) {
         if self.state == Some(State::Idle) && self.began.is_some_and(|began| began < at) {
@@ -205,6 +216,7 @@ impl Tracker {
 
     /// Brings the state up to `now`.
     pub fn advance(&mut self, now: Millis) {
+        self.discount_late_flash();
         self.confirm_turn(now);
         let Some(finding) = self.witnesses.decide(now) else {
             self.resting = None;

@@ -141,6 +141,10 @@ impl Witnesses {
         self.reports.iter().filter_map(|(source, state)| self.outlived_at(*source, state)).min()
     }
 
+    pub fn has(&self, source: Source) -> bool {
+        self.reports.contains_key(&source)
+    }
+
     pub fn says_rest(&self, source: Source) -> bool {
         self.reports.get(&source).is_some_and(|state| !state.outlived && state.report.verdict.is_rest())
     }

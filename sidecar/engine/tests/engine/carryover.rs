@@ -2,8 +2,10 @@
 
 use zentry_engine::carryover::Carryover;
 use zentry_engine::fact::Need;
+use zentry_engine::manifest::Verdict;
 use zentry_engine::memory::Memory;
 use zentry_engine::tracker::Tracker;
+use zentry_engine::witness::{Source, StateReport};
 use zentry_wire::status::Outcome;
 use zentry_wire::{Action, State};
 
@@ -112,4 +114,28 @@ fn neither_a_spinner_at_the_start_nor_an_earlier_turns_end_finishes_a_cut_off_tu
     assert_eq!(state_if_log_ends_at(began - 5000, began - 1), Some(State::Failed));
     assert_eq!(state_if_log_ends_at(began - 200, began - 1), Some(State::Done), "it was over before it showed");
     assert_eq!(state_if_log_ends_at(began, began + 9000), Some(State::Done), "its daemon finished it");
+}
+
+#[test]
+fn a_spinner_just_after_the_first_prompt_is_a_turn_only_if_the_status_file_does_not_deny_it() {
+    let state_if_file_first_says = |verdict: Option<Verdict>, restored| {
+        let mut tracker = Tracker::new(CATALOG.get("toy").unwrap().clone(), Some(0));
+        tracker.restored = restored;
+        let report = |verdict: Option<Verdict>, at| verdict.map(|verdict| StateReport { verdict, at, detail: None });
+        let at_rest = report(verdict.and(Some(Verdict::Idle)), 500);
+        let steps = [(100, "READY", None), (250, "BUSY", None), (300, "BUSY", report(verdict, 280))];
+        for (now, screen, status) in
+            steps.into_iter().chain([500, 500 + SETTLE].map(|now| (now, "READY", at_rest.clone())))
+        {
+            tracker.look(now, "", screen);
+            tracker.witnesses.record(Source::StatusFile, status);
+            tracker.advance(now);
+        }
+        tracker.state.unwrap()
+    };
+    let cut_off = || carryover_after(&["BUSY"]).ending;
+    assert_eq!(state_if_file_first_says(Some(Verdict::Idle), cut_off()), State::Failed);
+    assert_eq!(state_if_file_first_says(Some(Verdict::Idle), None), State::Idle);
+    assert_eq!(state_if_file_first_says(Some(Verdict::Working), cut_off()), State::Done);
+    assert_eq!(state_if_file_first_says(None, cut_off()), State::Done);
 }
