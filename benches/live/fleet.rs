@@ -13,8 +13,8 @@ pub struct Shape {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Host {
     Zentry,
-    /// Zentry's layout with no sidecar, and a plugin that does nothing but draw this many lines.
-    Inert(u32),
+    /// Zentry's layout with no sidecar, and a plugin that does nothing.
+    Inert,
     Bare,
 }
 
@@ -52,16 +52,15 @@ impl<'a> Fleet<'a> {
         sandbox.tabs(&["pane".into()].into_iter().chain((0..shape.tabs - 1).map(tab)).collect::<Vec<String>>());
         let client = match host {
             Host::Zentry => sandbox.attach(session),
-            Host::Inert(lines) => {
-                let source = include_str!("inert.wat").replace("LINES", &lines.to_string());
-                sandbox.write("inert.wasm", wat::parse_str(source).unwrap());
+            Host::Inert => {
+                sandbox.write("inert.wasm", wat::parse_str(include_str!("inert.wat")).unwrap());
                 let plugin = format!("ZENTRY_PLUGIN={}", sandbox.path("inert.wasm").display());
                 sandbox.terminal(&["env", &plugin, "zentry", "-s", session])
             }
             Host::Bare => sandbox.terminal(&["zellij", "-s", session]),
         };
         client.expect("ready$");
-        if matches!(host, Host::Inert(_)) {
+        if host == Host::Inert {
             assert!(sandbox.zentry(&["sidecar", "stop"]).status.success());
         }
         let idle = working.split_off(shape.working);

@@ -5,6 +5,7 @@ mod dialog;
 mod fleet;
 mod git;
 mod hooks;
+mod opening;
 mod parking;
 mod review_page;
 mod sizeless;
@@ -32,6 +33,7 @@ const CASES: [(&str, fn()); 17] = [
     ("git", git::run),
     ("review-page", review_page::run),
     ("typing", typing::run),
+    ("opening", opening::run),
     ("park-claude", parking::claude),
     ("park-codex", parking::codex),
     ("killed", starts::killed),
