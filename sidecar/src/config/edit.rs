@@ -89,4 +89,10 @@ mod tests {
             assert!(message.starts_with("config.toml:2: ") && message.contains("overflowed"), "{message}");
         }
     }
+
+    #[test]
+    fn a_fraction_out_of_range_is_refused_with_its_line() {
+        let message = Config::parse(b"format = 1\nunknown = 1e999\n", Path::new("config.toml")).unwrap_err().message;
+        assert!(message.starts_with("config.toml:2: ") && message.contains("overflowed"), "{message}");
+    }
 }

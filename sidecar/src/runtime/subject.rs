@@ -165,6 +165,12 @@ impl Pane {
         handle.read(|state| Some(state.launches.parked_in(key)?.recipe.clone()))
     }
 
+    /// Its manifest, if that has a store and the agent runs, or is parked, on this machine.
+    pub fn manifest_with_store(&self, handle: &Handle) -> Option<Arc<Manifest>> {
+        let is_here = self.entry.pid.is_some() || self.parked_recipe(handle).is_some();
+        self.manifest.clone().filter(|manifest| manifest.store.is_some() && is_here)
+    }
+
     pub async fn type_text(&self, text: impl Into<String>) -> Result<(), Error> {
         self.host.type_text(self.number, text.into()).await
     }

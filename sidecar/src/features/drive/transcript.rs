@@ -46,8 +46,7 @@ pub async fn with_answer(
     let left = (ended + WRITTEN_WITHIN).saturating_sub(handle.now().millis).min(WRITTEN_WITHIN);
     let deadline = Instant::now() + Duration::from_millis(left);
     let parked = pane.parked_recipe(handle);
-    let is_here = entry.pid.is_some() || parked.is_some();
-    let Some(manifest) = pane.manifest.as_ref().filter(|manifest| manifest.store.is_some() && is_here) else {
+    let Some(manifest) = pane.manifest_with_store(handle) else {
         return unknown(entry, "its transcript cannot be read from here".into());
     };
     loop {
