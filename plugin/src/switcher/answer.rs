@@ -16,7 +16,6 @@ use crate::theme::Tone;
 const LASTING: &str = " lasting ";
 const UNREAD: &str = "Scroll to the end of the question first, with PgDn.";
 const GRANTS: &str = "This grants rights that last beyond this one step.";
-const CUT: &str = "The agent shows only a part of this. Its pane has the rest.";
 const BOX_LINES: usize = 4;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -324,7 +323,7 @@ impl Subpage for AnswerPage {
         };
         self.message.take_if(|message| self.was_read && message == UNREAD);
         let is_deciding = matches!(self.step, Step::Choosing | Step::Confirming(_));
-        below.extend(complaint((self.is_cut() && is_deciding).then_some(CUT), columns));
+        below.extend(complaint((self.is_cut() && is_deciding).then_some(Dialog::CUT_NOTE), columns));
         below.extend(complaint(self.message.as_deref(), columns));
         let (question, room) = (self.question(columns), room.saturating_sub(lines.len() + below.len()));
         let options = self.draw_options(columns, room.saturating_sub(question.len()).max(room / 2));

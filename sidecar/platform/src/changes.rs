@@ -11,7 +11,8 @@ use tokio::sync::Notify;
 
 use crate::os;
 
-const LONGEST_INTERVAL: Duration = Duration::from_secs(15);
+/// The most that a timer slows to at rest.
+pub const LONGEST_INTERVAL: Duration = Duration::from_secs(15);
 /// No watch tells when a missing folder is made.
 const LONGEST_WHILE_INCOMPLETE: Duration = Duration::from_secs(5);
 

@@ -73,7 +73,7 @@ fn describe(dialog: &Dialog) -> String {
         format!("\n{:>3}  {}{notes}", option.number, option.label)
     };
     let options: String = dialog.options.iter().map(line).collect();
-    let cut = if dialog.is_cut { "\n\nThe agent shows only a part of this. Its pane has the rest." } else { "" };
+    let cut = if dialog.is_cut { format!("\n\n{}", Dialog::CUT_NOTE) } else { String::new() };
     format!("{}{cut}{}{options}", dialog.question, if options.is_empty() { "" } else { "\n" })
 }
 

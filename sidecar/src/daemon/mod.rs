@@ -14,7 +14,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::{LocalSet, spawn_local};
 use zentry_engine::fact::Fact;
 use zentry_host::{HostContext, HostEvent};
-use zentry_platform::changes::Changes;
+use zentry_platform::changes::{Changes, LONGEST_INTERVAL};
 use zentry_platform::{clock, log_file, os, paths};
 use zentry_wire::Millis;
 
@@ -22,11 +22,13 @@ use self::instance_lock::InstanceLock;
 use self::standby::Standby;
 use self::world::RealWorld;
 use crate::callers::Registry;
-use crate::runtime::{Counter, Handle, Person, Store, World};
+use crate::runtime::{Backoff, Counter, Handle, Person, Store, World};
 use crate::sources::{conversations, status_reader, tasks};
 use crate::state::{Event, State};
 use crate::{api, features};
 
+const SUPERVISE_INTERVAL: Duration = Duration::from_secs(2);
+const LINGER_INTERVAL: Duration = Duration::from_secs(1);
 /// How long the sidecar stays with no session and no client.
 const LINGER: Duration = Duration::from_secs(5);
 /// How long a stopping sidecar goes on answering what it has been asked.
@@ -138,7 +140,8 @@ fn on_host_event(handle: &Handle, event: HostEvent) {
 
 /// Waits until the sidecar cannot go on as it is, or is of no more use. It has a standby while it has sessions.
 async fn supervise(handle: &Handle, lock: &InstanceLock, standby: &mut Option<Standby>) -> Interruption {
-    let (mut changes, mut last_used, mut clock) = (Changes::new(), Instant::now(), clock::Drift::default());
+    let (mut changes, mut unused_since, mut clock) = (Changes::new(), None, clock::Drift::default());
+    let mut backoff = Backoff::new(handle, LONGEST_INTERVAL);
     changes.watch([paths::runtime_dir()].into());
     handle.sessions_read().await;
     loop {
@@ -151,10 +154,13 @@ async fn supervise(handle: &Handle, lock: &InstanceLock, standby: &mut Option<St
             return Interruption::ClockSetBack(by);
         }
         if handle.is_in_use() {
-            last_used = Instant::now();
-        } else if last_used.elapsed() >= LINGER {
+            unused_since = None;
+        } else if unused_since.get_or_insert_with(Instant::now).elapsed() >= LINGER {
             return Interruption::Ending("nothing to watch");
         }
-        changes.wait(Duration::from_secs(if standby.is_some() { 2 } else { 1 })).await;
+        tokio::select! {
+            () = changes.wait(if standby.is_some() { LONGEST_INTERVAL } else { LINGER_INTERVAL }) => {}
+            () = backoff.wait(SUPERVISE_INTERVAL, SUPERVISE_INTERVAL) => {}
+        }
     }
 }

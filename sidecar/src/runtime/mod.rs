@@ -2,6 +2,7 @@
 //!
 //! The sidecar has one thread, so nothing can come between a read and an event unless there is an `await` between them.
 
+mod backoff;
 mod call;
 mod counter;
 pub mod deadline;
@@ -21,6 +22,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 use std::time::Duration;
 
+pub use backoff::Backoff;
 pub use call::{Call, Person, pane_of_process};
 pub use counter::{Counted, Counter};
 pub use router::{Answer, Handler, Route, route};

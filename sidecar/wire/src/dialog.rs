@@ -96,6 +96,9 @@ pub struct Dialog {
 }
 
 impl Dialog {
+    /// Shown under a question that [`Self::is_cut`].
+    pub const CUT_NOTE: &str = "The agent shows only a part of this. Its pane has the rest.";
+
     /// Whether `approve` or `deny` is among the choices.
     pub fn offers(&self, word: &Choice) -> bool {
         self.choices.contains(&word.to_string())

@@ -22,7 +22,7 @@ pub const IN_PLACE: &str = "covers_pane";
 /// A shown instance hears from a live sidecar at least this often.
 pub const HEARTBEAT: Millis = 1500;
 /// Or this often, after a [`PluginCommand::Resting`].
-pub const RESTING_HEARTBEAT: Millis = 10_000;
+pub const RESTING_HEARTBEAT: Millis = 15_000;
 
 /// One [`PluginEvent::SessionChanged`] stands for the changes of this long after it, too. Zellij is busy meanwhile, and a
 /// person waits for it.

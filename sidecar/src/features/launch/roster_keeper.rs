@@ -11,12 +11,13 @@ use zentry_wire::{Entry, Error, PaneKey};
 
 use super::{census, parking, restore};
 use crate::resume::roster::Roster;
-use crate::runtime::{Handle, blocking, failed};
+use crate::runtime::{Backoff, Handle, blocking, failed};
 use crate::state::launches::LaunchEvent;
 use crate::state::{Event, Now, State};
 
 const INTERVAL: Duration = Duration::from_millis(500);
 const WHILE_UNCHANGED: Duration = Duration::from_secs(10);
+const AT_REST: Duration = Duration::from_secs(30);
 const SLOW_DISK: Duration = Duration::from_secs(2);
 /// Panes can trade places with no change that the cheap listings show.
 const SEATS_INTERVAL: Duration = Duration::from_secs(60);
@@ -74,10 +75,9 @@ async fn save(handle: &Handle) -> bool {
 }
 
 async fn keep(handle: &Handle) {
-    let (mut views, mut captures) = (handle.views(), Background::default());
+    let (mut backoff, mut captures) = (Backoff::new(handle, AT_REST), Background::default());
     let (mut welcomed, mut seated) = (HashSet::new(), HashMap::<u32, (u64, Instant)>::new());
     loop {
-        views.mark_unchanged();
         census::add_new_agents(handle, &mut captures).await;
         census::take(handle);
         let servers: Vec<u32> = handle.read(|state| state.sessions.keys().copied().collect());
@@ -104,9 +104,9 @@ async fn keep(handle: &Handle) {
         let is_awaited = |key: PaneKey| captures.is_overdue(&key) || !welcomed.contains(&key.server);
         let is_timing = handle.read(|state| state.launches.has_timers())
             || handle.view().entries.iter().filter_map(|entry| entry.id.pane()).any(is_awaited);
-        sleep(INTERVAL).await;
-        if !is_timing {
-            timeout(WHILE_UNCHANGED, views.changed()).await.ok();
+        match is_timing {
+            true => sleep(INTERVAL).await,
+            false => backoff.wait(INTERVAL, WHILE_UNCHANGED).await,
         }
     }
 }

@@ -4,21 +4,23 @@ mod feed;
 
 use std::time::{Duration, Instant};
 
+use zentry_platform::changes::LONGEST_INTERVAL;
 use zentry_wire::remote::{Query, QueryResult, Remotes};
 use zentry_wire::request::Origin;
 use zentry_wire::{Code, Error};
 
-use crate::runtime::{Call, Handle, Handler, remote};
+use crate::runtime::{Backoff, Call, Handle, Handler, remote};
 use crate::ssh::hosts;
 use crate::state::mirror::Mirror;
 
 /// How long the links stay with nobody here to use them.
 const LINGER: Duration = Duration::from_secs(5);
+const INTERVAL: Duration = Duration::from_secs(1);
 
 /// Links run only for somebody on this machine. Otherwise two that watch each other would keep each other alive.
 pub fn start(handle: &Handle) {
     handle.spawn(async |handle| {
-        let mut last_wanted = Instant::now();
+        let (mut last_wanted, mut backoff) = (Instant::now(), Backoff::new(handle, LONGEST_INTERVAL));
         loop {
             let (are_started, feeds) = (remote::are_started(handle), handle.resource::<feed::Feeds>().0.count());
             let is_wanted =
@@ -31,7 +33,11 @@ pub fn start(handle: &Handle) {
             if is_wanted || !are_started {
                 last_wanted = Instant::now();
             }
-            tokio::time::sleep(Duration::from_secs(1)).await;
+            // With no link, this only finds a host that was added by hand.
+            match handle.view().remotes.iter().next().is_none() {
+                true => backoff.wait(INTERVAL, INTERVAL).await,
+                false => tokio::time::sleep(INTERVAL).await,
+            }
         }
     });
 }
