@@ -20,7 +20,7 @@ use std::process::ExitCode;
 
 use zentry_test_support::results;
 
-const CASES: [(&str, fn()); 17] = [
+const CASES: [(&str, fn()); 18] = [
     ("states", states::run),
     ("switcher", switcher::run),
     ("hooks", hooks::run),
