@@ -238,7 +238,7 @@ impl Shadow {
     }
 
     /// Those that are checked out.
-    fn submodules(&self) -> Result<Vec<String>> {
+    pub(crate) fn submodules(&self) -> Result<Vec<String>> {
         let root = &self.checkout.root;
         if !root.join(".gitmodules").is_file() {
             return Ok(Vec::new());

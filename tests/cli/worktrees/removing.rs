@@ -38,6 +38,19 @@ fn work_in_a_worktrees_submodule_counts() {
 }
 
 #[test]
+fn the_list_counts_a_submodule_with_work_inside_and_runs_nothing_that_it_configures() {
+    let repository = Repository::new();
+    repository.sh(&format!("{SUBMODULE}; cd ../work; git merge -q main; git submodule -q update --init"));
+    let uncommitted = || repository.listed("work")["uncommitted"].clone();
+    assert_eq!(uncommitted(), 0);
+    repository.sh("cd ../work/lib; echo edited >x; echo new >new; git config core.fsmonitor 'touch ../../ran;:'");
+    assert_eq!(uncommitted(), 1);
+    repository.sh("cd ../work/lib; echo '* filter=own' >.gitattributes; git config filter.own.clean 'touch ../../ran'");
+    assert_eq!(uncommitted(), json!(null));
+    assert!(!repository.0.path("ran").exists());
+}
+
+#[test]
 fn uncommitted_and_unintegrated_work_is_kept_whatever_the_settings_hide() {
     let repository = Repository::new();
     repository.sh("git config status.showUntrackedFiles no; commit ../work a one; echo new >../work/new");

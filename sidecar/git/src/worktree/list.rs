@@ -139,13 +139,7 @@ pub fn list(folders: &Folders, folder: &Path, entries: &[Entry]) -> Result<Workt
 
 fn inspect(store: &Path, listed: &Listed, worktree: &mut Worktree) -> Result<()> {
     let shadow = Shadow::open(store, &listed.checkout)?;
-    let snapshot = shadow.snapshot()?;
-    let mut hidden = hidden_edits(&listed.checkout, |arguments| shadow.git(arguments))?;
-    hidden.retain(|path| !snapshot.dirty.contains_key(path.as_os_str().as_encoded_bytes()));
-    // Only its filter, which is not run, could tell whether such a file has changed.
-    let committed = snapshot.dirty.iter().filter(|(_, file)| file.committed.is_some() && file.stamp.is_some());
-    let is_known = shadow.filtered(committed.map(|(path, _)| path))?.is_empty();
-    worktree.uncommitted = is_known.then_some(snapshot.dirty.len() + snapshot.nested.len() + hidden.len());
+    worktree.uncommitted = count_uncommitted(store, &shadow)?;
     let status = shadow.branch_status(None)?;
     if !worktree.main {
         worktree.integrated =
@@ -155,4 +149,27 @@ fn inspect(store: &Path, listed: &Listed, worktree: &mut Worktree) -> Result<()>
     worktree.conflicts = status.conflicts.map(|conflicts| conflicts && worktree.integrated != Some(true));
     worktree.base = status.base.map(|base| base.name);
     Ok(())
+}
+
+/// A submodule with work inside counts as one, as in `git status`.
+fn count_uncommitted(store: &Path, shadow: &Shadow) -> Result<Option<usize>> {
+    let (snapshot, root) = (shadow.snapshot()?, &shadow.checkout.root);
+    let is_counted = |path: &Path| snapshot.dirty.contains_key(path.as_os_str().as_encoded_bytes());
+    // Only its filter, which is not run, could tell whether such a file has changed.
+    let committed = snapshot.dirty.iter().filter(|(_, file)| file.committed.is_some() && file.stamp.is_some());
+    if !shadow.filtered(committed.map(|(path, _)| path))?.is_empty() {
+        return Ok(None);
+    }
+    let hidden = hidden_edits(&shadow.checkout, |arguments| shadow.git(arguments))?;
+    let mut count =
+        snapshot.dirty.len() + snapshot.nested.len() + hidden.iter().filter(|path| !is_counted(path)).count();
+    for path in shadow.submodules()?.iter().map(Path::new).filter(|path| !is_counted(path)) {
+        // `.gitmodules` may name any folder, this one too.
+        let is_below = |inner: &Checkout| inner.root != *root && inner.root.starts_with(root);
+        let Ok(found) = Checkout::find(&root.join(path)) else { return Ok(None) };
+        let Some(inner) = found.filter(is_below) else { continue };
+        let Some(inside) = count_uncommitted(store, &Shadow::open(store, &inner)?)? else { return Ok(None) };
+        count += inside.min(1);
+    }
+    Ok(Some(count))
 }
