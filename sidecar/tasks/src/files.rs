@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
+use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -16,10 +17,14 @@ const LARGEST_JSON: u64 = 64 << 20;
 
 /// Opens a regular file for reading, and refuses anything else.
 pub fn open(path: &Path) -> io::Result<File> {
+    open_in(rustix::fs::CWD, path)
+}
+
+pub fn open_in(folder: impl AsFd, path: &Path) -> io::Result<File> {
     // Opening a named pipe would otherwise wait for its writer.
     let flags = OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
     let refusal = || io::Error::other("it is not a regular file");
-    match rustix::fs::open(path, flags, Mode::empty()).map(File::from) {
+    match rustix::fs::openat(folder, path, flags, Mode::empty()).map(File::from) {
         Ok(file) if file.metadata()?.is_file() => Ok(file),
         Ok(_) | Err(rustix::io::Errno::LOOP) => Err(refusal()),
         Err(error) => Err(error.into()),

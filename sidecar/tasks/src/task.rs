@@ -22,13 +22,13 @@ const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
 pub struct Task {
     pub(crate) folder: PathBuf,
     pub record: Record,
-    /// A shared lock on the folder, which keeps the task from expiring.
-    pub(crate) _use: Option<Arc<File>>,
+    /// Holds a shared lock, which keeps the task from expiring.
+    pub(crate) open_folder: Option<Arc<File>>,
 }
 
 impl Task {
     pub(crate) fn new(folder: PathBuf, record: Record) -> Self {
-        Self { folder, record, _use: None }
+        Self { folder, record, open_folder: None }
     }
 
     pub(crate) fn open(folder: PathBuf) -> Result<Self> {
@@ -37,7 +37,7 @@ impl Task {
 
     pub(crate) fn in_use(self) -> Self {
         let folder = File::open(&self.folder).ok().filter(|folder| folder.lock_shared().is_ok());
-        Self { _use: folder.map(Arc::new), ..self }
+        Self { open_folder: folder.map(Arc::new), ..self }
     }
 
     /// Keeps others from starting to use it while the result lives. `None` if somebody waits for it or reads it.
@@ -45,9 +45,16 @@ impl Task {
         File::open(&self.folder).ok().filter(|folder| !matches!(folder.try_lock(), Err(TryLockError::WouldBlock)))
     }
 
+    /// A task in use is found even if its project has been renamed since.
+    fn open_lock(&self) -> io::Result<File> {
+        match &self.open_folder {
+            Some(folder) => files::open_in(folder, LOCK.as_ref()),
+            None => files::open(&self.folder.join(LOCK)),
+        }
+    }
+
     fn is_held(&self) -> bool {
-        let lock = files::open(&self.folder.join(LOCK));
-        lock.is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        self.open_lock().is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     pub fn look(&self) -> Result<(State, Progress)> {
@@ -75,7 +82,7 @@ impl Task {
 
     /// Calls back from another thread, once it no longer runs.
     pub fn when_over(&self, then: impl FnOnce() + Send + 'static) {
-        let lock = files::open(&self.folder.join(LOCK));
+        let lock = self.open_lock();
         std::thread::spawn(move || {
             let wait = |lock: File| while lock.lock_shared().is_err_and(|e| e.kind() == io::ErrorKind::Interrupted) {};
             lock.into_iter().for_each(wait);
@@ -167,5 +174,26 @@ impl Task {
             return Ok(());
         }
         asked.and(Err(anyhow!("task {} outlives SIGKILL; it may be waiting for a device", self.record.id)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_task_whose_project_is_renamed_before_the_wait_begins_is_still_held() {
+        let root = tempfile::tempdir().unwrap();
+        let (before, after) = (root.path().join("before"), root.path().join("after"));
+        std::fs::create_dir(&before).unwrap();
+        let holder = File::create(before.join(LOCK)).unwrap();
+        holder.lock().unwrap();
+        let record = r#"{"format":1,"id":"7d3ud8","command":["true"],"cwd":"/","started":0,"socket":"/7d3ud8.sock",
+            "limits":{"history_lines":100,"transcript_bytes":1000,"size":{"cols":120,"rows":40}},"starter":{"ancestors":[]}}"#;
+        let task = Task::new(before.clone(), serde_json::from_str(record).unwrap()).in_use();
+        std::fs::rename(before, after).unwrap();
+        assert!(task.is_held());
+        drop(holder);
+        assert!(!task.is_held());
     }
 }
