@@ -76,11 +76,10 @@ fn a_lock_lifts_when_its_lease_ends_or_its_caller_or_the_sidecar_dies() {
     expect_free(&sandbox, AGENT);
     expect_typing_to_arrive(&sandbox, client);
 
-    let mut script = sandbox
-        .command("sh")
-        .args(["-c", "zentry pane lock work:2 --for 600 >~/locked; exec sleep 600"])
-        .spawn()
-        .unwrap();
+    // Neither the wrapper nor the subshell is the lock's owner.
+    let script = r#"said=$(echo work:2 | xargs zentry pane lock --for 600 | cat)
+                    zentry pane lock work:2 --for 600 >/dev/null && echo "$said" >~/locked; exec sleep 600"#;
+    let mut script = sandbox.command("sh").args(["-c", script]).spawn().unwrap();
     // The sidebar may still show the first lock.
     until("the script's lock", || sandbox.read("locked"), |said| !said.is_empty());
     client.expect_sidebar("input locked");

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
 use serde_json::Value;
-use zentry_test_support::{Signal, sandbox, signal, until};
+use zentry_test_support::{Signal, is_running, sandbox, signal, until};
 
 use crate::{expect, expect_end, start};
 
@@ -65,4 +65,34 @@ fn a_bad_shebang_folder_or_duration_is_an_error_that_names_it() {
     assert_eq!(sandbox.json(&["task", "ls"])["tasks"], Value::Array(Vec::new()));
     sandbox.write("shop/.zentry.toml", "interval = 'soon'\n");
     assert!(message(&["true"]).contains("interval"));
+}
+
+#[test]
+fn output_that_passes_through_a_slow_helper_is_whole() {
+    let sandbox = sandbox!();
+    // The helper prints only once the script has gone.
+    let script =
+        r#"exec > >(lines=$(cat); while kill -0 $$ 2>/dev/null; do :; done; echo "$lines"); echo boom; exit 3"#;
+    let report = sandbox.json(&["task", "run", "--", "bash", "-c", script]);
+    assert_eq!((&report["output"], &report["exit_code"]), (&"boom\n".into(), &3.into()));
+}
+
+#[test]
+fn ctrl_z_does_not_leave_a_command_stopped() {
+    let sandbox = sandbox!();
+    let id = start(&sandbox, &["sh", "-c", "echo asks; read code; exit $code"]);
+    expect(&sandbox, &id, "asks");
+    sandbox.zentry(&["task", "send", "--key", &id, "C-z"]);
+    expect(&sandbox, &id, "^Z");
+    sandbox.zentry(&["task", "send", &id, "4\r"]);
+    assert_eq!(sandbox.json(&["task", "resume", "--interval", "1m", &id])["exit_code"], 4);
+}
+
+#[test]
+fn cancel_also_ends_what_outlives_the_command_in_its_group() {
+    let sandbox = sandbox!();
+    let id = start(&sandbox, &["sh", "-c", r#"sh -c 'trap "" HUP INT; echo $$ >~/pid; exec sleep 600' & wait"#]);
+    let pid = until("its pid", || sandbox.read("pid"), |pid| pid.ends_with('\n')).trim().parse().unwrap();
+    assert_eq!(sandbox.json(&["task", "cancel", &id])["state"], "completed");
+    until("its end", || is_running(pid), |runs| !runs);
 }

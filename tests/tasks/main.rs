@@ -6,6 +6,7 @@ mod expiry;
 mod faults;
 mod like_tmux;
 mod lock;
+mod names;
 mod output;
 mod renamed;
 mod skill;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use zentry_engine::fact::{PaneKey, ProcessId};
+use zentry_engine::identity::is_shell;
 use zentry_engine::manifest::{Catalog, Manifest};
 use zentry_engine::text;
 use zentry_platform::{os, processes};
@@ -48,6 +49,12 @@ impl Ancestor {
     fn program(&self) -> &str {
         self.argv.first().map_or("", |program| text::file_name(program).trim_start_matches(['-', '.']))
     }
+
+    /// A wrapper or a subshell ends with the command, while the script that it is part of goes on.
+    fn only_passes_on(&self) -> bool {
+        ["timeout", "gtimeout", "time", "xargs", "flock"].contains(&self.program())
+            || is_shell(self.program()) && os::stat(self.pid).is_some_and(|stat| stat.is_fork)
+    }
 }
 
 /// `pane` is the one whose first process `pid` descends from, and `entries` are all panes, if a sidecar knows them.
@@ -89,7 +96,8 @@ pub fn resolve(pid: u32, pane: Option<PaneKey>, entries: &[Entry], catalog: &Cat
     let is_marked = plan::markers(catalog).any(|marker| environment.contains_key(marker));
     found.is_agent = nearest.is_some() || is_marked || candidates.iter().any(|entry| entry.agent.is_some());
     found.candidate_panes = candidates.iter().map(|entry| entry.id.clone()).collect();
-    let runner = chain.iter().find(|ancestor| ancestor.program() != "zentry");
+    let mut runners = chain.iter().filter(|ancestor| ancestor.program() != "zentry");
+    let runner = runners.clone().find(|ancestor| !ancestor.only_passes_on()).or(runners.next());
     found.owner = agent.and_then(|agent| agent.pid).or(runner.map(|ancestor| ancestor.pid)).and_then(capture::identify);
     let name = agent.and_then(|agent| agent.name.as_deref().or(agent.agent.as_deref()));
     let name = name.or(daemon.map(|manifest| &*manifest.agent)).or(runner.map(Ancestor::program));

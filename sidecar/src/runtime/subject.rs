@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 use zentry_engine::fact::ProcessId;
 use zentry_engine::input::{InputBox, Styled, input_box};
 use zentry_engine::launch::Recipe;
@@ -18,10 +18,12 @@ use zentry_wire::request::Origin;
 use zentry_wire::{Code, Entry, EntryId, Error, LocalId, State, UNKNOWN};
 
 use super::{Handle, blocking};
+use crate::project;
 use crate::sources::tasks::index;
 use crate::state::View;
 
 const STARTING: Duration = Duration::from_secs(30);
+const NEW_TASK: Duration = Duration::from_secs(5);
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 #[derive(Clone)]
@@ -78,13 +80,33 @@ pub fn is_listed_task(id: &EntryId) -> bool {
     id.task().is_some_and(|task| index().folder_of(task).is_some())
 }
 
+/// A task is shown only a moment after its start, and a script may name it at once.
+pub async fn await_new_tasks(handle: &Handle, target: &str, origin: &Origin) {
+    if handle.read(|state| state.find(target, origin)).is_ok_and(|entry| !entry.is_task()) {
+        return;
+    }
+    let typed = target.trim().to_owned();
+    let meant = blocking(move || {
+        let named = project::registry().named(&typed).into_iter().map(|task| LocalId::Task(task.record.id).into());
+        Ok(named.chain(typed.parse().ok()).filter(is_listed_task).collect::<Vec<EntryId>>())
+    });
+    let shown = async {
+        let ids = meant.await.unwrap_or_default();
+        handle.until(|state| ids.iter().all(|id| state.tasks.entries().any(|entry| entry.id == *id))).await;
+    };
+    timeout(NEW_TASK, shown).await.ok();
+}
+
 impl Subject {
     pub async fn find(handle: &Handle, target: &str, origin: &Origin) -> Result<Self, Error> {
+        if target.trim().parse::<EntryId>().is_err() {
+            await_new_tasks(handle, target, origin).await;
+        }
         let by_name = || handle.read(|state| state.find(target, origin)).ok().map(|entry| entry.id);
         let id = target.trim().parse().ok().or_else(by_name).filter(is_listed_task);
         // Its project may be on a slow disk.
         let task = match id.as_ref().and_then(EntryId::task).map(String::from) {
-            Some(id) => blocking(move || Ok(index().get(&id))).await?,
+            Some(id) => blocking(move || Ok(index().get(&id).map(Task::in_use))).await?,
             None => None,
         };
         task.map_or_else(|| Pane::find(handle, target, origin).map(Self::Pane), |task| Ok(Self::Task(Arc::new(task))))
@@ -120,8 +142,10 @@ impl Subject {
         let text = match self.clone() {
             Self::Pane(pane) => pane.host.read(pane.number, what).await?,
             Self::Task(task) => {
-                blocking(move || Ok(if what == Content::Scrollback { task.history() } else { task.screen() }.text))
-                    .await?
+                blocking(
+                    move || Ok(if what == Content::Scrollback { task.history() } else { task.screen_lines() }.text),
+                )
+                .await?
             }
         };
         Ok(text::screen(&text))

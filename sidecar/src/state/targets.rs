@@ -13,7 +13,7 @@ impl State {
     pub fn find(&self, target: &str, origin: &Origin) -> Result<Entry, Error> {
         let job = || self.engine.jobs().find(|job| job.id.to_string() == target.trim()).map(Ok);
         let pane_or_named_task =
-            || self.engine.resolve(target, origin).or_else(|error| self.tasks.named(target).ok_or(error));
+            || self.engine.resolve(target, origin).or_else(|error| self.tasks.named(target).unwrap_or(Err(error)));
         let without_pane = self.remotes.find(target).or_else(|| self.tasks.find(target)).or_else(job);
         Ok(self.decorate(without_pane.unwrap_or_else(pane_or_named_task)?))
     }

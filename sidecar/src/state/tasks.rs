@@ -59,9 +59,17 @@ impl Tasks {
         Some(self.entries().find(|entry| entry.target == target).ok_or_else(missing))
     }
 
-    pub fn named(&self, name: &str) -> Option<Entry> {
+    /// Tasks of different projects may share a name.
+    pub fn named(&self, name: &str) -> Option<Result<Entry, Error>> {
         let wanted = name.trim().to_lowercase();
-        self.entries().find(|entry| entry.name.as_ref().is_some_and(|name| name.to_lowercase() == wanted))
+        let has_it = |entry: &Entry| entry.name.as_ref().is_some_and(|name| name.to_lowercase() == wanted);
+        let mut named: Vec<Entry> = self.entries().filter(has_it).collect();
+        if named.len() > 1 {
+            let targets = named.iter().map(|entry| entry.target.as_str()).collect::<Vec<_>>().join(", ");
+            let message = format!("`{wanted}` names several tasks; use one of {targets}");
+            return Some(Err(Error::new(Code::TargetAmbiguous, message)));
+        }
+        named.pop().map(Ok)
     }
 
     fn get(&self, id: &str) -> Option<&TaskSnapshot> {

@@ -6,6 +6,7 @@
 
 mod attach;
 mod files;
+mod group;
 pub mod holder;
 mod index;
 mod keys;

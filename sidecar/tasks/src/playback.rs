@@ -66,6 +66,13 @@ impl Task {
         Text::tidied(&snapshot.screen, is_behind)
     }
 
+    /// The screen, with each wrapped line in one piece unless a full-screen program shows.
+    pub fn screen_lines(&self) -> Text {
+        let Playback { snapshot: Snapshot { screen, rest, .. }, is_behind, .. } = self.playback();
+        let letters = |text: &str| text.split_whitespace().collect::<String>();
+        Text::tidied(if letters(&rest) == letters(&screen) { &rest } else { &screen }, is_behind)
+    }
+
     /// The lines that have scrolled away, then those on the screen.
     pub fn history(&self) -> Text {
         let Playback { snapshot, replayed, is_behind } = self.playback();

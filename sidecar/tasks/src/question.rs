@@ -41,11 +41,18 @@ fn asks(line: &str, cursor: Cursor) -> bool {
     let waits_for_key =
         line.contains("press ") && ["to continue", "to confirm", "any key"].iter().any(|it| line.contains(it));
     let is_label = || {
-        let mut words = bare.split(|c: char| !c.is_alphanumeric());
-        line.ends_with(':') && words.any(|word| ASKING_WORDS.contains(&word))
+        // A default may follow it, as in `name: (shop)`.
+        let label = line.strip_suffix(':').or_else(|| Some(line.strip_suffix(')')?.rsplit_once(": (")?.0));
+        let words: Vec<&str> = label.unwrap_or_default().split(|c: char| !c.is_alphanumeric()).collect();
+        !words[0].ends_with("ing") && words.iter().any(|word| ASKING_WORDS.contains(word))
     };
-    let is_question = line.ends_with('?') || line.starts_with("? ") || line.contains('?') && choices.is_some();
-    offers_yes_or_no || waits_for_key || cursor == Cursor::OnIt && (is_question || is_label())
+    // The question mark in an address has no space after it.
+    let has_question = ["? ", "?[", "?("].iter().any(|mark| line.contains(mark));
+    let is_question =
+        line.ends_with('?') || line.starts_with("? ") || has_question && (choices.is_some() || line.ends_with(':'));
+    offers_yes_or_no
+        || waits_for_key
+        || cursor == Cursor::OnIt && (is_question || is_label() || line.starts_with("press enter"))
 }
 
 #[cfg(test)]
@@ -65,14 +72,27 @@ mod tests {
         ] {
             assert!(is_asked(line, Cursor::OnIt) && is_asked(line, Cursor::Below), "{line}");
         }
-        for line in
-            ["[sudo] password for ann:", "rm: remove regular file 'a'?", "Ok to proceed? (y)", "? Project name ›"]
-        {
+        for line in [
+            "[sudo] password for ann:",
+            "rm: remove regular file 'a'?",
+            "Ok to proceed? (y)",
+            "? Project name ›",
+            "package name: (shop)",
+            "replace a.txt? [y]es, [n]o, [r]ename:",
+            "Press ENTER to open in the browser...",
+        ] {
             assert!(is_asked(line, Cursor::OnIt) && !is_asked(line, Cursor::Below), "{line}");
         }
-        for line in
-            ["Building:", "Continue? [y/N] y", "Compiling shop (bin)", ">>>", "$", "press h + enter to show help"]
-        {
+        for line in [
+            "Building:",
+            "Continue? [y/N] y",
+            "Compiling shop (bin)",
+            ">>>",
+            "$",
+            "press h + enter to show help",
+            "Generating code:",
+            "Downloading https://example.com/a?b=1 (3 MB)",
+        ] {
             assert!(!is_asked(line, Cursor::OnIt), "{line}");
         }
         assert!(on_screen(&format!("{}?", "é".repeat(500)), Cursor::OnIt).unwrap().len() <= LONGEST);

@@ -1,6 +1,6 @@
 //! Where tasks are kept: a folder of them for each project, and two indexes across projects.
 
-use std::fs::{self, DirBuilder};
+use std::fs::{self, DirBuilder, File};
 use std::io::{self, BufReader};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
@@ -62,19 +62,28 @@ impl Registry {
         fs::read_to_string(self.started().name_file(id)).ok().filter(|name| !name.is_empty())
     }
 
-    /// An empty name removes it. A task that had the name before loses it.
+    /// An empty name removes it. A task of the same project that had the name before loses it.
     pub fn set_name(&self, id: &str, name: &str) -> io::Result<()> {
         let started = self.started();
-        if let Some(earlier) = self.named(name) {
-            fs::remove_file(started.name_file(&earlier))?;
+        let project = |task: &Task| task.record.origin.as_ref().map(|origin| origin.folder_id);
+        let own = started.get(id).as_ref().and_then(project);
+        for earlier in self.named(name).iter().filter(|task| project(task) == own) {
+            fs::remove_file(started.name_file(&earlier.record.id))?;
         }
         fs::write(started.name_file(id), name)
     }
 
-    /// The id of the task that has this name, in any case.
-    pub fn named(&self, name: &str) -> Option<String> {
-        let wanted = Some(name.trim().to_lowercase());
-        self.started().ids().into_iter().find(|id| self.name_of(id).map(|name| name.to_lowercase()) == wanted)
+    /// The tasks of all projects that have this name, in any case.
+    pub fn named(&self, name: &str) -> Vec<Task> {
+        let (wanted, started) = (Some(name.trim().to_lowercase()), self.started());
+        let has_it = |id: &String| self.name_of(id).map(|name| name.to_lowercase()) == wanted;
+        started.ids().into_iter().filter(has_it).filter_map(|id| started.get(&id)).collect()
+    }
+
+    /// Keeps others from choosing a name while the result lives.
+    pub fn lock_names(&self) -> io::Result<File> {
+        let folder = File::open(self.started().0)?;
+        folder.lock().map(|()| folder)
     }
 
     fn socket(&self, id: &str) -> PathBuf {
@@ -146,7 +155,12 @@ impl Store {
 
     fn claim_id(&self) -> io::Result<String> {
         let mut private = DirBuilder::new();
+        let is_new_in_project = !self.root.exists() && !self.root.starts_with(&self.registry.state);
         private.mode(0o700).recursive(true).create(&self.root)?;
+        if is_new_in_project {
+            // Or `git add .` would commit what the tasks printed.
+            fs::write(self.root.join(".gitignore"), "*\n")?;
+        }
         private.recursive(false);
         loop {
             let id = record::new_id();
@@ -190,11 +204,17 @@ impl Store {
         tasks
     }
 
-    /// Finds a task by its name or whole id in any project, or by the start of its id in this one.
+    pub fn named(&self, name: &str) -> Option<Task> {
+        self.registry.named(name).into_iter().find(|task| self.has(task))
+    }
+
+    /// Finds a task by its whole id in any project, or by its name or the start of its id in this one.
     pub fn find(&self, typed: &str) -> Result<Task> {
         let typed = typed.trim().to_lowercase();
         let is_id = self.registry.started().folder_of(&typed).is_some();
-        let typed = self.registry.named(&typed).filter(|_| !is_id).unwrap_or(typed);
+        if let Some(task) = self.named(&typed).filter(|_| !is_id) {
+            return Ok(task.in_use());
+        }
         if let Some(task) = self.registry.listed().get(&typed) {
             return Ok(task.in_use());
         }
@@ -204,6 +224,12 @@ impl Store {
         let ids = |tasks: &[&(String, PathBuf)]| tasks.iter().map(|(id, _)| &**id).collect::<Vec<_>>().join(", ");
         let message = match &matching[..] {
             [(_, folder)] => return Task::open(folder.clone()).map(Task::in_use),
+            [] if let Some(other) = self.registry.named(&typed).first() => {
+                format!(
+                    "`{typed}` is not a task of this project; for another project's, use its id {}",
+                    other.record.id
+                )
+            }
             [] if all.is_empty() => format!("there is no task `{typed}`, and this project has no others"),
             [] => {
                 format!("there is no task `{typed}`; the nearest are {}", ids(&all.iter().take(5).collect::<Vec<_>>()))

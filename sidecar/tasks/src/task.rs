@@ -9,14 +9,16 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use rustix::process::Pid;
 use serde::de::DeserializeOwned;
 use signal_hook::consts::{SIGKILL, SIGTERM};
 
 use crate::protocol::{self, REBIND_TIME, Request};
 use crate::record::{self, LOCK, PROGRESS, RECORD};
-use crate::{Key, Millis, Progress, Record, State, files};
+use crate::{Key, Millis, Progress, Record, State, files, group};
 
 const REPLY_TIMEOUT: Duration = Duration::from_secs(20);
+const OTHERS_FINISH: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Clone)]
 pub struct Task {
@@ -35,7 +37,7 @@ impl Task {
         Record::load(&folder).map(|record| Self::new(folder, record))
     }
 
-    pub(crate) fn in_use(self) -> Self {
+    pub fn in_use(self) -> Self {
         let folder = File::open(&self.folder).ok().filter(|folder| folder.lock_shared().is_ok());
         Self { open_folder: folder.map(Arc::new), ..self }
     }
@@ -43,6 +45,15 @@ impl Task {
     /// Keeps others from starting to use it while the result lives. `None` if somebody waits for it or reads it.
     pub fn reserve(&self) -> Option<File> {
         File::open(&self.folder).ok().filter(|folder| !matches!(folder.try_lock(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// Gives the others who wait for it a moment to read its end, before it is removed.
+    pub fn let_others_finish(&self) {
+        let Some(folder) = self.open_folder.as_ref().filter(|folder| folder.unlock().is_ok()) else { return };
+        let began = Instant::now();
+        while matches!(folder.try_lock(), Err(TryLockError::WouldBlock)) && began.elapsed() < OTHERS_FINISH {
+            std::thread::sleep(Duration::from_millis(10));
+        }
     }
 
     /// A task in use is found even if its project has been renamed since.
@@ -158,10 +169,14 @@ impl Task {
 
     /// Ctrl-C, then SIGTERM, then SIGKILL, with the grace between them.
     pub fn cancel(&self, grace: Duration) -> Result<()> {
+        let pid = self.look().ok().and_then(|(_, progress)| Pid::from_raw(progress.pid.try_into().ok()?));
+        let mut has_answered = false;
         for request in [Request::Type(vec![3]), Request::Signal(SIGTERM)] {
             // If this fails the task has ended, or killing it will tell why.
-            self.ask::<()>(&request).ok();
+            has_answered |= self.ask::<()>(&request).is_ok();
             if self.ends_within(grace) {
+                // The pid of a task that had ended before may be another program's by now.
+                pid.filter(|_| has_answered).into_iter().for_each(|pid| group::end(pid, grace));
                 return Ok(());
             }
         }

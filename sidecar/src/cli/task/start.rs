@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Result, bail};
 use zentry_platform::{os, paths};
-use zentry_tasks::{Record, Registry, Starter, State, Task};
+use zentry_tasks::{Record, Starter, State, Store, Task};
 use zentry_wire::{Code, Error};
 
 use super::report::TaskReport;
@@ -47,10 +47,10 @@ pub fn again(project: &Project, old: &Task, output: Output) -> Result<()> {
 }
 
 /// A task that has ended gives its name up to a new one.
-fn free_name(registry: &Registry, name: &str) -> Result<String> {
+fn free_name(store: &Store, name: &str) -> Result<String> {
     let name = zentry_engine::checked_name(name)?;
     let runs = |task: &Task| task.look().is_ok_and(|(state, _)| state == State::Running);
-    if let Some(other) = registry.named(&name).and_then(|id| registry.started().get(&id)).filter(runs) {
+    if let Some(other) = store.named(&name).filter(runs) {
         bail!(Error::new(Code::NameTaken, format!("task:{} has that name; choose another", other.record.id)));
     }
     Ok(name)
@@ -61,7 +61,8 @@ pub fn task(Project { settings, store, cwd, .. }: &Project, args: Args) -> Resul
     for folder in [&paths::runtime_dir(), &registry.sockets, &registry.listed().0, &registry.started().0] {
         paths::make_private(folder)?;
     }
-    let name = args.name.map(|name| free_name(registry, &name)).transpose()?;
+    let _names = args.name.as_ref().map(|_| registry.lock_names()).transpose()?;
+    let name = args.name.map(|name| free_name(store, &name)).transpose()?;
     let mut holder = holder_command()?;
     holder.arg("--detach");
     let ancestors = os::ancestors().into_iter().filter_map(|pid| Some((pid, os::stat(pid)?.start))).collect();

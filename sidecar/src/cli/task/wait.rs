@@ -52,7 +52,10 @@ fn consume(project: &Project, task: &Task, report: TaskReport, status: u8, outpu
     report.consumed = true;
     // Output that reached nobody is kept, and the exit status is still the command's.
     match report.print(output) {
-        Ok(()) => project.store.registry.remove(task)?,
+        Ok(()) => {
+            task.let_others_finish();
+            project.store.registry.remove(task)?;
+        }
         Err(error) => eprintln!("zentry: task {} is kept, since its output was not all printed: {error}", report.id),
     }
     match report.signal {

@@ -104,7 +104,11 @@ fn pattern(text: Option<String>, regex: Option<String>) -> Result<Regex, Error> 
         (Some(given), None) | (None, Some(given)) if given.is_empty() || given.len() > LONGEST_PATTERN => {
             return Err(Error::new(Code::BadRequest, format!("give 1 to {LONGEST_PATTERN} bytes to look for")));
         }
-        (Some(text), None) => regex::escape(&text),
+        // A line is read without the spaces at its end, such as that of a shell's prompt.
+        (Some(text), None) => match text.trim_end_matches(' ') {
+            bare if bare.is_empty() || bare == text => regex::escape(&text),
+            bare => format!("{}|{}$", regex::escape(&text), regex::escape(bare)),
+        },
         (None, Some(regex)) => regex,
         _ => return Err(Error::new(Code::BadRequest, "give either `match` or `regex`")),
     };

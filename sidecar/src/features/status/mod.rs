@@ -9,13 +9,14 @@ use zentry_wire::status::{Explanation, Screen};
 use zentry_wire::{Code, Entry, EntryId, Error, Snapshot};
 
 use crate::runtime::subject::{Pane, Subject};
-use crate::runtime::{Call, Handle, Handler, Route, footprint, remote};
+use crate::runtime::{Call, Handle, Handler, Route, footprint, remote, subject};
 
 /// Waits until a list would be complete. Returns the id that it is limited to, if any.
 async fn prepare_list(handle: &Handle, target: Option<&str>, origin: &Origin) -> Result<Option<EntryId>, Error> {
     handle.tasks_read().await;
-    if target.is_none() {
-        remote::connect_all(handle).await;
+    match target {
+        Some(target) => subject::await_new_tasks(handle, target, origin).await,
+        None => remote::connect_all(handle).await,
     }
     target.map(|target| Ok(handle.read(|state| state.find(target, origin))?.id)).transpose()
 }

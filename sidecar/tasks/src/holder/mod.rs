@@ -10,7 +10,6 @@ mod viewer;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::net::UnixListener;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::Child;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, mpsc};
@@ -24,7 +23,7 @@ use self::pty::Pty;
 use self::pump::PtyEvent;
 use self::recorder::Recorder;
 use crate::record::{LOCK, RECORD};
-use crate::{Exit, Index, Record, Size, files, protocol};
+use crate::{Index, Record, Size, files, protocol};
 
 /// Writes that may wait for a command that does not read.
 const INPUT_QUEUE: usize = 1024;
@@ -45,6 +44,8 @@ struct Holder {
     /// Wakes the viewers.
     redrawn: Condvar,
     input: mpsc::SyncSender<Vec<u8>>,
+    /// Held from input to its reply. The input may end the command, and the reply must still go out.
+    replying: Mutex<()>,
 }
 
 /// Holds the task that is described on standard input, and says on standard output whether it started.
@@ -61,20 +62,19 @@ pub fn run() -> Result<()> {
     let started = Holder::start(&launch);
     // A starter that has been killed does not need the answer.
     protocol::send(io::stdout(), &started.as_ref().map(drop).map_err(|error| format!("{error:#}"))).ok();
-    let (holder, mut child, lock) = started?;
+    let (holder, child, lock) = started?;
 
     let (exited, exit_notice) = io::pipe()?;
     let waiter = thread::spawn(move || {
         let _closed_at_exit = exit_notice;
-        child.wait()
+        pty::wait(&child)
     });
     pump::run(holder.pty.handle()?, &exited, |event| holder.record(event));
-    let status = waiter.join().ok().context("the command was not waited for")??;
-    let exit = status.code().map(Exit::Code).or(status.signal().map(Exit::Signal)).context("it has no exit status")?;
+    let exit = waiter.join().ok().context("the command was not waited for")??;
     holder.keep_listed();
     holder.recorder().finish(exit);
     std::fs::remove_file(&launch.record.socket).ok();
-    drop(lock);
+    drop((holder.replying.lock(), lock));
     Ok(())
 }
 
@@ -103,6 +103,7 @@ impl Holder {
             recorder: Mutex::new(recorder),
             redrawn: Condvar::new(),
             input,
+            replying: Mutex::default(),
         });
         let (serving, socket) = (holder.clone(), record.socket.clone());
         thread::spawn(move || server::accept(listener, &socket, &serving));

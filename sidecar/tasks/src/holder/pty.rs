@@ -5,15 +5,19 @@ use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use filedescriptor::FileDescriptor;
 use portable_pty::PtySize;
 use rustix::fs::{Mode, OFlags};
-use rustix::process::{self, Pid, Signal};
+use rustix::process::{self, Pid, Signal, WaitOptions};
 use rustix::termios::{self, InputModes, OptionalActions, Winsize};
 
-use crate::{Record, Size};
+use crate::{Exit, Record, Size, group};
+
+/// How long the processes that a command leaves behind have to finish its output.
+const LAST_WORDS: Duration = Duration::from_secs(1);
 
 pub struct Pty {
     /// Not portable-pty's writer, which types an end of file when it is dropped.
@@ -41,7 +45,9 @@ impl Pty {
         command.args(args).current_dir(cwd).env("PWD", cwd).env("TERM", "xterm-256color").env("ZENTRY_TASK", id);
         command.env_remove("COLUMNS").env_remove("LINES");
         command.stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave.try_clone()?);
-        lead_session(&mut command, slave.try_clone()?);
+        // The holder leads the session: a leader's exit hangs up the rest, such as a `tee` with lines still to write.
+        process::ioctl_tiocsctty(&slave)?;
+        run_in_foreground(&mut command, slave.try_clone()?);
         let child = command.spawn().map_err(|error| not_started(program, cwd, &error))?;
         Ok((Self { master, _slave: slave, group: Pid::from_child(&child) }, child))
     }
@@ -64,10 +70,36 @@ impl Pty {
 }
 
 #[allow(unsafe_code)]
-fn lead_session(command: &mut Command, terminal: File) {
-    let take_terminal = move || Ok(process::setsid().and_then(|_| process::ioctl_tiocsctty(&terminal))?);
-    // SAFETY: two system calls, which neither allocate nor lock.
-    unsafe { command.pre_exec(take_terminal) };
+fn run_in_foreground(command: &mut Command, terminal: File) {
+    // SAFETY: no handler is installed.
+    let on_background_access = |action: libc::sighandler_t| unsafe { libc::signal(libc::SIGTTOU, action) };
+    // A process outside the foreground is otherwise stopped when it changes the terminal.
+    on_background_access(libc::SIG_IGN);
+    let take_terminal = move || {
+        termios::tcsetpgrp(&terminal, process::getpid())?;
+        on_background_access(libc::SIG_DFL);
+        Ok(())
+    };
+    // SAFETY: system calls, which neither allocate nor lock.
+    unsafe { command.process_group(0).pre_exec(take_terminal) };
+}
+
+/// Returns once the command has ended, and the rest of its group has too or has had its time.
+pub fn wait(command: &Child) -> io::Result<Exit> {
+    let group = Pid::from_child(command);
+    let exit = loop {
+        let status = rustix::io::retry_on_intr(|| process::waitpid(Some(group), WaitOptions::UNTRACED))?;
+        let Some((_, status)) = status else { continue };
+        if let Some(exit) = status.exit_status().map(Exit::Code).or(status.terminating_signal().map(Exit::Signal)) {
+            break exit;
+        }
+        // There is no shell to return to after Ctrl-Z.
+        if status.stopping_signal() == Some(libc::SIGTSTP) {
+            process::kill_process_group(group, Signal::CONT).ok();
+        }
+    };
+    group::ends_within(group, LAST_WORDS);
+    Ok(exit)
 }
 
 fn not_started(program: &str, cwd: &Path, error: &io::Error) -> anyhow::Error {

@@ -60,7 +60,11 @@ impl Holder {
         match protocol::receive(&mut requests)? {
             Request::Attach(size) => self.host_viewer(stream, requests, size),
             Request::Lock(name) => self.host_controller(connection, &name)?,
-            request => protocol::send(stream, &self.answer(request))?,
+            request => {
+                // A snapshot is long, and its reader may be slow.
+                let _replying = (!matches!(request, Request::Snapshot)).then(|| self.replying.lock());
+                protocol::send(stream, &self.answer(request))?;
+            }
         }
         Ok(())
     }
