@@ -13,6 +13,7 @@ mod liveness;
 mod look;
 mod menu;
 mod methods;
+pub mod permission;
 mod sidebar;
 mod switcher;
 mod text;

@@ -180,3 +180,21 @@ fn a_new_name_reaches_history_usage_and_only_a_tab_that_zentry_named() {
     sandbox.expect("second", "tab_name", "second");
     assert_eq!(sandbox.expect("cart", "name", "cart")["tab_name"], "t2");
 }
+
+#[test]
+fn a_conversation_goes_to_another_provider_only_after_a_question() {
+    let sandbox = sandbox!();
+    conversation(&sandbox, ".claude", "one", "mend the cart");
+    let client = session(&sandbox, &["ZENTRY_CONVERSATION=one ANTHROPIC_BASE_URL=http://localhost:1/private claude"]);
+    let agent = sandbox.expect("claude", "conversation", "one");
+    let roster = || sandbox.read(".local/state/zentry/agents.json");
+    assert!(!until("it saved", roster, |roster| roster.contains("\"one\"")).contains("private"));
+    keys(&sandbox, &agent, "\r");
+    agents(&sandbox, 0);
+    sandbox.json(&["agent", "resume", "one"]);
+    client.expect("ANTHROPIC_BASE_URL");
+    client.expect("[y/N]");
+    assert_eq!(sandbox.read("launches").lines().count(), 1);
+    client.enter("y");
+    until("its launch", || sandbox.read("launches"), |launches| launches.lines().count() == 2);
+}

@@ -219,3 +219,34 @@ fn the_demo_plays_recordings_and_leaves_nothing() {
             .all(|folder| !sandbox.path(folder).exists())
     );
 }
+
+#[test]
+fn the_demo_keeps_away_from_real_alerts_and_history_and_ends_with_its_terminal() {
+    let sandbox = sandbox!();
+    sandbox.write(".config/zentry/config.toml", "[alerts]\non_attention = ['tell-my-phone']\n[sidebar]\nwidth = 30\n");
+    let line = r#"{"type":"user","sessionId":"own","cwd":"/","message":{"role":"user","content":"my real work"}}"#;
+    sandbox.write("own/projects/shop/own.jsonl", format!("{line}\n"));
+    let home = format!("CLAUDE_CONFIG_DIR={}", sandbox.path("own").display());
+    let client = sandbox.terminal(&["env", &home, "zentry", "demo"]);
+    client.expect("This is a DEMO");
+    client.press(&["M-n"]);
+    let note = sandbox.path("seen");
+    client
+        .enter(&format!("(cat ~/.config/zentry/config.toml; zentry history; echo at $HOME) >{} 2>&1", note.display()));
+    let seen = until("its folder", || sandbox.read("seen"), |seen| seen.contains("at /tmp/zentry-demo-"));
+    assert!(seen.contains("width = 30") && !seen.contains("tell-my-phone") && !seen.contains("my real work"), "{seen}");
+    client.tmux("kill-window", &[]);
+    let folder = seen.rsplit_once("at ").unwrap().1.trim();
+    until("the folder removed", || std::path::Path::new(folder).exists(), |exists| !exists);
+}
+
+#[test]
+fn the_only_sidebar_of_a_session_that_is_made_in_the_background_gets_its_permissions() {
+    let sandbox = sandbox!();
+    assert!(sandbox.zentry(&["setup"]).status.success());
+    sandbox.agents();
+    let mut create = sandbox.command("zellij");
+    assert!(create.args(["attach", "--create-background", "work"]).status().unwrap().success());
+    // An instance can report nothing without them.
+    until("its report", || sandbox.read(".local/state/zentry/sidecar.log"), |log| log.contains(": Hidden"));
+}

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use zentry_test_support::real::calls;
 use zentry_test_support::revival::{Room, expect_recall, keys, say, screen};
-use zentry_test_support::{Sandbox, Signal, is_running, sandbox, signal, until};
+use zentry_test_support::{Sandbox, Signal, sandbox, signal_if_running, until};
 
 /// Ends the processes in which the sandbox's Claude Code runs background sessions, since they outlive Zellij.
 struct ClaudeDaemon<'a>(&'a Sandbox);
@@ -13,7 +13,8 @@ impl Drop for ClaudeDaemon<'_> {
         let roster: Value = serde_json::from_str(&self.0.read(".claude/daemon/roster.json")).unwrap_or_default();
         let workers = roster["workers"].as_object().into_iter().flat_map(|workers| workers.values());
         let pids = [&roster["supervisorPid"]].into_iter().chain(workers.flat_map(|it| [&it["replPid"], &it["pid"]]));
-        pids.filter_map(Value::as_u64).filter(|pid| is_running(*pid)).for_each(|pid| signal(pid, Signal::TERM));
+        // One may end with another.
+        pids.filter_map(Value::as_u64).for_each(|pid| _ = signal_if_running(pid, Signal::TERM));
     }
 }
 
@@ -114,7 +115,7 @@ fn gemini_is_followed_through_clear_and_resume_though_it_was_launched_on_an_id()
     sandbox.json(&["agent", "fork", target, "--yes", "--no-focus", "--name", "twin"]);
     let twin = room.ready("twin");
     until("the copy loaded", || screen(sandbox, &twin), |screen| screen.contains("Imported session"));
-    assert_eq!(ask("twin", "recall")["answer"], "Earlier prompts: think 1 apples");
+    assert_eq!(ask("twin", "think 1 recall")["answer"], "Earlier prompts: think 1 apples");
 }
 
 #[test]

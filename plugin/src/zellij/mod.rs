@@ -17,6 +17,7 @@ use zellij_tile::prelude::{CommandToRun, EventType, FloatingPaneCoordinates, Pan
 use zellij_tile::shim;
 use zentry_plugin::App;
 use zentry_plugin::host::{Command, Input};
+use zentry_plugin::permission::PermissionRequest;
 use zentry_wire::Millis;
 use zentry_wire::plugin::{self as wire, KEY_PIPE, KeyAction, PERMISSIONS, PIPE, ROLE, Role};
 
@@ -40,8 +41,7 @@ pub struct Plugin {
     in_place: bool,
     /// Its client is Zellij's web client.
     is_browser: bool,
-    /// Since when it has waited for its turn to ask for permissions.
-    queued: Option<Millis>,
+    permission: PermissionRequest,
     /// Rows and columns.
     size: (usize, usize),
     frame: String,
@@ -60,7 +60,7 @@ impl Default for Plugin {
             swap_layouts: swap_layouts::SwapLayouts::default(),
             in_place: false,
             is_browser: false,
-            queued: None,
+            permission: PermissionRequest::default(),
             size: (0, 0),
             frame: String::new(),
             has_filled_screen: false,
@@ -93,10 +93,15 @@ impl Plugin {
     }
 
     fn update(&mut self, event: Event) -> bool {
+        if matches!(event, Event::Timer) && (self.ask_permission() || self.permission.takes_timer(now())) {
+            return false;
+        }
         match event {
-            Event::Timer if self.queued.is_some() => self.ask_permission(),
             Event::Permission(granted) => {
                 turn::release();
+                if !self.permission.answer(granted) {
+                    return false;
+                }
                 if granted {
                     self.settle_in();
                 }
@@ -146,6 +151,9 @@ impl Plugin {
     }
 
     fn render(&mut self, rows: usize, columns: usize) -> String {
+        if self.permission.has_lost_timer(now()) {
+            self.ask_permission();
+        }
         if std::mem::replace(&mut self.size, (rows, columns)) != self.size || self.frame.is_empty() {
             self.frame = self.app.frame(now(), rows, columns);
             self.run_commands();
@@ -165,17 +173,19 @@ impl Plugin {
         }
     }
 
-    fn ask_permission(&mut self) {
-        self.queued = (!turn::take()).then(|| self.queued.unwrap_or_else(now));
-        if let Some(since) = self.queued {
-            // A hundred that all tried every 50 ms would leave Zellij no time to grant anything.
-            return wake_after((now().saturating_sub(since) / 10).clamp(50, 1000));
+    /// Returns false once there is an answer.
+    fn ask_permission(&mut self) -> bool {
+        let Some(next) = self.permission.advance(now(), turn::take) else { return false };
+        wake_after(next.delay);
+        if !next.asks {
+            return true;
         }
         // The theme comes with the state that follows a grant. With `InitialKeybinds`, it comes without every key binding.
         shim::subscribe(&[EventType::InitialKeybinds]);
         shim::subscribe(&[EventType::ModeUpdate]);
         let permissions = PERMISSIONS.iter().filter_map(|permission| permission.name.parse().ok());
         shim::request_permission(&permissions.collect::<Vec<PermissionType>>());
+        true
     }
 
     /// Only now: a pane that cannot be selected cannot be granted anything.

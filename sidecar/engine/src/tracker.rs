@@ -242,11 +242,17 @@ impl Tracker {
         self.last_verdict = Some(verdict);
     }
 
+    /// Only the screen tells of an interrupt, so one that is behind another witness gets time to follow.
+    fn settle_time(&self) -> Millis {
+        let is_behind = self.witnesses.reading().is_some_and(|reading| reading.verdict == Verdict::Working);
+        self.manifest.settle() + if is_behind { SHOWS_WITHIN } else { 0 }
+    }
+
     fn settle(&mut self, now: Millis, finding: Finding) {
         let proven = finding.proven;
         if self.is_busy() || self.turn.is_some() {
             let resting = *self.resting.get_or_insert(now);
-            if now < resting + self.manifest.settle() {
+            if now < resting + self.settle_time() {
                 return;
             }
             let turn = self.turn;
@@ -324,7 +330,7 @@ impl Tracker {
 
     /// When [`Self::advance`] could change something without a new fact.
     pub fn deadline(&self) -> Option<Millis> {
-        let settled = self.resting.map(|resting| resting + self.manifest.settle());
+        let settled = self.resting.map(|resting| resting + self.settle_time());
         let confirmed = self.unconfirmed.map(|started| started + SHOWS_WITHIN);
         [settled, confirmed, self.hold_expires(), self.witnesses.deadline()].into_iter().flatten().min()
     }

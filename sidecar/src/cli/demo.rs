@@ -5,16 +5,22 @@
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use signal_hook::consts::SIGHUP;
 use zentry_engine::cast::{Cast, CastEvent};
+use zentry_engine::launch::file_variables;
+use zentry_engine::manifest::Catalog;
 use zentry_engine::player::Player;
 use zentry_platform::{files, paths};
 use zentry_zellij::config as zellij_config;
 use zentry_zellij::program::Zellij;
 use zentry_zellij::variables::{is_inside_zellij, is_zellij_variable};
+
+use crate::config;
 
 const SESSION: &str = "zentry-demo";
 const LAYOUT: &str = include_str!("../../../layouts/demo/layout.kdl");
@@ -53,6 +59,8 @@ fn open() -> Result<()> {
     };
     let setup = zentry(&["setup"])?;
     ensure!(setup.status.success(), "cannot prepare the demo: {}", String::from_utf8_lossy(&setup.stderr));
+    // When the terminal closes, Zellij's client ends, and the rest is still to be removed.
+    signal_hook::flag::register(SIGHUP, Arc::default())?;
     zentry(&["sidecar", "start"])?;
     let shown = sandboxed(&mut zellij.command(), home).args(["--session", SESSION]).status();
     // The session still runs if the user detached.
@@ -67,6 +75,10 @@ fn sandboxed<'a>(command: &'a mut Command, home: &Path) -> &'a mut Command {
     for name in
         inherited.filter(|name| name.to_str().is_some_and(|name| is_zellij_variable(name) || name.starts_with("XDG_")))
     {
+        command.env_remove(name);
+    }
+    // These would lead to the user's real conversations.
+    for name in Catalog::built_in().manifests().flat_map(|manifest| file_variables(manifest)) {
         command.env_remove(name);
     }
     let path = [home.join("bin")]
@@ -88,8 +100,11 @@ fn write_files(home: &Path) -> Result<()> {
     );
     files::write(&home.join(".config/zellij/config.kdl"), config.as_bytes())?;
     files::write(&home.join(".config/zellij/layouts/default.kdl"), LAYOUT.as_bytes())?;
-    if let Some(settings) = files::read_if_present(&paths::config_file())? {
-        files::write(&home.join(".config/zentry/config.toml"), &settings)?;
+    // The user's own command would take the recordings' alerts for real ones.
+    if let Some(settings) =
+        files::read_if_present(&paths::config_file())?.and_then(|it| config::without_alert_command(&it))
+    {
+        files::write(&home.join(".config/zentry/config.toml"), settings.as_bytes())?;
     }
     for folder in ["bin", "demo-shop", "demo-api"] {
         fs::create_dir(home.join(folder))?;

@@ -37,17 +37,19 @@ pub fn run() -> Result<()> {
     if plan.way == LaunchMode::Pick
         && let Some(id) = pick(manifest, &plan)?
     {
+        // The chosen conversation may have been in a wider mode than the pane's agent was.
         let accepted = plan.doubts(manifest);
         plan = Plan::resume(manifest, plan.recipe, &id)?;
         confirm(&plan, plan.doubts(manifest).iter().filter(|doubt| !accepted.contains(doubt)).collect())?;
     }
+    // Only this pane knows what the user's shell sets.
+    confirm(&plan, process::provider_doubts(manifest, &plan).iter().collect())?;
     let argv = plan.command();
     println!("{}", shown(&argv));
     plan.recipe.notes.iter().for_each(|note| println!("zentry: {}", text::path(note)));
     Err(process::cannot_run(&plan, &process::command(&catalog, &plan, &argv)?.exec()).into())
 }
 
-/// The chosen conversation may have been in a wider mode than the pane's agent was.
 fn confirm(plan: &Plan, doubts: Vec<&String>) -> Result<()> {
     if doubts.is_empty() {
         return Ok(());

@@ -150,14 +150,15 @@ fn prepare(parked: &Plan, conversation: &str, is_accepted: bool) -> Result<(Plan
         let resumed = Plan::resume(manifest, parked.recipe.clone(), conversation)?;
         let plan = Plan { environment: parked.environment.clone(), ..resumed };
         plan.check()?;
-        Ok((process::command(&catalog, &plan, &plan.command())?, plan))
+        let doubts = [plan.recipe.notes.clone(), process::provider_doubts(manifest, &plan)].concat();
+        Ok((process::command(&catalog, &plan, &plan.command())?, plan, doubts))
     });
     let obstacle = match &planned {
-        Ok((_, plan)) if is_accepted || plan.attach.is_some() => None,
-        Ok((_, plan)) => plan.refuse_for(&plan.recipe.notes).err(),
+        Ok((_, plan, _)) if is_accepted || plan.attach.is_some() => None,
+        Ok((_, plan, doubts)) => plan.refuse_for(doubts).err(),
         Err(error) => Some(error.clone()),
     };
     let unpark = Unpark { pid: std::process::id(), obstacle };
     Sidecar::keep_trying(|sidecar| sidecar.ask(&unpark))?;
-    Ok(planned.map(|(command, plan)| (plan, command))?)
+    Ok(planned.map(|(command, plan, _)| (plan, command))?)
 }

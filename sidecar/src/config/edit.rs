@@ -26,6 +26,16 @@ fn document(source: &str) -> Result<DocumentMut, Fault> {
     })
 }
 
+/// The same settings, except for the command that alerts run.
+pub fn without_alert_command(source: &[u8]) -> Option<String> {
+    let mut document = document(&user_file::decode(source).ok()?).ok()?;
+    let section = spelling_in(document.as_table(), "alerts");
+    if let Some(alerts) = document.get_mut(&section).and_then(|alerts| alerts.as_table_like_mut()) {
+        alerts.remove(&spelling_in(alerts, "on_attention"));
+    }
+    Some(document.to_string())
+}
+
 fn edited(old: &[u8], path: &Path, setting: &Setting) -> Result<String> {
     let (section, key, mut value): (&str, &str, Value) = match setting {
         Setting::SoundDone(on) => ("sound", "done", (*on).into()),

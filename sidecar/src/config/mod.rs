@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use callers::{Callers, Definition, Field, FieldKind};
-pub use edit::set;
+pub use edit::{set, without_alert_command};
 pub use keys::Keys;
 use serde::{Deserialize, Serialize};
 use zentry_engine::manifest::Catalog;

@@ -6,7 +6,7 @@ use std::path::Path;
 use zentry_engine::fact::{Process, ProcessId};
 use zentry_engine::launch::{ObservedLaunch, Recipe, kept_variables};
 use zentry_engine::manifest::Manifest;
-use zentry_platform::{files, os, processes};
+use zentry_platform::{files, os, paths, processes};
 use zentry_wire::Millis;
 
 use super::folder;
@@ -49,7 +49,10 @@ pub fn capture(manifest: &Manifest, worker: u32, seen: &ObservedLaunch) -> Optio
     let reading = Recipe::read(manifest, &job, forwards_arguments)?;
     let environment = processes::environment(worker);
     let variables = variables(manifest, |name| environment.get(name).cloned());
-    let mut recipe = Recipe { variables, modes: seen.modes.clone(), ..reading.recipe };
+    // A wrapper that is kept sets its own again.
+    let outer = self::environment(worker, reading.outermost.id);
+    let providers = providers(manifest, |name| outer.get(name).cloned());
+    let mut recipe = Recipe { variables, providers, modes: seen.modes.clone(), ..reading.recipe };
     // An agent may have left the folder that it was started in, as for a worktree.
     if let Some(started_in) = environment.get("PWD") {
         folder::anchor_paths(&mut recipe, started_in);
@@ -83,6 +86,12 @@ pub fn environment(worker: u32, outermost: ProcessId) -> HashMap<String, String>
 
 pub fn variables(manifest: &Manifest, value: impl Fn(&str) -> Option<String>) -> BTreeMap<String, String> {
     kept_variables(manifest).filter_map(|name| Some((name.clone(), value(name)?))).collect()
+}
+
+pub fn providers(manifest: &Manifest, value: impl Fn(&str) -> Option<String>) -> BTreeMap<String, String> {
+    let hashed =
+        |name: &String| Some((name.clone(), paths::short_hash(Path::new(&value(name).filter(|it| !it.is_empty())?))));
+    manifest.launch.iter().flat_map(|launch| &launch.providers).filter_map(hashed).collect()
 }
 
 fn forwards_arguments(script: &str) -> bool {

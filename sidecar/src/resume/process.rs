@@ -5,13 +5,14 @@ use std::process::{Command, Stdio};
 
 use zentry_engine::binding::LAUNCH_VARIABLE;
 use zentry_engine::launch::{file_variables, shown};
-use zentry_engine::manifest::{Catalog, Pattern};
+use zentry_engine::manifest::{Catalog, Manifest, Pattern};
 use zentry_engine::text;
 use zentry_platform::paths;
 use zentry_wire::launch::LaunchMode;
 use zentry_wire::{Code, Error};
 use zentry_zellij::variables::{PANE_VARIABLES, PaneVariables};
 
+use super::capture;
 use super::plan::{self, Plan};
 
 /// A parent may run inside tmux, and its fork does not.
@@ -19,7 +20,21 @@ const TERMINAL_VARIABLES: [&str; 5] = ["TERM", "TERM_PROGRAM", "TERM_PROGRAM_VER
 
 pub fn cannot_run(plan: &Plan, error: &std::io::Error) -> Error {
     let program = shown(&plan.recipe.program);
-    Error::new(Code::ProgramMissing, format!("cannot run {program}: {error}; install it, or put it on PATH"))
+    Error::new(
+        Code::ProgramMissing,
+        format!("cannot run {program}: {error}; install it, or put it on PATH (an alias is not run)"),
+    )
+}
+
+/// A doubt for each variable that would send the conversation to another provider than it had.
+pub fn provider_doubts(manifest: &Manifest, plan: &Plan) -> Vec<String> {
+    let value =
+        |name: &str| plan.environment.as_ref().map_or_else(|| env::var(name).ok(), |all| all.get(name).cloned());
+    let now = capture::providers(manifest, value);
+    let changed = plan.recipe.providers.iter().filter(|(name, hash)| now.get(*name) != Some(hash));
+    let doubt =
+        |(name, _)| format!("it ran with another ${name} than this shell has, so it may go to another provider");
+    changed.filter(|_| plan.way != LaunchMode::Fresh && plan.attach.is_none()).map(doubt).collect()
 }
 
 pub fn command(catalog: &Catalog, plan: &Plan, argv: &[String]) -> Result<Command, Error> {

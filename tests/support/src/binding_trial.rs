@@ -28,8 +28,9 @@ pub fn run(sandbox: &mut Sandbox, panes: &[(&str, &str)]) -> Vec<TrialResult> {
     for round in 0..2 {
         let words = |tab: u32| format!("think 1 this is pane {tab} in round {round}");
         tabs().for_each(|tab| draft(sandbox, tab, &words(tab)));
+        let start = Instant::now();
         tabs().for_each(|tab| send(sandbox, tab, "\r"));
-        outcomes.extend(follow(sandbox, round, &tabs().map(words).collect::<Vec<_>>()));
+        outcomes.extend(follow(sandbox, round, start, &tabs().map(words).collect::<Vec<_>>()));
         for (tab, (_, command)) in tabs().zip(panes).filter(|_| round == 0) {
             draft(sandbox, tab, command);
             send(sandbox, tab, "\r");
@@ -66,8 +67,7 @@ fn screen(sandbox: &Sandbox, tab: u32) -> String {
     sandbox.json(&["pane", "read", &format!("work:{tab}")])["text"].as_str().unwrap_or_default().to_owned()
 }
 
-fn follow(sandbox: &Sandbox, round: usize, prompts: &[String]) -> Vec<TrialResult> {
-    let start = Instant::now();
+fn follow(sandbox: &Sandbox, round: usize, start: Instant, prompts: &[String]) -> Vec<TrialResult> {
     let blank = |entry: &Value| TrialResult {
         agent: entry["agent"].as_str().unwrap().into(),
         round,

@@ -64,7 +64,11 @@ pub fn until<T: Debug>(what: &str, mut look: impl FnMut() -> T, accept: impl Fn(
 }
 
 pub fn signal(pid: u64, signal: rustix::process::Signal) {
-    rustix::process::kill_process(rustix::process::Pid::from_raw(pid as i32).unwrap(), signal).unwrap();
+    assert!(signal_if_running(pid, signal), "process {pid} has ended");
+}
+
+pub fn signal_if_running(pid: u64, signal: rustix::process::Signal) -> bool {
+    rustix::process::kill_process(rustix::process::Pid::from_raw(pid as i32).unwrap(), signal).is_ok()
 }
 
 pub use rustix::process::Signal;

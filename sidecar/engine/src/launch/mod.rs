@@ -10,9 +10,8 @@ mod seen;
 mod tests;
 mod wrapper;
 
-use std::path::Path;
-
 use std::collections::BTreeMap;
+use std::path::Path;
 
 pub use flags::{Syntax, Takes};
 pub use mode::{LoggedModes, ShownModes};
@@ -63,6 +62,8 @@ pub struct Launch {
     pub variables: Vec<String>,
     /// Variables that restrict the agent. One that was not set is left as the new shell has it.
     pub restrictions: Vec<String>,
+    /// Variables that choose who is sent the conversation. Their keys are not kept, so neither are they.
+    pub providers: Vec<String>,
     /// Variables that the agent sets for its children.
     pub markers: Vec<String>,
 }

@@ -23,6 +23,9 @@ pub struct Recipe {
     pub cwd: String,
     /// Those of [`super::kept_variables`] that were set.
     pub variables: BTreeMap<String, String>,
+    /// A hash of the value of each of [`Launch::providers`] that was set.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub providers: BTreeMap<String, String>,
     /// What could not be kept. Each is a reason to ask before it is run.
     pub notes: Vec<String>,
     /// The names of the flags that its wrapper adds and that turn permission prompts off.
@@ -49,7 +52,8 @@ impl Recipe {
 
     /// Whether [`Self::plain`] would do as well.
     pub fn is_plain(&self) -> bool {
-        self.program.len() <= 1 && self.flags.is_empty() && self.notes.is_empty() && self.variables.is_empty()
+        let has_variables = !self.variables.is_empty() || !self.providers.is_empty();
+        self.program.len() <= 1 && self.flags.is_empty() && self.notes.is_empty() && !has_variables
     }
 
     /// `job` is the agent's process, then its ancestors in the same job. `forwards` is true of a script that

@@ -1,5 +1,6 @@
 //! The record of an agent's latest turn, which outlasts being looked at.
 
+use zentry_engine::manifest::Verdict;
 use zentry_engine::tracker::Tracker;
 use zentry_wire::State;
 use zentry_wire::status::Outcome;
@@ -46,4 +47,19 @@ fn a_turn_too_quick_for_the_screen_still_ends_once() {
     let seen = state_after_hearing_of(3000, &[(3300, "BUSY"), (3500, "READY")]);
     assert_eq!(seen, [State::Idle, State::Working, State::Done]);
     assert_eq!(state_after_hearing_of(500, &[]), [State::Idle], "a resumed conversation's old turn is no news");
+}
+
+#[test]
+fn a_screen_that_is_read_late_still_tells_of_the_interrupt_and_a_frozen_one_only_delays_the_end() {
+    for (late_screen, outcome) in [("STOPPED", Outcome::Interrupted), ("BUSY", Outcome::Done)] {
+        let mut world = World::agents(1);
+        world.status_file(1, Some(Verdict::Working));
+        world.show(1, "BUSY");
+        world.wait(5000);
+        world.status_file(1, Some(Verdict::Idle));
+        world.wait(SETTLE + 100);
+        world.show(1, late_screen);
+        world.wait(1000);
+        assert_eq!(world.entry(1).turn.unwrap().outcome, Some(outcome));
+    }
 }

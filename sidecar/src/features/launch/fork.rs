@@ -30,8 +30,10 @@ impl Handler for Fork {
     async fn handle(self, handle: &Handle, call: &Call) -> Result<Launched, Error> {
         let reserved = Reservation::new(handle, self.name.as_deref())?;
         let (original, catalog) = (handle.read(|state| original(state, &self))?, handle.catalog());
-        let Entry { id, name, topic, target, .. } = original.entry.clone();
-        let parent = Parent { conversation: original.conversation.clone(), label: name.or(topic).unwrap_or(target) };
+        let Entry { id, name, topic, agent, .. } = original.entry.clone();
+        // Not its target, which a restore changes.
+        let label = name.or(topic).or(agent).unwrap_or_default();
+        let parent = Parent { conversation: original.conversation.clone(), label };
         let key = id.pane().ok_or_else(|| Error::new(Code::TargetNotFound, "that pane has closed"))?;
         let (plan, worktree) = blocking(move || plan(&catalog, original, self.worktree.as_deref())).await?;
         let record = Record { name: reserved.name.clone(), parent: Some(parent), ..Record::default() };
