@@ -125,5 +125,5 @@ fn a_client_that_is_slow_to_attach_from_another_machine_holds_up_nothing() {
     asking.tell("blocked make all");
     client.expect_sidebar("make all");
     // It is still expected, so the dialog came through in the meantime.
-    sandbox.terminal(&["zellij", "attach", "work"]).expect("inside wanted");
+    sandbox.attach_by(&["zellij", "attach", "work"], "inside wanted");
 }

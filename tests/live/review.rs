@@ -163,7 +163,8 @@ fn real_agents_edits_are_reviewed_and_claude_is_followed_into_a_worktree() {
 
     ask(sandbox, "claude", "shell echo claude >> tax.rs");
     assert_eq!(sandbox.reviewed_files(&["claude", "--since", "turn"]), ["modified tax.rs +1 -0"]);
-    ask(sandbox, "codex", "edit new.txt");
+    // Its transcript is not known yet, so the turn must be seen to begin before the edit.
+    ask(sandbox, "codex", "think 1 edit new.txt");
     assert_eq!(sandbox.reviewed_files(&["codex", "--since", "turn"]), ["added new.txt +1 -0"]);
     let is_accounted = |review: &Value| review["files"][0]["in_transcript"] == true;
     let review = until("Codex's edit in its transcript", || sandbox.json(&["review", "codex"]), is_accounted);

@@ -22,7 +22,7 @@ fn every_tab_has_the_sidebar_and_swap_layouts_keep_it() {
         client.expect(layout);
         client.expect_sidebar("No agents yet");
     }
-    sandbox.terminal(&["sh", "-c", "zentry 2> ~/said"]).expect_sidebar("No agents yet");
+    sandbox.attach_by(&["sh", "-c", "zentry 2> ~/said"], "AGENTS").expect_sidebar("No agents yet");
     assert_eq!(sandbox.read("said"), "", "the grant is told once");
     assert_eq!(sandbox.read(".config/zellij/config.kdl"), config);
 }
@@ -149,8 +149,7 @@ fn attaching_to_a_session_with_no_sidebar_floats_one() {
     plain.expect("ready$");
     plain.in_mode("C-o", "d");
     until("the client detach", || plain.is_open(), |open| !open);
-    let client = sandbox.terminal(&["zentry", "-s", "plain"]);
-    client.expect("To dock it");
+    let client = sandbox.attach_by(&["zentry", "-s", "plain"], "To dock it");
     client.press(&["Escape"]);
     client.expect_gone("To dock it");
 }

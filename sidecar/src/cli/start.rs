@@ -3,6 +3,7 @@
 use std::env;
 use std::fs::File;
 use std::io::{self, IsTerminal};
+use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
@@ -122,6 +123,11 @@ pub fn in_background(sidecar: &mut Sidecar, name: &str, tabs: &[&str]) -> Result
     while !is_running()? {
         ensure!(Instant::now() < deadline, "the session {name} did not start; run `zentry -s {name}` to see why");
         std::thread::sleep(Duration::from_millis(100));
+    }
+    // Zellij can keep its creator as a client, whose pane would count as watched. A connection that ends removes it.
+    if sidecar.ask(&CheckHealth {})?.sessions.iter().any(|session| is_it(session) && session.clients > 0) {
+        let socket = sessions::sockets().into_iter().find(|socket| socket.name == name);
+        drop(socket.map(|socket| UnixStream::connect(socket.path)));
     }
     Ok(())
 }

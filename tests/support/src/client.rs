@@ -34,16 +34,29 @@ impl Sandbox {
         Client { sandbox: self, name }
     }
 
+    /// Runs a command that attaches to a session, until it shows this text.
+    ///
+    /// Zellij probes a running session before it attaches. Under load, the probe's end can remove the new client,
+    /// which has been given the same id. The command is then run once more.
+    #[track_caller]
+    pub fn attach_by(&self, command: &[&str], text: &str) -> Client<'_> {
+        let mut client = self.terminal(command);
+        until(
+            &format!("{text:?}, or the client's end"),
+            || client.screen(),
+            |it| it.contains(text) || !client.is_open(),
+        );
+        if !client.is_open() {
+            client = self.terminal(command);
+        }
+        client.expect(text);
+        client
+    }
+
     /// `zentry -s SESSION`, once its sidebar and keys are live.
     #[track_caller]
     pub fn attach(&self, session: &str) -> Client<'_> {
-        let mut client = self.terminal(&["zentry", "-s", session]);
-        until("the sidebar, or the client's end", || client.screen(), |it| it.contains("w next") || !client.is_open());
-        // Zellij probes a running session before it attaches. Under load, the probe's end can remove the new client,
-        // which has been given the same id.
-        if !client.is_open() {
-            client = self.terminal(&["zentry", "-s", session]);
-        }
+        let client = self.attach_by(&["zentry", "-s", session], "w next");
         client.expect_sidebar("w next");
         // The hint shows a moment before the keys are bound.
         let is_bound = |listed: &serde_json::Value| listed["name"] == session && listed["keys"][0].is_string();

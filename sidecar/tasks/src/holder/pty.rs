@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use filedescriptor::FileDescriptor;
+use nix::sys::signal::{SIGTTOU, SigSet};
 use portable_pty::PtySize;
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{self, Pid, Signal, WaitOptions};
@@ -47,7 +48,7 @@ impl Pty {
         command.stdin(slave.try_clone()?).stdout(slave.try_clone()?).stderr(slave.try_clone()?);
         // The holder leads the session: a leader's exit hangs up the rest, such as a `tee` with lines still to write.
         process::ioctl_tiocsctty(&slave)?;
-        run_in_foreground(&mut command, slave.try_clone()?);
+        run_in_foreground(&mut command, slave.try_clone()?)?;
         let child = command.spawn().map_err(|error| not_started(program, cwd, &error))?;
         Ok((Self { master, _slave: slave, group: Pid::from_child(&child) }, child))
     }
@@ -70,18 +71,18 @@ impl Pty {
 }
 
 #[allow(unsafe_code)]
-fn run_in_foreground(command: &mut Command, terminal: File) {
-    // SAFETY: no handler is installed.
-    let on_background_access = |action: libc::sighandler_t| unsafe { libc::signal(libc::SIGTTOU, action) };
-    // A process outside the foreground is otherwise stopped when it changes the terminal.
-    on_background_access(libc::SIG_IGN);
+fn run_in_foreground(command: &mut Command, terminal: File) -> io::Result<()> {
+    // A process outside the foreground is otherwise stopped when it changes the terminal. Later threads inherit this.
+    let stop = SigSet::from_iter([SIGTTOU]);
+    stop.thread_block()?;
     let take_terminal = move || {
+        stop.thread_block()?;
         termios::tcsetpgrp(&terminal, process::getpid())?;
-        on_background_access(libc::SIG_DFL);
-        Ok(())
+        Ok(stop.thread_unblock()?)
     };
     // SAFETY: system calls, which neither allocate nor lock.
     unsafe { command.process_group(0).pre_exec(take_terminal) };
+    Ok(())
 }
 
 /// Returns once the command has ended, and the rest of its group has too or has had its time.
@@ -94,7 +95,7 @@ pub fn wait(command: &Child) -> io::Result<Exit> {
             break exit;
         }
         // There is no shell to return to after Ctrl-Z.
-        if status.stopping_signal() == Some(libc::SIGTSTP) {
+        if status.stopping_signal() == Some(Signal::TSTP.as_raw()) {
             process::kill_process_group(group, Signal::CONT).ok();
         }
     };
