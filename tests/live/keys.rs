@@ -1,36 +1,38 @@
-use zentry_test_support::{sandbox, until};
+use zentry_test_support::{again_if_zellij_drops_the_client, sandbox, until};
 
 const KEYS: &[&str] = &["Shift F5"];
 
 #[test]
 fn the_next_key_visits_blocked_agents_of_two_sessions_oldest_first_also_when_locked() {
-    let sandbox = sandbox!();
-    let [first, second, third] = ["first", "second", "third"].map(|topic| sandbox.stand_in(topic));
-    // The other session has no sidebar, so its keys come with the jump.
-    sandbox.tabs(&["pane".into(), second.pane()]);
-    let plain = sandbox.terminal(&["zellij", "--session", "plain"]);
-    plain.expect("ready$");
-    sandbox.tabs(&["pane".into(), third.pane(), first.pane()]);
-    let client = sandbox.attach("work");
-    sandbox.expect_keys("work", KEYS);
-    for agent in [&first, &second, &third] {
-        agent.be(&sandbox, "blocked make");
-    }
-    plain.in_mode("C-o", "d");
-    until("the client detach", || plain.is_open(), |open| !open);
-
-    for locked in [false, true] {
-        for (topic, session) in [("first", "work"), ("second", "plain"), ("third", "work")] {
-            if locked && client.screen().contains("PANE") {
-                client.press(&["C-g"]);
-                client.expect_gone("PANE");
-            }
-            client.press_after_leader("w");
-            client.expect(&format!("inside {topic}"));
-            client.expect(&format!("Zellij ({session})"));
-            sandbox.expect_keys(session, KEYS);
+    again_if_zellij_drops_the_client(|| {
+        let sandbox = sandbox!();
+        let [first, second, third] = ["first", "second", "third"].map(|topic| sandbox.stand_in(topic));
+        // The other session has no sidebar, so its keys come with the jump.
+        sandbox.tabs(&["pane".into(), second.pane()]);
+        let plain = sandbox.terminal(&["zellij", "--session", "plain"]);
+        plain.expect("ready$");
+        sandbox.tabs(&["pane".into(), third.pane(), first.pane()]);
+        let client = sandbox.attach("work");
+        sandbox.expect_keys("work", KEYS);
+        for agent in [&first, &second, &third] {
+            agent.be(&sandbox, "blocked make");
         }
-    }
+        plain.in_mode("C-o", "d");
+        until("the client detach", || plain.is_open(), |open| !open);
+
+        for locked in [false, true] {
+            for (topic, session) in [("first", "work"), ("second", "plain"), ("third", "work")] {
+                if locked && client.screen().contains("PANE") {
+                    client.press(&["C-g"]);
+                    client.expect_gone("PANE");
+                }
+                client.press_after_leader("w");
+                client.expect(&format!("inside {topic}"));
+                client.expect(&format!("Zellij ({session})"));
+                sandbox.expect_keys(session, KEYS);
+            }
+        }
+    });
 }
 
 #[test]

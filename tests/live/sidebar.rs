@@ -1,33 +1,35 @@
-use zentry_test_support::{sandbox, until};
+use zentry_test_support::{again_if_zellij_drops_the_client, sandbox, until};
 
 #[test]
 fn a_click_moves_only_the_client_that_clicked_and_one_sidecar_serves_all() {
-    let sandbox = sandbox!();
-    let (here, there) = (sandbox.stand_in("here"), sandbox.stand_in("there"));
-    sandbox.tabs(&["pane".into(), there.pane()]);
-    let visitor = sandbox.attach("other");
-    sandbox.tabs(&["pane".into(), here.pane()]);
-    let (first, second) = (sandbox.attach("work"), sandbox.attach("work"));
-    let sidecar = sandbox.sidecar_pid();
-    here.be(&sandbox, "blocked make here");
-    there.be(&sandbox, "blocked make there");
-    second.expect_sidebar("shop @other");
-    visitor.expect_sidebar("shop @work");
+    again_if_zellij_drops_the_client(|| {
+        let sandbox = sandbox!();
+        let (here, there) = (sandbox.stand_in("here"), sandbox.stand_in("there"));
+        sandbox.tabs(&["pane".into(), there.pane()]);
+        let visitor = sandbox.attach("other");
+        sandbox.tabs(&["pane".into(), here.pane()]);
+        let (first, second) = (sandbox.attach("work"), sandbox.attach("work"));
+        let sidecar = sandbox.sidecar_pid();
+        here.be(&sandbox, "blocked make here");
+        there.be(&sandbox, "blocked make there");
+        second.expect_sidebar("shop @other");
+        visitor.expect_sidebar("shop @work");
 
-    second.click("make here");
-    second.expect("inside here");
-    first.enter("echo first stays");
-    assert!(!first.screen().contains("inside here"));
+        second.click("make here");
+        second.expect("inside here");
+        first.enter("echo first stays");
+        assert!(!first.screen().contains("inside here"));
 
-    first.click("make there");
-    first.expect("inside there");
-    first.expect("Zellij (other)");
-    assert!(second.screen().contains("inside here") && second.screen().contains("Zellij (work)"));
-    visitor.enter("echo visitor stays");
-    assert!(!visitor.screen().contains("inside there"));
+        first.click("make there");
+        first.expect("inside there");
+        first.expect("Zellij (other)");
+        assert!(second.screen().contains("inside here") && second.screen().contains("Zellij (work)"));
+        visitor.enter("echo visitor stays");
+        assert!(!visitor.screen().contains("inside there"));
 
-    assert_eq!(sandbox.sidecar_pid(), sidecar);
-    assert_eq!(sandbox.log().matches("started as process").count(), 1);
+        assert_eq!(sandbox.sidecar_pid(), sidecar);
+        assert_eq!(sandbox.log().matches("started as process").count(), 1);
+    });
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `zentry`, `zentry setup`, the layouts and the demo.
 
-use zentry_test_support::{checkout, sandbox, until};
+use zentry_test_support::{again_if_zellij_drops_the_client, checkout, sandbox, until};
 
 #[test]
 fn every_tab_has_the_sidebar_and_swap_layouts_keep_it() {
@@ -156,14 +156,16 @@ fn attaching_to_a_session_with_no_sidebar_floats_one() {
 
 #[test]
 fn inside_zellij_another_session_is_switched_to_and_not_nested() {
-    let sandbox = sandbox!();
-    let client = sandbox.attach("work");
-    client.expect("ready$");
-    client.enter("zentry");
-    client.expect("has the sidebar already");
-    client.enter("zentry -s other");
-    assert_eq!(client.expect("Zellij (other)").matches("Zellij (").count(), 1);
-    client.expect_sidebar("No agents yet");
+    again_if_zellij_drops_the_client(|| {
+        let sandbox = sandbox!();
+        let client = sandbox.attach("work");
+        client.expect("ready$");
+        client.enter("zentry");
+        client.expect("has the sidebar already");
+        client.enter("zentry -s other");
+        assert_eq!(client.expect("Zellij (other)").matches("Zellij (").count(), 1);
+        client.expect_sidebar("No agents yet");
+    });
 }
 
 #[test]

@@ -34,10 +34,7 @@ impl Sandbox {
         Client { sandbox: self, name }
     }
 
-    /// Runs a command that attaches to a session, until it shows this text.
-    ///
-    /// Zellij probes a running session before it attaches. Under load, the probe's end can remove the new client,
-    /// which has been given the same id. The command is then run once more.
+    /// Runs a command that attaches to a session, until it shows this text, and once more if Zellij drops its client.
     #[track_caller]
     pub fn attach_by(&self, command: &[&str], text: &str) -> Client<'_> {
         let mut client = self.terminal(command);

@@ -3,6 +3,7 @@
 pub mod binding_trial;
 mod client;
 pub mod command;
+mod dropped_client;
 mod git;
 pub mod real;
 pub mod results;
@@ -19,6 +20,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 pub use client::Client;
+pub use dropped_client::again_if_zellij_drops_the_client;
 pub use sandbox::{Sandbox, ZELLIJ_CACHE};
 pub use stand_in::StandIn;
 
