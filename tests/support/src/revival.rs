@@ -58,6 +58,9 @@ impl<'a> Room<'a> {
         let server = self.sandbox.json(&["sidecar", "status"])["sessions"][0]["pid"].as_u64().unwrap();
         self.client.press(&["C-q"]);
         until("the server gone", || is_running(server), |running| !running);
+        // Its agents are listed for a moment more, and keys sent to one can crash the next server as it starts.
+        let is_listed = |status: &Value| status["sessions"][0]["pid"] == server;
+        until("the session unlisted", || self.sandbox.json(&["sidecar", "status"]), |status| !is_listed(status));
         self.expect_outside();
     }
 
