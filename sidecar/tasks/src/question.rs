@@ -44,7 +44,8 @@ fn asks(line: &str, cursor: Cursor) -> bool {
         // A default may follow it, as in `name: (shop)`.
         let label = line.strip_suffix(':').or_else(|| Some(line.strip_suffix(')')?.rsplit_once(": (")?.0));
         let words: Vec<&str> = label.unwrap_or_default().split(|c: char| !c.is_alphanumeric()).collect();
-        !words[0].ends_with("ing") && words.iter().any(|word| ASKING_WORDS.contains(word))
+        let is_progress = |word: &str| word == "code" && words[0].ends_with("ing");
+        words.iter().any(|word| ASKING_WORDS.contains(word) && !is_progress(word))
     };
     // The question mark in an address has no space after it.
     let has_question = ["? ", "?[", "?("].iter().any(|mark| line.contains(mark));
@@ -78,6 +79,9 @@ mod tests {
             "Ok to proceed? (y)",
             "? Project name ›",
             "package name: (shop)",
+            "Existing password:",
+            "Billing email:",
+            "Verification code:",
             "replace a.txt? [y]es, [n]o, [r]ename:",
             "Press ENTER to open in the browser...",
         ] {
