@@ -1,4 +1,5 @@
-use std::fs::remove_file;
+use std::fs::{File, hard_link, remove_file};
+use std::io::Write;
 use std::process::Stdio;
 
 use serde_json::{Value, json};
@@ -268,6 +269,22 @@ fn an_interrupted_agent_stays_parked_through_a_power_cut_and_a_restored_one_park
     assert_eq!(sandbox.json(&["agent", "restore"])["agents"][0]["parked"], false);
     sandbox.write(".config/zentry/config.toml", "[parking]\nafter = \"1s\"\n");
     expect_parked(sandbox, "ann");
+}
+
+#[test]
+fn a_timer_that_has_only_just_been_set_keeps_an_agent_from_being_parked() {
+    let sandbox = &sandbox!();
+    let agent = sandbox.stand_in("alpha").with_prompts();
+    let (_client, before) = start(sandbox, &agent, "");
+    let id = before["conversation"].as_str().unwrap();
+    let call = json!({"type": "tool_use", "id": "timer", "name": "CronCreate", "input": {}});
+    let message = json!({"id": "last", "role": "assistant", "content": [call]});
+    let line = json!({"type": "assistant", "timestamp": jiff::Timestamp::now().to_string(), "message": message});
+    // Through a link, so that no watch on its folder hears of it.
+    hard_link(sandbox.path(&format!(".claude/projects/-shop/{id}.jsonl")), sandbox.path("link")).unwrap();
+    writeln!(File::options().append(true).open(sandbox.path("link")).unwrap(), "{line}").unwrap();
+    let refusal = refusal(sandbox, "park", "ann");
+    assert!(refusal.contains("it has a timer"), "{refusal}");
 }
 
 #[test]

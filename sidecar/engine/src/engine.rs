@@ -55,6 +55,8 @@ pub struct AgentStatus {
     /// False while it is suspended or dead, when its pane's shell would get the keys.
     pub owns_screen: bool,
     pub is_in_turn: bool,
+    /// When its process started.
+    pub started: Millis,
     pub left_conversation: Option<Millis>,
     /// Until then a timer that it has set may still fire.
     pub timer_until: Option<Millis>,
@@ -302,6 +304,7 @@ impl Engine {
         self.pane(entry.id.pane()?)?.agent.as_ref().map(|agent| AgentStatus {
             owns_screen: agent.owns_screen(),
             is_in_turn: agent.tracker.has_open_turn(),
+            started: agent.started,
             left_conversation: agent.conversation.binding.last_left(),
             timer_until: agent.conversation.bound_transcript().and_then(|read| read.timer_until),
         })
