@@ -182,6 +182,25 @@ fn a_new_name_reaches_history_usage_and_only_a_tab_that_zentry_named() {
 }
 
 #[test]
+fn the_provider_that_a_shell_gives_to_an_agent_of_zentrys_is_remembered() {
+    let sandbox = sandbox!();
+    conversation(&sandbox, ".claude", "one", "mend the cart");
+    let plain = sandbox.read(".bashrc");
+    sandbox.write(".bashrc", format!("{plain}\nexport ANTHROPIC_BASE_URL=http://localhost:1\n"));
+    let client = session(&sandbox, &[]);
+    sandbox.json(&["agent", "resume", "one"]);
+    let agent = sandbox.expect("claude", "conversation", "one");
+    client.expect("is up");
+    keys(&sandbox, &agent, "\r");
+    agents(&sandbox, 0);
+    sandbox.write(".bashrc", plain);
+    sandbox.json(&["agent", "resume", "one"]);
+    client.expect("ANTHROPIC_BASE_URL");
+    client.expect("[y/N]");
+    assert_eq!(sandbox.read("launches").lines().count(), 1);
+}
+
+#[test]
 fn a_conversation_goes_to_another_provider_only_after_a_question() {
     let sandbox = sandbox!();
     conversation(&sandbox, ".claude", "one", "mend the cart");

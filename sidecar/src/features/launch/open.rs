@@ -1,9 +1,12 @@
 //! Opens an agent's pane, or leaves nothing behind.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 use zentry_engine::checked_name;
 use zentry_git::worktree::NewWorktree;
 use zentry_host::Placement;
+use zentry_platform::processes;
 use zentry_wire::launch::{Claim, Launched};
 use zentry_wire::request::{Focus, Origin};
 use zentry_wire::worktree::{SetUpWorktree, WorktreeSetup};
@@ -98,12 +101,24 @@ impl Handler for Claim {
         let (pane, plan) = waiting.ok_or_else(|| {
             Error::new(Code::TargetNotFound, "no agent waits to start in this pane; see `zentry agent resume --help`")
         })?;
-        handle.dispatch(LaunchEvent::PlanClaimed { pane, process });
+        let providers = providers(handle, &plan, self.pid).await?;
+        handle.dispatch(LaunchEvent::PlanClaimed { pane, process, providers });
         if plan.is_parked {
             roster_keeper::save_now(handle).await;
         }
         Ok(json!(plan))
     }
+}
+
+/// Those that the agent will start with, which the shell of its pane may have set.
+async fn providers(handle: &Handle, plan: &Plan, claimer: u32) -> Result<BTreeMap<String, String>, Error> {
+    let manifest = handle.read(|state| state.engine.catalog().get(&plan.agent).cloned())?;
+    let planned = plan.environment.clone();
+    blocking(move || {
+        let environment = planned.unwrap_or_else(|| processes::environment(claimer));
+        Ok(capture::providers(&manifest, |name| environment.get(name).cloned()))
+    })
+    .await
 }
 
 /// Sets a new worktree up, or removes it if the agent that it was made for has not been started.

@@ -3,7 +3,7 @@
 mod census;
 mod parking;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Instant;
 
 pub use census::Census;
@@ -64,6 +64,7 @@ pub enum LaunchEvent {
     PlanClaimed {
         pane: PaneKey,
         process: Option<ProcessId>,
+        providers: BTreeMap<String, String>,
     },
     /// This and the next two name records by their ids.
     RestoreQueued(Vec<String>),
@@ -98,10 +99,12 @@ impl Launches {
                 self.roster_launch(now.millis, engine, (server, pane), *plan, *record)?
             }
             LaunchEvent::PlanRecovered { pane, plan } => drop(self.plans.insert(pane, *plan)),
-            LaunchEvent::PlanClaimed { pane, process } => {
-                self.plans.remove(&pane);
+            LaunchEvent::PlanClaimed { pane, process, mut providers } => {
+                let is_fresh = self.plans.remove(&pane).is_some_and(|plan| plan.way == LaunchMode::Fresh);
                 if let Some(record) = self.roster.agents.iter_mut().find(|record| record.is_starting_in(pane)) {
-                    record.process = process;
+                    // A conversation keeps those that it had, since the person may yet refuse the change.
+                    providers.extend(record.recipe.providers.clone().into_iter().filter(|_| !is_fresh));
+                    (record.process, record.recipe.providers) = (process, providers);
                     engine.carry_over(pane, record.carryover.clone());
                 }
             }
