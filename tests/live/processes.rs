@@ -55,9 +55,9 @@ fn a_terminal_that_was_left_with_no_size_gets_its_panes() {
     sandbox.tabs(&["pane"]);
     let client = sandbox.attach("work");
     client.expect("ready$");
-    client.enter("stty size >~/before; stty rows 0 cols 0; claude alpha; stty size >~/after");
+    client.enter("stty size >~/old; stty rows 0 cols 0; claude alpha; stty size >~/new");
     agent.be(&sandbox, "blocked make");
     until("the repair", || sandbox.log(), |log| log.contains("had no size"));
     agent.tell("exit");
-    assert_eq!(until("its size", || sandbox.read("after"), |size| size.ends_with('\n')), sandbox.read("before"));
+    assert_eq!(until("its size", || sandbox.read("new"), |size| size.ends_with('\n')), sandbox.read("old"));
 }

@@ -231,9 +231,9 @@ fn the_demo_keeps_away_from_real_alerts_and_history_and_ends_with_its_terminal()
     let client = sandbox.terminal(&["env", &home, "zentry", "demo"]);
     client.expect("This is a DEMO");
     client.press(&["M-n"]);
-    let note = sandbox.path("seen");
-    client
-        .enter(&format!("(cat ~/.config/zentry/config.toml; zentry history; echo at $HOME) >{} 2>&1", note.display()));
+    let look = "cat ~/.config/zentry/config.toml; zentry history; echo at $HOME";
+    sandbox.write("look", format!("({look}) >{} 2>&1", sandbox.path("seen").display()));
+    client.enter(&format!("sh {}", sandbox.path("look").display()));
     let seen = until("its folder", || sandbox.read("seen"), |seen| seen.contains("at /tmp/zentry-demo-"));
     assert!(seen.contains("width = 30") && !seen.contains("tell-my-phone") && !seen.contains("my real work"), "{seen}");
     client.tmux("kill-window", &[]);

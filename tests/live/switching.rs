@@ -104,12 +104,15 @@ fn gemini_is_followed_through_clear_and_resume_though_it_was_launched_on_an_id()
     assert_eq!(ask(target, "think 1 pears")["answer"], "Echo: pears");
 
     steer(sandbox, &gemini, |screen| match screen {
-        _ if screen.contains("Echo: apples") => None,
-        _ if screen.contains("❯ #2") => Some("\r"),
+        _ if screen.contains("❯ #2") => None,
         _ if screen.contains("❯ #1") => Some("\x1b[B"),
         _ if screen.contains("Type your message") => Some("\x15\x1b[200~/resume\x1b[201~"),
         _ => Some("\r"),
     });
+    // The picker is the only trace of the choice, and a test could pass it between two looks.
+    let matched = || sandbox.json(&["explain", target])["matched"].to_string();
+    until("the picker seen", matched, |matched| matched.contains("Chat Sessions"));
+    steer(sandbox, &gemini, |screen| screen.contains("❯ #2").then_some("\r"));
     assert_eq!(sandbox.expect(target, "conversation", FIRST)["binding"], "inferred");
     expect_result(sandbox, target, "Echo: apples");
     sandbox.json(&["agent", "fork", target, "--yes", "--no-focus", "--name", "twin"]);

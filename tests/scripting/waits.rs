@@ -2,7 +2,7 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 
 use serde_json::Value;
-use zentry_test_support::{Signal, sandbox, signal};
+use zentry_test_support::{Signal, sandbox, signal, until};
 
 use crate::puppet::{AGENT, Puppet, Running, SHELL, code, expect_call};
 
@@ -82,8 +82,9 @@ fn a_pane_knows_itself_with_or_without_its_variables() {
     let sandbox = sandbox!();
     let puppet = Puppet::start(&sandbox);
     assert_eq!(puppet.calls("pane status")["agent"], "claude");
-    puppet.client.enter("ZELLIJ_PANE_ID=1 zentry pane status | grep -c 'target .*work:%0$' | sed 's/^/found /'");
-    puppet.client.expect("found 1");
+    puppet.client.enter("ZELLIJ_PANE_ID=1 zentry pane status | grep '^target' >~/own");
+    let own = until("its target", || sandbox.read("own"), |own| own.ends_with('\n'));
+    assert!(own.ends_with(" work:%0\n"), "{own}");
     puppet.client.enter("test -S $ZENTRY_SOCKET_PATH; echo socket $?");
     puppet.client.expect("socket 0");
     assert_eq!(code(&sandbox, &["pane", "status"]), "target_not_found");

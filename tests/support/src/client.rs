@@ -4,7 +4,7 @@ use std::process::Output;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::{Sandbox, is_running, until};
+use crate::{Sandbox, dropped_client, is_running, until};
 
 const SIDEBAR_COLUMNS: usize = 27;
 
@@ -43,7 +43,7 @@ impl Sandbox {
             || client.screen(),
             |it| it.contains(text) || !client.is_open(),
         );
-        if !client.is_open() {
+        if !client.is_open() && dropped_client::is_logged(&self.path("tmp")) {
             client = self.terminal(command);
         }
         client.expect(text);
@@ -130,6 +130,7 @@ impl Client<'_> {
     }
 
     /// Types a line, and presses Enter once it shows: agents take a quicker Enter for part of a paste.
+    /// In a shell, keep it within 80 columns: one that starts as its pane is sized may wrap there.
     #[track_caller]
     pub fn enter(&self, line: &str) {
         let count = |screen: &str| screen.matches(line).count();
