@@ -14,7 +14,6 @@ use super::folder;
 const LONGEST_JOB: usize = 8;
 const LONGEST_SCRIPT: usize = 64 << 10;
 
-#[derive(Debug)]
 pub struct Capture {
     pub recipe: Recipe,
     /// The process that the recipe starts.
@@ -22,6 +21,8 @@ pub struct Capture {
     pub started_at: Millis,
     /// It was started on an earlier conversation.
     pub selects: bool,
+    /// That of the outermost process that shows one. A wrapper that is kept sets its own variables again.
+    environment: HashMap<String, String>,
 }
 
 pub fn identify(pid: u32) -> Option<ProcessId> {
@@ -49,7 +50,6 @@ pub fn capture(manifest: &Manifest, worker: u32, seen: &ObservedLaunch) -> Optio
     let reading = Recipe::read(manifest, &job, forwards_arguments)?;
     let environment = processes::environment(worker);
     let variables = variables(manifest, |name| environment.get(name).cloned());
-    // A wrapper that is kept sets its own again.
     let outer = self::environment(worker, reading.outermost.id);
     let providers = providers(manifest, |name| outer.get(name).cloned());
     let mut recipe = Recipe { variables, providers, modes: seen.modes.clone(), ..reading.recipe };
@@ -58,7 +58,7 @@ pub fn capture(manifest: &Manifest, worker: u32, seen: &ObservedLaunch) -> Optio
         folder::anchor_paths(&mut recipe, started_in);
     }
     let Process { id: process, started_at, .. } = *reading.outermost;
-    Some(Capture { recipe, process, started_at, selects: reading.selects })
+    Some(Capture { recipe, process, started_at, selects: reading.selects, environment: outer })
 }
 
 /// How to start a running agent again as it is now: its recipe, and its environment if that can be read.
@@ -68,18 +68,18 @@ pub fn running(
     seen: &ObservedLaunch,
     recorded: Option<Recipe>,
 ) -> Option<(Recipe, Option<HashMap<String, String>>)> {
-    let Capture { mut recipe, process, .. } = capture(manifest, worker, seen)?;
+    let Capture { mut recipe, environment, .. } = capture(manifest, worker, seen)?;
     if let Some(mut recorded) = recorded {
         recorded.modes.update(&seen.modes);
         // The roster may know a command line that was erased before this sidecar started.
         let is_erased = manifest.launch.as_ref()?.erases_argv && seen.argv.is_none();
         recipe = if is_erased { recorded } else { Recipe { modes: recorded.modes, ..recipe } };
     }
-    Some((recipe, Some(environment(worker, process)).filter(|variables| !variables.is_empty())))
+    Some((recipe, Some(environment).filter(|variables| !variables.is_empty())))
 }
 
 /// The environment of the outermost process that shows one, from `worker` up to `outermost`.
-pub fn environment(worker: u32, outermost: ProcessId) -> HashMap<String, String> {
+fn environment(worker: u32, outermost: ProcessId) -> HashMap<String, String> {
     let inner: Vec<u32> = lineage(worker).take_while(|pid| *pid != outermost.pid).collect();
     processes::first_environment([outermost.pid].into_iter().chain(inner.into_iter().rev()))
 }

@@ -190,8 +190,8 @@ impl Pane {
     }
 
     /// Its manifest, if that has a store and the agent runs, or is parked, on this machine.
-    pub fn manifest_with_store(&self, handle: &Handle) -> Option<Arc<Manifest>> {
-        let is_here = self.entry.pid.is_some() || self.parked_recipe(handle).is_some();
+    pub fn manifest_with_store(&self) -> Option<Arc<Manifest>> {
+        let is_here = self.entry.pid.is_some() || self.entry.parked;
         self.manifest.clone().filter(|manifest| manifest.store.is_some() && is_here)
     }
 

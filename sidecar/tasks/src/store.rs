@@ -212,8 +212,9 @@ impl Store {
     pub fn find(&self, typed: &str) -> Result<Task> {
         let typed = typed.trim().to_lowercase();
         let is_id = self.registry.started().folder_of(&typed).is_some();
-        if let Some(task) = self.named(&typed).filter(|_| !is_id) {
-            return Ok(task.in_use());
+        let named = self.registry.named(&typed);
+        if let Some(task) = named.iter().find(|task| !is_id && self.has(task)) {
+            return Ok(task.clone().in_use());
         }
         if let Some(task) = self.registry.listed().get(&typed) {
             return Ok(task.in_use());
@@ -224,7 +225,7 @@ impl Store {
         let ids = |tasks: &[&(String, PathBuf)]| tasks.iter().map(|(id, _)| &**id).collect::<Vec<_>>().join(", ");
         let message = match &matching[..] {
             [(_, folder)] => return Task::open(folder.clone()).map(Task::in_use),
-            [] if let Some(other) = self.registry.named(&typed).first() => {
+            [] if let Some(other) = named.first() => {
                 format!(
                     "`{typed}` is not a task of this project; for another project's, use its id {}",
                     other.record.id

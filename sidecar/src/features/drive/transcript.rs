@@ -46,7 +46,7 @@ pub async fn with_answer(
     let left = (ended + WRITTEN_WITHIN).saturating_sub(handle.now().millis).min(WRITTEN_WITHIN);
     let deadline = Instant::now() + Duration::from_millis(left);
     let parked = pane.parked_recipe(handle);
-    let Some(manifest) = pane.manifest_with_store(handle) else {
+    let Some(manifest) = pane.manifest_with_store() else {
         return unknown(entry, "its transcript cannot be read from here".into());
     };
     loop {

@@ -55,7 +55,7 @@ async fn make_brief(handle: &Handle, pane: &Pane, cwd: String) -> Result<String,
         Error::new(Code::ConversationUnknown, message)
     };
     let parked = pane.parked_recipe(handle);
-    let manifest = pane.manifest_with_store(handle).ok_or_else(|| refuse("its transcript cannot be read from here"))?;
+    let manifest = pane.manifest_with_store().ok_or_else(|| refuse("its transcript cannot be read from here"))?;
     let Some(id) = entry.conversation.clone() else {
         let why = handle.read(|state| state.engine.explain(entry).ok()?.binding_evidence);
         return Err(refuse(&format!(

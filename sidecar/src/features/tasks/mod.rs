@@ -1,14 +1,11 @@
 //! Runs a task again.
 
 use std::path::Path;
-use std::time::Duration;
 
 use zentry_wire::request::Rerun;
 use zentry_wire::{Code, Entry, EntryId, Error, LocalId};
 
-use crate::runtime::{Call, Handle, Handler, own_command};
-
-const LISTING: Duration = Duration::from_secs(5);
+use crate::runtime::{Call, Handle, Handler, own_command, subject};
 
 impl Handler for Rerun {
     async fn handle(self, handle: &Handle, call: &Call) -> Result<Entry, Error> {
@@ -18,9 +15,8 @@ impl Handler for Rerun {
         // Its folder decides which project the new task belongs to.
         let folder = old.cwd.as_deref().map(Path::new);
         let report = own_command::run(&["task", "rerun", old.id.task().ok_or_else(no_task)?], folder).await?;
-        let id = EntryId::from(LocalId::Task(report["id"].as_str().unwrap_or_default().into()));
-        let mut views = handle.views();
-        tokio::time::timeout(LISTING, views.wait_for(|view| view.chosen(Some(&id), true).next().is_some())).await.ok();
-        handle.read(|state| state.find(&id.to_string(), &call.origin()))
+        let id = EntryId::from(LocalId::Task(report["id"].as_str().unwrap_or_default().into())).to_string();
+        subject::await_new_tasks(handle, &id, &call.origin()).await;
+        handle.read(|state| state.find(&id, &call.origin()))
     }
 }
