@@ -57,6 +57,8 @@ pub struct AgentStatus {
     pub is_in_turn: bool,
     /// When its process started.
     pub started: Millis,
+    /// Since when its screen has shown a dialog. Another witness may have told of it earlier.
+    pub dialog_since: Option<Millis>,
     pub left_conversation: Option<Millis>,
     /// Until then a timer that it has set may still fire.
     pub timer_until: Option<Millis>,
@@ -305,6 +307,7 @@ impl Engine {
             owns_screen: agent.owns_screen(),
             is_in_turn: agent.tracker.has_open_turn(),
             started: agent.started,
+            dialog_since: agent.tracker.witnesses.dialog_since(),
             left_conversation: agent.conversation.binding.last_left(),
             timer_until: agent.conversation.bound_transcript().and_then(|read| read.timer_until),
         })

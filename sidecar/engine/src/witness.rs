@@ -223,6 +223,10 @@ impl Witnesses {
         lasting.then(|| screen.since.max(state.report.at) + grace_period)
     }
 
+    pub fn dialog_since(&self) -> Option<Millis> {
+        self.screen.as_ref().filter(|screen| screen.reading.verdict == Verdict::Blocked).map(|screen| screen.since)
+    }
+
     pub fn list(&self) -> Vec<Witness> {
         let witness = |source: &str, says: Verdict, since: Millis, outlived: bool| Witness {
             source: source.into(),

@@ -17,13 +17,10 @@ pub fn again_if_zellij_drops_the_client(test: impl Fn()) {
     }
 }
 
-/// For a test that has failed.
+/// Reads the log under a failed test's temporary folder.
 pub(crate) fn note(temporary: &Path) {
-    WAS_DROPPED.set(WAS_DROPPED.get() || is_logged(temporary));
-}
-
-/// Reads Zellij's log under a test's temporary folder.
-pub(crate) fn is_logged(temporary: &Path) -> bool {
     let log = temporary.join(format!("zellij-{}/zellij-log/zellij.log", rustix::process::getuid().as_raw()));
-    std::fs::read_to_string(log).is_ok_and(|log| log.contains("Your zellij client lost connection"))
+    if std::fs::read_to_string(log).is_ok_and(|log| log.contains("Your zellij client lost connection")) {
+        WAS_DROPPED.set(true);
+    }
 }

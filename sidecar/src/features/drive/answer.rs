@@ -8,7 +8,7 @@ use zentry_engine::input::{self, Step};
 use zentry_engine::manifest::Verdict;
 use zentry_wire::dialog::Choice;
 use zentry_wire::script::{Answer, Dialog, ReadDialog};
-use zentry_wire::{Code, Entry, Error, State};
+use zentry_wire::{Code, Entry, Error, Millis, State};
 
 use super::prompt;
 use crate::runtime::deadline::Deadline;
@@ -52,9 +52,8 @@ fn no_dialog(pane: &Pane) -> Error {
     Error::new(Code::NoDialog, format!("{} shows no dialog, so there is nothing to answer", pane.entry.target))
 }
 
-/// How long it has been in its state.
-fn age(handle: &Handle, entry: &Entry) -> Duration {
-    entry.since.map_or(SETTLED, |since| Duration::from_millis(handle.now().millis.saturating_sub(since)))
+fn age(handle: &Handle, since: Option<Millis>) -> Duration {
+    since.map_or(SETTLED, |since| Duration::from_millis(handle.now().millis.saturating_sub(since)))
 }
 
 /// Waits until the entry's state has caught up with the dialog, and the dialog has had time to be drawn whole.
@@ -63,7 +62,9 @@ async fn settled(handle: &Handle, pane: &Pane) -> Result<Option<Shown>, Error> {
     let deadline = Instant::now() + SETTLED * 3;
     loop {
         let now = pane.look(handle).await?;
-        let has_stood = now.entry.state == Some(State::Blocked) && age(handle, &now.entry) >= SETTLED;
+        let drawn = handle.read(|state| state.engine.agent_status(&now.entry)?.dialog_since);
+        let is_new = now.reading.verdict == Verdict::Blocked && drawn.is_none_or(|at| age(handle, Some(at)) < SETTLED);
+        let has_stood = now.entry.state == Some(State::Blocked) && age(handle, now.entry.since) >= SETTLED && !is_new;
         if has_stood || !now.is_blocked() || Instant::now() > deadline {
             return Ok(shown(pane, &now));
         }
@@ -145,7 +146,7 @@ impl Handler for Answer {
                 format!("{target} no longer shows that dialog; see `zentry agent answer {target}` for what it shows");
             Error::new(Code::DialogChanged, message)
         };
-        let is_new = age(handle, &pane.entry) < SETTLED;
+        let is_new = age(handle, pane.entry.since) < SETTLED;
         let Some(Shown { dialog, read, detail }) = settled(handle, &pane).await? else {
             return Err(if self.dialog.is_some() { changed() } else { no_dialog(&pane) });
         };

@@ -2,6 +2,9 @@ use std::time::Duration;
 
 use tokio::join;
 use tokio::time::sleep;
+use zentry_engine::fact::Fact;
+use zentry_engine::manifest::Verdict;
+use zentry_engine::witness::{Source, StateReport};
 use zentry_wire::caller::{Caller, TakeBack, Terminal};
 use zentry_wire::script::{Answer, Choice, Prompt, ReadDialog};
 use zentry_wire::status::Outcome;
@@ -10,6 +13,7 @@ use zentry_wire::{Code, Entry, EntryId, Error};
 
 use crate::runtime::fake::{LATENCY, caller, with_session};
 use crate::runtime::{Call, Handle, Handler};
+use crate::state::Event;
 
 /// From JSON, as a caller writes it.
 async fn call<M: Handler + serde::de::DeserializeOwned>(
@@ -115,6 +119,26 @@ fn of_two_answers_to_one_dialog_only_one_presses_a_key() {
         let dialog = dialog_id(handle).await;
         let (a, b) = join!(approve(handle, "a", &dialog), approve(handle, "b", &dialog));
         assert_eq!((a.or(b), a.and(b)), (Ok(()), Err(Code::DialogChanged)));
+        assert_eq!(host.agent(1).typed, ["1"]);
+    });
+}
+
+#[test]
+fn a_dialog_that_is_drawn_well_after_a_witness_told_of_it_is_still_given_time() {
+    with_session(async |handle, host| {
+        host.change(1, |agent| agent.is_working = true);
+        let process = handle.read(|state| state.engine.agent_process(&host.entry(1))).unwrap();
+        let state_report = Some(StateReport { verdict: Verdict::Blocked, at: handle.now().millis, detail: None });
+        let told = Fact::StateReport { pane: host.key(1), process, source: Source::StatusFile, state_report };
+        handle.dispatch(Event::Observed(vec![told]));
+        let agent = async {
+            sleep(Duration::from_millis(600)).await;
+            host.change(1, |agent| agent.dialog = Some("make".into()));
+            sleep(Duration::from_millis(700)).await;
+            assert!(host.agent(1).typed.is_empty(), "an agent would ignore the key");
+        };
+        let answer = call::<Answer>(handle, "a", serde_json::json!({"target": "%1", "choice": "approve"}));
+        assert_eq!(join!(answer, agent).0.map(drop), Ok(()));
         assert_eq!(host.agent(1).typed, ["1"]);
     });
 }
