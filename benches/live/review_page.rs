@@ -30,7 +30,7 @@ pub fn run() {
     let mut tap = Tap::new(&sandbox, &client);
     let (mut opens, mut jumps) = (Vec::new(), Vec::new());
     for _ in 0..RUNS {
-        client.press_after_leader("a");
+        client.press(&["S-F5", "a"]);
         tap.wait_for(|screen| screen.contains("Tab actions"));
         tap.rest(Duration::from_millis(300));
         opens.push(tap.time("\x04", |screen| screen.contains("+5000 −5000") && screen.contains("self.prices")));

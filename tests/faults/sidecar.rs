@@ -127,7 +127,7 @@ fn an_upgrade_under_a_live_session_replaces_the_sidecar_and_every_sidebar() {
 fn press_next(scene: &Scene<'_>) -> String {
     let screen = scene.client.screen();
     if !screen.contains("inside ") {
-        scene.client.press_after_leader("w");
+        scene.client.press(&["S-F5", "w"]);
     }
     screen
 }

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 use zentry_test_support::revival::keys;
-use zentry_test_support::{Sandbox, Signal, sandbox, signal, until};
+use zentry_test_support::{Signal, sandbox, signal, until};
 
 use crate::scripted::{at_once, column, expect_launches, panes, run, session};
 
@@ -24,11 +24,6 @@ fn expect_all_started((succeeded, report): &(bool, Value), count: usize) {
     assert_eq!((*succeeded, column(reported(report), "started")), (true, vec![true.into(); count]), "{report:#}");
 }
 
-fn zellij(sandbox: &Sandbox, args: &[&str]) {
-    let act = || sandbox.command("zellij").args(["--session", "work", "action"]).args(args).output().unwrap();
-    until("Zellij act", act, |output| output.status.success());
-}
-
 #[test]
 fn agents_and_shells_return_to_folders_with_odd_names_even_if_the_saved_layout_is_rejected() {
     let sandbox = sandbox!();
@@ -38,10 +33,10 @@ fn agents_and_shells_return_to_folders_with_odd_names_even_if_the_saved_layout_i
     fs::create_dir(sandbox.path("only$shell")).unwrap();
     keys(&sandbox, &sandbox.expect("work:1", "tab", 1), "cd ~/'only$shell'\r");
     sandbox.expect("work:1", "cwd", sandbox.path("only$shell").to_str().unwrap());
-    zellij(&sandbox, &["rename-tab-by-id", "1", tab_name]);
+    sandbox.zellij_action("work", &["rename-tab-by-id", "1", tab_name]);
     sandbox.expect("work:2", "tab_name", tab_name);
     sandbox.expect_roster(&sandbox.agents());
-    zellij(&sandbox, &["save-session"]);
+    sandbox.zellij_action("work", &["save-session"]);
     until("the layout", || sandbox.read(SAVED), |layout| layout.contains("only$"));
     // Zellij reads the saved layout even to attach to a session that runs.
     sandbox.attach("work");

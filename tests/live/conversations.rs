@@ -64,9 +64,9 @@ fn hook_events_land_on_their_own_pane_also_through_a_shared_daemon() {
     // The first one asks whether to trust the hooks, and starts the daemon with its own pane's variables.
     client.enter("codex");
     client.expect("Hooks need review");
-    client.press(&["Down"]);
-    client.expect("› 2. Trust all");
-    client.press(&["Enter"]);
+    sandbox.expect("work:1", "state", "blocked");
+    let answered = sandbox.json(&["agent", "answer", "work:1", "--choice", "Trust all and continue", "--yes"]);
+    assert!(answered["error"].is_null(), "{answered}");
     client.expect_gone("Hooks need review");
     client.in_mode("C-t", "n");
     sandbox.expect("work:3", "watched", true);

@@ -48,7 +48,10 @@ fn restrictions_and_modes_come_back_and_prompts_and_secrets_do_not() {
 
     let forked = sandbox.json(&["agent", "fork", "zentry:2", "--no-focus", "--name", "twin"]);
     let twin = room.ready("twin");
-    assert!(command_line(&twin).contains(settings) && screen(sandbox, &twin).contains("plan mode on"), "{forked}");
+    assert!(
+        command_line(sandbox, &twin).contains(settings) && screen(sandbox, &twin).contains("plan mode on"),
+        "{forked}"
+    );
     signal(twin["pid"].as_u64().unwrap(), Signal::KILL);
     room.expect_saved(&until("the fork gone", || sandbox.agents(), |agents| agents.len() == 3));
     room.kill();

@@ -22,7 +22,9 @@ fn the_next_key_visits_blocked_agents_of_two_sessions_oldest_first_also_when_loc
 
         for locked in [false, true] {
             for (topic, session) in [("first", "work"), ("second", "plain"), ("third", "work")] {
-                if locked && client.screen().contains("PANE") {
+                // A client comes to a session unlocked.
+                if locked && topic != "second" {
+                    client.expect("PANE");
                     client.press(&["C-g"]);
                     client.expect_gone("PANE");
                 }

@@ -55,7 +55,7 @@ fn agents_return_to_their_places_after_a_kill_and_after_a_quit() {
             let target = format!("zentry:{}.0", before["tab"]);
             sandbox.expect(&target, "conversation", before["conversation"].clone());
             let after = room.ready(&target);
-            assert!(command_line(&after).contains("--model"));
+            assert!(command_line(sandbox, &after).contains("--model"));
             expect_recall(sandbox, &after, &format!("think 1 words of tab {}{later}", before["tab"]));
         }
         assert_eq!(sandbox.json(&["status", "--all"])["agents"].as_array().unwrap().len(), 5, "no pane was added");

@@ -6,10 +6,7 @@ use serde_json::Value;
 use zentry_test_support::{Sandbox, Signal, sandbox, signal, until};
 
 fn action(sandbox: &Sandbox, args: &str) -> String {
-    let output =
-        sandbox.command("zellij").args(["--session", "work", "action"]).args(args.split(' ')).output().unwrap();
-    assert!(output.status.success(), "{output:?}");
-    String::from_utf8(output.stdout).unwrap()
+    sandbox.zellij_action("work", &Vec::from_iter(args.split(' ')))
 }
 
 /// Each terminal's x, y, columns and rows, by its id.

@@ -97,7 +97,7 @@ fn a_parked_agent_keeps_its_row_and_wakes_by_enter_a_command_or_a_prompt() {
     });
     let woken = expect_awake(sandbox, &before);
     assert_eq!([&first["pid"], &second["pid"], &woken["state"]], [&woken["pid"], &woken["pid"], &json!("done")]);
-    assert!(revival::command_line(&woken).contains("--model haiku"));
+    assert!(revival::command_line(sandbox, &woken).contains("--model haiku"));
     assert_eq!(sandbox.read("alpha.variable"), "kept");
 
     for (prompt, flags) in [("one", &[][..]), ("two", &["--queue"])] {
@@ -171,8 +171,7 @@ fn the_sidecar_is_killed_at_each_step_of_parking_and_waking() {
     let sidecar = sandbox.sidecar_pid().unwrap();
     signal(sidecar, Signal::STOP);
     revival::keys(sandbox, &before, "\r");
-    let dump = ["--session", "work", "action", "dump-screen", "--pane-id", &before["pane"].to_string()];
-    let screen = || String::from_utf8(sandbox.command("zellij").args(dump).output().unwrap().stdout).unwrap();
+    let screen = || sandbox.zellij_action("work", &["dump-screen", "--pane-id", &before["pane"].to_string()]);
     until("the key taken", screen, |screen| screen.contains("Waking"));
     signal(sidecar, Signal::KILL);
     expect_awake(sandbox, &before);

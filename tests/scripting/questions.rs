@@ -22,7 +22,10 @@ fn claude_and_codex_take_choices_and_reasons_and_one_hands_over_to_the_other() {
     let mut sandbox = sandbox!();
     let (sandbox, _client) = real::start(&mut sandbox, &["claude --permission-mode plan", "codex -m mock-1"]);
     let (claude, codex) = ("work:2", "work:3");
-    let answer = |target: &str, args: &[&str]| sandbox.json(&[&["agent", "answer", target], args].concat());
+    let answer = |target: &str, args: &[&str]| {
+        let answered = sandbox.json(&[&["agent", "answer", target], args].concat());
+        assert!(answered["error"].is_null(), "{args:?}: {answered}");
+    };
 
     assert_eq!(raise(sandbox, claude, "plan Paint it red.")["options"][0]["lasting"], true);
     assert_eq!(code(sandbox, &["agent", "answer", claude, "--choice", "1"]), "confirmation_needed");

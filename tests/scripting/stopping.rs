@@ -29,7 +29,8 @@ fn real_agents_are_interrupted_closed_and_reopened() {
             ["conversation", "cwd", "name"].map(|key| &after[key]),
             ["conversation", "cwd", "name"].map(|key| &before[key])
         );
-        assert!(revival::command_line(&after).contains(flags[1]) && after["watched"] == false, "{reopened}");
+        assert!(revival::command_line(sandbox, &after).contains(flags[1]), "{reopened}");
+        assert_eq!(after["watched"], false);
         let id = sandbox.json(&["agent", "queue", name])["prompts"][0]["id"].to_string();
         sandbox.json(&["agent", "queue", "--edit", &id, "--text", "recall"]);
         sandbox.json(&["agent", "queue", name, "--resume"]);

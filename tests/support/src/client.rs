@@ -4,7 +4,7 @@ use std::process::Output;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::{Sandbox, dropped_client, is_running, until};
+use crate::{Sandbox, is_running, until};
 
 const SIDEBAR_COLUMNS: usize = 27;
 
@@ -34,7 +34,8 @@ impl Sandbox {
         Client { sandbox: self, name }
     }
 
-    /// Runs a command that attaches to a session, until it shows this text, and once more if Zellij drops its client.
+    /// Runs a command that attaches to a session, until it shows this text, and once more if it ends first.
+    /// Under load, Zellij's probe can miss a session or drop the client, and logs only the second.
     #[track_caller]
     pub fn attach_by(&self, command: &[&str], text: &str) -> Client<'_> {
         let mut client = self.terminal(command);
@@ -43,7 +44,7 @@ impl Sandbox {
             || client.screen(),
             |it| it.contains(text) || !client.is_open(),
         );
-        if !client.is_open() && dropped_client::is_logged(&self.path("tmp")) {
+        if !client.is_open() {
             client = self.terminal(command);
         }
         client.expect(text);
@@ -120,9 +121,14 @@ impl Client<'_> {
         self.tmux("send-keys", keys);
     }
 
-    /// Zentry's leader and a letter, with no pause between them.
+    /// Zentry's leader, and a letter once that is taken: Zellij holds the next key back for only a second.
+    #[track_caller]
     pub fn press_after_leader(&self, letter: &str) {
-        self.press(&["S-F5", letter]);
+        let leaders = || self.sandbox.log().matches("Key(Leader)").count();
+        let before = leaders();
+        self.press(&["S-F5"]);
+        until("the leader taken", leaders, |count| *count > before);
+        self.press(&[letter]);
     }
 
     pub fn type_text(&self, text: &str) {

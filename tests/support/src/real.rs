@@ -43,17 +43,10 @@ pub fn visit(sandbox: &Sandbox, client: &Client<'_>, tab: u32) {
     sandbox.expect(&format!("work:{tab}"), "watched", true);
 }
 
-/// Writes to a pane without going there. Zellij's CLI fails now and then, and says so.
+/// Writes to a pane without going there.
 pub fn send(sandbox: &Sandbox, tab: u32, text: &str) {
     let pane = sandbox.json(&["status", &format!("work:{tab}")])["agents"][0]["pane"].to_string();
-    let write = || {
-        sandbox
-            .command("zellij")
-            .args(["--session", "work", "action", "write-chars", "--pane-id", &pane, text])
-            .output()
-            .unwrap()
-    };
-    until("Zellij take the keys", write, |output| output.status.success());
+    sandbox.zellij_action("work", &["write-chars", "--pane-id", &pane, text]);
 }
 
 pub fn prompt(sandbox: &Sandbox, tab: u32, text: &str) {

@@ -107,9 +107,7 @@ pub fn screen(sandbox: &Sandbox, entry: &Value) -> String {
 
 pub fn keys(sandbox: &Sandbox, entry: &Value, text: &str) {
     let (session, pane) = (entry["session"].as_str().unwrap_or_default(), entry["pane"].to_string());
-    let args = ["--session", session, "action", "write-chars", "--pane-id", &pane, text];
-    let write = || sandbox.command("zellij").args(args).output().unwrap();
-    until("Zellij take the keys", write, |output| output.status.success());
+    sandbox.zellij_action(session, &["write-chars", "--pane-id", &pane, text]);
 }
 
 /// Returns the call that the mock model served for it.
@@ -151,7 +149,13 @@ pub fn expect_recall(sandbox: &Sandbox, entry: &Value, earlier: &str) -> Value {
     call["model"].clone()
 }
 
-pub fn command_line(entry: &Value) -> String {
-    let ps = std::process::Command::new("ps").args(["-ww", "-o", "args=", "-p", &entry["pid"].to_string()]).output();
-    String::from_utf8_lossy(&ps.unwrap().stdout).into_owned()
+/// An entry can name a child for a moment, since a new child looks like its parent.
+#[track_caller]
+pub fn command_line(sandbox: &Sandbox, entry: &Value) -> String {
+    let look = || {
+        let pid = sandbox.json(&["status", entry["id"].as_str().unwrap()])["agents"][0]["pid"].to_string();
+        let ps = std::process::Command::new("ps").args(["-ww", "-o", "args=", "-p", &pid]).output();
+        String::from_utf8_lossy(&ps.unwrap().stdout).into_owned()
+    };
+    until("its command line", look, |line| line.contains(" -"))
 }

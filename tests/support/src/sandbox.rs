@@ -143,6 +143,13 @@ impl Sandbox {
         serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("zentry {args:?} printed no JSON: {output:?}"))
     }
 
+    /// What `zellij action` prints. Under load its probe can miss the session, and it then fails having done nothing.
+    #[track_caller]
+    pub fn zellij_action(&self, session: &str, args: &[&str]) -> String {
+        let act = || self.command("zellij").args(["--session", session, "action"]).args(args).output().unwrap();
+        String::from_utf8(until("Zellij act", act, |output| output.status.success()).stdout).unwrap()
+    }
+
     pub fn agents(&self) -> Vec<Value> {
         self.json(&["status"])["agents"].as_array().unwrap().clone()
     }

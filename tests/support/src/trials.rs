@@ -71,12 +71,7 @@ pub fn expect_each_to_answer(mut sandbox: Sandbox, agents: &[&str]) {
         let screen = sandbox.json(&["pane", "read", target, "--scrollback"])["text"].to_string();
         assert!(screen.contains(&format!("Echo: {prompt}")) && !screen.contains("rgb:"), "{agent}: {screen}");
         // So that only one agent runs at a time.
-        let close = ["--session", "zentry", "action", "close-pane", "--pane-id", &reply["pane"].to_string()];
-        until(
-            "it closed",
-            || sandbox.command("zellij").args(close).output().unwrap(),
-            |output| output.status.success(),
-        );
+        sandbox.zellij_action("zentry", &["close-pane", "--pane-id", &reply["pane"].to_string()]);
     }
 }
 
