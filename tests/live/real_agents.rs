@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use zentry_test_support::real::start_with;
-pub use zentry_test_support::real::{approve, prompt, send, start};
+pub use zentry_test_support::real::{approve, await_dialog, prompt, send, start};
 use zentry_test_support::{sandbox, until};
 
 #[test]
@@ -82,6 +82,7 @@ fn claude_and_codex_at_the_limit_of_a_subscription_have_failed_with_the_reason()
     let limit = || sandbox.json(&["status", "claude"])["agents"][0]["limit"].clone();
     until("its own wait", limit, |limit| limit["continues_itself"] == true && limit["resets_at"].is_u64());
     expect_detail("codex", "blocked", "Approaching rate limits Switch to ");
+    await_dialog(sandbox, "codex");
     send(sandbox, 3, "\x1b");
     expect_detail("codex", "failed", "You’ve hit your usage limit.");
     for text in ["✗ claude", "You've hit your", "✗ codex", "You’ve hit your"] {

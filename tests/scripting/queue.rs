@@ -57,6 +57,7 @@ fn a_first_prompt_waits_for_the_question_of_trust_and_its_answer_counts_as_read(
     let started = Running::new(sandbox, &start);
     sandbox.expect_agents(1);
     sandbox.expect("helper", "queue_paused", "a dialog is open");
+    real::await_dialog(sandbox, "helper");
     let screen = sandbox.json(&["pane", "read", "helper"])["text"].to_string();
     if !screen.contains("❯ Yes") && !screen.contains("❯ 1. Yes") {
         real::send(sandbox, 2, "\x1b[B");
@@ -72,6 +73,7 @@ fn a_first_prompt_waits_for_the_question_of_trust_and_its_answer_counts_as_read(
     let late = sandbox.json(&["agent", "start", "codex", "--name", "late", "--cwd", &cwd, "--prompt", "later"]);
     assert_eq!(late["queue_paused"], "a dialog is open", "{late}");
     assert_eq!(code(sandbox, &["agent", "interrupt", "late"]), "agent_blocked");
+    real::await_dialog(sandbox, "late");
     real::send(sandbox, 3, "\r");
     sandbox.json(&["wait", "agent-status", "late", "--status", "done", "--timeout", "60"]);
     assert_eq!(real::calls(sandbox, |call| call["prompt"] == "later").len(), 1);

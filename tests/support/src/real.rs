@@ -49,17 +49,19 @@ pub fn send(sandbox: &Sandbox, tab: u32, text: &str) {
     sandbox.zellij_action("work", &["write-chars", "--pane-id", &pane, text]);
 }
 
+/// Agents drop a key that comes the moment their dialog does. Reading a dialog waits until it has stood.
+#[track_caller]
+pub fn await_dialog(sandbox: &Sandbox, target: &str) {
+    until("its dialog", || sandbox.json(&["agent", "answer", target]), |read| read["dialog"].is_string());
+}
+
 pub fn prompt(sandbox: &Sandbox, tab: u32, text: &str) {
     send(sandbox, tab, &format!("\x1b[200~{text}\x1b[201~\r"));
 }
 
-/// Claude Code drops a key that comes the moment its dialog does, so this waits for the dialog's age to show.
 pub fn approve(sandbox: &Sandbox, client: &Client<'_>, tab: u32) {
-    let is_settled = |sidebar: &String| {
-        let is_other_tab = |line: &str| line.contains(" tab ") && !line.contains(&format!(" tab {tab}"));
-        sidebar.lines().any(|line| line.contains("◆ ") && !is_other_tab(line) && !line.contains(" 0s"))
-    };
-    until("the dialog stand", || client.sidebar(), is_settled);
+    await_dialog(sandbox, &format!("work:{tab}"));
+    client.expect_sidebar("◆ ");
     send(sandbox, tab, "1");
 }
 
