@@ -10,7 +10,7 @@ use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use zentry_test_support::revival::command_line;
+use zentry_test_support::revival::command_line_of;
 use zentry_test_support::{Sandbox, Signal, StandIn, results, sandbox, signal, until, usage};
 
 const LINKS: usize = 20;
@@ -43,7 +43,7 @@ fn main() {
     let target = format!("h{}/{}", LINKS - 1, agents[0].be(&far, "working")["id"].as_str().unwrap());
     results::times("A remote dialog is known here", 100, 1000, &delays(&near, &agents[0], &target));
     // The first link's ssh stays stopped until the sidecar gives it up.
-    let is_first = |pid: &u64| command_line(&json!({"pid": pid})).split(' ').any(|word| word == "h0");
+    let is_first = |pid: &u64| command_line_of(*pid).split(' ').any(|word| word == "h0");
     signal(far::children(sidecar).into_iter().find(is_first).unwrap(), Signal::STOP);
     results::times("The same, beside a stalled link", 100, 1000, &delays(&near, &agents[0], &target));
     let dropped = until("the stalled link given up", || near.log(), |log| log.contains("stopped answering"));

@@ -152,10 +152,11 @@ pub fn expect_recall(sandbox: &Sandbox, entry: &Value, earlier: &str) -> Value {
 /// An entry can name a child for a moment, since a new child looks like its parent.
 #[track_caller]
 pub fn command_line(sandbox: &Sandbox, entry: &Value) -> String {
-    let look = || {
-        let pid = sandbox.json(&["status", entry["id"].as_str().unwrap()])["agents"][0]["pid"].to_string();
-        let ps = std::process::Command::new("ps").args(["-ww", "-o", "args=", "-p", &pid]).output();
-        String::from_utf8_lossy(&ps.unwrap().stdout).into_owned()
-    };
-    until("its command line", look, |line| line.contains(" -"))
+    let pid = || sandbox.json(&["status", entry["id"].as_str().unwrap()])["agents"][0]["pid"].as_u64();
+    until("its command line", || pid().map(command_line_of).unwrap_or_default(), |line| line.contains(" -"))
+}
+
+pub fn command_line_of(pid: u64) -> String {
+    let ps = std::process::Command::new("ps").args(["-ww", "-o", "args=", "-p", &pid.to_string()]).output();
+    String::from_utf8_lossy(&ps.unwrap().stdout).into_owned()
 }
