@@ -9,7 +9,7 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use zentry_test_support::revival::command_line_of;
 use zentry_test_support::{Sandbox, Signal, StandIn, results, sandbox, signal, until, usage};
 
