@@ -115,8 +115,8 @@ fn a_rebuilt_tab_gets_its_splits_and_shells_back_and_other_sessions_tell_of_it()
         areas
     };
     before.sort();
-    until("the old splits", areas, |areas| *areas == before);
-    assert_eq!(place_of(&entry), place);
+    // The splits come first, and then the panes are moved into them.
+    until("the agent in its old split", || (areas(), place_of(&entry)), |now| *now == (before.clone(), place));
 }
 
 /// Zellij's web client shows a phone one pane in this way.
