@@ -271,19 +271,24 @@ fn an_interrupted_agent_stays_parked_through_a_power_cut_and_a_restored_one_park
 }
 
 #[test]
-fn a_timer_that_has_only_just_been_set_keeps_an_agent_from_being_parked() {
+fn a_timer_or_subagent_that_has_only_just_begun_keeps_an_agent_from_being_parked_or_closed() {
     let sandbox = &sandbox!();
     let agent = sandbox.stand_in("alpha").with_prompts();
     let (_client, before) = start(sandbox, &agent, "");
     let id = before["conversation"].as_str().unwrap();
-    let call = json!({"type": "tool_use", "id": "timer", "name": "CronCreate", "input": {}});
-    let message = json!({"id": "last", "role": "assistant", "content": [call]});
-    let line = json!({"type": "assistant", "timestamp": jiff::Timestamp::now().to_string(), "message": message});
     // Through a link, so that no watch on its folder hears of it.
     hard_link(sandbox.path(&format!(".claude/projects/-shop/{id}.jsonl")), sandbox.path("link")).unwrap();
-    writeln!(File::options().append(true).open(sandbox.path("link")).unwrap(), "{line}").unwrap();
-    let refusal = refusal(sandbox, "park", "ann");
-    assert!(refusal.contains("it has a timer"), "{refusal}");
+    let refusal_after = |tool: &str, verb: &str| {
+        let call = json!({"type": "tool_use", "id": tool, "name": tool, "input": {}});
+        let message = json!({"id": tool, "role": "assistant", "content": [call]});
+        let line = json!({"type": "assistant", "timestamp": jiff::Timestamp::now().to_string(), "message": message});
+        writeln!(File::options().append(true).open(sandbox.path("link")).unwrap(), "{line}").unwrap();
+        refusal(sandbox, verb, "ann")
+    };
+    let parking = refusal_after("CronCreate", "park");
+    assert!(parking.contains("it has a timer"), "{parking}");
+    let closing = refusal_after("Agent", "close");
+    assert!(closing.contains("ann has a subagent at work and has a timer"), "{closing}");
 }
 
 #[test]
@@ -312,6 +317,7 @@ fn claude_code_wakes_in_its_worktree_and_its_last_mode_and_is_not_parked_with_a_
     sandbox.json(&["agent", "prompt", id, schedule, "--wait", "--timeout", "60"]);
     until("the timer", || refusal(sandbox, "park", id), |refusal| refusal.contains("it has a timer"));
     assert_eq!(code(sandbox, &["agent", "park", id]), "park_refused");
+    assert!(refusal(sandbox, "close", id).contains("has a timer"));
 }
 
 #[test]

@@ -63,8 +63,10 @@ async fn settled(handle: &Handle, pane: &Pane) -> Result<Option<Shown>, Error> {
     loop {
         let now = pane.look(handle).await?;
         let drawn = handle.read(|state| state.engine.agent_status(&now.entry)?.dialog_since);
-        let is_new = now.reading.verdict == Verdict::Blocked && drawn.is_none_or(|at| age(handle, Some(at)) < SETTLED);
-        let has_stood = now.entry.state == Some(State::Blocked) && age(handle, now.entry.since) >= SETTLED && !is_new;
+        let is_just_drawn =
+            now.reading.verdict == Verdict::Blocked && drawn.is_none_or(|at| age(handle, Some(at)) < SETTLED);
+        let has_stood =
+            now.entry.state == Some(State::Blocked) && age(handle, now.entry.since) >= SETTLED && !is_just_drawn;
         if has_stood || !now.is_blocked() || Instant::now() > deadline {
             return Ok(shown(pane, &now));
         }

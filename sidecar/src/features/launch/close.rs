@@ -19,7 +19,7 @@ use zentry_wire::{Action, Code, Entry, EntryId, Error, State};
 
 use super::candidates::{Candidate, consider_all};
 use super::reopen::LastClosed;
-use super::{census, roster_keeper};
+use super::{census, pending, roster_keeper};
 use crate::resume::capture;
 use crate::resume::roster::Record;
 use crate::resume::screen::PLAIN_TERMINAL;
@@ -71,7 +71,12 @@ async fn close(handle: &Handle, call: &Call, Close { target, yes }: Close) -> Re
         let message = format!("the agent's process is out of sight, as behind ssh; quit it in {target}");
         return Err(Error::new(Code::AgentNotReady, message));
     }
-    let obstacle = obstacle_to_reopening(handle, current_record(handle, &pane).await).await;
+    let record = current_record(handle, &pane).await;
+    if let Some(record) = record.as_ref().filter(|_| !yes) {
+        // One that has had no prompt has no transcript yet.
+        pending::read_transcript(handle, &pane, record).await.ok();
+    }
+    let obstacle = obstacle_to_reopening(handle, record).await;
     let losses = [losses(handle, &pane).await?, obstacle.iter().cloned().collect()].concat();
     if !yes && !losses.is_empty() {
         return Err(Error::new(Code::ConfirmationNeeded, format!("{}; pass --yes to close it", losses.join("; "))));
@@ -138,6 +143,8 @@ async fn losses(handle: &Handle, pane: &Pane) -> Result<Vec<String>, Error> {
         (pane.check_not_scrolled().await.is_err(), "is scrolled back, and may be at work"),
         (*queued > 0, "has queued prompts"),
         (activity.background_shells.is_some_and(|count| count > 0), "has commands running in the background"),
+        (pending::has_subagent(&shown.entry), "has a subagent at work"),
+        (pending::has_timer(handle, &shown.entry), "has a timer that would not fire"),
     ];
     let found: Vec<&str> = all.into_iter().filter(|(holds, _)| *holds).map(|(_, words)| words).collect();
     let label = shown.entry.name.as_ref().unwrap_or(target);

@@ -12,6 +12,7 @@ mod names;
 mod open;
 mod options;
 mod parking;
+mod pending;
 mod reopen;
 mod restore;
 mod restore_queue;

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
-use zentry_engine::fact::{ConversationUpdate, Fact, ProcessId};
+use zentry_engine::fact::ProcessId;
 use zentry_engine::launch::ObservedLaunch;
 use zentry_engine::manifest::Manifest;
 use zentry_engine::parking::LastSeen;
@@ -17,13 +17,12 @@ use zentry_wire::{Code, Entry, EntryId, Error, PaneKey};
 use super::refusal::{self, refused};
 use super::{Attending, parked_in};
 use crate::features::launch::close::{EXITS_WITHIN, becomes_true, current_record, end, first_process};
-use crate::features::launch::{census, retype, roster_keeper};
+use crate::features::launch::{census, pending, retype, roster_keeper};
 use crate::resume::plan::{self, Plan};
 use crate::resume::roster::{Parked, Phase, Record};
 use crate::resume::{capture, screen};
 use crate::runtime::subject::Pane;
 use crate::runtime::{Call, Handle, Handler, blocking, failed, footprint, hold};
-use crate::state::Event;
 use crate::state::launches::ParkEvent;
 
 /// A hook or a status line is over within this time.
@@ -79,7 +78,8 @@ async fn park(handle: &Handle, pane: &Pane, key: PaneKey) -> Result<PaneKey, Err
     let (conversation, dump) = (record.conversation.clone(), pane.host.read(pane.number, Content::Styled).await?);
     let kept = conversation.clone().unwrap_or_default();
     blocking(move || screen::write(&kept, &dump).map_err(failed)).await?;
-    read_transcript(handle, pane, &plan).await?;
+    let unreadable = |error: Error| refused(&pane.entry, format!("{}; close it instead", error.message));
+    pending::read_transcript(handle, pane, &record).await.map_err(unreadable)?;
     let entry = refusal::check(handle, pane).await?;
     census::take(handle);
     let last_seen = LastSeen::of(&entry, &handle.read(|state| state.engine.work(&entry)).unwrap_or_default());
@@ -120,25 +120,6 @@ async fn read_launch(handle: &Handle, pane: &Pane, record: &Record) -> Result<La
         launch => return launch,
     }
     read().await
-}
-
-/// Its usual reader may not have come to the end of a turn that has just set a timer or started a subagent.
-async fn read_transcript(handle: &Handle, pane: &Pane, plan: &Plan) -> Result<(), Error> {
-    let (entry, recipe) = (Entry::clone(&pane.entry), plan.recipe.clone());
-    let agent = handle.read(|state| state.engine.agent_process(&entry).zip(state.engine.agent_status(&entry)));
-    let (Some((process, status)), Some(manifest), Some(key), Some(id)) =
-        (agent, pane.manifest.clone(), entry.id.pane(), plan.conversation.clone())
-    else {
-        return Ok(());
-    };
-    let facts = blocking(move || {
-        let Some(store) = plan::store_of(&manifest, &recipe) else { return Ok(Vec::new()) };
-        let read = store.locate(&id).and_then(|found| store.tail(&found).since_process_start(status.started).poll());
-        let read = read.map_err(|error| refused(&entry, format!("{error:#}; close it instead")))?;
-        let update = ConversationUpdate::Transcript { id, read: Ok(read.into()) };
-        Ok(vec![Fact::Conversation { pane: key, process, update }])
-    });
-    handle.try_dispatch(Event::Observed(facts.await?))
 }
 
 /// Fails with the reason why it could not come back as it is.

@@ -10,6 +10,7 @@ use zentry_platform::processes;
 use zentry_wire::status::Certainty;
 use zentry_wire::{Code, Entry, Error};
 
+use crate::features::launch::pending;
 use crate::runtime::Handle;
 use crate::runtime::subject::Pane;
 
@@ -24,8 +25,6 @@ pub async fn check(handle: &Handle, pane: &Pane) -> Result<Entry, Error> {
     let shown = pane.look(handle).await?;
     let (entry, input_box) = (&shown.entry, shown.input_box(pane));
     let status = handle.read(|state| state.engine.agent_status(entry));
-    let has_subagent = entry.usage.subagents.iter().flatten().any(|subagent| !subagent.done);
-    let has_timer = status.and_then(|status| status.timer_until).is_some_and(|until| until > handle.now().millis);
     let is_limited = entry.limit.is_some_and(|it| it.continues_itself || it.resets_at > Some(handle.now().millis));
     let reasons = [
         (shown.is_blocked(), "it waits at a dialog; answer that first"),
@@ -36,9 +35,9 @@ pub async fn check(handle: &Handle, pane: &Pane) -> Result<Entry, Error> {
         (entry.continue_at_reset || is_limited, "it waits for its limit to reset; let it go on first"),
         (matches!(input_box, InputBox::Draft(_)), "it has a draft in its input box; send or clear that"),
         (input_box == InputBox::Absent, "it shows no input box, so it may have a draft; close what covers it"),
-        (has_subagent || entry.activity.workflow.is_some(), "it has a subagent at work; wait for that"),
+        (pending::has_subagent(entry), "it has a subagent at work; wait for that"),
         (entry.activity.background_shells.is_some_and(|count| count > 0), "it has a background shell; end that first"),
-        (has_timer, "it has a timer, which would not fire; have it cancel that"),
+        (pending::has_timer(handle, entry), "it has a timer, which would not fire; have it cancel that"),
         (entry.queued > 0, "it has queued prompts; see `zentry agent queue`"),
         (
             entry.binding == Some(Certainty::Inferred),
