@@ -156,7 +156,7 @@ fn the_sidebar_and_the_keys_outlive_ten_thousand_unknown_settings() {
     let unknown: String = (0..10_000).map(|number| format!("key{number} = 1\n")).collect();
     sandbox.write(".config/zentry/config.toml", unknown);
     client.expect_sidebar("(1 of 6)");
-    client.press(&["S-F5", "a"]);
+    client.press_after_leader("a");
     client.expect("type to search");
     client.type_text("?");
     client.expect("config.toml:6: 9995 more unknown keys are ignored");

@@ -66,7 +66,7 @@ fn tabs_from_any_template_have_the_sidebar_and_no_further_shell() {
         let client = sandbox.attach("work");
         assert_eq!(client.expect("ready$").matches("ready$").count(), 1, "{layout}");
         client.enter("echo in-the-first-tab");
-        client.press(&["C-t", "n"]);
+        client.in_mode("C-t", "n");
         client.expect_gone("in-the-first-tab");
         client.expect_sidebar("No agents yet");
         client.expect("ready$");
@@ -187,7 +187,7 @@ fn the_shipped_layouts_work_in_new_tabs_too() {
         client.expect("ready$");
         client.enter("claude alpha");
         agent.be(&sandbox, "blocked make");
-        client.press(&["C-t", "n"]);
+        client.in_mode("C-t", "n");
         client.expect_gone("inside alpha");
         let (column, _) = client.find(" ◆ ");
         assert_eq!(column > 70, name == "right");

@@ -54,9 +54,9 @@ fn two_agents_are_run_from_the_switcher_alone() {
     let mut sandbox = sandbox!();
     let (sandbox, client) = real::start(&mut sandbox, &[]);
     sandbox.expect_keys("work", &["Shift F5"]);
-    let mut person = Keyboard { sandbox, client, pressed: 0, steps: Vec::new() };
-
-    person.press(&["S-F5", "n"], "codex");
+    client.press_after_leader("n");
+    client.expect("codex");
+    let mut person = Keyboard { sandbox, client, pressed: 2, steps: Vec::new() };
     person.press(&["c", "l", "Enter", "Enter", "Enter"], "Enter start");
     person.write("ask Which colour?", "Started claude");
     person.end_step("launch Claude Code with a prompt");

@@ -149,11 +149,14 @@ impl Client<'_> {
     /// A key of one of Zellij's modes, which must have begun before the key means anything.
     #[track_caller]
     pub fn in_mode(&self, mode_key: &str, key: &str) {
-        let bar = || self.screen().lines().last().unwrap_or_default().to_owned();
-        let is_normal = |bar: &String| bar.contains("LOCK") && bar.contains("PANE");
-        until("the normal mode", bar, is_normal);
+        let is_normal = |screen: &String| {
+            let by_status_bar = screen.lines().last().is_some_and(|bar| bar.contains("LOCK") && bar.contains("PANE"));
+            let by_compact_bar = screen.lines().any(|bar| bar.contains("Zellij") && bar.contains("NORMAL"));
+            by_status_bar || by_compact_bar
+        };
+        until("the normal mode", || self.screen(), is_normal);
         self.press(&[mode_key]);
-        until("another mode", bar, |bar| !is_normal(bar));
+        until("another mode", || self.screen(), |screen| !is_normal(screen));
         self.press(&[key]);
     }
 
