@@ -8,7 +8,9 @@ use crate::puppet::code;
 fn raise(sandbox: &Sandbox, target: &str, prompt: &str) -> Value {
     sandbox.json(&["agent", "prompt", target, prompt]);
     sandbox.expect(target, "state", "blocked");
-    sandbox.json(&["agent", "answer", target])
+    let shown = sandbox.json(&["agent", "answer", target]);
+    assert!(shown["error"].is_null(), "{shown}\n{}", sandbox.json(&["pane", "read", target]));
+    shown
 }
 
 /// The model is called with all these parts in one field.

@@ -14,7 +14,7 @@ pub struct Marks {
     /// When it was marked unread by hand.
     pub unread: Option<Millis>,
     pub snoozed_until: Option<Millis>,
-    /// A dialog has been announced since the last look; further ones stay quiet.
+    /// A dialog has been announced in this turn, and since the last look; further ones stay quiet.
     pub dialog_announced: bool,
 }
 

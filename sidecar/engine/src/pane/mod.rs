@@ -137,6 +137,8 @@ impl Pane {
         let before = self.agent_state();
         self.agent.iter_mut().for_each(|agent| agent.advance(now));
         if self.agent_state() != before {
+            self.marks.dialog_announced &=
+                !matches!(self.agent_state(), Some(State::Idle | State::Done | State::Failed));
             if self.shows_announced_ending() {
                 (self.raised, self.marks.unseen) = (true, true);
             } else {

@@ -32,6 +32,17 @@ fn dialogs_are_announced_once_until_the_pane_is_seen() {
 }
 
 #[test]
+fn each_turns_first_dialog_is_announced_though_the_pane_is_never_seen() {
+    let mut world = World::agents(1);
+    for _ in 0..2 {
+        world.show(1, "BUSY");
+        world.show(1, "ASKS one");
+        world.turn(1, "READY");
+        assert_eq!(world.alerts(), [Need::Blocked, Need::Done]);
+    }
+}
+
+#[test]
 fn a_snooze_hides_a_need_and_announces_it_again() {
     let mut world = World::agents(1);
     world.show(1, "ASKS one");

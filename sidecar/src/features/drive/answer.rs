@@ -8,16 +8,19 @@ use zentry_engine::input::{self, Step};
 use zentry_engine::manifest::Verdict;
 use zentry_wire::dialog::Choice;
 use zentry_wire::script::{Answer, Dialog, ReadDialog};
-use zentry_wire::{Code, Entry, Error, Millis, State};
+use zentry_wire::{Action, Code, Entry, Error, Millis, State};
 
 use super::prompt;
 use crate::runtime::deadline::Deadline;
 use crate::runtime::hold::Held;
 use crate::runtime::subject::{AgentScreen, Pane, Subject};
 use crate::runtime::{Call, Handle, Handler, Route, hold};
+use crate::state::Event;
 
 /// Agents ignore keys for a moment after a dialog opens, lest it catch somebody's typing.
 const SETTLED: Duration = Duration::from_millis(800);
+/// A status file or a hook can tell of a dialog well before a busy agent has drawn it.
+const DRAWN_WITHIN: Duration = Duration::from_secs(5);
 const TAKEN_WITHIN: Duration = Duration::from_secs(5);
 /// In seconds. Some agents go on with their turn after a denial, and the reason waits for its end.
 const REASON_WITHIN: f64 = 120.0;
@@ -52,22 +55,25 @@ fn no_dialog(pane: &Pane) -> Error {
     Error::new(Code::NoDialog, format!("{} shows no dialog, so there is nothing to answer", pane.entry.target))
 }
 
-fn age(handle: &Handle, since: Option<Millis>) -> Duration {
-    since.map_or(SETTLED, |since| Duration::from_millis(handle.now().millis.saturating_sub(since)))
+/// What nobody saw begin is old.
+fn has_lasted(handle: &Handle, since: Option<Millis>, least: Duration) -> bool {
+    since.is_none_or(|since| Duration::from_millis(handle.now().millis.saturating_sub(since)) >= least)
 }
 
 /// Waits until the entry's state has caught up with the dialog, and the dialog has had time to be drawn whole.
 async fn settled(handle: &Handle, pane: &Pane) -> Result<Option<Shown>, Error> {
     pane.check_not_scrolled().await?;
-    let deadline = Instant::now() + SETTLED * 3;
+    let deadline = Instant::now() + DRAWN_WITHIN + SETTLED * 2;
     loop {
         let now = pane.look(handle).await?;
         let drawn = handle.read(|state| state.engine.agent_status(&now.entry)?.dialog_since);
-        let is_just_drawn =
-            now.reading.verdict == Verdict::Blocked && drawn.is_none_or(|at| age(handle, Some(at)) < SETTLED);
-        let has_stood =
-            now.entry.state == Some(State::Blocked) && age(handle, now.entry.since) >= SETTLED && !is_just_drawn;
-        if has_stood || !now.is_blocked() || Instant::now() > deadline {
+        let has_waited = match (now.reading.verdict == Verdict::Blocked, now.entry.state == Some(State::Blocked)) {
+            (true, true) => drawn.is_some() && has_lasted(handle, drawn.max(now.entry.since), SETTLED),
+            (true, false) => false,
+            (false, true) => has_lasted(handle, now.entry.since, DRAWN_WITHIN),
+            (false, false) => true,
+        };
+        if has_waited || Instant::now() > deadline {
             return Ok(shown(pane, &now));
         }
         sleep(POLL_INTERVAL).await;
@@ -148,7 +154,7 @@ impl Handler for Answer {
                 format!("{target} no longer shows that dialog; see `zentry agent answer {target}` for what it shows");
             Error::new(Code::DialogChanged, message)
         };
-        let is_new = age(handle, pane.entry.since) < SETTLED;
+        let is_new = !has_lasted(handle, pane.entry.since, SETTLED);
         let Some(Shown { dialog, read, detail }) = settled(handle, &pane).await? else {
             return Err(if self.dialog.is_some() { changed() } else { no_dialog(&pane) });
         };
@@ -171,6 +177,10 @@ impl Handler for Answer {
         // Two answers to one dialog would send the second key to whatever follows it.
         let turn = handle.resource::<Answering>().0.wait(&pane.entry.id).await;
         hold::claim(handle, call, &Subject::Pane(pane.clone()))?;
+        // Whoever has answered without going there must hear of the next dialog. The user has not seen an agent's.
+        if !call.found.is_agent {
+            handle.try_dispatch(Event::Acted { id: pane.entry.id.clone(), action: Action::MarkRead })?;
+        }
         let is_long = keys.is_long();
         let mut give = async |held: Option<&Held>| match shown(&pane, &pane.look(handle).await?) {
             Some(now) if now.dialog.dialog == dialog.dialog => type_keys(handle, &pane, &mut keys, now, held).await,

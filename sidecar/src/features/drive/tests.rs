@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use tokio::join;
 use tokio::time::sleep;
-use zentry_engine::fact::Fact;
+use zentry_engine::fact::{Fact, Need};
 use zentry_engine::manifest::Verdict;
 use zentry_engine::witness::{Source, StateReport};
 use zentry_wire::caller::{Caller, TakeBack, Terminal};
@@ -124,6 +124,17 @@ fn of_two_answers_to_one_dialog_only_one_presses_a_key() {
 }
 
 #[test]
+fn the_dialog_after_one_that_was_answered_from_elsewhere_is_announced() {
+    with_session(async |handle, host| {
+        for command in ["make", "make test"] {
+            host.change(1, |agent| (agent.is_working, agent.dialog) = (true, Some(command.into())));
+            approve(handle, "a", &dialog_id(handle).await).await.unwrap();
+        }
+        assert_eq!(host.alerts(), [Need::Blocked; 2]);
+    });
+}
+
+#[test]
 fn a_dialog_that_is_drawn_well_after_a_witness_told_of_it_is_still_given_time() {
     with_session(async |handle, host| {
         host.change(1, |agent| agent.is_working = true);
@@ -132,7 +143,7 @@ fn a_dialog_that_is_drawn_well_after_a_witness_told_of_it_is_still_given_time() 
         let told = Fact::StateReport { pane: host.key(1), process, source: Source::StatusFile, state_report };
         handle.dispatch(Event::Observed(vec![told]));
         let agent = async {
-            sleep(Duration::from_millis(600)).await;
+            sleep(Duration::from_secs(3)).await;
             host.change(1, |agent| agent.dialog = Some("make".into()));
             sleep(Duration::from_millis(700)).await;
             assert!(host.agent(1).typed.is_empty(), "an agent would ignore the key");
