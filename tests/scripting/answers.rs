@@ -40,6 +40,8 @@ fn the_switcher_shows_the_question_and_answers_only_that_one() {
     puppet.expect_typed("1");
     puppet.work();
     client.expect("Enter go · Tab");
+    puppet.ask("make");
+    until("a second alert", || sandbox.log().matches("needs attention: Blocked").count(), |count| *count == 2);
     assert_eq!(sandbox.json(&["pane", "status", AGENT])["watched"], false);
 }
 
