@@ -18,16 +18,19 @@ use zentry_engine::player::Player;
 use zentry_platform::{files, paths};
 use zentry_zellij::config as zellij_config;
 use zentry_zellij::program::Zellij;
+use zentry_zellij::sessions;
 use zentry_zellij::variables::{is_inside_zellij, is_zellij_variable};
 
 use crate::config;
 
 const SESSION: &str = "zentry-demo";
+const SOCKETS: &str = "zellij";
 const LAYOUT: &str = include_str!("../../../layouts/demo/layout.kdl");
 const WELCOME: &str = include_str!("../../../layouts/demo/welcome.txt");
 const RECORDINGS: &[(&str, &str)] = include!("../../../layouts/demo/recordings.in");
 /// How long a recording's last screen stays before it starts again.
 const REST: Duration = Duration::from_secs(20);
+const ENDS_WITHIN: Duration = Duration::from_secs(10);
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -66,8 +69,18 @@ fn open() -> Result<()> {
     // The session still runs if the user detached.
     sandboxed(&mut zellij.command(), home).args(["kill-session", SESSION]).output()?;
     zentry(&["sidecar", "stop"])?;
+    remove(home);
     ensure!(shown.context("cannot run Zellij")?.success(), "Zellij could not show the demo; run `zentry doctor`");
     Ok(())
+}
+
+/// Zellij would make the folder again until its socket has gone, and a shell that exits adds its history to it.
+fn remove(home: &Path) {
+    let deadline = Instant::now() + ENDS_WITHIN;
+    let is_removed = || sessions::sockets_under(&home.join(SOCKETS)).is_empty() && fs::remove_dir_all(home).is_ok();
+    while !is_removed() && Instant::now() < deadline {
+        std::thread::sleep(Duration::from_millis(50));
+    }
 }
 
 fn sandboxed<'a>(command: &'a mut Command, home: &Path) -> &'a mut Command {
@@ -85,6 +98,7 @@ fn sandboxed<'a>(command: &'a mut Command, home: &Path) -> &'a mut Command {
         .into_iter()
         .chain(env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>());
     command.env("PATH", env::join_paths(path).unwrap_or_default());
+    command.env("ZELLIJ_SOCKET_DIR", home.join(SOCKETS));
     command.env("HOME", home).env("XDG_RUNTIME_DIR", home).env("TMPDIR", home).current_dir(home)
 }
 

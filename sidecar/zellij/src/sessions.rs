@@ -69,6 +69,11 @@ pub fn sockets() -> Vec<Socket> {
     sockets_in(&socket_dir())
 }
 
+/// Those that it finds with `ZELLIJ_SOCKET_DIR` set to `folder`.
+pub fn sockets_under(folder: &Path) -> Vec<Socket> {
+    sockets_in(&folder.join(CONTRACT))
+}
+
 /// A killed server leaves its socket behind, so some of these may not answer.
 pub(crate) fn sockets_in(folder: &Path) -> Vec<Socket> {
     let socket = |entry: std::fs::DirEntry| {
