@@ -244,7 +244,8 @@ impl Tracker {
 
     /// Only the screen tells of an interrupt, so one that is behind another witness gets time to follow.
     fn settle_time(&self) -> Millis {
-        let is_behind = self.witnesses.reading().is_some_and(|reading| reading.verdict == Verdict::Working);
+        let is_behind =
+            self.witnesses.reading().is_some_and(|it| matches!(it.verdict, Verdict::Working | Verdict::Blocked));
         self.manifest.settle() + if is_behind { SHOWS_WITHIN } else { 0 }
     }
 

@@ -50,6 +50,21 @@ fn a_turn_too_quick_for_the_screen_still_ends_once() {
 }
 
 #[test]
+fn a_denial_that_reaches_the_screen_late_is_no_finished_turn() {
+    let mut world = World::agents(1);
+    for (status, screen) in [(Verdict::Working, "BUSY"), (Verdict::Blocked, "ASKS one")] {
+        world.status_file(1, Some(status));
+        world.show(1, screen);
+        world.wait(5000);
+    }
+    world.status_file(1, Some(Verdict::Idle));
+    world.wait(SETTLE + 100);
+    world.show(1, "STOPPED");
+    world.wait(1000);
+    assert_eq!(world.entry(1).turn.unwrap().outcome, Some(Outcome::Interrupted));
+}
+
+#[test]
 fn a_screen_that_is_read_late_still_tells_of_the_interrupt_and_a_frozen_one_only_delays_the_end() {
     for (late_screen, outcome) in [("STOPPED", Outcome::Interrupted), ("BUSY", Outcome::Done)] {
         let mut world = World::agents(1);
