@@ -244,9 +244,12 @@ impl Tracker {
 
     /// Only the screen tells of an interrupt, so one that is behind another witness gets time to follow.
     fn settle_time(&self) -> Millis {
-        let is_behind =
+        let shows_busy =
             self.witnesses.reading().is_some_and(|it| matches!(it.verdict, Verdict::Working | Verdict::Blocked));
-        self.manifest.settle() + if is_behind { SHOWS_WITHIN } else { 0 }
+        // A log tells by itself how a turn has ended.
+        let predates_turn = self.witnesses.says_rest(Source::StatusFile)
+            && self.witnesses.screen_changed().is_some_and(|changed| Some(changed) < self.turn);
+        self.manifest.settle() + if shows_busy || predates_turn { SHOWS_WITHIN } else { 0 }
     }
 
     fn settle(&mut self, now: Millis, finding: Finding) {

@@ -50,18 +50,19 @@ fn a_turn_too_quick_for_the_screen_still_ends_once() {
 }
 
 #[test]
-fn a_denial_that_reaches_the_screen_late_is_no_finished_turn() {
-    let mut world = World::agents(1);
-    for (status, screen) in [(Verdict::Working, "BUSY"), (Verdict::Blocked, "ASKS one")] {
-        world.status_file(1, Some(status));
-        world.show(1, screen);
+fn a_screen_that_still_shows_the_dialog_or_the_time_before_the_turn_gets_time_to_tell_of_an_interrupt() {
+    for screens in [&["BUSY", "ASKS one"][..], &[]] {
+        let mut world = World::agents(1);
         world.wait(5000);
+        world.status_file(1, Some(Verdict::Working));
+        screens.iter().for_each(|screen| world.show(1, screen));
+        world.wait(500);
+        world.status_file(1, Some(Verdict::Idle));
+        world.wait(SETTLE + 100);
+        world.show(1, "STOPPED");
+        world.wait(1000);
+        assert_eq!(world.entry(1).turn.unwrap().outcome, Some(Outcome::Interrupted), "{screens:?}");
     }
-    world.status_file(1, Some(Verdict::Idle));
-    world.wait(SETTLE + 100);
-    world.show(1, "STOPPED");
-    world.wait(1000);
-    assert_eq!(world.entry(1).turn.unwrap().outcome, Some(Outcome::Interrupted));
 }
 
 #[test]
