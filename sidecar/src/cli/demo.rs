@@ -98,7 +98,7 @@ fn sandboxed<'a>(command: &'a mut Command, home: &Path) -> &'a mut Command {
         .into_iter()
         .chain(env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>());
     command.env("PATH", env::join_paths(path).unwrap_or_default());
-    command.env("ZELLIJ_SOCKET_DIR", home.join(SOCKETS));
+    command.env(sessions::SOCKET_VARIABLE, home.join(SOCKETS));
     command.env("HOME", home).env("XDG_RUNTIME_DIR", home).env("TMPDIR", home).current_dir(home)
 }
 

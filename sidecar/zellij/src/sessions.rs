@@ -12,6 +12,8 @@ use crate::processes::server_socket;
 
 const CONTRACT: &str = "contract_version_1";
 
+pub const SOCKET_VARIABLE: &str = "ZELLIJ_SOCKET_DIR";
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Socket {
     pub name: String,
@@ -29,7 +31,7 @@ impl Socket {
 }
 
 pub(crate) fn socket_dir() -> PathBuf {
-    let chosen = env::var_os("ZELLIJ_SOCKET_DIR").map(PathBuf::from).or_else(|| os::system().zellij_dirs().runtime);
+    let chosen = env::var_os(SOCKET_VARIABLE).map(PathBuf::from).or_else(|| os::system().zellij_dirs().runtime);
     chosen.unwrap_or_else(|| env::temp_dir().join(format!("zellij-{}", paths::uid()))).join(CONTRACT)
 }
 
@@ -69,7 +71,7 @@ pub fn sockets() -> Vec<Socket> {
     sockets_in(&socket_dir())
 }
 
-/// Those that it finds with `ZELLIJ_SOCKET_DIR` set to `folder`.
+/// Those that it finds with [`SOCKET_VARIABLE`] set to `folder`.
 pub fn sockets_under(folder: &Path) -> Vec<Socket> {
     sockets_in(&folder.join(CONTRACT))
 }
