@@ -18,6 +18,8 @@ const ASKING_WORDS: [&str; 13] = [
     "choice",
     "select",
 ];
+/// These end like the verb in `Generating code:`.
+const KINDS_OF_CODE: [&str; 5] = ["pairing", "billing", "booking", "routing", "tracking"];
 
 /// Where the cursor is, after the last line with any text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -44,7 +46,8 @@ fn asks(line: &str, cursor: Cursor) -> bool {
         // A default may follow it, as in `name: (shop)`.
         let label = line.strip_suffix(':').or_else(|| Some(line.strip_suffix(')')?.rsplit_once(": (")?.0));
         let words: Vec<&str> = label.unwrap_or_default().split(|c: char| !c.is_alphanumeric()).collect();
-        let is_progress = |word: &str| word == "code" && words[0].ends_with("ing");
+        let is_progress =
+            |word: &str| word == "code" && words[0].ends_with("ing") && !KINDS_OF_CODE.contains(&words[0]);
         words.iter().any(|word| ASKING_WORDS.contains(word) && !is_progress(word))
     };
     // The question mark in an address has no space after it.
@@ -82,6 +85,7 @@ mod tests {
             "Existing password:",
             "Billing email:",
             "Verification code:",
+            "Pairing code:",
             "replace a.txt? [y]es, [n]o, [r]ename:",
             "Press ENTER to open in the browser...",
         ] {
