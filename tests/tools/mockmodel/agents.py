@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 from dataclasses import dataclass
@@ -89,7 +90,26 @@ def codex(scratch: Scratch) -> dict[str, str]:
         f"projects.{json.dumps(str(scratch.project), ensure_ascii=False)}.trust_level": "trusted",
     }
     scratch.merge_toml(".codex/config.toml", config)
+    link_codex_package(scratch)
     return {}
+
+
+def link_codex_package(scratch: Scratch) -> None:
+    """Spare Codex the copy of 400 MB that it runs its daemon from, which stalls the whole machine."""
+    program, installed = shutil.which("codex"), scratch.path(".codex/packages/app-server-daemon")
+    if program is None or installed.exists():
+        return
+    for about in Path(program).resolve().parents[2].glob("codex-*/vendor/*/codex-package.json"):
+        name = "{version}-{target}".format(**json.loads(about.read_text()))
+        release = installed / "releases" / name
+        try:
+            shutil.copytree(about.parent, release, copy_function=os.link)
+        except OSError:  # The home is on another file system, so Codex makes its copy.
+            shutil.rmtree(installed)
+        else:
+            (release / "codex").symlink_to("bin/codex")
+            (installed / "current").symlink_to(release)
+            (installed / "auto-update-version").write_text(name)
 
 
 def copilot(scratch: Scratch) -> dict[str, str]:

@@ -5,7 +5,7 @@ skips onboarding, trusts the project and asks before shell commands (Pi never as
 Sessions and other settings there are kept. The exit status is CMD's.
 
 When a call ends it is appended to HOME/mock-model.jsonl, with its full prompt and usage.
-Use one home per concurrent run. Codex copies about 400 MB into it and starts a daemon,
+Use one home per concurrent run. Codex starts a daemon in it,
 which is killed when CMD ends because it would keep using this run's port.
 """
 
