@@ -137,9 +137,8 @@ fn over_a_pane_that_fills_the_screen_the_switcher_opens_in_place_and_gives_it_ba
         client.expect("type to search");
         client.expect("○ claude");
         client.press(&[key]);
-        client.expect_gone("type to search");
-        client.expect("inside alpha");
-        until("its pane as it was", || terminals(&sandbox, "t1"), |panes| *panes == before);
+        assert!(client.expect_gone("type to search").contains("inside alpha"));
+        assert_eq!(terminals(&sandbox, "t1"), before);
     }
 }
 
