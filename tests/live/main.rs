@@ -18,6 +18,7 @@ mod restore;
 mod resume;
 mod review;
 mod scripted;
+mod shells;
 mod sidebar;
 mod sidecar;
 mod splits;

@@ -1,4 +1,4 @@
-//! Types the launch command, and types it again where a shell's start-up file has swallowed it.
+//! Types the launch command, and types it again where a shell's start-up file or line editor has swallowed it.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -20,10 +20,16 @@ const POLL_INTERVAL: Duration = Duration::from_millis(500);
 const STILL_LOOKS: usize = 4;
 const PROMPT_WITHIN: Duration = Duration::from_secs(5);
 const MOST_TRIES: usize = 5;
+/// `S` takes a line editor out of vi's command mode, and anywhere else Ctrl u erases it with the rest of the line.
+const EMPTY_THE_LINE: &str = "S\x15";
 
 /// No outside text is typed: the pane asks the sidecar what to run. The space keeps it out of most histories.
+fn launch_command() -> String {
+    format!(" {} agent launch", shown(&[own_binary()]))
+}
+
 pub fn type_launch_command(host: &dyn Host, pane: u32) {
-    host.run_in_shell(pane, format!(" {} agent launch", shown(&[own_binary()])));
+    host.run_in_shell(pane, launch_command());
 }
 
 /// For a pane whose agent has just ended. Nothing is typed while any program but a shell has its terminal.
@@ -55,7 +61,7 @@ pub async fn until_claimed(handle: &Handle, key: PaneKey) {
         still = if is_waiting && screen.is_some() && screen == last_screen { still + 1 } else { 0 };
         last_screen = screen;
         if still >= STILL_LOOKS {
-            type_launch_command(&*host, key.pane);
+            host.run_in_shell(key.pane, format!("{EMPTY_THE_LINE}{}", launch_command()));
             (still, tries) = (0, tries + 1);
         }
     }
