@@ -60,13 +60,17 @@ fn has_lasted(handle: &Handle, since: Option<Millis>, least: Duration) -> bool {
     since.is_none_or(|since| Duration::from_millis(handle.now().millis.saturating_sub(since)) >= least)
 }
 
+fn drawn_at(handle: &Handle, entry: &Entry) -> Option<Millis> {
+    handle.read(|state| state.engine.agent_status(entry)?.dialog_since)
+}
+
 /// Waits until the entry's state has caught up with the dialog, and the dialog has had time to be drawn whole.
 async fn settled(handle: &Handle, pane: &Pane) -> Result<Option<Shown>, Error> {
     pane.check_not_scrolled().await?;
     let deadline = Instant::now() + DRAWN_WITHIN + SETTLED * 2;
     loop {
         let now = pane.look(handle).await?;
-        let drawn = handle.read(|state| state.engine.agent_status(&now.entry)?.dialog_since);
+        let drawn = drawn_at(handle, &now.entry);
         let has_waited = match (now.reading.verdict == Verdict::Blocked, now.entry.state == Some(State::Blocked)) {
             (true, true) => drawn.is_some() && has_lasted(handle, drawn.max(now.entry.since), SETTLED),
             (true, false) => false,
@@ -154,7 +158,7 @@ impl Handler for Answer {
                 format!("{target} no longer shows that dialog; see `zentry agent answer {target}` for what it shows");
             Error::new(Code::DialogChanged, message)
         };
-        let is_new = !has_lasted(handle, pane.entry.since, SETTLED);
+        let is_new = drawn_at(handle, &pane.entry).is_none() || !has_lasted(handle, pane.entry.since, SETTLED);
         let Some(Shown { dialog, read, detail }) = settled(handle, &pane).await? else {
             return Err(if self.dialog.is_some() { changed() } else { no_dialog(&pane) });
         };
@@ -177,13 +181,11 @@ impl Handler for Answer {
         // Two answers to one dialog would send the second key to whatever follows it.
         let turn = handle.resource::<Answering>().0.wait(&pane.entry.id).await;
         hold::claim(handle, call, &Subject::Pane(pane.clone()))?;
-        // Whoever has answered without going there must hear of the next dialog. The user has not seen an agent's.
-        if !call.found.is_agent {
-            handle.try_dispatch(Event::Acted { id: pane.entry.id.clone(), action: Action::MarkRead })?;
-        }
         let is_long = keys.is_long();
         let mut give = async |held: Option<&Held>| match shown(&pane, &pane.look(handle).await?) {
-            Some(now) if now.dialog.dialog == dialog.dialog => type_keys(handle, &pane, &mut keys, now, held).await,
+            Some(now) if now.dialog.dialog == dialog.dialog => {
+                type_keys(handle, call, &pane, &mut keys, now, held).await
+            }
             _ => Err(changed()),
         };
         let last = match is_long {
@@ -213,6 +215,7 @@ struct Answering(super::turns::Turns);
 /// Returns the dialog as it stood at the last key.
 async fn type_keys(
     handle: &Handle,
+    call: &Call,
     pane: &Pane,
     keys: &mut input::Answering,
     first: Shown,
@@ -222,7 +225,13 @@ async fn type_keys(
     loop {
         held.map_or(Ok(()), |held| prompt::check_held(handle, pane, held))?;
         match now.map(|now| (keys.step(&now.read), now.dialog)) {
-            Some((Step::Finish(key), dialog)) => return pane.type_text(key).await.map(|()| dialog),
+            Some((Step::Finish(key), dialog)) => {
+                // Whoever answers without going there must hear of the next dialog. The user has not seen an agent's.
+                if !call.found.is_agent {
+                    handle.try_dispatch(Event::Acted { id: pane.entry.id.clone(), action: Action::MarkRead })?;
+                }
+                return pane.type_text(key).await.map(|()| dialog);
+            }
             Some((Step::Type(key), _)) => {
                 pane.type_text(key).await?;
                 deadline = Instant::now() + TAKEN_WITHIN;
