@@ -123,6 +123,10 @@ impl ConversationState {
                 if let Some(at) = observation.and_then(|observation| observation.turn_finished) {
                     tracker.on_logged_turn_end(observation.and_then(|observation| observation.turn_started), at);
                 }
+                tracker.logged_outcome = observation.and_then(|observation| {
+                    let interrupted = observation.turn_interrupted.map(|at| (Outcome::Interrupted, at));
+                    interrupted.or(observation.turn_finished.map(|at| (Outcome::Done, at)))
+                });
                 tracker.witnesses.record(Source::EventLog, turn);
                 tracker.witnesses.failure = observation.and_then(|observation| observation.failure.clone());
                 self.witnessed = Some(id.clone());
@@ -162,7 +166,7 @@ impl ConversationState {
         self.compare_with_turn(now, tracker);
         if self.witnessed.take_if(|id| Some(id.as_str()) != self.binding.id()).is_some() {
             tracker.witnesses.record(Source::EventLog, None);
-            tracker.witnesses.failure = None;
+            (tracker.witnesses.failure, tracker.logged_outcome) = (None, None);
         }
     }
 

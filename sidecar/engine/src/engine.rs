@@ -140,6 +140,7 @@ impl Engine {
             Fact::Screen { pane, text } => {
                 pane_mut(sessions, pane).filter(|pane| pane.wants_screen())?.on_screen(now, &text, catalog)
             }
+            Fact::InterruptKey { pane } => pane_mut(sessions, pane)?.agent.as_mut()?.tracker.interrupt_key = Some(now),
             Fact::StateReport { pane, process, source, state_report } => {
                 agent_mut(sessions, pane, process)?.tracker.witnesses.record(source, state_report);
             }

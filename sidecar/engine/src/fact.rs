@@ -117,6 +117,10 @@ pub enum Fact {
         pane: PaneKey,
         text: String,
     },
+    /// Zentry presses the key that stops the turn of the pane's agent.
+    InterruptKey {
+        pane: PaneKey,
+    },
     /// `process` is the [`WatchedAgent`]'s, so that a late report is not applied to the pane's next agent.
     StateReport {
         pane: PaneKey,

@@ -17,6 +17,8 @@ const START_UP_FLASH: Millis = 1500;
 const LONGEST_HOLD: Millis = 60_000;
 /// A turn that a log tells of has shown on screen within this time, if it ever will.
 const SHOWS_WITHIN: Millis = 1000;
+/// A turn that goes on for longer after the key that stops it has not taken that key.
+pub const STOPS_WITHIN: Millis = 10_000;
 
 #[derive(Debug, Default)]
 pub struct Tracker {
@@ -33,6 +35,10 @@ pub struct Tracker {
     pub restored: Option<Ending>,
     /// Its screen shows it waiting for a limit to reset.
     pub continues_itself: bool,
+    /// How and when its transcript says that the latest turn ended.
+    pub logged_outcome: Option<(Outcome, Millis)>,
+    /// When Zentry last pressed the key that stops a turn.
+    pub interrupt_key: Option<Millis>,
     /// When the open turn began.
     turn: Option<Millis>,
     /// When a busy agent began to look at rest.
@@ -242,7 +248,7 @@ impl Tracker {
         self.last_verdict = Some(verdict);
     }
 
-    /// Only the screen tells of an interrupt, so one that is behind another witness gets time to follow.
+    /// An early interrupt may be in no transcript, so a screen that is behind another witness gets time to follow.
     fn settle_time(&self) -> Millis {
         let shows_busy =
             self.witnesses.reading().is_some_and(|it| matches!(it.verdict, Verdict::Working | Verdict::Blocked));
@@ -250,6 +256,14 @@ impl Tracker {
         let predates_turn = self.witnesses.says_rest(Source::StatusFile)
             && self.witnesses.screen_changed().is_some_and(|changed| Some(changed) < self.turn);
         self.manifest.settle() + if shows_busy || predates_turn { SHOWS_WITHIN } else { 0 }
+    }
+
+    /// For an open turn whose screen does not say so. The transcript may still be at the turn before.
+    fn was_interrupted(&self, ended: Millis) -> bool {
+        match self.logged_outcome.filter(|(_, at)| Some(*at) > self.turn) {
+            Some((outcome, _)) => outcome == Outcome::Interrupted,
+            None => self.interrupt_key.is_some_and(|at| Some(at) >= self.turn && ended <= at + STOPS_WITHIN),
+        }
     }
 
     fn settle(&mut self, now: Millis, finding: Finding) {
@@ -262,7 +276,7 @@ impl Tracker {
             let turn = self.turn;
             let was_turn = turn.is_some_and(|began| self.was_ready || resting.saturating_sub(began) >= START_UP_FLASH);
             let state = match finding.verdict {
-                Verdict::Idle if was_turn => State::Done,
+                Verdict::Idle if was_turn && !self.was_interrupted(resting) => State::Done,
                 Verdict::Failed if turn.is_some() => State::Failed,
                 _ => State::Idle,
             };

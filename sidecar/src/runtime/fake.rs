@@ -92,6 +92,7 @@ pub struct FakeAgent {
     pub is_held: bool,
     /// Each text that the host was given for it.
     pub typed: Vec<String>,
+    pub hides_interrupt: bool,
     /// Each prompt that started a turn.
     pub prompts: Vec<String>,
 }
@@ -116,6 +117,7 @@ impl FakeAgent {
     fn take(&mut self, text: String) {
         match text.as_str() {
             "1" | "\x1b" if self.dialog.is_some() => (self.dialog, self.is_working) = (None, text == "1"),
+            "\x1b" if self.hides_interrupt => self.is_working = false,
             "\x1b" if self.is_working => (self.is_working, self.ending) = (false, Some(INTERRUPTED)),
             // It completes a mention at the cursor, and a `%` even after a space.
             "\r" if self.draft.ends_with("@ca") || self.draft.ends_with("% ") => self.draft += "rt.rs",

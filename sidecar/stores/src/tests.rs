@@ -136,6 +136,12 @@ fn background_subagents_run_until_their_notification_and_compaction_shrinks_the_
 }
 
 #[test]
+fn an_interrupt_of_claude_stands_until_the_next_turn() {
+    let seen = replay("claude", "d3829c77", "jsonl");
+    assert_eq!(changes(&seen, |it| Some(it.turn_interrupted.is_some())), [false, true, false]);
+}
+
+#[test]
 fn an_api_error_stands_until_the_next_turn() {
     let seen = replay("claude", "d3829c77", "jsonl");
     let reasons = changes(&seen, |it| it.failure.as_ref()?.detail.clone());

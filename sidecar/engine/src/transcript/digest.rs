@@ -119,6 +119,8 @@ pub struct Observation {
     pub turn_started: Option<Millis>,
     /// When the latest turn ran to its end, even under an earlier process.
     pub turn_finished: Option<Millis>,
+    /// When the latest turn was interrupted, or ended by a denial.
+    pub turn_interrupted: Option<Millis>,
     pub latest_prompt: Option<String>,
     /// Only from a reader that keeps answers.
     pub latest_answer: Option<String>,
@@ -164,6 +166,7 @@ impl Digest {
             pull_request: self.pull_request.clone(),
             turn_started: self.turn.started,
             turn_finished: self.turn.report.as_ref().filter(|it| it.verdict == Verdict::Idle).map(|it| it.at),
+            turn_interrupted: report.as_ref().filter(|it| it.verdict == Verdict::Interrupted).map(|it| it.at),
             latest_prompt: self.latest_prompt.clone(),
             latest_answer: self.answers.text(),
             edited: self.edits.list(self.about.cwd.as_deref()),

@@ -6,6 +6,7 @@ use tokio::time::{Instant, sleep};
 use zentry_engine::fact::Fact;
 use zentry_engine::input::{InputBox, InterruptKeys};
 use zentry_engine::manifest::Verdict;
+use zentry_engine::tracker;
 use zentry_wire::request::Origin;
 use zentry_wire::stop::Interrupt;
 use zentry_wire::{Code, Entry, Error, State};
@@ -18,7 +19,7 @@ use crate::runtime::{Call, Handle, Handler, Route, hold};
 use crate::state::Event;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(25);
-const STOPS_WITHIN: Duration = Duration::from_secs(10);
+const STOPS_WITHIN: Duration = Duration::from_millis(tracker::STOPS_WITHIN);
 /// Agents ignore keys for a moment after a dialog opens. One that goes on after its dialog has shown that by then, too.
 const SETTLED: Duration = Duration::from_millis(900);
 
@@ -101,6 +102,10 @@ async fn stop(handle: &Handle, call: &Call, pane: &Pane, keys: &InterruptKeys) -
         if let Some(key) = key {
             hold::claim(handle, call, &Subject::Pane(pane.clone()))?;
             queue::pause_for_interrupt(handle, &shown.entry);
+            // An early interrupt may leave no trace on screen or in the transcript.
+            if let Some(pane) = shown.entry.id.pane().filter(|_| matches!(scene, Scene::Working | Scene::AsksAgain)) {
+                handle.dispatch(Event::Observed(vec![Fact::InterruptKey { pane }]));
+            }
             pane.type_text(key).await?;
             answered.push(scene);
             if scene == Scene::AsksAgain {

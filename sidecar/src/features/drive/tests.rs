@@ -136,22 +136,28 @@ fn the_dialog_after_one_that_was_answered_from_elsewhere_is_announced() {
 
 #[test]
 fn a_dialog_that_is_drawn_well_after_a_witness_told_of_it_is_still_given_time() {
-    with_session(async |handle, host| {
-        host.change(1, |agent| agent.is_working = true);
-        let process = handle.read(|state| state.engine.agent_process(&host.entry(1))).unwrap();
-        let state_report = Some(StateReport { verdict: Verdict::Blocked, at: handle.now().millis, detail: None });
-        let told = Fact::StateReport { pane: host.key(1), process, source: Source::StatusFile, state_report };
-        handle.dispatch(Event::Observed(vec![told]));
-        let agent = async {
-            sleep(Duration::from_secs(3)).await;
-            host.change(1, |agent| agent.dialog = Some("make".into()));
-            sleep(Duration::from_millis(700)).await;
-            assert!(host.agent(1).typed.is_empty(), "an agent would ignore the key");
-        };
-        let answer = call::<Answer>(handle, "a", serde_json::json!({"target": "%1", "choice": "approve"}));
-        assert_eq!(join!(answer, agent).0.map(drop), Ok(()));
-        assert_eq!(host.agent(1).typed, ["1"]);
-    });
+    for (asked, drawn) in [(0, 600), (0, 3000), (2000, 3000)] {
+        with_session(async |handle, host| {
+            host.change(1, |agent| agent.is_working = true);
+            let process = handle.read(|state| state.engine.agent_process(&host.entry(1))).unwrap();
+            let (at, detail) = (handle.now().millis, Some("approve Bash".into()));
+            let state_report = Some(StateReport { verdict: Verdict::Blocked, at, detail });
+            let told = Fact::StateReport { pane: host.key(1), process, source: Source::StatusFile, state_report };
+            handle.dispatch(Event::Observed(vec![told]));
+            let agent = async {
+                sleep(Duration::from_millis(drawn)).await;
+                host.change(1, |agent| agent.dialog = Some("make".into()));
+                sleep(Duration::from_millis(700)).await;
+                assert!(host.agent(1).typed.is_empty(), "an agent would ignore the key");
+            };
+            let answer = async {
+                sleep(Duration::from_millis(asked)).await;
+                call::<Answer>(handle, "a", serde_json::json!({"target": "%1", "choice": "approve"})).await
+            };
+            assert_eq!(join!(answer, agent).0.map(drop), Ok(()), "asked at {asked}, drawn at {drawn}");
+            assert_eq!(host.agent(1).typed, ["1"]);
+        });
+    }
 }
 
 #[test]
@@ -165,6 +171,7 @@ fn an_answer_does_not_reach_a_dialog_that_has_replaced_its_own() {
         };
         assert_eq!(join!(approve(handle, "a", &dialog), replace).0, Err(Code::DialogChanged));
         assert!(host.agent(1).typed.is_empty());
+        assert!(host.entry(1).unseen, "an answer that was not given marks nothing as read");
     });
 }
 
@@ -189,6 +196,14 @@ fn of_two_interrupts_only_one_presses_a_key() {
         let (a, b) = join!(interrupt(handle, "a"), interrupt(handle, "b"));
         assert_eq!((a.unwrap().outcome(), b), (Some(Outcome::Interrupted), Err(Code::NotWorking)));
         assert_eq!(host.agent(1).typed, ["\x1b"]);
+    });
+}
+
+#[test]
+fn an_interrupt_that_leaves_no_trace_on_screen_is_still_the_outcome() {
+    with_session(async |handle, host| {
+        host.change(1, |agent| (agent.is_working, agent.hides_interrupt) = (true, true));
+        assert_eq!(interrupt(handle, "a").await.unwrap().outcome(), Some(Outcome::Interrupted));
     });
 }
 

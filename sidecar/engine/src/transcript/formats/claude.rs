@@ -221,6 +221,10 @@ impl Claude {
             read_teammate_messages(&prose, digest);
             digest.start_turn(at);
         } else if prose.starts_with("[Request interrupted") {
+            // A turn that has failed keeps its reason.
+            if !digest.turn.is_over() {
+                digest.turn.end(at, Verdict::Interrupted, None);
+            }
             digest.activity.end_tools();
         } else if prose.starts_with("<command-name>") {
             self.command = typed;
