@@ -1,5 +1,5 @@
 use serde_json::Value;
-use zentry_test_support::{Sandbox, sandbox};
+use zentry_test_support::{Sandbox, sandbox, until};
 
 /// A pane that runs `then` once [`release`] is called for `name`.
 fn gated(sandbox: &Sandbox, name: &str, then: &str) -> String {
@@ -54,13 +54,14 @@ fn a_bell_names_its_pane_only_when_no_other_could_have_rung_it() {
     let noisy = "pane command=\"sh\" { args \"-c\" \"while :; do echo noise; sleep 0.1; done\"; }";
     let tabs = [
         "pane".into(),
-        format!("pane\n{}", gated(&sandbox, "alone", ring)),
+        format!("{}\n{}", gated(&sandbox, "silent", ""), gated(&sandbox, "alone", ring)),
         format!("{noisy}\n{}", gated(&sandbox, "crowded", ring)),
     ];
     sandbox.tabs(&tabs);
     let client = sandbox.attach("work");
-    sandbox.expect("work:2.0", "state", "idle");
-    sandbox.expect("work:2.1", "state", "idle");
+    for target in ["work:2.0", "work:2.1"] {
+        until("its process", || sandbox.expect(target, "state", "idle"), |entry| entry["pid"].is_u64());
+    }
 
     release(&sandbox, "alone");
     assert_eq!(sandbox.expect("work:2.1", "attention", true)["detail"], "rang the bell");
