@@ -93,6 +93,8 @@ pub struct FakeAgent {
     /// Each text that the host was given for it.
     pub typed: Vec<String>,
     pub hides_interrupt: bool,
+    /// It drops the next Enter, and blanks its screen.
+    pub redraws: bool,
     /// Each prompt that started a turn.
     pub prompts: Vec<String>,
 }
@@ -119,6 +121,7 @@ impl FakeAgent {
             "1" | "\x1b" if self.dialog.is_some() => (self.dialog, self.is_working) = (None, text == "1"),
             "\x1b" if self.hides_interrupt => self.is_working = false,
             "\x1b" if self.is_working => (self.is_working, self.ending) = (false, Some(INTERRUPTED)),
+            "\r" if self.redraws => (self.redraws, self.shows) = (false, Some(String::new())),
             // It completes a mention at the cursor, and a `%` even after a space.
             "\r" if self.draft.ends_with("@ca") || self.draft.ends_with("% ") => self.draft += "rt.rs",
             "\r" if !self.draft.is_empty() => {

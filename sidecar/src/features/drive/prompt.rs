@@ -29,6 +29,8 @@ const TAKEN_WITHIN: Duration = Duration::from_secs(20);
 /// Some agents take an Enter that comes soon after a paste for part of it.
 const AFTER_PASTE: Duration = Duration::from_millis(150);
 const ENTER_AGAIN: Duration = Duration::from_millis(1500);
+/// An input box that has gone for less than this may come back with the prompt still in it.
+const REDRAWN_WITHIN: Duration = Duration::from_secs(2);
 /// After this, a screen that looks as if it were loading is taken to be that way by its settings.
 const LOADS_WITHIN: Millis = 15_000;
 const STILL_SCREEN: Duration = Duration::from_secs(1);
@@ -276,6 +278,7 @@ pub async fn press_enter(
     let keeps_sent_text = pane.manifest.as_ref().and_then(|it| it.input.as_ref()).is_some_and(|it| it.keeps_sent_text);
     // Its last word at the first Enter.
     let mut entered: Option<String> = None;
+    let mut box_seen = Instant::now();
     while Instant::now() < deadline {
         sleep(POLL_INTERVAL).await;
         let shown = pane.look(handle).await?;
@@ -309,9 +312,11 @@ pub async fn press_enter(
                     last = Some((draft, due));
                 }
             },
+            (InputBox::Absent, Some(_)) if !shown.is_blocked() && box_seen.elapsed() < REDRAWN_WITHIN => continue,
             (_, Some(sent)) => return Ok(sent),
             (_, None) => {}
         }
+        box_seen = Instant::now();
     }
     let how = if sent.is_some() { "stays in the input box" } else { "never showed in the input box" };
     let is_command = last.is_some_and(|(draft, _)| draft.starts_with('/'));

@@ -89,6 +89,20 @@ fn a_draft_begun_just_before_the_hold_is_not_typed_over() {
 }
 
 #[test]
+fn a_prompt_is_not_taken_for_sent_while_its_agent_redraws() {
+    with_session(async |handle, host| {
+        host.change(1, |agent| agent.redraws = true);
+        let agent = async {
+            host.until(1, |agent| agent.shows.is_some()).await;
+            sleep(Duration::from_secs(1)).await;
+            host.change(1, |agent| agent.shows = None);
+        };
+        assert_eq!(join!(prompt(handle, "a", "go on"), agent).0, Ok(()));
+        assert_eq!(host.agent(1).prompts, ["go on"]);
+    });
+}
+
+#[test]
 fn a_person_who_takes_the_pane_back_stops_the_enter() {
     with_session(async |handle, host| {
         let person = async {
