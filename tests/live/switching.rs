@@ -96,7 +96,8 @@ fn gemini_is_followed_through_clear_and_resume_though_it_was_launched_on_an_id()
     // It would queue a prompt once for each Enter that comes while it starts.
     let ask = |target, words| sandbox.json(&["agent", "prompt", target, words, "--wait"]);
     let gemini = room.run(2, &format!("gemini --session-id {FIRST}"));
-    assert_eq!(ask(target, "think 1 apples")["answer"], "Echo: apples");
+    let first = ask(target, "think 1 apples");
+    assert_eq!(first["answer"], "Echo: apples", "{first}\n{}", screen(sandbox, &gemini));
     assert_eq!(sandbox.expect(target, "conversation", FIRST)["binding"], "exact");
     press_for(sandbox, &gemini, "\x1b[200~/clear\x1b[201~", "/clear");
     steer(sandbox, &gemini, |screen| screen.contains("Echo: apples").then_some("\r"));
@@ -118,7 +119,9 @@ fn gemini_is_followed_through_clear_and_resume_though_it_was_launched_on_an_id()
     sandbox.json(&["agent", "fork", target, "--yes", "--no-focus", "--name", "twin"]);
     let twin = room.ready("twin");
     until("the copy loaded", || screen(sandbox, &twin), |screen| screen.contains("Imported session"));
-    assert_eq!(ask("twin", "think 1 recall")["answer"], "Earlier prompts: think 1 apples");
+    let answer = ask("twin", "think 1 recall")["answer"].clone();
+    assert_eq!(answer, "Earlier prompts: think 1 apples", "{}", sandbox.json(&["explain", "twin"]));
+    sandbox.expect(target, "conversation", FIRST);
 }
 
 #[test]

@@ -38,6 +38,7 @@ impl RecentSearch {
         let mut recent = store.recent(clock::now().saturating_sub(RECENT), &mut self.cache);
         self.took = start.elapsed();
         recent.retain(|found| !found.is_subagent && subjects.iter().any(|subject| subject.cwd == found.cwd));
+        log::debug!("found {} recent conversations of {} in {:?}", recent.len(), store.agent, self.took);
         self.tails.retain(|id, _| recent.iter().any(|found| found.id == *id));
         let lead = |found: Conversation| {
             let read = self.tails.entry(found.id.clone()).or_insert_with(|| store.tail(&found)).poll();
