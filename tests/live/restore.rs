@@ -204,12 +204,13 @@ fn the_provider_that_a_shell_gives_to_an_agent_of_zentrys_is_remembered() {
 fn a_conversation_goes_to_another_provider_only_after_a_question() {
     let sandbox = sandbox!();
     conversation(&sandbox, ".claude", "one", "mend the cart");
-    let client = session(&sandbox, &["ZENTRY_CONVERSATION=one ANTHROPIC_BASE_URL=http://localhost:1/private claude"]);
+    let client =
+        session(&sandbox, &["ANTHROPIC_BASE_URL=http://localhost:1/private ZENTRY_CONVERSATION=one claude -c"]);
     let agent = sandbox.expect("claude", "conversation", "one");
     let roster = || sandbox.read(".local/state/zentry/agents.json");
     assert!(!until("it saved", roster, |roster| roster.contains("\"one\"")).contains("private"));
     keys(&sandbox, &agent, "\r");
-    agents(&sandbox, 0);
+    until("it among the past launches", roster, |roster| roster.contains(r#""agents":[]"#));
     sandbox.json(&["agent", "resume", "one"]);
     client.expect("ANTHROPIC_BASE_URL");
     client.expect("[y/N]");
