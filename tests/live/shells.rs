@@ -6,8 +6,9 @@ use crate::scripted::{expect_launches, session};
 
 #[test]
 fn an_agent_is_launched_once_whatever_the_line_editor_of_zsh_does() {
-    let mut sandbox = sandbox!();
-    sandbox.set_variable("SHELL", "zsh".into());
+    let sandbox = sandbox!();
+    let config = sandbox.read(".config/zellij/config.kdl");
+    sandbox.write(".config/zellij/config.kdl", config + "default_shell \"zsh\"\n");
     let history = "PS1='ready$ ' HISTFILE=~/.zsh_history HISTSIZE=99 SAVEHIST=99; setopt inc_append_history";
     sandbox.write(".zshrc", history);
     let _client = session(&sandbox, &[]);
@@ -25,5 +26,6 @@ fn an_agent_is_launched_once_whatever_the_line_editor_of_zsh_does() {
         assert_eq!(started["state"], "idle", "{set_up}: {started}");
         expect_launches(&sandbox, count);
     }
+    assert!(sandbox.read(".zsh_history").contains("agent launch"));
     assert_eq!(sandbox.read("heard"), "");
 }
