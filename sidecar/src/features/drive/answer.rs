@@ -158,7 +158,8 @@ impl Handler for Answer {
                 format!("{target} no longer shows that dialog; see `zentry agent answer {target}` for what it shows");
             Error::new(Code::DialogChanged, message)
         };
-        let is_new = drawn_at(handle, &pane.entry).is_none() || !has_lasted(handle, pane.entry.since, SETTLED);
+        let new_for = if drawn_at(handle, &pane.entry).is_some() { SETTLED } else { DRAWN_WITHIN };
+        let is_new = !has_lasted(handle, pane.entry.since, new_for);
         let Some(Shown { dialog, read, detail }) = settled(handle, &pane).await? else {
             return Err(if self.dialog.is_some() { changed() } else { no_dialog(&pane) });
         };
