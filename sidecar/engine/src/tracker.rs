@@ -13,6 +13,8 @@ use crate::witness::{Finding, Source, Witnesses};
 
 /// Agents flash a spinner while they start. Work shorter than this, before the first prompt, is no turn.
 const START_UP_FLASH: Millis = 1500;
+/// No model answers as fast as a resumed agent flashes its spinner.
+const RESUME_FLASH: Millis = 500;
 /// How long a still screen that says nothing keeps an agent busy before its state is unknown.
 const LONGEST_HOLD: Millis = 60_000;
 /// A turn that a log tells of has shown on screen within this time, if it ever will.
@@ -47,6 +49,8 @@ pub struct Tracker {
     settling: Option<String>,
     /// The agent has finished starting up.
     was_ready: bool,
+    /// When it was seen to finish starting up.
+    ready_at: Option<Millis>,
     /// It was seen to start, and no status file has spoken for it yet.
     awaits_status_file: bool,
     last_verdict: Option<Verdict>,
@@ -266,6 +270,14 @@ impl Tracker {
         }
     }
 
+    /// A restored agent may flash a spinner just after its prompt. Its transcript tells if that was a turn after all.
+    fn is_resume_flash(&self, began: Millis, ended: Millis) -> bool {
+        let is_logged = self.told_turn.is_some_and(|started| began <= started + SHOWS_WITHIN);
+        let is_early = self.ready_at.is_some_and(|ready| began < ready + START_UP_FLASH);
+        let is_restored = self.restored.is_some() && self.manifest.store.is_some();
+        is_restored && is_early && ended < began + RESUME_FLASH && !is_logged
+    }
+
     fn settle(&mut self, now: Millis, finding: Finding) {
         let proven = finding.proven;
         if self.is_busy() || self.turn.is_some() {
@@ -274,7 +286,10 @@ impl Tracker {
                 return;
             }
             let turn = self.turn;
-            let was_turn = turn.is_some_and(|began| self.was_ready || resting.saturating_sub(began) >= START_UP_FLASH);
+            let was_turn = turn.is_some_and(|began| match self.was_ready {
+                true => !self.is_resume_flash(began, resting),
+                false => resting.saturating_sub(began) >= START_UP_FLASH,
+            });
             let state = match finding.verdict {
                 Verdict::Idle if was_turn && !self.was_interrupted(resting) => State::Done,
                 Verdict::Failed if turn.is_some() => State::Failed,
@@ -305,7 +320,9 @@ impl Tracker {
             (self.state, self.since, self.latest) = (Some(ending.state()), ending.at, ending.turn(now));
             (self.detail, self.basis) = (ending.detail.clone(), Some("its state before it was restored".into()));
         }
-        self.was_ready |= proven;
+        if proven && !std::mem::replace(&mut self.was_ready, true) {
+            self.ready_at = Some(now);
+        }
     }
 
     fn enter(&mut self, state: Option<State>, now: Millis, finding: Finding) {

@@ -8,12 +8,14 @@ use zentry_wire::{Entry, Millis, State};
 use super::{Claim, RecentConversation};
 use crate::Engine;
 use crate::attribution::{HookRunner, ReceivedHook};
+use crate::carryover::Ending;
 use crate::fact::{
     ConversationUpdate, Fact, PaneKey, PaneListing, Process, ProcessId, ProcessTree, SessionListing, Tab,
 };
 use crate::hooks::HookEvent;
 use crate::manifest::{Catalog, Source, Verdict};
 use crate::memory::Memory;
+use crate::tracker::Tracker;
 use crate::transcript::Observation;
 use crate::witness::StateReport;
 
@@ -310,6 +312,30 @@ fn the_key_that_stops_a_turn_decides_its_outcome_unless_it_went_on_or_its_transc
             world.wait(1000);
             assert_eq!(world.entry(1).turn.unwrap().outcome, Some(outcome), "{goes_on} {has_finished}");
         }
+    }
+}
+
+#[test]
+fn a_flash_just_after_a_restored_agents_prompt_is_a_turn_only_if_its_transcript_has_one() {
+    let manifest = World::new().engine.catalog().get("bot").unwrap().clone();
+    let state_after = |began: Millis, lasts: Millis, logged_at: Option<Millis>| {
+        let mut tracker = Tracker::new(manifest.clone(), Some(START));
+        tracker.restored = Some(Ending::cut_off(Some(START - 9000), None)).map(|it| Ending { at: Some(START), ..it });
+        for time in (0..6000).step_by(100) {
+            let is_busy = (began..began + lasts).contains(&time);
+            tracker.look(START + time, "", if is_busy { "busy" } else { "ready" });
+            if logged_at == Some(time) {
+                tracker.on_logged_turn_start(START + began, false);
+            }
+            tracker.advance(START + time);
+        }
+        tracker.state.unwrap()
+    };
+    assert_eq!(state_after(200, 100, None), State::Failed);
+    for (began, lasts, logged_at) in
+        [(200, 100, Some(300)), (200, 100, Some(2000)), (200, 900, None), (3000, 100, None)]
+    {
+        assert_eq!(state_after(began, lasts, logged_at), State::Done, "{began} {lasts} {logged_at:?}");
     }
 }
 
