@@ -102,7 +102,9 @@ fn gemini_is_followed_through_clear_and_resume_though_it_was_launched_on_an_id()
     press_for(sandbox, &gemini, "\x1b[200~/clear\x1b[201~", "/clear");
     steer(sandbox, &gemini, |screen| screen.contains("Echo: apples").then_some("\r"));
     sandbox.expect(target, "conversation", Value::Null);
-    assert_eq!(ask(target, "think 1 pears")["answer"], "Echo: pears");
+    // It records a prompt only once another model has chosen who answers.
+    let second = ask(target, "route 3 think 1 pears");
+    assert_eq!(second["answer"], "Echo: pears", "{second}");
 
     steer(sandbox, &gemini, |screen| match screen {
         _ if screen.contains("❯ #2") => None,

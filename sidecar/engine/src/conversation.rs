@@ -264,6 +264,7 @@ impl ConversationState {
             recent: &self.recent,
             started,
             turn_began: tracker.began,
+            turn_ended: tracker.latest.and_then(|turn| turn.ended),
             changed_at: &self.changed_at,
             topic: self.topic.as_deref(),
             topic_since: self.topic_since,

@@ -25,6 +25,7 @@ summary N       from now on a summary (compaction) takes N seconds
 recall          "Earlier prompts: one | two", or "Earlier prompts: none"
 think N PROMPT  reason for N seconds, then as PROMPT
 wait N PROMPT   send nothing for N seconds, then as PROMPT
+route N PROMPT  a call that only chooses a model for it takes N seconds, then as PROMPT
 linger N PROMPT as PROMPT, but stream for N seconds after its tool call
 other text      "Echo: <the start of it>"
 """
@@ -61,7 +62,8 @@ def side_reply(request: Request) -> Reply | None:
         wanted = json.dumps(request.schema)
         if '"title"' in wanted:
             return Reply("title", json.dumps({"title": TITLE}))
-        return Reply("side", "{}")
+        routed = re.match(rf"route ({NUMBER}) ", request.prompt)
+        return Reply("side", "{}", silence=float(routed[1]) if routed else 0.0)
     # Claude Code asks this as it starts.
     if request.prompt == "quota" and not request.tools and "haiku" in request.model:
         return Reply("side", "Yes.")
@@ -98,6 +100,7 @@ class Script:
         return None
 
     def answer(self, request: Request, prompt: str) -> Reply:
+        prompt = re.sub(rf"^route {NUMBER} ", "", prompt)
         verb, _, rest = prompt.partition(" ")
         if match := re.fullmatch(rf"(think|wait|linger) ({NUMBER}) (.+)", prompt, re.S):
             reply, seconds = self.answer(request, match[3]), float(match[2])

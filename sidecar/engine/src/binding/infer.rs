@@ -23,6 +23,7 @@ pub struct PaneEvidence<'a> {
     pub recent: &'a [RecentConversation],
     pub started: Millis,
     pub turn_began: Option<Millis>,
+    pub turn_ended: Option<Millis>,
     /// The times at which the screen changed while the agent was idle.
     pub changed_at: &'a [Millis],
     pub topic: Option<&'a str>,
@@ -68,6 +69,22 @@ impl PaneEvidence<'_> {
                 || recent.exchange.is_answered() && self.shows(recent)
         };
         self.turn_began.is_some_and(|began| began.abs_diff(at) <= TURN_SKEW) || self.changed_near(at) && is_shown()
+    }
+
+    /// An agent may record a prompt only after a call to a model. Time alone then says too little.
+    fn records_turn_late(&self, recent: &RecentConversation, late_ms: Millis) -> bool {
+        let Some((began, at)) = self.turn_began.zip(recent.turn_started) else { return false };
+        let is_in_turn = began < at && at <= began + late_ms && self.turn_ended.is_none_or(|ended| at <= ended);
+        let has_turn = |own: &RecentConversation| own.turn_started.is_some_and(|at| began <= at + TURN_SKEW);
+        let own_has_turn = self.recent.iter().any(|own| self.is_own(own) && has_turn(own));
+        is_in_turn && self.shows_latest_prompt(recent) && (self.is_own(recent) || !own_has_turn)
+    }
+
+    fn fits_turn(&self, recent: &RecentConversation) -> bool {
+        self.uses(|method| match method {
+            Method::Turn { late_ms } => self.shares_turn(recent) || self.records_turn_late(recent, *late_ms),
+            _ => false,
+        })
     }
 
     fn shows(&self, recent: &RecentConversation) -> bool {
@@ -146,8 +163,7 @@ fn by_title(now: Millis, panes: &mut [PaneEvidence<'_>]) {
 }
 
 fn by_turn(now: Millis, panes: &mut [PaneEvidence<'_>]) {
-    let mut fits =
-        pairs(panes, |pane, recent| pane.uses(|method| matches!(method, Method::Turn)) && pane.shares_turn(recent));
+    let mut fits = pairs(panes, PaneEvidence::fits_turn);
     let is_open = |recent: &RecentConversation, at: Millis| {
         now < at + MAX_EVIDENCE_AGE && !panes.iter().any(|pane| pane.binding.has_left(&recent.id, at))
     };
@@ -160,10 +176,11 @@ fn by_turn(now: Millis, panes: &mut [PaneEvidence<'_>]) {
     fits.retain(|(pane, _)| !explained.contains(pane));
     // Skip a pane that was bound after the turn started.
     fits.retain(|(pane, recent)| panes[*pane].binding.candidate().map(|claim| claim.at) <= recent.turn_started);
-    // The old binding goes at once, though the new one must wait for all the evidence.
+    // The old binding goes at once, though the new one must wait for all the evidence. A late turn does not end it,
+    // since the pane's own transcript may be later still.
     for (pane, recent) in &fits {
         let stale = panes[*pane].binding.candidate().filter(|claim| claim.id != recent.id);
-        if let Some(at) = stale.map(|claim| claim.at) {
+        if let Some(at) = stale.filter(|_| panes[*pane].shares_turn(recent)).map(|claim| claim.at) {
             panes[*pane].binding.leave(at, "it began a turn that its conversation does not have");
         }
     }
@@ -229,9 +246,10 @@ fn doubt_on_new_conversations(now: Millis, panes: &mut [PaneEvidence<'_>]) {
             && recent.created.filter(since_bound).is_some_and(|at| pane.changed_near(at))
     };
     for (pane, recent) in pairs(panes, appeared) {
-        let anothers = panes
-            .iter()
-            .any(|other| other.binding.claim().is_none() && (other.shares_start(recent) || other.shares_turn(recent)));
+        let anothers = panes.iter().any(|other| {
+            other.binding.claim().is_none()
+                && (other.shares_start(recent) || other.shares_turn(recent) || other.fits_turn(recent))
+        });
         let (created, pane) = (recent.created.unwrap_or(now), &mut panes[pane]);
         let why = "a new conversation began in its folder as its screen changed";
         if !anothers && created + EVIDENCE_DELAY <= now {

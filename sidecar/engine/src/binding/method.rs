@@ -26,8 +26,11 @@ pub enum Method {
     LogDatabase { path: String, query: String, env: Option<String> },
     /// Asks the agent's daemon which thread talks to the process's port.
     AppServer { socket: String, server: String, locks: String },
-    /// A turn starts in one pane and one transcript together.
-    Turn,
+    /// A turn starts in one pane and one transcript together, or up to `late_ms` later in the transcript.
+    Turn {
+        #[serde(default)]
+        late_ms: Millis,
+    },
     /// The window title is the conversation's.
     Title,
     /// The conversation was created this soon after the process.
@@ -88,6 +91,6 @@ impl Method {
 
     /// Whether it compares the pane with the store's recent conversations.
     pub fn needs_recent(&self) -> bool {
-        matches!(self, Self::Turn | Self::Title | Self::StartTime { .. })
+        matches!(self, Self::Turn { .. } | Self::Title | Self::StartTime { .. })
     }
 }

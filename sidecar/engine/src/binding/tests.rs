@@ -1,5 +1,6 @@
 //! Bindings and hook events, through the whole engine, with an agent made up for the purpose.
 
+mod late_turns;
 mod switches;
 
 use zentry_wire::status::{Certainty, Outcome};
@@ -64,7 +65,11 @@ fn lead(id: &str, prompt: &str, at: Millis) -> RecentConversation {
 
 impl World {
     fn new() -> Self {
-        let catalog = Catalog::only(&[Source { name: "bot.toml".into(), bytes: MANIFEST.into() }]);
+        Self::of(MANIFEST)
+    }
+
+    fn of(manifest: &str) -> Self {
+        let catalog = Catalog::only(&[Source { name: "bot.toml".into(), bytes: manifest.into() }]);
         assert_eq!(catalog.faults, [""; 0]);
         let mut world = Self { engine: Engine::new(catalog, Memory::default()), now: START, alerts: 0 };
         world.survey(["", ""], None);
