@@ -14,6 +14,7 @@ mod look;
 mod menu;
 mod methods;
 pub mod permission;
+pub mod repaint;
 mod sidebar;
 mod switcher;
 mod text;

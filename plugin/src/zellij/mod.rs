@@ -18,6 +18,7 @@ use zellij_tile::shim;
 use zentry_plugin::App;
 use zentry_plugin::host::{Command, Input};
 use zentry_plugin::permission::PermissionRequest;
+use zentry_plugin::repaint::Repaint;
 use zentry_wire::Millis;
 use zentry_wire::plugin::{self as wire, KEY_PIPE, KeyAction, PERMISSIONS, PIPE, ROLE, Role};
 
@@ -45,6 +46,7 @@ pub struct Plugin {
     /// Rows and columns.
     size: (usize, usize),
     frame: String,
+    repaint: Repaint,
     has_filled_screen: bool,
 }
 
@@ -63,6 +65,7 @@ impl Default for Plugin {
             permission: PermissionRequest::default(),
             size: (0, 0),
             frame: String::new(),
+            repaint: Repaint::default(),
             has_filled_screen: false,
         }
     }
@@ -151,6 +154,7 @@ impl Plugin {
     }
 
     fn render(&mut self, rows: usize, columns: usize) -> String {
+        self.repaint.on_render(now());
         if self.permission.has_lost_timer(now()) {
             self.ask_permission();
         }
@@ -221,7 +225,7 @@ impl Plugin {
         let frame = self.app.is_drawn().then(|| self.app.frame(now, self.size.0, self.size.1));
         self.run_commands();
         self.fill_small_screen();
-        frame.is_some_and(|frame| std::mem::replace(&mut self.frame, frame) != self.frame)
+        frame.is_some_and(|frame| self.repaint.request(now, std::mem::replace(&mut self.frame, frame) != self.frame))
     }
 
     fn run_commands(&mut self) {
