@@ -248,7 +248,8 @@ impl Observer {
                 has_changed.then(|| self.listing(name)).filter(|listing| self.reported.as_ref() != Some(listing))
             {
                 // A bell is put down to the pane that has printed, which it may have done while Zellij was asked.
-                if listing.tabs.iter().any(|tab| tab.bell) {
+                let known = self.reported.as_ref().map_or(&[][..], |old| &old.tabs);
+                if listing.tabs.iter().any(|tab| tab.bell && !known.contains(tab)) {
                     self.watch.poll_output(now, &mut facts);
                 }
                 facts.push(Fact::SessionListing { server, survey: self.reported.insert(listing).clone() });
