@@ -3,17 +3,12 @@
 use std::fs;
 
 use serde_json::Value;
-use zentry_test_support::revival::keys;
+use zentry_test_support::revival::{keys, saved_layout};
 use zentry_test_support::{Signal, sandbox, signal, until};
 
 use crate::scripted::{at_once, column, expect_launches, panes, run, session};
 
 const RESTORE: &[&str] = &["agent", "restore", "--yes"];
-const SAVED: &str = if cfg!(target_os = "macos") {
-    "Library/Caches/org.Zellij-Contributors.Zellij/contract_version_1/session_info/work/session-layout.kdl"
-} else {
-    ".cache/zellij/contract_version_1/session_info/work/session-layout.kdl"
-};
 
 fn reported(report: &Value) -> &[Value] {
     report["agents"].as_array().unwrap_or_else(|| panic!("{report}"))
@@ -28,6 +23,7 @@ fn expect_all_started((succeeded, report): &(bool, Value), count: usize) {
 fn agents_and_shells_return_to_folders_with_odd_names_even_if_the_saved_layout_is_rejected() {
     let sandbox = sandbox!();
     let folders = ["price$list", "~", "$HOME ${x} $$", r#"it's "a\b" {;} é"#];
+    let saved = saved_layout("work");
     let tab_name = r#"$tab "~" \ {"#;
     session(&sandbox, &folders);
     fs::create_dir(sandbox.path("only$shell")).unwrap();
@@ -37,7 +33,7 @@ fn agents_and_shells_return_to_folders_with_odd_names_even_if_the_saved_layout_i
     sandbox.expect("work:2", "tab_name", tab_name);
     sandbox.expect_roster(&sandbox.agents());
     sandbox.zellij_action("work", &["save-session"]);
-    until("the layout", || sandbox.read(SAVED), |layout| layout.contains("only$"));
+    until("the layout", || sandbox.read(&saved), |layout| layout.contains("only$"));
     // Zellij reads the saved layout even to attach to a session that runs.
     sandbox.attach("work");
     let before = panes(&sandbox);
@@ -51,14 +47,14 @@ fn agents_and_shells_return_to_folders_with_odd_names_even_if_the_saved_layout_i
 
     sandbox.expect_roster(&sandbox.agents());
     sandbox.kill_session();
-    sandbox.write(SAVED, "layout { tab { pane size=\"wide\"");
+    sandbox.write(&saved, "layout { tab { pane size=\"wide\"");
     expect_all_started(&run(&sandbox, RESTORE), 4);
     for field in ["cwd", "tab_name", "conversation"] {
         let mut found = column(&sandbox.agents(), field);
         found.retain(|value| column(&before[1..], field).contains(value));
         assert_eq!(found.len(), 4, "{field}: {found:?}");
     }
-    assert!(sandbox.read(&SAVED.replace(".kdl", ".rejected")).contains("wide"));
+    assert!(sandbox.read(&saved.replace(".kdl", ".rejected")).contains("wide"));
 }
 
 #[test]

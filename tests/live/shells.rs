@@ -17,7 +17,7 @@ fn an_agent_is_launched_once_whatever_the_line_editor_of_zsh_does() {
         command_mode,
         "setopt correct_all; autoload -Uz url-quote-magic; zle -N self-insert url-quote-magic",
         "read -k 1 'answer?Update? '",
-        // The first try now finds an earlier launch in the history.
+        // Again, now that the history has launches in it.
         command_mode,
     ];
     for (count, set_up) in (1..).zip(set_ups) {

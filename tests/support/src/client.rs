@@ -154,9 +154,11 @@ impl Client<'_> {
             let by_compact_bar = screen.lines().any(|bar| bar.contains("Zellij") && bar.contains("NORMAL"));
             by_status_bar || by_compact_bar
         };
-        until("the normal mode", || self.screen(), is_normal);
+        // As a client attaches, Zellij can wipe a bar with its loading screen. The next change of mode draws it again.
+        let is_wiped = |screen: &String| screen.contains("Zellij") && screen.lines().last().is_some_and(str::is_empty);
+        until("the normal mode", || self.screen(), |screen| is_normal(screen) || is_wiped(screen));
         self.press(&[mode_key]);
-        until("another mode", || self.screen(), |screen| !is_normal(screen));
+        until("another mode", || self.screen(), |screen| !is_normal(screen) && !is_wiped(screen));
         self.press(&[key]);
     }
 

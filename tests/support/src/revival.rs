@@ -44,9 +44,12 @@ impl<'a> Room<'a> {
         until("the agent at rest", look, |(_, entry)| at_rest(entry)).1
     }
 
+    /// An agent returns unasked only to a pane whose command is in Zellij's saved layout, which lags the roster.
     #[track_caller]
     pub fn expect_saved(&self, agents: &[Value]) {
         self.sandbox.expect_roster(agents);
+        let layout = || self.sandbox.read(&saved_layout("zentry"));
+        until("their commands saved", layout, |layout| layout.matches("start_suspended").count() >= agents.len());
     }
 
     pub fn kill(&self) {
@@ -97,6 +100,13 @@ impl Sandbox {
         let all: Vec<u64> = agents.iter().filter_map(|agent| agent["pid"].as_u64()).chain(pids).collect();
         until("them all gone", || all.iter().filter(|pid| is_running(**pid)).count(), |left| *left == 0);
     }
+}
+
+/// Where Zellij saves a session, within the sandbox.
+pub fn saved_layout(session: &str) -> String {
+    let cache =
+        if cfg!(target_os = "macos") { "Library/Caches/org.Zellij-Contributors.Zellij" } else { ".cache/zellij" };
+    format!("{cache}/contract_version_1/session_info/{session}/session-layout.kdl")
 }
 
 /// Zellij's own command would do, but is costly, and a session does not end while one is still connected.
