@@ -270,12 +270,15 @@ impl Tracker {
         }
     }
 
-    /// A restored agent may flash a spinner just after its prompt. Its transcript tells if that was a turn after all.
+    /// A resumed agent may show a spinner just after its prompt. Its transcript tells if that was a turn after all.
     fn is_resume_flash(&self, began: Millis, ended: Millis) -> bool {
-        let is_logged = self.told_turn.is_some_and(|started| began <= started + SHOWS_WITHIN);
         let is_early = self.ready_at.is_some_and(|ready| began < ready + START_UP_FLASH);
-        let is_restored = self.restored.is_some() && self.manifest.store.is_some();
-        is_restored && is_early && ended < began + RESUME_FLASH && !is_logged
+        let has_no_new_turn = match self.told_turn {
+            Some(started) => Some(started) < self.watched_from,
+            // The transcript has not been read yet.
+            None => self.restored.is_some() && self.manifest.store.is_some() && ended < began + RESUME_FLASH,
+        };
+        is_early && has_no_new_turn
     }
 
     fn settle(&mut self, now: Millis, finding: Finding) {

@@ -1,22 +1,21 @@
 //! Bindings and hook events, through the whole engine, with an agent made up for the purpose.
 
 mod late_turns;
+mod outcomes;
 mod switches;
 
-use zentry_wire::status::{Certainty, Outcome};
+use zentry_wire::status::Certainty;
 use zentry_wire::{Entry, Millis, State};
 
 use super::{Claim, RecentConversation};
 use crate::Engine;
 use crate::attribution::{HookRunner, ReceivedHook};
-use crate::carryover::Ending;
 use crate::fact::{
     ConversationUpdate, Fact, PaneKey, PaneListing, Process, ProcessId, ProcessTree, SessionListing, Tab,
 };
 use crate::hooks::HookEvent;
 use crate::manifest::{Catalog, Source, Verdict};
 use crate::memory::Memory;
-use crate::tracker::Tracker;
 use crate::transcript::Observation;
 use crate::witness::StateReport;
 
@@ -279,69 +278,6 @@ fn the_event_log_keeps_a_frozen_pane_right_and_tells_of_turns_too_quick_to_see()
     world.trace(1, ConversationUpdate::Transcript { id: "a".into(), read });
     world.wait(1000);
     assert_eq!((world.entry(1).state, world.alerts), (Some(State::Done), 2));
-}
-
-#[test]
-fn a_transcript_tells_of_an_interrupt_that_the_screen_does_not_show_but_only_for_its_own_turn() {
-    let mut world = World::new();
-    world.claim(1, "a", START);
-    world.show(1, "busy");
-    world.wait(5000);
-    let read = Ok(Box::new(Observation { turn_interrupted: Some(world.now), ..Observation::default() }));
-    world.trace(1, ConversationUpdate::Transcript { id: "a".into(), read });
-    for (state, outcome, alerts) in [(State::Idle, Outcome::Interrupted, 0), (State::Done, Outcome::Done, 1)] {
-        world.show(1, "busy");
-        world.wait(1000);
-        world.show(1, "ready");
-        world.wait(1000);
-        let entry = world.entry(1);
-        assert_eq!((entry.state, entry.turn.unwrap().outcome, world.alerts), (Some(state), Some(outcome), alerts));
-    }
-}
-
-#[test]
-fn the_key_that_stops_a_turn_decides_its_outcome_unless_it_went_on_or_its_transcript_has_it_finished() {
-    let cases = [(100, false, Outcome::Interrupted), (100, true, Outcome::Done), (11_000, false, Outcome::Done)];
-    for (goes_on, has_finished, outcome) in cases {
-        let mut world = World::new();
-        world.claim(1, "a", START);
-        world.show(1, "busy");
-        world.wait(5000);
-        let observation = Observation { turn_finished: has_finished.then_some(world.now), ..Observation::default() };
-        world.trace(1, ConversationUpdate::Transcript { id: "a".into(), read: Ok(Box::new(observation)) });
-        world.tell([Fact::InterruptKey { pane: key(1) }]);
-        for (lasts, outcome) in [(goes_on, outcome), (100, Outcome::Done)] {
-            world.show(1, "busy");
-            world.wait(lasts);
-            world.show(1, "ready");
-            world.wait(1000);
-            assert_eq!(world.entry(1).turn.unwrap().outcome, Some(outcome), "{goes_on} {has_finished}");
-        }
-    }
-}
-
-#[test]
-fn a_flash_just_after_a_restored_agents_prompt_is_a_turn_only_if_its_transcript_has_one() {
-    let manifest = World::new().engine.catalog().get("bot").unwrap().clone();
-    let state_after = |began: Millis, lasts: Millis, logged_at: Option<Millis>| {
-        let mut tracker = Tracker::new(manifest.clone(), Some(START));
-        tracker.restored = Some(Ending::cut_off(Some(START - 9000), None)).map(|it| Ending { at: Some(START), ..it });
-        for time in (0..6000).step_by(100) {
-            let is_busy = (began..began + lasts).contains(&time);
-            tracker.look(START + time, "", if is_busy { "busy" } else { "ready" });
-            if logged_at == Some(time) {
-                tracker.on_logged_turn_start(START + began, false);
-            }
-            tracker.advance(START + time);
-        }
-        tracker.state.unwrap()
-    };
-    assert_eq!(state_after(200, 100, None), State::Failed);
-    for (began, lasts, logged_at) in
-        [(200, 100, Some(300)), (200, 100, Some(2000)), (200, 900, None), (3000, 100, None)]
-    {
-        assert_eq!(state_after(began, lasts, logged_at), State::Done, "{began} {lasts} {logged_at:?}");
-    }
 }
 
 #[test]
