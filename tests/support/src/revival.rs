@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{Client, Sandbox, Signal, is_running, signal, until};
+use crate::{Client, Sandbox, Signal, ZELLIJ_CACHE, is_running, signal, until};
 
 pub struct Room<'a> {
     pub sandbox: &'a Sandbox,
@@ -104,9 +104,7 @@ impl Sandbox {
 
 /// Where Zellij saves a session, within the sandbox.
 pub fn saved_layout(session: &str) -> String {
-    let cache =
-        if cfg!(target_os = "macos") { "Library/Caches/org.Zellij-Contributors.Zellij" } else { ".cache/zellij" };
-    format!("{cache}/contract_version_1/session_info/{session}/session-layout.kdl")
+    format!("{ZELLIJ_CACHE}/contract_version_1/session_info/{session}/session-layout.kdl")
 }
 
 /// Zellij's own command would do, but is costly, and a session does not end while one is still connected.

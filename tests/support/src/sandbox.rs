@@ -1,12 +1,13 @@
 //! A scratch home with its own Zellij, sidecar and tmux.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::{env, fs};
 
 use serde_json::Value;
+use sysinfo::{ProcessRefreshKind, RefreshKind, System, UpdateKind};
 use tempfile::TempDir;
 
 use crate::{Signal, checkout, signal, until};
@@ -262,5 +263,16 @@ impl Drop for Sandbox {
         }
         self.end_clients();
         self.command("zentry").args(["sidecar", "stop"]).output().ok();
+        end_processes_of(self.home.path());
+    }
+}
+
+/// Claude Code can stop itself or go on writing when its terminal has gone. Only this sandbox's processes have its home.
+fn end_processes_of(home: &Path) {
+    let with_environment = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::Always);
+    let system = System::new_with_specifics(RefreshKind::nothing().with_processes(with_environment)).unwrap();
+    let variable = OsString::from(format!("HOME={}", home.display()));
+    for process in system.processes().values().filter(|process| process.environ().contains(&variable)) {
+        process.kill();
     }
 }
