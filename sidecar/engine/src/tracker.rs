@@ -273,12 +273,12 @@ impl Tracker {
     /// A resumed agent may show a spinner just after its prompt. Its transcript tells if that was a turn after all.
     fn is_resume_flash(&self, began: Millis, ended: Millis) -> bool {
         let is_early = self.ready_at.is_some_and(|ready| began < ready + START_UP_FLASH);
-        let has_no_new_turn = match self.told_turn {
-            Some(started) => Some(started) < self.watched_from,
-            // The transcript has not been read yet.
-            None => self.restored.is_some() && self.manifest.store.is_some() && ended < began + RESUME_FLASH,
-        };
-        is_early && has_no_new_turn
+        let is_logged = self.told_turn.is_some() && self.told_turn >= self.watched_from;
+        // A status file tells a turn from start-up by itself.
+        let is_resumed = self.told_turn.is_some() && !self.witnesses.has(Source::StatusFile);
+        // This one does not depend on the transcript having been read by now.
+        let is_restored = self.restored.is_some() && self.manifest.store.is_some();
+        is_early && !is_logged && (is_resumed || is_restored && ended < began + RESUME_FLASH)
     }
 
     fn settle(&mut self, now: Millis, finding: Finding) {
