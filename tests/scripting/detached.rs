@@ -13,7 +13,7 @@ fn a_pane_that_asks_for_the_terminals_colours_is_not_held_up() {
     detach(&sandbox, &client);
     sandbox.json(&["pane", "send", "work:1", "ask; cat", "--enter"]);
     let found = sandbox.json(&["wait", "output", "work:1", "--match", "asked all", "--timeout", "60"]);
-    assert_eq!(found["matched"], "asked all", "{found}");
+    assert_eq!(found["matched"], "asked all", "{found}\n{}", sandbox.json(&["pane", "read", "work:1"]));
 }
 
 #[test]

@@ -24,6 +24,8 @@ const RESCAN_PRINTING: Duration = Duration::from_secs(3);
 const RESCAN_QUIET: Duration = Duration::from_secs(120);
 /// Zellij may parse output a little after the terminal was written to.
 const FRESH: Duration = Duration::from_millis(700);
+/// Zellij holds back a pane's output while it is busy, and while it waits for the answer to a query in it.
+const DRAWN_WITHIN: Duration = Duration::from_secs(15);
 /// By then Zellij has given a new terminal its size, and the shell has started.
 const SIZED_WITHIN: Duration = Duration::from_millis(500);
 /// Each probe keeps a file open.
@@ -152,8 +154,17 @@ impl PaneWatch {
 
     /// Whether the pane's screen may just have changed. `None` if its output cannot be seen.
     pub fn is_fresh(&self, pane: u32, now: Instant) -> Option<bool> {
+        self.has_printed_within(FRESH, pane, now)
+    }
+
+    /// The pane is known to have printed nothing that Zellij has yet to draw.
+    pub fn is_drawn(&self, pane: u32, now: Instant) -> bool {
+        self.has_printed_within(DRAWN_WITHIN, pane, now) == Some(false)
+    }
+
+    fn has_printed_within(&self, time: Duration, pane: u32, now: Instant) -> Option<bool> {
         let root = self.roots.get(&pane).filter(|root| root.terminal.is_some())?;
-        Some(root.printed.is_some_and(|printed| now < printed + FRESH))
+        Some(root.printed.is_some_and(|printed| now < printed + time))
     }
 
     /// The panes whose terminals have 0 by 0 cells. Each is looked at once for each new job.

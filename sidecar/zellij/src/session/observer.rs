@@ -294,7 +294,7 @@ impl Observer {
             if has_changed {
                 facts.push(Fact::Screen { pane: PaneKey { server, pane: *pane }, text: text.clone() });
             }
-            let is_settled = !has_changed && self.watch.is_fresh(*pane, now) == Some(false);
+            let is_settled = !has_changed && self.watch.is_drawn(*pane, now);
             self.screens.insert(*pane, Read { at: now, text, is_settled });
         }
         Ok(facts)
@@ -316,7 +316,7 @@ impl Observer {
 
     /// It is known to print nothing, and nobody is there to scroll it.
     pub fn is_undisturbed(&self, pane: u32) -> bool {
-        self.watch.is_fresh(pane, Instant::now()) == Some(false) && !self.is_visited(pane)
+        self.watch.is_drawn(pane, Instant::now()) && !self.is_visited(pane)
     }
 
     /// Returns true if anything may have changed.
