@@ -141,7 +141,7 @@ fn on_host_event(handle: &Handle, event: HostEvent) {
 /// Waits until the sidecar cannot go on as it is, or is of no more use. It has a standby while it has sessions.
 async fn supervise(handle: &Handle, lock: &InstanceLock, standby: &mut Option<Standby>) -> Interruption {
     let (mut changes, mut unused_since, mut clock) = (Changes::new(), None, clock::Drift::default());
-    let mut backoff = Backoff::new(handle, LONGEST_INTERVAL);
+    let (mut backoff, mut connections) = (Backoff::new(handle, LONGEST_INTERVAL), handle.connections.subscribe());
     changes.watch([paths::runtime_dir()].into());
     handle.sessions_read().await;
     loop {
@@ -153,7 +153,8 @@ async fn supervise(handle: &Handle, lock: &InstanceLock, standby: &mut Option<St
         if let Some(by) = clock.set_back().filter(|_| standby.is_some()) {
             return Interruption::ClockSetBack(by);
         }
-        if handle.is_in_use() {
+        // Most callers come and go between two looks.
+        if connections.borrow_and_update().has_changed() || handle.is_in_use() {
             unused_since = None;
         } else if unused_since.get_or_insert_with(Instant::now).elapsed() >= LINGER {
             return Interruption::Ending("nothing to watch");

@@ -18,8 +18,12 @@ impl Counter {
         *self.0.borrow()
     }
 
+    pub fn subscribe(&self) -> watch::Receiver<usize> {
+        self.0.subscribe()
+    }
+
     pub async fn until_zero(&self) {
-        self.0.subscribe().wait_for(|count| *count == 0).await.ok();
+        self.subscribe().wait_for(|count| *count == 0).await.ok();
     }
 }
 
