@@ -68,9 +68,10 @@ fn an_agent_whose_own_files_are_hung_holds_up_no_other_agents_conversation_or_qu
     until("its usage", || sandbox.json(&["status", "work:2"]), |status| status["agents"][0]["model"].is_string());
     let reset = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() + 3600;
     let told = json!({"rate_limits": {"five_hour": {"used_percentage": 62, "resets_at": reset}}});
-    sandbox.sh(&format!("echo '{told}' | zentry status-line claude"));
     stuck.be(&sandbox, "blocked ls");
-    client.expect_sidebar("62%/5h");
+    // A status line gives up on a slow disk, and Claude Code runs it again.
+    let tell = || (sandbox.sh(&format!("echo '{told}' | zentry status-line claude")), client.sidebar()).1;
+    until("its quota", tell, |sidebar| sidebar.contains("62%/5h"));
 }
 
 #[test]

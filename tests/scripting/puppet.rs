@@ -17,7 +17,8 @@ pub struct Puppet<'a> {
 
 impl<'a> Puppet<'a> {
     pub fn start(sandbox: &'a Sandbox) -> Self {
-        sandbox.script("claude", "stty raw -echo opost; : >>~/typed; (while read -r line <~/orders; do eval \"$line\"; done) &\ntty >~/tty; cat >>~/typed");
+        // Open for writing too, so that the end of one order is not the end of them all.
+        sandbox.script("claude", "stty raw -echo opost; : >>~/typed; (while read -r line <&3; do eval \"$line\"; done 3<>~/orders) &\ntty >~/tty; cat >>~/typed");
         assert!(sandbox.command("mkfifo").arg(sandbox.path("orders")).status().unwrap().success());
         sandbox.tabs(&["pane", "pane command=\"claude\""]);
         let puppet = Self { sandbox, client: sandbox.attach("work") };
