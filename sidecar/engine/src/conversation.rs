@@ -68,8 +68,8 @@ impl ConversationState {
         if old != self.topic {
             self.topic_since = now;
         }
-        if old.is_some() && old != self.topic && self.has_title_moved(now, tracker) {
-            self.binding.leave(now, "its window title no longer names the conversation that it had");
+        if let Some(at) = self.title_moved_at(now, tracker).filter(|_| old.is_some() && old != self.topic) {
+            self.binding.leave(at, "its window title no longer names the conversation that it had");
         }
         let is_working = tracker.witnesses.reading().is_some_and(|reading| reading.verdict == Verdict::Working);
         if let Some(reset) = self.screen.look(now, methods, screen, is_working) {
@@ -82,15 +82,15 @@ impl ConversationState {
         }
     }
 
-    /// Whether a changed title is another conversation's, and not a new name for the same one.
-    fn has_title_moved(&self, now: Millis, tracker: &Tracker) -> bool {
+    /// When the pane left its conversation, if a changed title is another's and not a new name for the same one.
+    fn title_moved_at(&self, now: Millis, tracker: &Tracker) -> Option<Millis> {
         let manifest = &tracker.manifest;
         if !manifest.binding.iter().any(|method| matches!(method, Method::Title)) {
-            return false;
+            return None;
         }
         // Without a store, a renamed conversation cannot be told from a different one.
         if manifest.store.is_none() {
-            return true;
+            return Some(now);
         }
         // Agents name a conversation as a turn runs, and may keep the old title until its first.
         let is_recent = |at: Option<Millis>, within| at.is_some_and(|at| now <= at + within);
@@ -99,7 +99,13 @@ impl ConversationState {
         let is_named = is_recent(tracker.began.max(recorded), SEARCH_WINDOW)
             || is_recent(claimed, TURN_SKEW)
             || recorded.is_none() && claimed.is_some() && self.screen.reset_at.is_some();
-        !tracker.is_busy() && (self.topic.is_none() || !is_named)
+        match self.topic {
+            _ if tracker.is_busy() => None,
+            None => Some(now),
+            Some(_) if is_named => None,
+            // A turn too quick to be seen may have named it. That turn must be able to bind it again.
+            Some(_) => Some(now.saturating_sub(TURN_SKEW)),
+        }
     }
 
     pub fn apply(&mut self, now: Millis, tracker: &mut Tracker, update: ConversationUpdate) {

@@ -76,8 +76,8 @@ impl PaneEvidence<'_> {
         let Some((began, at)) = self.turn_began.zip(recent.turn_started) else { return false };
         let is_in_turn = began < at && at <= began + late_ms && self.turn_ended.is_none_or(|ended| at <= ended);
         let has_turn = |own: &RecentConversation| own.turn_started.is_some_and(|at| began <= at + TURN_SKEW);
-        let own_has_turn = self.recent.iter().any(|own| self.is_own(own) && has_turn(own));
-        is_in_turn && self.shows_latest_prompt(recent) && (self.is_own(recent) || !own_has_turn)
+        let own_has_turn = || self.recent.iter().any(|own| self.is_own(own) && has_turn(own));
+        is_in_turn && self.shows_latest_prompt(recent) && (self.is_own(recent) || !own_has_turn())
     }
 
     fn fits_turn(&self, recent: &RecentConversation) -> bool {

@@ -183,6 +183,20 @@ fn a_title_that_catches_up_with_a_printed_switch_keeps_the_binding() {
 }
 
 #[test]
+fn a_new_title_ends_the_binding_unless_a_turn_too_quick_to_be_seen_gave_it() {
+    for (turn_to_title, expected) in [(300, bound("a", "")), (5000, bound("", ""))] {
+        let mut world = World::new();
+        world.claim(1, "a", START);
+        let turn = lead("a", "say hello", world.now);
+        world.survey(["bot: say hello", ""], None);
+        world.show(1, "> say hello\nHello\nready");
+        world.wait(turn_to_title);
+        world.survey(["bot: A greeting", ""], None);
+        assert_eq!(world.search(&[turn]), expected);
+    }
+}
+
+#[test]
 fn a_conversation_that_starts_elsewhere_while_the_user_types_takes_nothing() {
     let mut world = World::launched();
     world.show(1, &format!("{} > a draft", showing("a")));
