@@ -116,20 +116,20 @@ fn an_upgrade_under_a_live_session_replaces_the_sidecar_and_every_sidebar() {
     scene.expect_successor(pid);
     scene.client.expect_sidebar("AGENTS");
     scene.expect_recovered();
-    until("a key work", || press_next(&scene), |screen| screen.contains("inside finished"));
+    until("the keys bound again", || sandbox.log(), |log| has_rebound_keys(log));
+    scene.client.press_after_leader("w");
+    scene.client.expect("inside finished");
     scene.client.expect_sidebar("AGENTS");
     scene.client.in_mode("C-t", "n");
     scene.client.expect("Tab #4");
     scene.client.expect_sidebar("AGENTS");
 }
 
-/// Keys are unbound for a moment while their holder is loaded again.
-fn press_next(scene: &Scene<'_>) -> String {
-    let screen = scene.client.screen();
-    if !screen.contains("inside ") {
-        scene.client.press(&["S-F5", "w"]);
-    }
-    screen
+/// The holder of the keys shows itself to the new sidecar at the roll call, and again once it has been loaded anew.
+fn has_rebound_keys(log: &str) -> bool {
+    let since_start = log.rsplit("started as process").next().unwrap();
+    let holder: Vec<&str> = since_start.lines().filter(|line| line.contains(" Keys ")).collect();
+    holder.iter().filter(|line| line.ends_with("Shown")).count() > 1 && holder.last().unwrap().contains("Bound")
 }
 
 #[test]

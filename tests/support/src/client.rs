@@ -136,13 +136,14 @@ impl Client<'_> {
     }
 
     /// Types a line, and presses Enter once it shows: agents take a quicker Enter for part of a paste.
-    /// In a shell, keep it within 80 columns: one that starts as its pane is sized may wrap there.
+    /// A long line is for a shell, and is not waited for: one that starts as its pane is sized garbles it at column 80.
     #[track_caller]
     pub fn enter(&self, line: &str) {
+        const LONG: usize = 80 - "ready$ ".len();
         let count = |screen: &str| screen.matches(line).count();
         let before = count(&self.screen());
         self.type_text(line);
-        until("the typed line", || self.screen(), |screen| count(screen) > before);
+        until("the typed line", || self.screen(), |screen| line.len() >= LONG || count(screen) > before);
         self.press(&["Enter"]);
     }
 
