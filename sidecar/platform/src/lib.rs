@@ -10,3 +10,4 @@ pub mod os;
 pub mod paths;
 pub mod processes;
 pub mod state_file;
+pub mod terminal;

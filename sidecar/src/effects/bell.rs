@@ -2,13 +2,10 @@
 //!
 //! Writing to the client's own terminal works whichever session it is in, and marks no tab or pane.
 
-use std::fs::OpenOptions;
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 
-use rustix::fs::OFlags;
-use zentry_platform::{os, processes};
+use tokio::task::JoinSet;
+use zentry_platform::{os, processes, terminal};
 
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Listener {
@@ -30,14 +27,8 @@ pub fn listeners() -> Vec<Listener> {
     if found.is_empty() { listener(std::process::id()).into_iter().collect() } else { found }
 }
 
-impl Listener {
-    pub fn ring(&self) -> bool {
-        let flags = (OFlags::NOCTTY | OFlags::NONBLOCK).bits() as i32;
-        OpenOptions::new()
-            .write(true)
-            .custom_flags(flags)
-            .open(&self.terminal)
-            .and_then(|mut tty| tty.write_all(b"\x07"))
-            .is_ok()
-    }
+/// Whether any of them rang. They ring together, so that a stuck terminal holds up no other.
+pub async fn ring(listeners: impl Iterator<Item = Listener>) -> bool {
+    let ring_one = |listener: Listener| async move { terminal::write(&listener.terminal, b"\x07").await.is_ok() };
+    listeners.map(ring_one).collect::<JoinSet<bool>>().join_all().await.contains(&true)
 }

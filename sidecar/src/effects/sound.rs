@@ -51,8 +51,8 @@ pub async fn play(chime: Chime, settings: &Sound) -> Playback {
         Ok(file) => play_file(chime, settings, &file, all_remote, &mut playback).await,
         Err(error) => playback.try_route("the sound file", Err(error)),
     };
-    let rung = listeners.iter().filter(|listener| !played || listener.over_ssh && settings.command.is_empty());
-    if rung.filter(|listener| listener.ring()).count() > 0 && !played {
+    let rung = listeners.into_iter().filter(|listener| !played || listener.over_ssh && settings.command.is_empty());
+    if bell::ring(rung).await && !played {
         playback.try_route("the terminal bell", Ok(()));
     }
     playback

@@ -1,18 +1,16 @@
 //! Ends an agent, closes its pane if nothing else is lost by that, and keeps what it takes to reopen it.
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::path::Path;
 use std::time::Duration;
 
-use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, Signal, kill_process};
 use tokio::time::{Instant, sleep, timeout};
 use zentry_engine::fact::ProcessId;
 use zentry_engine::input::InputBox;
 use zentry_host::SeatedPane;
 use zentry_platform::background::Background;
-use zentry_platform::os;
 use zentry_platform::processes::{self, is_alive};
+use zentry_platform::{os, terminal};
 use zentry_wire::launch::LaunchMode;
 use zentry_wire::stop::{Close, Closed, Interrupt};
 use zentry_wire::{Action, Code, Entry, EntryId, Error, State};
@@ -91,7 +89,9 @@ async fn close(handle: &Handle, call: &Call, Close { target, yes }: Close) -> Re
     let record = current_record(handle, &pane).await;
     let (shell, terminal) = (first_process(process, &id), os::system().terminal(process.pid));
     end(&[process].into_iter().chain(pane.entry.pid.and_then(capture::identify)).collect::<Vec<_>>()).await?;
-    terminal.into_iter().for_each(|terminal| reset_terminal(terminal, shell));
+    if let Some(path) = terminal {
+        reset_terminal(&path, shell).await;
+    }
     if let Some(record) = record {
         handle.dispatch(LaunchEvent::Closed(record.into()));
         roster_keeper::save_now(handle).await;
@@ -199,10 +199,8 @@ fn lost_with(pane: u32, all: &[SeatedPane]) -> Option<&'static str> {
     }
 }
 
-fn reset_terminal(path: PathBuf, shell: Option<u32>) {
-    let flags = OFlags::WRONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    let terminal = rustix::fs::open(path, flags, Mode::empty()).map(std::fs::File::from);
-    terminal.map(|mut terminal| terminal.write_all(PLAIN_TERMINAL.as_bytes())).ok();
+async fn reset_terminal(path: &Path, shell: Option<u32>) {
+    terminal::write(path, PLAIN_TERMINAL.as_bytes()).await.ok();
     // Its prompt may have gone with the alternate screen.
     shell.and_then(|pid| Pid::from_raw(pid.try_into().ok()?)).map(|shell| kill_process(shell, Signal::WINCH));
 }
