@@ -70,8 +70,12 @@ fn detaching_and_attaching_again_loses_nothing() {
 fn the_sidebar_of_a_second_client_that_has_left_neither_alerts_nor_keeps_starting_sidecars() {
     let sandbox = sandbox!();
     let scene = Scene::new(&sandbox);
+    let holders = || sandbox.log().lines().filter(|line| line.contains(" Keys ") && line.ends_with("Shown")).count();
+    let with_one_client = holders();
     let second = sandbox.attach("work");
     second.expect_sidebar("● builder");
+    // Zellij may load its holder of the keys after it has left, and that first announcement would be counted below.
+    until("its holder of the keys", holders, |count| *count > with_one_client);
     second.in_mode("C-o", "d");
     until("it leave", || sandbox.json(&["sidecar", "status"]), |status| status["sessions"][0]["clients"] == 1);
     scene.expect_recovered();
