@@ -68,7 +68,10 @@ impl ConversationState {
         if old != self.topic {
             self.topic_since = now;
         }
-        if let Some(at) = self.title_moved_at(now, tracker).filter(|_| old.is_some() && old != self.topic) {
+        if old.is_some()
+            && old != self.topic
+            && let Some(at) = self.title_moved_at(now, tracker)
+        {
             self.binding.leave(at, "its window title no longer names the conversation that it had");
         }
         let is_working = tracker.witnesses.reading().is_some_and(|reading| reading.verdict == Verdict::Working);
