@@ -24,13 +24,15 @@ fn the_next_key_visits_blocked_agents_of_two_sessions_oldest_first_also_when_loc
             for (topic, session) in [("first", "work"), ("second", "plain"), ("third", "work")] {
                 // A client comes to a session unlocked.
                 if locked && topic != "second" {
-                    client.expect("PANE");
-                    client.press(&["C-g"]);
-                    client.expect_gone("PANE");
+                    client.change_mode("C-g");
                 }
                 client.press_after_leader("w");
                 client.expect(&format!("inside {topic}"));
-                client.expect(&format!("Zellij ({session})"));
+                let attached = || {
+                    let listed = sandbox.json(&["sidecar", "status"])["sessions"].as_array().unwrap().clone();
+                    listed.into_iter().filter(|it| it["clients"] != 0).map(|it| it["name"].clone()).collect::<Vec<_>>()
+                };
+                until("the client in that session alone", attached, |names| *names == [session]);
                 sandbox.expect_keys(session, KEYS);
             }
         }

@@ -22,8 +22,9 @@ fn a_click_moves_only_the_client_that_clicked_and_one_sidecar_serves_all() {
 
         first.click("make there");
         first.expect("inside there");
-        first.expect("Zellij (other)");
-        assert!(second.screen().contains("inside here") && second.screen().contains("Zellij (work)"));
+        first.expect_sidebar("shop @work");
+        assert!(second.screen().contains("inside here"));
+        second.expect_sidebar("shop @other");
         visitor.enter("echo visitor stays");
         assert!(!visitor.screen().contains("inside there"));
 

@@ -147,19 +147,26 @@ impl Client<'_> {
         self.press(&["Enter"]);
     }
 
-    /// A key of one of Zellij's modes, which must have begun before the key means anything.
+    /// Goes from Zellij's normal mode to the one of this key.
     #[track_caller]
-    pub fn in_mode(&self, mode_key: &str, key: &str) {
+    pub fn change_mode(&self, mode_key: &str) {
         let is_normal = |screen: &String| {
             let by_status_bar = screen.lines().last().is_some_and(|bar| bar.contains("LOCK") && bar.contains("PANE"));
             let by_compact_bar = screen.lines().any(|bar| bar.contains("Zellij") && bar.contains("NORMAL"));
             by_status_bar || by_compact_bar
         };
-        // As a client attaches, Zellij can wipe a bar with its loading screen. The next change of mode draws it again.
-        let is_wiped = |screen: &String| screen.contains("Zellij") && screen.lines().last().is_some_and(str::is_empty);
-        until("the normal mode", || self.screen(), |screen| is_normal(screen) || is_wiped(screen));
+        // As a client attaches, Zellij can wipe its bars with its loading screen. A change of mode draws them again.
+        let is_wiped = |screen: &String| screen.lines().last().is_none_or(str::is_empty);
+        let is_ready = |screen: &String| is_normal(screen) || (is_wiped(screen) && !screen.trim().is_empty());
+        until("the normal mode", || self.screen(), is_ready);
         self.press(&[mode_key]);
         until("another mode", || self.screen(), |screen| !is_normal(screen) && !is_wiped(screen));
+    }
+
+    /// A key of one of Zellij's modes, which must have begun before the key means anything.
+    #[track_caller]
+    pub fn in_mode(&self, mode_key: &str, key: &str) {
+        self.change_mode(mode_key);
         self.press(&[key]);
     }
 
