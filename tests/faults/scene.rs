@@ -91,3 +91,8 @@ impl<'a> Scene<'a> {
         self.expect_alerts(&["busy,blocked", "hooked,done"]);
     }
 }
+
+/// How often a holder of the keys has announced itself in this part of the sidecar's log.
+pub fn key_holders_shown(log: &str) -> usize {
+    log.lines().filter(|line| line.contains(" Keys ") && line.ends_with("Shown")).count()
+}

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use zentry_test_support::{Signal, checkout, is_running, sandbox, signal, until};
 
-use crate::scene::{CONFIG, Scene};
+use crate::scene::{CONFIG, Scene, key_holders_shown};
 
 #[test]
 fn kills_at_random_points_of_a_turn_and_of_a_start_lose_and_repeat_nothing() {
@@ -128,8 +128,8 @@ fn an_upgrade_under_a_live_session_replaces_the_sidecar_and_every_sidebar() {
 /// The holder of the keys shows itself to the new sidecar at the roll call, and again once it has been loaded anew.
 fn has_rebound_keys(log: &str) -> bool {
     let since_start = log.rsplit("started as process").next().unwrap();
-    let holder: Vec<&str> = since_start.lines().filter(|line| line.contains(" Keys ")).collect();
-    holder.iter().filter(|line| line.ends_with("Shown")).count() > 1 && holder.last().unwrap().contains("Bound")
+    key_holders_shown(since_start) > 1
+        && since_start.lines().rfind(|line| line.contains(" Keys ")).unwrap().contains("Bound")
 }
 
 #[test]

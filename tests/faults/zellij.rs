@@ -2,7 +2,7 @@
 
 use zentry_test_support::{Signal, is_running, sandbox, signal, until};
 
-use crate::scene::Scene;
+use crate::scene::{Scene, key_holders_shown};
 
 #[test]
 fn a_killed_sessions_rows_go_without_an_alert_and_the_others_stay() {
@@ -70,7 +70,7 @@ fn detaching_and_attaching_again_loses_nothing() {
 fn the_sidebar_of_a_second_client_that_has_left_neither_alerts_nor_keeps_starting_sidecars() {
     let sandbox = sandbox!();
     let scene = Scene::new(&sandbox);
-    let holders = || sandbox.log().lines().filter(|line| line.contains(" Keys ") && line.ends_with("Shown")).count();
+    let holders = || key_holders_shown(&sandbox.log());
     let with_one_client = holders();
     let second = sandbox.attach("work");
     second.expect_sidebar("● builder");
