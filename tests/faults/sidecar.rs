@@ -140,7 +140,7 @@ fn broken_mended_and_removed_settings_disturb_nothing() {
     sandbox.write(".config/zentry/manifests/claude.toml", "format = ");
     scene.client.expect_sidebar("(1 of 2)");
     scene.expect_nothing_lost();
-    fs::remove_dir_all(sandbox.path(".config/zentry")).unwrap();
+    sandbox.remove_folder(".config/zentry");
     scene.client.expect_gone("config.toml");
     sandbox.write(".config/zentry/config.toml", format!("{CONFIG}[keys]\nnext = 'e'\n"));
     scene.client.expect_sidebar("e next");
@@ -158,7 +158,7 @@ fn a_deleted_runtime_folder_is_made_again_by_the_same_sidecar() {
     let kept = sandbox.path("kept.sock");
     fs::hard_link(sandbox.path("run/zellij/contract_version_1/work"), &kept).unwrap();
     for folder in ["run/zentry", "run"] {
-        fs::remove_dir_all(sandbox.path(folder)).unwrap();
+        sandbox.remove_folder(folder);
         until("the memory saved again", || sandbox.read("run/zentry/memory.json"), |saved| saved.contains("builder"));
         assert_eq!(sandbox.sidecar_pid(), pid);
         scene.expect_nothing_lost();

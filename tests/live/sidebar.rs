@@ -84,7 +84,7 @@ fn manifests_reload_live_and_a_broken_one_costs_only_itself() {
     let warning = sandbox.json(&["status"])["warnings"][0].to_string();
     assert!(warning.contains("broken.toml:4: `asleep` is not a state"), "{warning}");
 
-    std::fs::remove_dir_all(sandbox.path(".config/zentry/manifests")).unwrap();
+    sandbox.remove_folder(".config/zentry/manifests");
     client.expect_sidebar("No agents yet");
     until("no warning", || sandbox.json(&["status"]), |status| status["warnings"][0].is_null());
 }

@@ -62,7 +62,7 @@ fn a_full_disk_is_reported_and_the_command_runs_to_its_end() {
 fn a_task_is_reached_after_the_runtime_folder_was_removed() {
     let sandbox = sandbox!();
     let id = start(&sandbox, &["sh", "-c", "read a; exit $a"]);
-    std::fs::remove_dir_all(sandbox.path("run/zentry")).unwrap();
+    sandbox.remove_folder("run/zentry");
     until("the keys taken", || sandbox.zentry(&["task", "send", &id, "5\r"]), |sent| sent.status.success());
     assert_eq!(sandbox.json(&["task", "resume", &id])["exit_code"], 5);
 }

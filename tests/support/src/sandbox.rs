@@ -4,7 +4,7 @@ use std::ffi::{OsStr, OsString};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
-use std::{env, fs};
+use std::{env, fs, io};
 
 use serde_json::Value;
 use sysinfo::{ProcessRefreshKind, RefreshKind, System, UpdateKind};
@@ -56,6 +56,14 @@ impl Sandbox {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&draft, text).unwrap();
         fs::rename(draft, path).unwrap();
+    }
+
+    /// A running sidecar may write into the folder as it is being emptied.
+    #[track_caller]
+    pub fn remove_folder(&self, name: &str) {
+        let is_refilled = |error: &io::Error| error.kind() == io::ErrorKind::DirectoryNotEmpty;
+        let remove = || fs::remove_dir_all(self.path(name));
+        until("the folder removed", remove, |result| !result.as_ref().is_err_and(is_refilled)).unwrap();
     }
 
     /// Empty if there is no such file.
