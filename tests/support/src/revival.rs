@@ -44,12 +44,10 @@ impl<'a> Room<'a> {
         until("the agent at rest", look, |(_, entry)| at_rest(entry)).1
     }
 
-    /// An agent returns unasked only to a pane whose command is in Zellij's saved layout, which lags the roster.
     #[track_caller]
     pub fn expect_saved(&self, agents: &[Value]) {
         self.sandbox.expect_roster(agents);
-        let layout = || self.sandbox.read(&saved_layout("zentry"));
-        until("their commands saved", layout, |layout| layout.matches("start_suspended").count() >= agents.len());
+        self.sandbox.expect_commands_saved("zentry", agents.len());
     }
 
     pub fn kill(&self) {
@@ -91,13 +89,26 @@ impl Sandbox {
         });
     }
 
-    /// Ends the sidecar and its only session as a power cut would.
+    /// An agent gets its pane back only if its command is in Zellij's saved layout, which lags the roster.
+    #[track_caller]
+    fn expect_commands_saved(&self, session: &str, count: usize) {
+        let layout = || self.read(&saved_layout(session));
+        until("their commands saved", layout, |layout| layout.matches("start_suspended").count() >= count);
+    }
+
+    /// Ends the sidecar and its only session as a power cut would, once Zellij has saved the panes of its agents.
+    #[track_caller]
     pub fn kill_session(&self) {
         let (status, agents) = (self.json(&["sidecar", "status"]), self.agents());
+        let running: Vec<u64> =
+            agents.iter().filter_map(|agent| agent["pid"].as_u64()).filter(|pid| is_running(*pid)).collect();
+        if !self.read(".config/zellij/config.kdl").contains("session_serialization false") {
+            self.expect_commands_saved(status["sessions"][0]["name"].as_str().unwrap(), running.len());
+        }
         let pids = [&status["pid"], &status["sessions"][0]["pid"]].map(|pid| pid.as_u64().unwrap());
         self.kill_sidecar_and_standby();
         signal(pids[1], Signal::KILL);
-        let all: Vec<u64> = agents.iter().filter_map(|agent| agent["pid"].as_u64()).chain(pids).collect();
+        let all = [&running[..], &pids].concat();
         until("them all gone", || all.iter().filter(|pid| is_running(**pid)).count(), |left| *left == 0);
     }
 }
