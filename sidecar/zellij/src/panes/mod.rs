@@ -205,12 +205,7 @@ impl PaneWatch {
             let scan = self.scans.run((pane, process), move || scan(process.pid)).await;
             scans.push(((pane, process), scan.flatten()));
         }
-        let mut scanned = BTreeMap::new();
-        for ((pane, process), scan) in scans {
-            if let Some((root, scan)) = self.roots.get_mut(&pane).filter(|root| root.process == process).zip(scan) {
-                scanned.insert(pane, root.take_scan(now, scan));
-            }
-        }
+        let mut scanned = self.take_scans(now, scans);
         self.look_up_projects(&mut scanned).await;
         for (pane, tree) in scanned {
             if let Some(root) = self.roots.get_mut(&pane).filter(|root| root.tree.as_ref() != Some(&tree)) {
@@ -219,6 +214,16 @@ impl PaneWatch {
         }
         let fact = |(pane, tree)| Fact::Processes { pane: PaneKey { server: self.server, pane }, tree };
         trees.into_iter().map(fact).collect()
+    }
+
+    /// Takes only each pane's newest scan: a tree tells of a change in tmux once, and only one tree is passed on.
+    fn take_scans(&mut self, now: Instant, scans: Vec<((u32, ProcessId), Option<Scan>)>) -> BTreeMap<u32, ProcessTree> {
+        let newest: BTreeMap<_, Scan> = scans.into_iter().filter_map(|(key, scan)| Some((key, scan?))).collect();
+        let take = |((pane, process), scan)| {
+            let root = self.roots.get_mut(&pane).filter(|root| root.process == process)?;
+            Some((pane, root.take_scan(now, scan)))
+        };
+        newest.into_iter().filter_map(take).collect()
     }
 
     /// Returns the panes whose processes have turned out to be out of sight.
@@ -326,5 +331,23 @@ impl Root {
         self.probe = Some(probe).filter(|_| self.is_active(now));
         let is_replaced = |leader: &Process| os::stat(leader.id.pid).is_none_or(|it| it.foreground != Some(it.group));
         Some(overdue || stat.foreground != Some(tree.foreground) || self.guests.first().is_some_and(is_replaced))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn an_agent_that_tmux_has_hidden_is_listed_also_when_a_late_scan_comes_with_the_next() {
+        let (now, pid) = (Instant::now(), std::process::id());
+        let root = Root::new(now, pid).unwrap();
+        let key = (1, root.process);
+        let guests = vec![Process { id: root.process, ..Process::default() }];
+        let mut watch = PaneWatch::new(0);
+        watch.roots.insert(1, Root { guests, ..root });
+        let hidden = || (key, Some(Scan { tree: ProcessTree::default(), guests: Vec::new() }));
+        assert!(watch.take_scans(now, vec![hidden(), hidden(), (key, None)])[&1].has(pid));
+        assert!(!watch.take_scans(now, vec![hidden()])[&1].has(pid));
     }
 }
