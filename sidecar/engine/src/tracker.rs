@@ -9,7 +9,7 @@ use crate::carryover::{Ending, EndingKind};
 use crate::input::SentPrompt;
 use crate::manifest::{Manifest, Verdict};
 use crate::rules::{self, Regions};
-use crate::witness::{Finding, Source, Witnesses};
+use crate::witness::{Finding, SHOWS_WITHIN, Source, Witnesses};
 
 /// Agents flash a spinner while they start. Work shorter than this, before the first prompt, is no turn.
 const START_UP_FLASH: Millis = 1500;
@@ -17,8 +17,6 @@ const START_UP_FLASH: Millis = 1500;
 const RESUME_FLASH: Millis = 500;
 /// How long a still screen that says nothing keeps an agent busy before its state is unknown.
 const LONGEST_HOLD: Millis = 60_000;
-/// A turn that a log tells of has shown on screen within this time, if it ever will.
-const SHOWS_WITHIN: Millis = 1000;
 /// A turn that goes on for longer after the key that stops it has not taken that key.
 pub const STOPS_WITHIN: Millis = 10_000;
 

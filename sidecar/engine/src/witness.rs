@@ -12,6 +12,8 @@ use crate::rules::Reading;
 
 /// How far a working witness may lag behind the screen.
 const WITNESS_LAG: Millis = 800;
+/// A turn that a log tells of has shown on screen within this time, if it ever will.
+pub(crate) const SHOWS_WITHIN: Millis = 1000;
 
 /// A witness other than the screen.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, IntoStaticStr)]
@@ -220,7 +222,10 @@ impl Witnesses {
         let lasting = screen.reading.verdict != Verdict::Blocked;
         let grace_period =
             if state.missed_turn { 0 } else { source.grace_period(state.report.verdict, screen.reading.verdict) };
-        lasting.then(|| screen.since.max(state.report.at) + grace_period)
+        // A busy agent can draw a short turn after it has told of its end.
+        let may_be_late = state.report.verdict.is_rest() && screen.reading.verdict == Verdict::Working;
+        let earliest = state.report.at + if may_be_late { SHOWS_WITHIN } else { 0 };
+        lasting.then(|| earliest.max(screen.since.max(state.report.at) + grace_period))
     }
 
     pub fn dialog_since(&self) -> Option<Millis> {

@@ -1,7 +1,10 @@
 //! The record of an agent's latest turn, which outlasts being looked at.
 
+use std::ops::Range;
+
 use zentry_engine::manifest::Verdict;
 use zentry_engine::tracker::Tracker;
+use zentry_engine::witness::{Source, StateReport};
 use zentry_wire::State;
 use zentry_wire::status::Outcome;
 
@@ -47,6 +50,34 @@ fn a_turn_too_quick_for_the_screen_still_ends_once() {
     let seen = state_after_hearing_of(3000, &[(3300, "BUSY"), (3500, "READY")]);
     assert_eq!(seen, [State::Idle, State::Working, State::Done]);
     assert_eq!(state_after_hearing_of(500, &[]), [State::Idle], "a resumed conversation's old turn is no news");
+}
+
+#[test]
+fn a_turn_that_is_drawn_after_its_end_was_reported_is_no_second_turn() {
+    let states = |source: Source, busy: Range<u64>| {
+        let mut tracker = Tracker::new(CATALOG.get("codex").unwrap().clone(), None);
+        let mut states = Vec::new();
+        for now in (1000..9000).step_by(100) {
+            let title = if busy.contains(&now) { "⠋ shop" } else { "shop" };
+            if [1000, busy.start, busy.end].contains(&now) {
+                tracker.look(now, title, "› Ask Codex to do anything");
+            }
+            for (at, verdict) in [(2000, Verdict::Working), (3000, Verdict::Idle)] {
+                if at == now {
+                    tracker.witnesses.record(source, Some(StateReport { verdict, at, detail: None }));
+                }
+            }
+            tracker.advance(now);
+            states.extend(tracker.state);
+        }
+        states.dedup();
+        states
+    };
+    let once = [State::Idle, State::Working, State::Done];
+    for source in [Source::EventLog, Source::Hook] {
+        assert_eq!(states(source, 3400..3900), once);
+        assert_eq!(states(source, 3400..6000), [&once[..], &once[1..]].concat(), "that one is a turn of its own");
+    }
 }
 
 #[test]
