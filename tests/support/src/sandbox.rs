@@ -261,7 +261,7 @@ impl Drop for Sandbox {
         if std::thread::panicking() {
             let log = self.log();
             eprintln!("The sidecar's log ends:\n{}", &log[log.floor_char_boundary(log.len().saturating_sub(4000))..]);
-            crate::dropped_client::note(&self.path("tmp"));
+            crate::dropped_client::note(self);
             self.home.disable_cleanup(true);
             eprintln!("Its home is kept, with the whole log and Zellij's: {}", self.home.path().display());
         }
