@@ -63,7 +63,9 @@ impl ConversationState {
             self.changed_at.drain(..self.changed_at.len().saturating_sub(MOST_CHANGE_TIMES));
         }
         self.active_until = Some(now + SEARCH_WINDOW);
-        self.searching = !tracker.is_busy() || tracker.began.is_some_and(|began| now < began + SEARCH_WINDOW);
+        // A turn can reach its first dialog between two looks, and then is not seen to begin.
+        let left_rest = tracker.began.max(self.changed_at.last().copied());
+        self.searching = left_rest.is_some_and(|at| now < at + SEARCH_WINDOW);
         let old = std::mem::replace(&mut self.topic, tracker.manifest.topic(title));
         if old != self.topic {
             self.topic_since = now;

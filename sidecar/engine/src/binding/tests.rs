@@ -171,6 +171,19 @@ fn says(verdict: Verdict, id: &str) -> HookEvent {
 const FIRST: HookRunner = HookRunner::Process(101);
 
 #[test]
+fn the_store_is_searched_for_a_while_after_a_turn_that_first_showed_as_a_dialog() {
+    let mut world = World::of(&MANIFEST.replace("rule = [", r#"rule = [{ state = "blocked", any = "allow?" }, "#));
+    let mut is_searched_after = |time, screen| {
+        world.wait(time);
+        world.show(1, screen);
+        world.engine.interest().subjects[0].wants_recent
+    };
+    assert!(is_searched_after(0, "allow?"));
+    assert!(is_searched_after(5000, "allow? ."));
+    assert!(!is_searched_after(5000, "allow? !"));
+}
+
+#[test]
 fn a_turn_binds_its_own_pane_and_not_the_newest_conversation() {
     let mut world = World::new();
     let at = world.now;
