@@ -116,7 +116,7 @@ impl Handle {
 
     /// Waits, briefly, until every running session has been read once.
     pub async fn sessions_read(&self) {
-        timeout(Duration::from_secs(3), self.unread_sessions.subscribe().wait_for(|count| *count == 0)).await.ok();
+        timeout(Duration::from_secs(5), self.unread_sessions.subscribe().wait_for(|count| *count == 0)).await.ok();
     }
 
     /// Waits, briefly, until the tasks have been read once too.

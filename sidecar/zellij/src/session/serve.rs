@@ -31,6 +31,8 @@ use crate::key_clash;
 
 /// How long the first look at a session waits for its panes' processes.
 const FIRST_LOOK: Duration = Duration::from_millis(1500);
+/// An older session may have agents, and an answer that lacks them would be wrong. This outlasts a silent plugin.
+const FIRST_LOOK_AT_OLDER: Duration = Duration::from_secs(4);
 const FIRST_LOOK_INTERVAL: Duration = Duration::from_millis(30);
 /// A session that takes longer to answer the greeting is shown as stalled.
 const GREETING: Duration = Duration::from_secs(1);
@@ -40,6 +42,7 @@ const CLOSED: &str = "the session closed its socket";
 
 pub struct Session {
     server: Server,
+    age: Age,
     instances: Instances,
     keys: Keys,
     holds: Holds,
@@ -68,6 +71,7 @@ impl Session {
         let (instances, holds, typing, arrival, arranger, browsers, offer, described) = Default::default();
         Self {
             server,
+            age,
             instances,
             keys,
             holds,
@@ -144,9 +148,9 @@ impl Session {
     }
 
     async fn first_look(&mut self, reports: &mut mpsc::Receiver<Report>) -> Result<()> {
-        let began = Instant::now();
+        let deadline = Instant::now() + if self.age == Age::New { FIRST_LOOK } else { FIRST_LOOK_AT_OLDER };
         self.server.observe().await?;
-        while self.server.observer.watch.is_starting() && began.elapsed() < FIRST_LOOK {
+        while self.server.observer.watch.is_starting() && Instant::now() < deadline {
             match timeout(FIRST_LOOK_INTERVAL, reports.recv()).await {
                 Ok(report) => self.handle_report(report.context(CLOSED)?).await?,
                 Err(_) => self.server.observe().await?,
