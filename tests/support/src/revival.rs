@@ -137,7 +137,9 @@ fn submit(sandbox: &Sandbox, entry: &Value, words: &str) -> Value {
         all.filter(|call| call["prompt"] == words && call["kind"] != "title" && call["kind"] != "side").collect()
     };
     let (before, shown) = (calls().len(), screen(sandbox, entry).matches(words).count());
-    keys(sandbox, entry, &format!("\x1b[200~{words}\x1b[201~"));
+    // Gemini takes a late answer to its query of the terminal for a draft.
+    let clear = if entry["agent"] == "gemini" { "\x15" } else { "" };
+    keys(sandbox, entry, &format!("{clear}\x1b[200~{words}\x1b[201~"));
     until("the draft", || screen(sandbox, entry), |screen| screen.matches(words).count() > shown);
     // An agent that is still loading drops an Enter, and none minds one too many.
     let press = || {
