@@ -31,11 +31,11 @@ use crate::key_clash;
 
 /// How long the first look at a session waits for its panes' processes.
 const FIRST_LOOK: Duration = Duration::from_millis(1500);
-/// An older session may have agents, and an answer that lacks them would be wrong. This outlasts a silent plugin.
-const FIRST_LOOK_AT_OLDER: Duration = Duration::from_secs(4);
 const FIRST_LOOK_INTERVAL: Duration = Duration::from_millis(30);
 /// A session that takes longer to answer the greeting is shown as stalled.
 const GREETING: Duration = Duration::from_secs(1);
+/// In place of both for a session that is older than the sidecar: an answer that lacks its agents would be wrong.
+const OLDER_SESSION: Duration = Duration::from_secs(4);
 /// A session older than this is in use, so nothing is offered in it.
 const JUST_STARTED: Millis = 120_000;
 const CLOSED: &str = "the session closed its socket";
@@ -137,9 +137,14 @@ impl Session {
         }
     }
 
+    fn patience(&self, usual: Duration) -> Duration {
+        if self.age == Age::OlderThanSidecar { OLDER_SESSION } else { usual }
+    }
+
     async fn greet(&mut self, unread: &mut Option<Unread>) -> Result<()> {
+        let patience = if unread.is_some() { self.patience(GREETING) } else { GREETING };
         let mut greeting = std::pin::pin!(self.server.connection.greet());
-        if let Ok(greeted) = timeout(GREETING, &mut greeting).await {
+        if let Ok(greeted) = timeout(patience, &mut greeting).await {
             return greeted;
         }
         unread.take();
@@ -148,7 +153,7 @@ impl Session {
     }
 
     async fn first_look(&mut self, reports: &mut mpsc::Receiver<Report>) -> Result<()> {
-        let deadline = Instant::now() + if self.age == Age::New { FIRST_LOOK } else { FIRST_LOOK_AT_OLDER };
+        let deadline = Instant::now() + self.patience(FIRST_LOOK);
         self.server.observe().await?;
         while self.server.observer.watch.is_starting() && Instant::now() < deadline {
             match timeout(FIRST_LOOK_INTERVAL, reports.recv()).await {
