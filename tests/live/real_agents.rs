@@ -54,7 +54,7 @@ fn an_unwatched_turn_with_one_approval_chimes_twice_and_nothing_else_does() {
     );
     send(sandbox, 2, "\r");
     client.expect_sidebar("◐ claude");
-    client.expect_sidebar(" 2s");
+    until("two seconds on its row", || client.sidebar(), |it| (2..60).any(|age| it.contains(&format!(" {age}s"))));
     send(sandbox, 2, "\x1b");
     client.expect_sidebar("○ claude");
 

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use zentry_test_support::real::calls;
-use zentry_test_support::revival::{Room, expect_recall, keys, say, screen};
+use zentry_test_support::revival::{Room, expect_recall, keys, prompt_gemini, say, screen};
 use zentry_test_support::{Sandbox, Signal, sandbox, signal_if_running, until};
 
 /// Ends the processes in which the sandbox's Claude Code runs background sessions, since they outlive Zellij.
@@ -93,17 +93,16 @@ fn gemini_is_followed_through_clear_and_resume_though_it_was_launched_on_an_id()
     let mut sandbox = sandbox!();
     let room = Room::open(&mut sandbox, 2);
     let (sandbox, target) = (room.sandbox, "zentry:2.0");
-    // It would queue a prompt once for each Enter that comes while it starts.
-    let ask = |target, words| sandbox.json(&["agent", "prompt", target, words, "--wait"]);
+    let ask = |entry: &Value, words| prompt_gemini(sandbox, entry, &[words, "--wait"]);
     let gemini = room.run(2, &format!("gemini --session-id {FIRST}"));
-    let first = ask(target, "think 1 apples");
+    let first = ask(&gemini, "think 1 apples");
     assert_eq!(first["answer"], "Echo: apples", "{first}\n{}", screen(sandbox, &gemini));
     assert_eq!(sandbox.expect(target, "conversation", FIRST)["binding"], "exact");
     press_for(sandbox, &gemini, "\x1b[200~/clear\x1b[201~", "/clear");
     steer(sandbox, &gemini, |screen| screen.contains("Echo: apples").then_some("\r"));
     sandbox.expect(target, "conversation", Value::Null);
     // It records a prompt only once another model has chosen who answers.
-    let second = ask(target, "route 3 think 1 pears");
+    let second = ask(&gemini, "route 3 think 1 pears");
     assert_eq!(second["answer"], "Echo: pears", "{second}");
 
     steer(sandbox, &gemini, |screen| match screen {
@@ -121,7 +120,7 @@ fn gemini_is_followed_through_clear_and_resume_though_it_was_launched_on_an_id()
     sandbox.json(&["agent", "fork", target, "--yes", "--no-focus", "--name", "twin"]);
     let twin = room.ready("twin");
     until("the copy loaded", || screen(sandbox, &twin), |screen| screen.contains("Imported session"));
-    let answer = ask("twin", "think 1 recall")["answer"].clone();
+    let answer = ask(&twin, "think 1 recall")["answer"].clone();
     assert_eq!(answer, "Earlier prompts: think 1 apples", "{}", sandbox.json(&["explain", "twin"]));
     sandbox.expect(target, "conversation", FIRST);
 }

@@ -129,6 +129,19 @@ pub fn keys(sandbox: &Sandbox, entry: &Value, text: &str) {
     sandbox.zellij_action(session, &["write-chars", "--pane-id", &pane, text]);
 }
 
+/// Gemini repeats a prompt for each Enter, and takes a late answer to its query of the terminal for a draft.
+pub fn prompt_gemini(sandbox: &Sandbox, entry: &Value, args: &[&str]) -> Value {
+    let prompt = || {
+        let sent = sandbox.json(&[&["agent", "prompt", entry["id"].as_str().unwrap()], args].concat());
+        let has_draft = sent["error"]["code"] == "draft_present";
+        if has_draft {
+            keys(sandbox, entry, "\x15");
+        }
+        (has_draft, sent)
+    };
+    until("an empty input box", prompt, |(has_draft, _)| !has_draft).1
+}
+
 /// Returns the call that the mock model served for it.
 fn submit(sandbox: &Sandbox, entry: &Value, words: &str) -> Value {
     let calls = || -> Vec<Value> {
@@ -137,11 +150,14 @@ fn submit(sandbox: &Sandbox, entry: &Value, words: &str) -> Value {
         all.filter(|call| call["prompt"] == words && call["kind"] != "title" && call["kind"] != "side").collect()
     };
     let (before, shown) = (calls().len(), screen(sandbox, entry).matches(words).count());
-    // Gemini takes a late answer to its query of the terminal for a draft.
-    let clear = if entry["agent"] == "gemini" { "\x15" } else { "" };
-    keys(sandbox, entry, &format!("{clear}\x1b[200~{words}\x1b[201~"));
+    if entry["agent"] == "gemini" {
+        let sent = prompt_gemini(sandbox, entry, &[words]);
+        assert!(sent["error"].is_null(), "{sent}");
+        return until("the call", calls, |calls| calls.len() > before).swap_remove(before);
+    }
+    keys(sandbox, entry, &format!("\x1b[200~{words}\x1b[201~"));
     until("the draft", || screen(sandbox, entry), |screen| screen.matches(words).count() > shown);
-    // An agent that is still loading drops an Enter, and none minds one too many.
+    // An agent that is still loading drops an Enter, and no other minds one too many.
     let press = || {
         keys(sandbox, entry, "\r");
         (calls(), screen(sandbox, entry))
