@@ -1,6 +1,6 @@
 //! The sidebar's width, and the splits beside it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use zentry_test_support::{Sandbox, Signal, sandbox, signal, until};
@@ -9,14 +9,26 @@ fn action(sandbox: &Sandbox, args: &str) -> String {
     sandbox.zellij_action("work", &Vec::from_iter(args.split(' ')))
 }
 
-/// Each terminal's x, y, columns and rows, by its id.
-fn terminals(sandbox: &Sandbox, tab: &str) -> BTreeMap<u64, [u64; 4]> {
+fn listed(sandbox: &Sandbox, tab: &str) -> impl Iterator<Item = Value> {
     // Zellij's command now and then prints no listing.
     let list = || serde_json::from_str::<Vec<Value>>(&action(sandbox, "list-panes --all --json")).ok();
     let panes = until("a listing", list, Option::is_some).unwrap();
+    panes.into_iter().filter(move |pane| pane["is_plugin"] == false && pane["tab_name"] == tab)
+}
+
+/// Each terminal's x, y, columns and rows, by its id.
+fn terminals(sandbox: &Sandbox, tab: &str) -> BTreeMap<u64, [u64; 4]> {
     let area = |pane: &Value| ["pane_x", "pane_y", "pane_columns", "pane_rows"].map(|key| pane[key].as_u64().unwrap());
-    let terminals = panes.iter().filter(|pane| pane["is_plugin"] == false && pane["tab_name"] == tab);
-    terminals.map(|pane| (pane["id"].as_u64().unwrap(), area(pane))).collect()
+    listed(sandbox, tab).map(|pane| (pane["id"].as_u64().unwrap(), area(&pane))).collect()
+}
+
+/// Takes a step that changes the tab's splits or its focus, and waits for that change.
+fn arrange(sandbox: &Sandbox, tab: &str, step: &str) {
+    let focused = || listed(sandbox, tab).filter(|pane| pane["is_focused"] == true).map(|pane| pane["id"].as_u64());
+    let look = || (terminals(sandbox, tab), BTreeSet::from_iter(focused()));
+    let before = look();
+    action(sandbox, step);
+    until(step, look, |now| *now != before);
 }
 
 #[test]
@@ -27,9 +39,10 @@ fn one_key_shrinks_and_widens_the_sidebar_of_every_tab_and_keeps_the_splits() {
     client.type_text("\r");
     let by_hand = ["new-pane -d right", "new-pane -d down", "resize increase left", "new-pane --stacked"];
     for step in by_hand.into_iter().chain(["move-focus left", "new-pane -d down", "resize increase up"]) {
-        action(&sandbox, step);
+        arrange(&sandbox, "t1", step);
     }
-    let before = until("five panes", || terminals(&sandbox, "t1"), |panes| panes.len() == 5);
+    let before = terminals(&sandbox, "t1");
+    assert_eq!(before.len(), 5);
     let is_in_place = |panes: &BTreeMap<u64, [u64; 4]>, left: u64| {
         let is_same = |(id, [x, y, _, rows]): (&u64, &[u64; 4])| {
             let scaled = left + (x - 28) * (140 - left) / (140 - 28);
@@ -39,7 +52,7 @@ fn one_key_shrinks_and_widens_the_sidebar_of_every_tab_and_keeps_the_splits() {
     };
 
     client.press_after_leader("s");
-    until("the splits beside a strip", || terminals(&sandbox, "t1"), |panes| is_in_place(panes, 4));
+    until(&format!("{before:?} beside a strip"), || terminals(&sandbox, "t1"), |panes| is_in_place(panes, 4));
     client.go_to_tab(2);
     until("the other tab's strip", || terminals(&sandbox, "t2"), |panes| panes.values().all(|area| area[0] == 4));
     client.click("»");

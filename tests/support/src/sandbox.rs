@@ -153,6 +153,7 @@ impl Sandbox {
     }
 
     /// What `zellij action` prints. Under load its probe can miss the session, and it then fails having done nothing.
+    /// It can also return before Zellij has acted, so a caller waits for the effect.
     #[track_caller]
     pub fn zellij_action(&self, session: &str, args: &[&str]) -> String {
         let act = || self.command("zellij").args(["--session", session, "action"]).args(args).output().unwrap();
