@@ -16,16 +16,19 @@ fn listed(sandbox: &Sandbox, tab: &str) -> impl Iterator<Item = Value> {
     panes.into_iter().filter(move |pane| pane["is_plugin"] == false && pane["tab_name"] == tab)
 }
 
+fn area(pane: &Value) -> [u64; 4] {
+    ["pane_x", "pane_y", "pane_columns", "pane_rows"].map(|key| pane[key].as_u64().unwrap())
+}
+
 /// Each terminal's x, y, columns and rows, by its id.
 fn terminals(sandbox: &Sandbox, tab: &str) -> BTreeMap<u64, [u64; 4]> {
-    let area = |pane: &Value| ["pane_x", "pane_y", "pane_columns", "pane_rows"].map(|key| pane[key].as_u64().unwrap());
     listed(sandbox, tab).map(|pane| (pane["id"].as_u64().unwrap(), area(&pane))).collect()
 }
 
 /// Takes a step that changes the tab's splits or its focus, and waits for that change.
 fn arrange(sandbox: &Sandbox, tab: &str, step: &str) {
-    let focused = || listed(sandbox, tab).filter(|pane| pane["is_focused"] == true).map(|pane| pane["id"].as_u64());
-    let look = || (terminals(sandbox, tab), BTreeSet::from_iter(focused()));
+    let seen = |pane: Value| (pane["id"].as_u64(), area(&pane), pane["is_focused"] == true);
+    let look = || BTreeSet::from_iter(listed(sandbox, tab).map(seen));
     let before = look();
     action(sandbox, step);
     until(step, look, |now| *now != before);
