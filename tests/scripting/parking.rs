@@ -217,6 +217,25 @@ fn a_process_that_has_taken_a_parked_agents_pid_is_not_ended_and_does_not_keep_i
 }
 
 #[test]
+fn what_a_shell_keeps_running_for_itself_hinders_neither_parking_nor_closing() {
+    // The first is in the shell's process group, and the second has a terminal of its own.
+    for (shell, helper) in [("bash", "sleep 600 &"), ("zsh", "zmodload zsh/zpty; zpty -b worker sleep 600")] {
+        let sandbox = &sandbox!();
+        let config = sandbox.read(".config/zellij/config.kdl");
+        sandbox.write(".config/zellij/config.kdl", format!("{config}default_shell \"{shell}\"\n"));
+        sandbox.write(&format!(".{shell}rc"), format!("PS1='ready$ '\n{helper}\n"));
+        let agent = sandbox.stand_in("alpha").with_prompts();
+        let (_client, before) = start(sandbox, &agent, "");
+        sandbox.json(&["agent", "park", "ann"]);
+        expect_parked(sandbox, "ann");
+        sandbox.json(&["agent", "wake", "ann"]);
+        expect_awake(sandbox, &before);
+        let closed = sandbox.json(&["agent", "close", "ann"]);
+        assert_eq!(closed["pane_closed"], true, "{shell}: {closed}");
+    }
+}
+
+#[test]
 fn an_agent_with_no_shell_is_parked_unless_its_record_cannot_be_saved() {
     let sandbox = &sandbox!();
     let agent = sandbox.stand_in("alpha").with_prompts();

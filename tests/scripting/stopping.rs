@@ -62,6 +62,7 @@ fn real_agents_are_interrupted_closed_and_reopened() {
 #[test]
 fn a_pane_stays_if_something_else_runs_there_or_it_is_the_last() {
     let sandbox = sandbox!();
+    sandbox.write(".bashrc", "PS1='ready$ '; sleep 700 &\n");
     let agent = sandbox.stand_in("busy");
     sandbox.tabs(&["pane"]);
     let client = sandbox.attach("work");
@@ -81,4 +82,18 @@ fn a_pane_stays_if_something_else_runs_there_or_it_is_the_last() {
         assert_eq!(closed["notes"][0], format!("its pane stays, since {why}"));
         assert_eq!(sandbox.agents(), Vec::<Value>::new());
     }
+}
+
+#[test]
+fn a_pane_stays_if_its_start_up_file_runs_a_program_around_the_agent() {
+    let sandbox = sandbox!();
+    sandbox.write(".bashrc", "PS1='ready$ '; [ -n \"$INNER\" ] || INNER=1 script -qc bash /dev/null\n");
+    let agent = sandbox.stand_in("wrapped");
+    sandbox.tabs(&["pane", "pane"]);
+    let client = sandbox.attach("work");
+    client.expect("ready$");
+    client.enter(&agent.command());
+    agent.expect(&sandbox, "idle");
+    let closed = sandbox.json(&["agent", "close", "work:1", "--yes"]);
+    assert_eq!(closed["notes"][0], "its pane stays, since something else runs there", "{closed}");
 }

@@ -9,7 +9,7 @@ use zentry_engine::fact::ProcessId;
 use zentry_engine::input::InputBox;
 use zentry_host::SeatedPane;
 use zentry_platform::background::Background;
-use zentry_platform::processes::{self, is_alive};
+use zentry_platform::processes::is_alive;
 use zentry_platform::{os, terminal};
 use zentry_wire::launch::LaunchMode;
 use zentry_wire::stop::{Close, Closed, Interrupt};
@@ -17,7 +17,7 @@ use zentry_wire::{Action, Code, Entry, EntryId, Error, State};
 
 use super::candidates::{Candidate, consider_all};
 use super::reopen::LastClosed;
-use super::{census, pending, roster_keeper};
+use super::{census, pending, roster_keeper, shell};
 use crate::resume::capture;
 use crate::resume::roster::Record;
 use crate::resume::screen::PLAIN_TERMINAL;
@@ -88,6 +88,7 @@ async fn close(handle: &Handle, call: &Call, Close { target, yes }: Close) -> Re
     }
     let record = current_record(handle, &pane).await;
     let (shell, terminal) = (first_process(process, &id), os::system().terminal(process.pid));
+    let helpers = shell.map(|pid| shell::helpers(pid, process)).unwrap_or_default();
     end(&[process].into_iter().chain(pane.entry.pid.and_then(capture::identify)).collect::<Vec<_>>()).await?;
     if let Some(path) = terminal {
         reset_terminal(&path, shell).await;
@@ -96,7 +97,7 @@ async fn close(handle: &Handle, call: &Call, Close { target, yes }: Close) -> Re
         handle.dispatch(LaunchEvent::Closed(record.into()));
         roster_keeper::save_now(handle).await;
     }
-    let kept = reason_to_keep(&pane, shell).await?;
+    let kept = reason_to_keep(&pane, shell, &helpers).await?;
     if kept.is_none() {
         pane.host.close_pane(pane.number);
     }
@@ -181,8 +182,8 @@ pub async fn becomes_true(within: Duration, is_true: impl Fn() -> bool) -> bool 
     is_true()
 }
 
-async fn reason_to_keep(pane: &Pane, shell: Option<u32>) -> Result<Option<&'static str>, Error> {
-    if !becomes_true(PROMPT_DRAWN, || shell.is_none_or(|shell| processes::descendants(shell).len() <= 1)).await {
+async fn reason_to_keep(pane: &Pane, shell: Option<u32>, helpers: &[u32]) -> Result<Option<&'static str>, Error> {
+    if !becomes_true(PROMPT_DRAWN, || shell.is_none_or(|pid| shell::runs_only(pid, helpers))).await {
         return Ok(Some("something else runs there"));
     }
     Ok(lost_with(pane.number, &pane.host.seats().await?))

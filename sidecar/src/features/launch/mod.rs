@@ -19,6 +19,7 @@ mod restore_queue;
 mod resume;
 mod retype;
 mod roster_keeper;
+mod shell;
 mod splits;
 #[cfg(test)]
 mod tests;

@@ -57,7 +57,7 @@ pub async fn open(
     // First, so that a sidecar that takes over knows what this pane is for.
     roster_keeper::save_now(handle).await;
     retype::type_launch_command(&*host, key.pane);
-    handle.spawn(async move |handle| retype::until_claimed(handle, key).await);
+    handle.spawn(async move |handle| retype::until_claimed(handle, key, None).await);
     Ok(launched)
 }
 

@@ -82,7 +82,7 @@ pub async fn take_over(handle: &Handle, server: u32) {
             && handle.read(|state| state.launches.running().any(|now| now.key() == record.key()));
         if let (Some(plan), pane) = (plan.filter(|_| is_unclaimed), record.pane_key()) {
             handle.dispatch(LaunchEvent::PlanRecovered { pane, plan: plan.into() });
-            handle.spawn(async move |handle| retype::until_claimed(handle, pane).await);
+            handle.spawn(async move |handle| retype::until_claimed(handle, pane, None).await);
         }
         handle.spawn(async |handle| follow(handle, report).await);
     }

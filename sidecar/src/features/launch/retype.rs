@@ -3,15 +3,14 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
-use rustix::fs::{Mode, OFlags};
-use zentry_engine::fact::Process;
+use zentry_engine::fact::ProcessId;
 use zentry_engine::launch::shown;
-use zentry_engine::parking;
 use zentry_host::{Content, Host};
 use zentry_platform::{os, processes};
 use zentry_wire::{Entry, PaneKey};
 
 use super::close::becomes_true;
+use super::shell;
 use crate::runtime::{Handle, own_binary};
 use crate::state::State;
 
@@ -33,23 +32,19 @@ pub fn type_launch_command(host: &dyn Host, pane: u32) {
 }
 
 /// For a pane whose agent has just ended. Nothing is typed while any program but a shell has its terminal.
-pub async fn at_the_prompt(handle: &Handle, key: PaneKey) {
+pub async fn at_the_prompt(handle: &Handle, key: PaneKey, agent: Option<ProcessId>) {
     let is_at_prompt = || {
-        let shell = handle.read(|state| state.engine.foreground_process(key));
-        shell.is_some_and(|pid| is_interactive_shell(pid) && waits_for_input(key.server, pid) == Some(true))
+        let front = handle.read(|state| state.engine.foreground_process(key)).filter(|pid| shell::is_interactive(*pid));
+        front.is_some_and(|pid| shell::waits_for_input(key.server, pid, agent) == Some(true))
     };
     if becomes_true(PROMPT_WITHIN, is_at_prompt).await && handle.read(|state| state.launches.plans.contains_key(&key)) {
         handle.host(Some(key.server)).iter().for_each(|host| type_launch_command(&**host, key.pane));
     }
-    until_claimed(handle, key).await;
+    until_claimed(handle, key, agent).await;
 }
 
-pub fn is_interactive_shell(pid: u32) -> bool {
-    let (name, argv) = (os::system().name(pid).unwrap_or_default(), processes::argv(pid));
-    parking::is_interactive_shell(&Process { name, argv, ..Process::default() })
-}
-
-pub async fn until_claimed(handle: &Handle, key: PaneKey) {
+/// `last_agent` is the one that ran in the pane before, if any.
+pub async fn until_claimed(handle: &Handle, key: PaneKey, last_agent: Option<ProcessId>) {
     let Ok(host) = handle.host(Some(key.server)) else { return };
     let (mut last_screen, mut still, mut tries) = (None, 0, 0);
     while tries < MOST_TRIES {
@@ -57,7 +52,8 @@ pub async fn until_claimed(handle: &Handle, key: PaneKey) {
         // The session answers in order, so what it was told to type has been typed by then.
         let screen = host.read(key.pane, Content::Screen).await.ok();
         let Some(shells) = handle.read(|state| shells_of_unclaimed(state, key)) else { return };
-        let is_waiting = !shells.is_empty() && shells.iter().all(|pid| waits_for_input(key.server, *pid) == Some(true));
+        let waits = |pid: &u32| shell::waits_for_input(key.server, *pid, last_agent) == Some(true);
+        let is_waiting = !shells.is_empty() && shells.iter().all(waits);
         still = if is_waiting && screen.is_some() && screen == last_screen { still + 1 } else { 0 };
         last_screen = screen;
         if still >= STILL_LOOKS {
@@ -75,18 +71,8 @@ fn shells_of_unclaimed(state: &State, key: PaneKey) -> Option<Vec<u32>> {
     let entry = state.engine.entry(&key.into())?;
     if let Some(pid) = pid_of(&entry) {
         // The pane of a parked agent is not new, so its first process may be any program.
-        return Some(Vec::from_iter(Some(pid).filter(|pid| !entry.parked || is_interactive_shell(*pid))));
+        return Some(Vec::from_iter(Some(pid).filter(|pid| !entry.parked || shell::is_interactive(*pid))));
     }
     let taken: HashSet<u32> = state.view().entries.iter().filter_map(pid_of).flat_map(os::lineage).collect();
     Some(processes::children_with_terminal(key.server).into_iter().filter(|pid| !taken.contains(pid)).collect())
-}
-
-/// Whether this is the pane's shell, with the terminal to itself and nothing left to read.
-fn waits_for_input(server: u32, pid: u32) -> Option<bool> {
-    let shell = os::stat(pid).filter(|shell| shell.foreground == Some(shell.group))?;
-    (shell.parent == server || is_interactive_shell(pid)).then_some(())?;
-    let is_busy = os::system().children(pid).into_iter().filter_map(os::stat).any(|child| child.group == shell.group);
-    let flags = OFlags::RDONLY | OFlags::NOCTTY | OFlags::NONBLOCK | OFlags::CLOEXEC;
-    let terminal = rustix::fs::open(os::system().terminal(pid)?, flags, Mode::empty()).ok()?;
-    Some(!is_busy && rustix::io::ioctl_fionread(terminal).ok()? == 0)
 }

@@ -17,7 +17,7 @@ use zentry_wire::{Code, Entry, EntryId, Error, PaneKey};
 use super::refusal::{self, refused};
 use super::{Attending, parked_in};
 use crate::features::launch::close::{EXITS_WITHIN, becomes_true, current_record, end, first_process};
-use crate::features::launch::{census, pending, retype, roster_keeper};
+use crate::features::launch::{census, pending, retype, roster_keeper, shell};
 use crate::resume::plan::{self, Plan};
 use crate::resume::roster::{Parked, Phase, Record};
 use crate::resume::{capture, screen};
@@ -140,7 +140,7 @@ fn launch_of(manifest: &Manifest, entry: &Entry, record: Record, seen: &Observed
         return Err(format!("it could not wake as it is, since {note}; close it instead"));
     }
     let leader = os::stat(outermost.pid).ok_or_else(exited)?.group;
-    let has_shell = os::stat(leader).is_some_and(|leader| retype::is_interactive_shell(leader.parent));
+    let has_shell = os::stat(leader).is_some_and(|leader| shell::is_interactive(leader.parent));
     if !has_shell && first_process(outermost, &entry.id) != Some(leader) {
         return Err("another program has started it, and would go on without it; start it from a shell".into());
     }
@@ -162,9 +162,10 @@ fn closed() -> Error {
 }
 
 async fn rest(handle: &Handle, key: PaneKey, plan: Plan) -> Result<(), Error> {
+    let agent = parked_in(handle, key).and_then(|record| record.process);
     handle.try_dispatch(ParkEvent::Stopped(key, plan.into()))?;
     roster_keeper::save_now(handle).await;
-    handle.spawn(async move |handle| retype::at_the_prompt(handle, key).await);
+    handle.spawn(async move |handle| retype::at_the_prompt(handle, key, agent).await);
     Ok(())
 }
 
