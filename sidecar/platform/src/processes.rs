@@ -37,13 +37,17 @@ pub fn is_alive(process: ProcessId) -> bool {
     os::stat(process.pid).is_some_and(|stat| stat.start == process.start)
 }
 
+/// Those that have not ended.
+pub fn children(pid: u32) -> impl Iterator<Item = (u32, Stat)> {
+    os::system().children(pid).into_iter().filter_map(|child| Some((child, os::stat(child)?)))
+}
+
 /// The process, then each generation in turn, with the foreground job first.
 pub fn descendants(root: u32) -> Vec<(u32, Stat)> {
     let mut found: Vec<(u32, Stat)> = os::stat(root).map(|stat| (root, stat)).into_iter().collect();
     let mut next = 0;
     while let Some((parent, _)) = found.get(next).copied().filter(|_| found.len() < MOST_PROCESSES) {
-        let mut children: Vec<(u32, Stat)> =
-            os::system().children(parent).into_iter().filter_map(|pid| Some((pid, os::stat(pid)?))).collect();
+        let mut children: Vec<(u32, Stat)> = children(parent).collect();
         children.sort_by_key(|(pid, stat)| (Some(stat.group) != found[0].1.foreground, stat.start, *pid));
         found.extend(children.into_iter().take(MOST_PROCESSES / 2));
         next += 1;
@@ -64,8 +68,7 @@ pub fn tree_memory(root: ProcessId) -> Option<u64> {
 
 /// The first processes of a server's panes. A command that a plugin runs has no terminal.
 pub fn children_with_terminal(server: u32) -> Vec<u32> {
-    let has_terminal = |pid: &u32| os::stat(*pid).is_some_and(|stat| stat.foreground.is_some());
-    os::system().children(server).into_iter().filter(has_terminal).collect()
+    children(server).filter(|(_, stat)| stat.foreground.is_some()).map(|(pid, _)| pid).collect()
 }
 
 /// Without the processes' projects. This may block.

@@ -4,15 +4,11 @@ use rustix::fs::{Mode, OFlags};
 use zentry_engine::fact::{Process, ProcessId};
 use zentry_engine::parking;
 use zentry_platform::os::{self, Stat};
-use zentry_platform::processes;
+use zentry_platform::processes::{self, children};
 
 pub fn is_interactive(pid: u32) -> bool {
     let (name, argv) = (os::system().name(pid).unwrap_or_default(), processes::argv(pid));
     parking::is_interactive_shell(&Process { name, argv, ..Process::default() })
-}
-
-fn children(pid: u32) -> impl Iterator<Item = (u32, Stat)> {
-    os::system().children(pid).into_iter().filter_map(|child| Some((child, os::stat(child)?)))
 }
 
 /// Whether this is the pane's shell, with the terminal to itself and nothing left to read.
